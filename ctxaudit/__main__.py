@@ -1,0 +1,4 @@
+from ctxaudit.commands import main
+
+if __name__ == "__main__":
+    main()

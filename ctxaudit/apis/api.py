@@ -1,0 +1,66 @@
+"""What every wire format provides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from ctxaudit.trace import Options, Part, Stop, Usage
+
+Json = dict[str, Any]
+
+
+class Unreadable(ValueError):
+    """A body that is not a request or a reply of its format. The text says why, and where."""
+
+
+class Sections(NamedTuple):
+    """A request's items as sent: tool entries, system elements and messages."""
+
+    tools: Sequence[Any]
+    system: Sequence[Any]
+    messages: Sequence[Any]
+    continues: str | None = None  # id of the reply whose history the server puts first
+
+
+class Response(NamedTuple):
+    parts: Sequence[Part] = ()  # as they would be sent back in the next request
+    stop: Stop | None = None
+    id: str | None = None
+    error: str | None = None
+    usage: Usage | None = None
+    model: str | None = None
+    time: float | None = None
+    tier: str | None = None  # the service tier that was billed
+
+
+@dataclass(frozen=True)
+class Terms:
+    """An API's own words, for locations and fixes."""
+
+    title: str
+    tools: str  # JSON paths
+    system: str
+    messages: str
+    limit: str
+    marker: str | None  # a cache marker as written, where the API has them
+    long_lifetime: str | None  # what asks for the longer cache lifetime
+    defer: str | None  # how to defer a tool
+
+
+class Api(Protocol):
+    name: str
+    terms: Terms
+
+    def sections(self, body: Json, host: str) -> Sections:
+        """Takes no time per message: items are parsed only when they are new."""
+
+    def tool(self, item: Any) -> list[Part]: ...
+
+    def system(self, item: Any) -> list[Part]: ...
+
+    def message(self, item: Any) -> list[Part]:
+        """At least one part. The caller sets `opens` on the first."""
+
+    def options(self, body: Json) -> Options: ...
+
+    def response(self, body: Json) -> Response: ...

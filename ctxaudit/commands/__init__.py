@@ -1,0 +1,27 @@
+"""The command line: a thin file per command. Each imports its heavy parts late."""
+
+import sys
+
+import typer
+
+from ctxaudit.errors import UsageError
+
+app = typer.Typer(
+    help="Audit LLM prompts: find what is wrong, what to change, and what that saves.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.callback()
+def _root() -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app()
+    except UsageError as error:
+        print(f"ctxaudit: {error}", file=sys.stderr)
+        sys.exit(2)

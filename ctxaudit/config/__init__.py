@@ -1,0 +1,5 @@
+"""Settings, from files and flags, checked by schema."""
+
+from ctxaudit.config.settings import Settings, Suppression
+
+__all__ = ["Settings", "Suppression"]

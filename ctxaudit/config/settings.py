@@ -1,0 +1,47 @@
+"""Everything that a user can set, from a configuration file or a flag."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Suppression:
+    """Hides the findings that match every field that is given."""
+
+    reason: str
+    rule: str | None = None
+    prompt: str | None = None
+    path: str | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    # Reading
+    model: str | None = None
+    input_format: str | None = None
+    fields: Mapping[str, str] = field(default_factory=dict)  # record field to dotted path
+    strict: bool = False
+    jobs: int | None = None
+    scheduler: str | None = None
+    # Counting and pricing
+    tokenizer: str = "auto"
+    models: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    price_date: date | None = None  # prices every call on this date instead of its own
+    calls_per_day: float | None = None
+    # Rules
+    rules: tuple[Path, ...] = ()
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    severities: Mapping[str, str] = field(default_factory=dict)
+    params: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    suppressions: tuple[Suppression, ...] = ()
+    # Gates and output
+    fail_on: str = "error"
+    min_score: int | None = None
+    max_cost_per_call: float | None = None
+    baseline: Path | None = None
+    max_cost_increase: float | None = None
+    excerpts: bool = True

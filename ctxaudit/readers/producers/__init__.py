@@ -1,0 +1,6 @@
+"""A file per producer. To add one, write its `PRODUCER` and list it here."""
+
+from ctxaudit.readers.producer import Producer
+
+# The first that recognises an entry reads it.
+PRODUCERS: list[Producer] = []

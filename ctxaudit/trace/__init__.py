@@ -1,0 +1,66 @@
+"""The vocabulary: blocks, chains of them, calls and traces."""
+
+from ctxaudit.trace.block import (
+    FIVE_MINUTES,
+    HALF_HOUR,
+    ONE_HOUR,
+    TWELVE_HOURS,
+    Block,
+    Chunk,
+    Kind,
+    Layout,
+    Media,
+    Part,
+    Span,
+)
+from ctxaudit.trace.call import Call, Count, Gap, Options, Passage, Reply, Stop, Usage, Zones
+from ctxaudit.trace.chain import EMPTY, Chain, Links, folding, unvisited
+from ctxaudit.trace.text import Stored, common_length, digest, store
+from ctxaudit.trace.trace import (
+    Calibration,
+    Prompt,
+    Skipped,
+    Trace,
+    by_prompt,
+    by_session,
+    grouped,
+)
+
+__all__ = [
+    "EMPTY",
+    "FIVE_MINUTES",
+    "HALF_HOUR",
+    "ONE_HOUR",
+    "TWELVE_HOURS",
+    "Block",
+    "Calibration",
+    "Call",
+    "Chain",
+    "Chunk",
+    "Count",
+    "Gap",
+    "Kind",
+    "Layout",
+    "Links",
+    "Media",
+    "Options",
+    "Part",
+    "Passage",
+    "Prompt",
+    "Reply",
+    "Skipped",
+    "Span",
+    "Stop",
+    "Stored",
+    "Trace",
+    "Usage",
+    "Zones",
+    "by_prompt",
+    "by_session",
+    "common_length",
+    "digest",
+    "folding",
+    "grouped",
+    "store",
+    "unvisited",
+]

@@ -1,0 +1,184 @@
+"""One request to a model, and what came back."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from ctxaudit.trace.block import Block
+from ctxaudit.trace.chain import EMPTY, Chain
+from ctxaudit.trace.text import Stored
+
+
+class Gap(StrEnum):
+    """What a log does not show of a call. No rule may take it to be absent."""
+
+    PROMPT = "prompt"  # all of it: the log holds usage only
+    SYSTEM = "system prompt"
+    TOOLS = "tool definitions"
+    MARKERS = "cache markers"
+    LIMIT = "output limit"
+    OPTIONS = "request options"
+    CONTENT = "some content"  # cut, redacted or held by the server
+    EXACT_TEXT = "text as sent"  # rebuilt by the producer, so key order and edits are lost
+
+
+class Usage(NamedTuple):
+    """Tokens as billed. `None` is a figure that the log does not give."""
+
+    input: int  # cache reads and writes included
+    output: int | None = None  # reasoning included
+    read: int | None = None
+    write: int | None = None
+    long_write: int | None = None  # the part of `write` made with the longer lifetime
+    reasoning: int | None = None
+    context: int | None = None  # the prompt's size, where `input` sums several server-side steps
+
+
+class Stop(StrEnum):
+    END = "end"
+    TOOL = "tool"
+    LIMIT = "limit"
+    WINDOW = "window"
+    OTHER = "other"
+
+
+class Reply(NamedTuple):
+    blocks: tuple[Block, ...] = ()
+    tokens: int = 0  # our own count
+    stop: Stop | None = None
+    id: str | None = None
+    error: str | None = None  # set when the call was rejected: the provider's code and message
+
+
+class Options(NamedTuple):
+    """The request's settings that bear on its size, its cache or its price."""
+
+    output_limit: int | None = None
+    tool_choice: str = "auto"  # auto, none, any or tool:NAME
+    parallel_tools: bool | None = None
+    thinking: str | None = None  # JSON
+    effort: str | None = None
+    verbosity: str | None = None
+    output_format: str | None = None  # JSON of {type, name?, schema?, strict?}
+    cache_key: str | None = None
+    auto_marker: int | None = None  # lifetime asked for by a top-level cache_control
+    cache_lifetime: int | None = None  # asked for on a cache that needs no markers
+    explicit_cache: bool = False  # only markers write the cache
+    instructions: bool = False  # the first system block came as Responses `instructions`
+    tier: str | None = None  # batch, flex, priority or fast
+    region: str | None = None
+    server_edits: bool = False  # the server may cut or compact the history
+    server_state: bool = False  # part of the prompt is stored at the provider
+
+
+class Passage(NamedTuple):
+    """What a retriever returned, whether or not it reached the prompt."""
+
+    stored: Stored
+    score: float | None = None  # higher is better; a distance is negated
+    id: str | None = None
+
+
+class Zones(NamedTuple):
+    """Where a call's input tokens go."""
+
+    system: int = 0
+    tools: int = 0
+    memory: int = 0
+    retrieved: int = 0
+    history: int = 0
+    tool_results: int = 0
+    query: int = 0
+    unseen: int = 0
+
+
+class Count(NamedTuple):
+    """How a call was counted, and the tokens that belong to none of its blocks."""
+
+    method: str = "none"
+    exact: bool = False
+    head: int = 0  # hidden prompts that precede the messages: for tools, for an output format
+    tail: int = 0  # the reply's opening, less whatever the provider strips
+    # Set by calibration against logged usage:
+    scale: float = 1.0
+    unseen_head: int = 0
+    unseen_tail: int = 0
+
+
+class Call(NamedTuple):
+    """A tuple, since logs hold millions of calls and every change copies them: use `_replace`."""
+
+    file: str
+    line: int
+    api: str
+    model: str
+    host: str = ""  # of the URL
+    tools: Chain = EMPTY
+    system: Chain = EMPTY
+    messages: Chain = EMPTY
+    options: Options = Options()
+    counted: Count = Count()
+    reply: Reply | None = None
+    usage: Usage | None = None
+    time: float | None = None  # epoch seconds, at the start of the call
+    gaps: frozenset[Gap] = frozenset()
+    producer: str = ""
+    identity: str | None = None  # records that share it are one call, by their producer's rule
+    continues: str | None = None  # id of the reply whose history the server puts first
+    inherited: int = 0  # messages that came from there and are not in the body
+    estimate: int | None = None  # the application's own count
+    retrieved: tuple[Passage, ...] = ()
+    correct: bool | None = None
+    window: int | None = None  # as the log gives it
+    # Logged where the log names them, and completed by assembly:
+    session: str = ""
+    prompt: str = ""
+    number: int = -1  # position in the trace; -1 for a call that a change added
+    previous: int | None = None  # number of the call whose conversation this one carries on
+
+    @property
+    def rejected(self) -> bool:
+        return self.reply is not None and self.reply.error is not None
+
+    @property
+    def own_tokens(self) -> int:
+        """Our count of what the log shows, uncalibrated."""
+        blocks = self.tools.tokens + self.system.tokens + self.messages.tokens
+        return blocks + self.counted.head + self.counted.tail
+
+    @property
+    def input_tokens(self) -> int:
+        """The prompt's size: after calibration, the logged size wherever there is one."""
+        count = self.counted
+        return round(self.own_tokens * count.scale) + count.unseen_head + count.unseen_tail
+
+    @property
+    def output_tokens(self) -> int | None:
+        if self.usage and self.usage.output is not None:
+            return self.usage.output
+        return self.reply.tokens if self.reply else None
+
+    @property
+    def zones(self) -> Zones:
+        """Sums to `input_tokens`. What was retrieved for earlier turns is history by now."""
+        count, system, messages = self.counted, self.system, self.messages
+        now, earlier = messages.tally, messages.turn.tally
+        memory = system.tally.memory + now.memory
+        retrieved = system.tally.retrieved + now.retrieved - earlier.retrieved
+        instructions = system.tokens - system.tally.memory - system.tally.retrieved
+        tools = self.tools.tokens + (count.head if self.tools else 0)
+        instructions += 0 if self.tools else count.head
+        unseen = count.unseen_head + count.unseen_tail
+        query = _query_tokens(messages)
+        sizes = [instructions, tools, memory, retrieved, 0, now.results, query]
+        has_history = messages.turn.depth or (messages and messages.block.role != "user")
+        sizes[4 if has_history else 6] += self.own_tokens - sum(sizes)
+        scaled = [max(0, round(size * count.scale)) for size in sizes]
+        scaled[scaled.index(max(scaled))] += self.input_tokens - unseen - sum(scaled)
+        return Zones(*scaled, unseen)  # type: ignore[call-arg]
+
+
+def _query_tokens(messages: Chain) -> int:
+    """The user's latest turn, without what was retrieved or recalled for it."""
+    start, end = messages.turn, messages.asked
+    added = end.tally.retrieved + end.tally.memory - start.tally.retrieved - start.tally.memory
+    return end.tokens - start.tokens - added

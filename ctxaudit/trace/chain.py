@@ -1,0 +1,181 @@
+"""Block sequences that share their prefixes, so that resent history costs nothing twice."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, TypeVar
+
+from ctxaudit.trace.block import Block, Kind
+
+T = TypeVar("T")
+
+_MASK = 2**64 - 1
+_ODD = 0x9E3779B97F4A7C15
+_SPOKEN = (Kind.TEXT, Kind.DOCUMENT, Kind.MEDIA)
+
+
+class Tally(NamedTuple):
+    """Running totals that most blocks leave as they are."""
+
+    results: int = 0  # tokens of tool results, without the retrieved text in them
+    retrieved: int = 0
+    memory: int = 0
+    thinking: int = 0
+    media: int = 0  # blocks
+    unseen: int = 0  # blocks
+    signed: int = 0  # blocks
+
+    def plus(self, block: Block) -> "Tally":
+        layout = block.layout
+        retrieved = block.tokens_in(*layout.retrieved) if layout else 0
+        memory = block.tokens_in(*layout.memory) if layout else 0
+        added = (
+            block.tokens - retrieved - memory if block.role == "tool" else 0,
+            retrieved,
+            memory,
+            block.tokens if block.kind is Kind.THINKING else 0,
+            block.media is not None,
+            block.unseen,
+            block.signed,
+        )
+        return Tally(*map(int.__add__, self, added)) if any(added) else self
+
+
+class Chain:
+    """A block and all that precede it. Never changed once made; compare by `digest`.
+
+    Every total is cumulative, so a question about a whole call takes constant time.
+    `EMPTY` begins every chain, and has no `block`.
+    """
+
+    __slots__ = (
+        *("_asked", "block", "depth", "digest", "items", "marked", "parent"),
+        *("tally", "tokens", "turn", "turns"),
+    )
+    block: Block
+    parent: "Chain"
+    depth: int  # blocks
+    digest: int
+    tokens: int
+    items: int  # messages, system elements or tool entries
+    turns: int  # times the user has spoken; tool results are not turns
+    turn: "Chain"  # what precedes the user's latest turn
+    marked: "Chain"  # the nearest earlier link with a cache marker
+    tally: Tally
+    _asked: "Chain | None"
+
+    def __init__(self, parent: "Chain", block: Block) -> None:
+        self.parent, self.block = parent, block
+        self.depth = parent.depth + 1
+        self.digest = ((parent.digest ^ parent.digest >> 29) * _ODD + block.digest) & _MASK
+        self.tokens = parent.tokens + block.tokens
+        self.items = parent.items + block.opens
+        self.tally = parent.tally.plus(block)
+        speaks = block.role == "user" and block.opens and block.kind in _SPOKEN
+        if speaks and not (parent.depth and parent.block.role in ("user", "tool")):
+            self.turns, self.turn, self._asked = parent.turns + 1, parent, None
+        else:
+            self.turns, self.turn = parent.turns, parent.turn
+            still_asking = block.role == "user" and parent._asked is None
+            self._asked = None if still_asking else parent.asked
+        self.marked = parent if parent.depth and parent.block.marker else parent.marked
+
+    def __len__(self) -> int:
+        return self.depth
+
+    def __iter__(self) -> Iterator[Block]:
+        """Every block, in order. This takes time in step with the depth: keep it off hot paths."""
+        return (link.block for link in self.since(0))
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        return (Chain, (self.parent, self.block)) if self.depth else "EMPTY"
+
+    @property
+    def asked(self) -> "Chain":
+        """The chain up to the end of the user's latest turn."""
+        return self if self._asked is None else self._asked
+
+    def back(self) -> Iterator["Chain"]:
+        """This link, then each earlier one."""
+        link = self
+        while link.depth:
+            yield link
+            link = link.parent
+
+    def since(self, depth: int) -> list["Chain"]:
+        """The links after the first `depth` blocks, in order."""
+        links = []
+        link = self
+        while link.depth > depth:
+            links.append(link)
+            link = link.parent
+        return links[::-1]
+
+    def cut(self, depth: int) -> "Chain":
+        link = self
+        while link.depth > depth:
+            link = link.parent
+        return link
+
+    def shared_with(self, other: "Chain") -> "Chain":
+        """The longest prefix of this chain that also begins the other."""
+        mine, theirs = self.cut(other.depth), other.cut(self.depth)
+        while mine.digest != theirs.digest:
+            mine, theirs = mine.parent, theirs.parent
+        return mine
+
+    def markers(self) -> list["Chain"]:
+        """The links that carry a cache marker, in order."""
+        links = []
+        link = self if self.depth and self.block.marker else self.marked
+        while link.depth:
+            links.append(link)
+            link = link.marked
+        return links[::-1]
+
+
+EMPTY = Chain.__new__(Chain)
+EMPTY.parent = EMPTY.turn = EMPTY.marked = EMPTY._asked = EMPTY
+EMPTY.depth = EMPTY.digest = EMPTY.tokens = EMPTY.items = EMPTY.turns = 0
+EMPTY.tally = Tally()
+
+
+class Links:
+    """Makes chains, each link once."""
+
+    def __init__(self) -> None:
+        self._made: dict[tuple[Chain, Block], Chain] = {}
+
+    def extend(self, chain: Chain, blocks: Iterable[Block]) -> Chain:
+        for block in blocks:
+            key = chain, block
+            link = self._made.get(key)
+            if link is None:
+                link = self._made[key] = Chain(chain, block)
+            chain = link
+        return chain
+
+
+def folding(step: Callable[[T, Chain], T], start: T) -> Callable[[Chain], T]:
+    """A function that folds `step` over a chain's links, and visits a shared link only once."""
+    known: dict[Chain, T] = {EMPTY: start}
+
+    def fold(chain: Chain) -> T:
+        pending = []
+        while chain not in known:
+            pending.append(chain)
+            chain = chain.parent
+        value = known[chain]
+        for link in reversed(pending):
+            value = known[link] = step(value, link)
+        return value
+
+    return fold
+
+
+def unvisited(chain: Chain, visited: set[Chain]) -> list[Chain]:
+    """The links of a chain that are not yet in `visited`, in order. They are added to it."""
+    links = []
+    while chain.depth and chain not in visited:
+        links.append(chain)
+        chain = chain.parent
+    visited.update(links)
+    return links[::-1]
