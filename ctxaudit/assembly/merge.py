@@ -1,0 +1,128 @@
+"""Records of one call become one call."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from difflib import SequenceMatcher
+from itertools import product
+from statistics import mean
+
+from ctxaudit.readers.producers.batch import BATCH_REQUEST, BATCH_RESULT
+from ctxaudit.trace import Call, Gap
+
+# A provider's id holds a long random run. Scrubbers and mocks write "msg_123" or "resp_XXXX".
+_LONG_RUN = re.compile(r"[^\W_]{8,}")
+_WORD = re.compile(r"[a-z]+|[A-Z]+|(?:abc)?0?123456\w*")
+_FEWEST_DISTINCT_CHARACTERS = 6
+_SIZES_COMPARED = 20
+
+# The lines of a batch file: each one's position among all calls, by its custom id.
+_Batch = dict[str, int]
+
+
+def merge(calls: Iterable[Call]) -> list[Call]:
+    """Each call once, in the order given. Which record survives does not depend on that order."""
+    merged = _fullest_by(_identity, list(calls))
+    return _join_batches(_without_overlaps(merged))
+
+
+def _fullest_by(key_of: Callable[[Call], Hashable], calls: list[Call]) -> list[Call]:
+    """Of the calls that share a key, the fullest. A call whose key is None stands alone."""
+    best: dict[Hashable, int] = {}
+    dropped = set()
+    for index, call in enumerate(calls):
+        key = key_of(call)
+        if key is not None and (rival := best.setdefault(key, index)) != index:
+            best[key], loser = sorted((rival, index), key=lambda at: _shortfall(calls[at]))
+            dropped.add(loser)
+    return [call for index, call in enumerate(calls) if index not in dropped]
+
+
+def _shortfall(call: Call) -> tuple[object, ...]:
+    """Least for the record that tells the most, then for the earliest."""
+    return (
+        call.usage is None,
+        len(call.gaps),
+        -(call.output_tokens or 0),
+        -len(call.reply.blocks) if call.reply else 1,
+        -call.own_tokens,
+        call.time is None,
+        call.time,
+        call.messages.digest,
+        call.file,
+        call.line,
+    )
+
+
+def _identity(call: Call) -> Hashable:
+    # Every batch may number its lines from 1 again.
+    if call.identity is None or call.identity.startswith((BATCH_REQUEST, BATCH_RESULT)):
+        return None
+    return call.identity
+
+
+def _without_overlaps(calls: list[Call]) -> list[Call]:
+    uses = Counter(call.reply.id for call in calls if call.reply)
+    repeats: Counter[Hashable] = Counter()
+
+    def exchange(call: Call) -> Hashable:
+        if not (call.reply and call.reply.id and uses[call.reply.id] > 1):
+            return None
+        prompt = call.tools.digest, call.system.digest, call.messages.digest
+        shown = (call.usage, call.identity) if Gap.PROMPT in call.gaps else prompt
+        key = call.reply.id, call.model, call.time, shown
+        if not _is_placeholder(call.reply.id):
+            return key
+        if call.time is None:
+            return None
+        # The id proves nothing, but another file with the same call at the same instant does.
+        repeats[key, call.file] += 1
+        return key, repeats[key, call.file]
+
+    return _fullest_by(exchange, calls)
+
+
+def _is_placeholder(reply_id: str) -> bool:
+    return not any(
+        len(set(run)) >= _FEWEST_DISTINCT_CHARACTERS and not _WORD.fullmatch(run)
+        for run in _LONG_RUN.findall(reply_id)
+    )
+
+
+def _join_batches(calls: list[Call]) -> list[Call]:
+    """A batch's requests take the replies and usage of its results."""
+    requests, results = _batches(calls, BATCH_REQUEST), _batches(calls, BATCH_RESULT)
+
+    def distance(files: tuple[str, str]) -> tuple[object, ...]:
+        asked, answered = requests[files[0]], results[files[1]]
+        shared = sorted(asked.keys() & answered.keys())
+        pairs = [(calls[asked[id]], calls[answered[id]]) for id in shared[:_SIZES_COMPARED]]
+        errors = [
+            abs(ours.own_tokens / its.usage.input - 1)
+            for ours, its in pairs
+            if its.usage and its.usage.input
+        ]
+        return (
+            len(shared) < len(answered),
+            round(mean(errors or [1]), 1),
+            -SequenceMatcher(None, *files).ratio(),
+            files,
+        )
+
+    joined = set()
+    for asked_in, answered_in in sorted(product(requests, results), key=distance):
+        asked, answered = requests[asked_in], results[answered_in]
+        for custom_id in asked.keys() & answered.keys():
+            at, result_at = asked.pop(custom_id), answered.pop(custom_id)
+            result = calls[result_at]
+            calls[at] = calls[at]._replace(reply=result.reply, usage=result.usage, time=result.time)
+            joined.add(result_at)
+    return [call for index, call in enumerate(calls) if index not in joined]
+
+
+def _batches(calls: list[Call], prefix: str) -> dict[str, _Batch]:
+    files: dict[str, _Batch] = {}
+    for index, call in enumerate(calls):
+        if call.identity and call.identity.startswith(prefix):
+            files.setdefault(call.file, {})[call.identity.removeprefix(prefix)] = index
+    return files
