@@ -1,7 +1,7 @@
 """Which counter serves a model."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from ctxaudit.catalog import Model
@@ -17,7 +17,7 @@ class _Plain:
         self._encoding = encoding
 
     def text(self, text: str) -> int:
-        return encodings.count(text, self._encoding or "o200k_base")
+        return encodings.encoder(self._encoding or "o200k_base")(text)
 
     def part(self, part: Part) -> int:
         return 0 if part.deferred else self.text(part.text) + 4 * part.opens
@@ -46,4 +46,4 @@ def advice(model: Model, tokenizer: str) -> str | None:
 
 def rivals() -> dict[str, Callable[[str], int]]:
     """Counters of bare text, by the name of their tokenizer."""
-    return {name: partial(encodings.count, encoding=name) for name in _ENCODINGS}
+    return {name: encodings.encoder(name) for name in _ENCODINGS}

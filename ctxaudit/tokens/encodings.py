@@ -1,7 +1,34 @@
-"""OpenAI's published vocabularies, which work offline."""
+"""The published vocabularies that toktok ships, so that counting works offline."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import toktok
 
+TextCounter = Callable[[str], int]
 
-def count(text: str, encoding: str = "o200k_base") -> int:
-    return int(toktok.batch_count([text.encode(errors="replace").decode()], encoding, 1)[0])
+ENCODINGS = ("o200k_base", "cl100k_base")
+SLICE_LENGTH = 2**20
+
+
+def vocabulary(encoding: str) -> Any:
+    # The public `batch_count` gives no ids, and spends 40 microseconds a call on its threads.
+    return toktok._encoding(encoding)
+
+
+def well_formed(text: str) -> str:
+    """The text with each lone surrogate replaced, as a server reads it."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def slices(text: str) -> Iterator[str]:
+    """A text in pieces whose ids are cheap to hold. A cut adds about one token in 250,000."""
+    for start in range(0, len(text), SLICE_LENGTH):
+        yield well_formed(text[start : start + SLICE_LENGTH])
+
+
+def encoder(encoding: str) -> TextCounter:
+    """Loads the vocabulary on first use. Text such as `<|endoftext|>` counts as plain text."""
+    return lambda text: vocabulary(encoding).count(well_formed(text)) if text else 0
