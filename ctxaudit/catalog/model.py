@@ -18,6 +18,9 @@ class Rates(NamedTuple):
     long_write: int
 
 
+Tariff = tuple[tuple[int, Rates], ...]  # the rates from each input size up, largest size first
+
+
 @dataclass(frozen=True)
 class Cache:
     family: CacheFamily

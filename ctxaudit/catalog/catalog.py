@@ -1,0 +1,85 @@
+"""Answers for every call of a log, each worked out once."""
+
+import json
+from dataclasses import fields
+from datetime import UTC, date, datetime, time
+
+from ctxaudit.catalog.facts import Facts, gather, table
+from ctxaudit.catalog.model import Cache, Model, Rates, Tariff
+from ctxaudit.config import Settings
+from ctxaudit.trace import HALF_HOUR, Call
+
+AS_OF = date(2026, 12, 25)
+
+_MODEL_FIELDS = {field.name for field in fields(Model)}
+
+
+class Catalog:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._facts: dict[tuple[str, str], Facts] = {}
+        self._models: dict[tuple[str, str], Model] = {}
+        self._tariffs: dict[tuple[str, str, str | None, str | None, float | None], Tariff] = {}
+
+    def names(self) -> list[str]:
+        """The models of the table, then those that the user added."""
+        return list({**table("models")["models"], **self.settings.models})
+
+    def model(self, name: str, host: str = "") -> Model:
+        """The same object for the same name and host. Unknown names give `known=False`."""
+        model = self._models.get((name, host))
+        if model is None:
+            facts = self._gathered(name, host)
+            given = {key: facts[key] for key in _MODEL_FIELDS & facts.keys()}
+            given["cache"] = Cache(**facts["cache"]) if facts.get("cache") else None
+            model = self._models[name, host] = Model(**given)
+        return model
+
+    def of(self, call: Call) -> Model:
+        return self._models.get((call.model, call.host)) or self.model(call.model, call.host)
+
+    def rates(self, call: Call, input_tokens: int) -> Rates | None:
+        """The call's prices on its own date, tier and size; `None` where they are unknown."""
+        # Some prices vary through the day, and they change on the half hour.
+        slot = None if call.time is None or self.settings.price_date else call.time // HALF_HOUR
+        key = call.model, call.host, call.options.tier, call.options.region, slot
+        tariff = self._tariffs.get(key)
+        if tariff is None:
+            when = None if slot is None else datetime.fromtimestamp(slot * HALF_HOUR, UTC)
+            tariff = self._tariffs[key] = self.tariff(*key[:4], when)
+        for start, rates in tariff:
+            if input_tokens >= start or not start:
+                return rates
+        return None
+
+    def tariff(
+        self,
+        name: str,
+        host: str = "",
+        tier: str | None = None,
+        region: str | None = None,
+        when: datetime | None = None,
+    ) -> Tariff:
+        """The rates at every input size; empty where they are unknown."""
+        from ctxaudit.catalog import listings, prices  # genai-prices is slow to import
+
+        facts = self._gathered(name, host)
+        if "listing" not in facts:
+            facts["listing"] = listings.find(facts)
+        when = when or datetime.combine(self.settings.price_date or AS_OF, time(12), UTC)
+        return prices.tariff(facts, facts["listing"], when, tier, region)
+
+    def describe_hint(self, name: str) -> str:
+        """The lines of configuration that would describe an unknown model."""
+        lines = ["models:", f"  {json.dumps(name)}:"]
+        if not self.model(name).known:
+            lines += ["    # like: gpt-4o  (if it is another name for a known model)"]
+            lines += ["    window: 128000  # tokens"]
+        return "\n".join(
+            [*lines, "    prices: {input: 1.00, output: 4.00}  # USD a million tokens"]
+        )
+
+    def _gathered(self, name: str, host: str) -> Facts:
+        if (name, host) not in self._facts:
+            self._facts[name, host] = gather(name, host, self.settings.models)
+        return self._facts[name, host]

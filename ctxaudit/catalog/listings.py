@@ -1,0 +1,64 @@
+"""Finds a model in genai-prices, by exact name: the library's own matching takes lookalikes."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from genai_prices.data import providers
+from genai_prices.types import ClauseAnd, ClauseOr, ClauseRegex, MatchLogic, ModelInfo
+
+from ctxaudit.catalog.facts import Facts, table
+from ctxaudit.catalog.names import BEDROCK_NAME, spelling, spellings
+
+
+def find(facts: Facts) -> ModelInfo | None:
+    """The host's own listing, or else the vendor's for a model that only the vendor runs."""
+    name, host = facts["sold_as"].lower(), facts["host"]
+    by_vendor = None
+    if "vendor" in facts and not facts.get("open"):
+        by_vendor = _listing(facts["vendor"], facts.get("priced_as", facts["name"]))
+    if by_vendor and (facts["list_prices"] or not host):
+        return by_vendor
+    if bedrock := BEDROCK_NAME.search(name):
+        name = ("global." if bedrock[1] == "global." else "regional.") + bedrock[2]
+        host = table("hosts")["prefixes"]["bedrock"]
+    for seller in _sellers(host, name):
+        if seller == facts.get("vendor") and by_vendor:
+            return by_vendor
+        if listing := _listing(seller, name):
+            return listing
+    return by_vendor
+
+
+def _sellers(host: str, name: str) -> Iterator[str]:
+    for provider in providers:
+        if host:
+            sells = bool(re.match(provider.api_pattern, f"https://{host}/"))
+        else:
+            sells = bool(provider.model_match and provider.model_match.is_match(name))
+        if sells:
+            yield provider.id
+            yield from provider.fallback_model_providers or ()
+
+
+def _listing(seller: str, name: str) -> ModelInfo | None:
+    index = _index(seller)
+    return next((index[key] for key in (name, *spellings(name)) if key in index), None)
+
+
+@cache
+def _index(seller: str) -> dict[str, ModelInfo]:
+    """A seller's models by name. Ids win over other names, and those over respellings."""
+    models = [model for provider in providers if provider.id == seller for model in provider.models]
+    named = {name.lower(): model for model in models for name in _names(model.match)}
+    named |= {model.id.lower(): model for model in models}
+    respelled = {spellings(name)[1]: model for name, model in named.items()}
+    return respelled | {spelling(name): model for name, model in named.items()} | named
+
+
+def _names(clause: MatchLogic) -> Iterator[str]:
+    if isinstance(clause, ClauseOr):
+        for option in clause.or_:
+            yield from _names(option)
+    elif not isinstance(clause, ClauseAnd | ClauseRegex):
+        yield from vars(clause).values()
