@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from ctxaudit.commands.record import record
 from ctxaudit.errors import UsageError
 
 app = typer.Typer(
@@ -12,6 +13,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command(context_settings={"allow_interspersed_args": False})(record)
 
 
 @app.callback()
