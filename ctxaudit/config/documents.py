@@ -1,0 +1,88 @@
+"""Files that users write, checked by schema, with every mistake traced to its line."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import yaml
+
+from ctxaudit.errors import UsageError
+
+if TYPE_CHECKING or not yaml.__with_libyaml__:
+    from yaml import SafeLoader
+else:
+    from yaml import CSafeLoader as SafeLoader
+
+KeyPath = Sequence[str | int]
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path
+    data: Any
+    line_of: Callable[[KeyPath], int]  # or of the nearest enclosing key that the file has
+
+    def error(self, key_path: KeyPath, message: str) -> UsageError:
+        return UsageError(f"{self.path}:{self.line_of(key_path)}: {message}")
+
+    def validate(self, schema: Mapping[str, Any]) -> None:
+        from ctxaudit.config.violations import violations  # jsonschema is slow to import
+
+        found = list(violations(self.data, schema))
+        if found:
+            raise self.error(*min(found, key=lambda each: (self.line_of(each[0]), each[1])))
+
+
+def load_document(path: Path, schema: Mapping[str, Any] | None = None) -> Document:
+    """Reads a YAML or JSON file. Dates stay text, and an empty file is an empty mapping."""
+    try:
+        loader = _Loader(path.read_bytes())
+        root = loader.get_single_node()
+        data = loader.construct_document(root) if root else None
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        context = f" ({error.context})" if error.context else ""
+        raise UsageError(f"{path}:{line}: not valid YAML: {error.problem}{context}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise UsageError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+    document = Document(path, {} if data is None else data, partial(_line, root))
+    if schema is not None:
+        document.validate(schema)
+    return document
+
+
+class _Loader(SafeLoader):
+    """Keeps to what JSON can hold, and refuses a repeated key, which YAML would drop."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+                if key.value in seen:
+                    problem = f"the key {key.value!r} is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+                key.tag = "tag:yaml.org,2002:str"
+        return super().construct_mapping(node, deep)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_scalar)
+
+
+def _line(node: yaml.Node | None, key_path: KeyPath) -> int:
+    line = node.start_mark.line if node else 0
+    for step in key_path:
+        children: dict[str | int, tuple[yaml.Node, yaml.Node]] = {}
+        if isinstance(node, yaml.MappingNode):
+            children = {key.value: (key, value) for key, value in node.value}
+        elif isinstance(node, yaml.SequenceNode):
+            children = {index: (item, item) for index, item in enumerate(node.value)}
+        if step not in children:
+            break
+        start, node = children[step]
+        line = start.start_mark.line
+    return int(line) + 1
