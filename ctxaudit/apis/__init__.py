@@ -1,31 +1,11 @@
 """A file per wire format: a body to parts, and an edit back into a body."""
 
 from ctxaudit.apis.api import Api, Json, Response, Sections, Terms, Unreadable
-from ctxaudit.trace import Call, Chain
-
-# openai-chat, openai-responses, anthropic, gemini and bedrock
-APIS: dict[str, Api] = {}
-
-
-def detect(request: Json | None, response: object, url: str | None, model: str | None) -> Api:
-    """The wire format of an exchange. Raises `Unreadable` if it is no generation request."""
-    raise NotImplementedError
-
-
-def model_of(request: Json | None, url: str | None) -> str | None:
-    """The model that the body names, or else the URL."""
-    raise NotImplementedError
-
-
-def read_response(api: Api, response: object, status: int | None) -> Response | None:
-    """A reply or an error, in any format's shape, whole or streamed (SSE text or events)."""
-    raise NotImplementedError
-
-
-def path_of(call: Call, section: str, link: Chain) -> str:
-    """The JSON path, in the request, of a link of the call's `tools`, `system` or `messages`."""
-    raise NotImplementedError
-
+from ctxaudit.apis.detection import detect, model_of
+from ctxaudit.apis.paths import path_of
+from ctxaudit.apis.registry import APIS
+from ctxaudit.apis.replies import read_response
+from ctxaudit.apis.usage import read_usage
 
 __all__ = [
     "APIS",
@@ -39,4 +19,5 @@ __all__ = [
     "model_of",
     "path_of",
     "read_response",
+    "read_usage",
 ]

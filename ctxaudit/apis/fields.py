@@ -1,0 +1,91 @@
+"""Typed access to JSON from a log, with errors that name the place."""
+
+import json
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from ctxaudit.apis.api import Json, Unreadable
+from ctxaudit.trace import Part
+
+T = TypeVar("T")
+
+# What reading JSON of the wrong shape raises.
+SHAPE_ERRORS = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
+
+_TYPE_NAMES: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
+
+dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+sorted_dumps = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=True).encode
+
+
+class Malformed(Unreadable):
+    def __init__(self, path: str, problem: str = "is malformed") -> None:
+        super().__init__(path, problem)
+        self.path, self.problem = path, problem
+
+    def __str__(self) -> str:
+        return f"`{self.path.lstrip('.')}` {self.problem}"
+
+    @classmethod
+    def under(cls, path: str, error: Exception) -> "Malformed":
+        """An error met while reading the node at `path`."""
+        return cls(path + error.path, error.problem) if isinstance(error, cls) else cls(path)
+
+
+def get(node: Json, key: str, kind: type[T]) -> T:
+    """A field of the given type. One that is missing or null is empty."""
+    value = node.get(key)
+    if isinstance(value, kind):
+        return value
+    if value is None or value == []:  # PHP and Ruby write an empty object as a list
+        return kind()
+    raise Malformed(f".{key}", f"is not {_TYPE_NAMES[kind]}")
+
+
+def required(node: Json, key: str, kind: type[T]) -> T:
+    if node.get(key) is None:
+        raise Malformed(f".{key}", "is missing")
+    return get(node, key, kind)
+
+
+def word(node: Json, key: str, *defaults: str) -> str | None:
+    """A setting's value, unless it is one that means the same as leaving it out."""
+    value = node.get(key)
+    return value if value and isinstance(value, str) and value not in defaults else None
+
+
+def number(node: Json, *keys: str) -> int | None:
+    """The first of these fields that holds a count."""
+    for key in keys:
+        value = node.get(key)
+        if type(value) is int and 0 <= value < 2**53:
+            return value
+        if type(value) is float and math.isfinite(value) and 0 <= value < 2**53:
+            return int(value)
+        if type(value) is str and value.isdecimal() and len(value) < 16:
+            return int(value)
+    return None
+
+
+def role_of(message: Json, roles: Mapping[str, str]) -> str:
+    role = roles.get(get(message, "role", str).lower())
+    if role is None:
+        raise Malformed(".role", f"is not one of {', '.join(filter(None, roles))}")
+    return role
+
+
+def each(node: Json, key: str, parse: Callable[[Any], list[Part]]) -> list[Part]:
+    """The parts of a field that holds a list of nodes, or one node alone."""
+    value = node.get(key)
+    if isinstance(value, list):
+        children = [(f".{key}[{index}]", child) for index, child in enumerate(value)]
+    else:
+        children = [] if value is None else [(f".{key}", value)]
+    parts = []
+    for slot, child in children:
+        try:
+            parts += [Part(*part[:5], slot + part.slot, *part[6:]) for part in parse(child)]
+        except SHAPE_ERRORS as error:
+            raise Malformed.under(slot, error) from None
+    return parts

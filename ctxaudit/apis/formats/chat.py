@@ -1,0 +1,132 @@
+"""OpenAI Chat Completions, and the hosts that imitate it."""
+
+from typing import Any
+
+from ctxaudit.apis import parts
+from ctxaudit.apis.api import Json, Response, Sections, Terms
+from ctxaudit.apis.fields import each, get, number, required, role_of, sorted_dumps, word
+from ctxaudit.apis.formats import anthropic, openai
+from ctxaudit.apis.media import media
+from ctxaudit.apis.outcome import stop_of, tier_of, time_of
+from ctxaudit.apis.usage import read_usage
+from ctxaudit.trace import Kind, Options, Part
+
+name = "openai-chat"
+terms = Terms(
+    title="OpenAI Chat Completions",
+    tools="tools",
+    system="messages",
+    messages="messages",
+    limit="max_completion_tokens",
+    marker='"prompt_cache_breakpoint": {"mode": "explicit"}',
+    long_lifetime='"prompt_cache_retention": "24h"',
+    defer=None,
+)
+
+_EXTRAS = frozenset(
+    {"tool_calls", "function_call", "refusal", "audio"}
+    | {"reasoning", "reasoning_content", "reasoning_details", "thinking_blocks"}
+)
+
+
+def sections(body: Json, host: str) -> Sections:
+    messages = required(body, "messages", list)
+    count = openai.leading_system(messages)
+    tools = get(body, "tools", list) or get(body, "functions", list)
+    return Sections(tools, messages[:count], messages[count:])
+
+
+def tool(item: Any) -> list[Part]:
+    kind = word(item, "type") or "function"
+    if kind not in ("function", "custom"):
+        return parts.marked([parts.builtin(item, kind)], item)
+    inner = get(item, kind, dict) or item
+    part = parts.function(inner, inner.get("parameters") or inner.get("input_schema"))
+    return parts.marked(parts.marked([part], inner), item)
+
+
+def message(item: Any) -> list[Part]:
+    role, speaker = role_of(item, openai.ROLES), get(item, "name", str)
+    ref = get(item, "tool_call_id", str) or speaker if role == "tool" else ""
+    found = openai.content(item, "content", role, ref, speaker)
+    if role == "assistant" and not _EXTRAS.isdisjoint(item):
+        said = [part for part in found if part.text or part.kind is not Kind.TEXT]
+        found = _reasoning(item) + said + _actions(item)
+    return parts.marked(found or [parts.text("", role, ref, speaker)], item)
+
+
+system = message
+
+
+def _reasoning(item: Json) -> list[Part]:
+    """Hosts give the same reasoning under several keys: the fullest one counts."""
+    return (
+        each(item, "thinking_blocks", lambda node: anthropic.block(node, "assistant"))
+        or each(item, "reasoning_details", _reasoning_detail)
+        or each(item, "reasoning_content", _plain_reasoning)
+        or each(item, "reasoning", _plain_reasoning)
+    )
+
+
+def _reasoning_detail(node: Json) -> list[Part]:
+    content = get(node, "text", str) or get(node, "summary", str)
+    seal = get(node, "signature", str) or get(node, "data", str)
+    return [parts.thinking(content, seal, signed=get(node, "format", str).startswith("anthropic"))]
+
+
+def _plain_reasoning(node: Any) -> list[Part]:
+    return [parts.thinking(node)] if node and isinstance(node, str) else []
+
+
+def _actions(item: Json) -> list[Part]:
+    found = each(item, "tool_calls", _tool_call) + each(item, "function_call", _function_call)
+    if word(item, "refusal"):
+        found += openai.content(item, "refusal", "assistant")
+    if audio := get(item, "audio", dict):
+        found.append(media("audio", "assistant", "", get(audio, "id", str))._replace(slot=".audio"))
+    return found
+
+
+def _tool_call(node: Json) -> list[Part]:
+    inner = get(node, "function", dict) or get(node, "custom", dict) or node
+    arguments = inner.get("arguments", inner.get("input"))
+    part = parts.tool_call(get(inner, "name", str), arguments, get(node, "id", str))
+    return parts.marked([part], node)
+
+
+def _function_call(node: Json) -> list[Part]:
+    """The older form has no id: its result names the function."""
+    called = get(node, "name", str)
+    return [parts.tool_call(called, node.get("arguments"), called)] if called else []
+
+
+def options(body: Json) -> Options:
+    wanted, reasoning = get(body, "response_format", dict), get(body, "reasoning", dict)
+    budget = {key: reasoning[key] for key in ("enabled", "max_tokens") if key in reasoning}
+    thinking = get(body, "thinking", dict) or budget
+    return openai.options(
+        body,
+        output_limit=number(body, "max_completion_tokens", "max_tokens"),
+        thinking=sorted_dumps(thinking) if thinking else None,
+        effort=word(body, "reasoning_effort") or word(reasoning, "effort"),
+        verbosity=word(body, "verbosity", "medium"),
+        output_format=parts.output_format(
+            word(wanted, "type"), get(wanted, "json_schema", dict) or wanted
+        ),
+        server_edits=bool(body.get("transforms")),
+        server_state=bool(body.get("preset")),
+    )
+
+
+def response(body: Json) -> Response:
+    choice = next(iter(get(body, "choices", list)), {})
+    said = get(choice, "message", dict) or {"content": choice.get("text")}
+    return Response(
+        parts=message(said | {"role": "assistant"}) if any(said.values()) else (),
+        stop=stop_of(word(choice, "finish_reason"), calls_tools=bool(said.get("tool_calls"))),
+        id=word(body, "id"),
+        usage=read_usage(body.get("usage") or get(body, "x_groq", dict).get("usage")),
+        model=word(body, "model"),
+        time=time_of(body),
+        tier=tier_of(body, "service_tier"),
+    )

@@ -1,0 +1,163 @@
+"""Gemini generateContent, whose keys may be in camelCase or snake_case."""
+
+import re
+from functools import cache
+from typing import Any
+
+from ctxaudit.apis import parts
+from ctxaudit.apis.api import Json, Response, Sections, Terms
+from ctxaudit.apis.fields import Malformed, dumps, each, get, number, role_of, sorted_dumps, word
+from ctxaudit.apis.media import media, media_type
+from ctxaudit.apis.outcome import stop_of, tier_of
+from ctxaudit.apis.usage import read_usage
+from ctxaudit.trace import Kind, Options, Part
+
+name = "gemini"
+terms = Terms(
+    title="Gemini generateContent",
+    tools="tools",
+    system="systemInstruction",
+    messages="contents",
+    limit="generationConfig.maxOutputTokens",
+    marker=None,
+    long_lifetime=None,
+    defer=None,
+)
+
+_ROLES = {
+    **{"user": "user", "model": "assistant", "assistant": "assistant", "system": "system"},
+    **{"function": "user", "tool": "user", "": "user"},
+}
+
+
+@cache
+def _snake(key: str) -> str:
+    return re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", key)
+
+
+def spelled(node: Json, key: str) -> str:
+    """A camelCase key as this node spells it."""
+    return _snake(key) if node.get(_snake(key)) is not None else key
+
+
+def _object(node: Json, key: str) -> Json:
+    return get(node, spelled(node, key), dict)
+
+
+def _word(node: Json, key: str) -> str:
+    return word(node, spelled(node, key)) or ""
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def sections(body: Json, host: str) -> Sections:
+    if not isinstance(body.get("contents"), list | dict | str):
+        raise Malformed(".contents", "is missing or is not a list")
+    key = spelled(body, "systemInstruction")
+    # One item that keeps its key, so that the slots give the path as it was spelled.
+    opening = [{key: body[key]}] if body.get(key) else []
+    return Sections(_listed(body.get("tools")), opening, _listed(body["contents"]))
+
+
+def tool(item: Any) -> list[Part]:
+    key = spelled(item, "functionDeclarations")
+    others = [kind for kind, value in item.items() if kind != key and value is not None]
+    builtins = [parts.builtin({k: item[k]}, k)._replace(slot=f".{k}") for k in others]
+    return each(item, key, _declaration) + builtins
+
+
+def schema_key(declaration: Json) -> str:
+    key = spelled(declaration, "parametersJsonSchema")
+    return key if declaration.get(key) else "parameters"
+
+
+def _declaration(node: Json) -> list[Part]:
+    return [parts.function(node, node.get(schema_key(node)))]
+
+
+def system(item: Any) -> list[Part]:
+    return each(item, next(iter(item)), lambda content: _content(content, "system"))
+
+
+def message(item: Any) -> list[Part]:
+    return _content(item, "user" if isinstance(item, str) else role_of(item, _ROLES))
+
+
+def _content(node: Any, role: str) -> list[Part]:
+    if isinstance(node, str) or "text" in node:
+        return _piece(node, role)
+    return each(node, "parts", lambda piece: _piece(piece, role)) or [parts.text("", role)]
+
+
+def _piece(node: Any, role: str, ref: str = "") -> list[Part]:
+    if isinstance(node, str):
+        return [parts.text(node, role)]
+    if call := _object(node, "functionCall"):
+        # Clients make up ids when they resend a call, so its name is the steadier reference.
+        called = get(call, "name", str)
+        found = [parts.tool_call(called, call.get("args"), called)]
+    elif _object(node, "functionResponse"):
+        found = each(node, spelled(node, "functionResponse"), _result)
+    elif data := _object(node, "inlineData") or _object(node, "fileData"):
+        source = _word(data, "data") or _word(data, "fileUri")
+        detail = _word(_object(node, "mediaResolution"), "level") or None
+        found = [media(media_type(_word(data, "mimeType")), role, ref, source, detail)]
+    elif node.get("text") is not None:
+        content = get(node, "text", str)
+        found = [parts.thinking(content) if node.get("thought") else parts.text(content, role)]
+    else:
+        shown = {k: v for k, v in node.items() if v and not k.startswith("thought")}
+        found = [parts.other(shown, role, next(iter(shown))) if shown else parts.text("", role)]
+    if _word(node, "thoughtSignature"):
+        found[0] = found[0]._replace(unseen=True)
+    return found
+
+
+def _result(node: Json) -> list[Part]:
+    called = get(node, "name", str)
+    result = parts.text(dumps(node.get("response")), "tool", called, called)
+    attached = each(node, "parts", lambda piece: _piece(piece, "tool", called))
+    return [result._replace(slot=".response"), *attached]
+
+
+def options(body: Json) -> Options:
+    config = _object(body, "generationConfig")
+    thinking = _object(config, "thinkingConfig")
+    budget = thinking.get(spelled(thinking, "thinkingBudget"))
+    schema = _object(config, "responseJsonSchema") or _object(config, "responseSchema")
+    is_json = _word(config, "responseMimeType") == "application/json"
+    kind = "json_schema" if schema else "json_object" if is_json else None
+    return Options(
+        output_limit=number(config, "maxOutputTokens", "max_output_tokens"),
+        tool_choice=_tool_choice(_object(_object(body, "toolConfig"), "functionCallingConfig")),
+        thinking=None if budget in (None, -1) else sorted_dumps({"budget_tokens": budget}),
+        effort=_word(thinking, "thinkingLevel").lower() or None,
+        output_format=parts.output_format(kind, {"schema": schema}),
+        tier=tier_of(body, "serviceTier", "service_tier"),
+        server_state=bool(_word(body, "cachedContent")),
+    )
+
+
+def _tool_choice(config: Json) -> str:
+    mode = _word(config, "mode").lower()
+    allowed = get(config, spelled(config, "allowedFunctionNames"), list)
+    if mode == "any" and len(allowed) == 1:
+        return f"tool:{allowed[0]}"
+    return mode if mode in ("any", "none") else "auto"
+
+
+def response(body: Json) -> Response:
+    candidate = next(iter(get(body, "candidates", list)), {})
+    said = each(get(candidate, "content", dict), "parts", lambda piece: _piece(piece, "assistant"))
+    usage = _object(body, "usageMetadata")
+    calls_tools = any(part.kind is Kind.TOOL_CALL for part in said)
+    return Response(
+        parts=said,
+        stop=stop_of(_word(candidate, "finishReason"), calls_tools=calls_tools),
+        id=_word(body, "responseId") or None,
+        usage=read_usage(usage or body.get("usage")),
+        model=_word(body, "modelVersion").removeprefix("models/") or None,
+        tier=tier_of(usage, "serviceTier", "service_tier"),
+    )

@@ -1,0 +1,77 @@
+"""Whatever came back: a reply, a stream or an error, in any format's shape."""
+
+import json
+from typing import Any
+
+from ctxaudit.apis import parts
+from ctxaudit.apis.api import Api, Json, Response
+from ctxaudit.apis.detection import CHAT, reply_format
+from ctxaudit.apis.fields import word
+from ctxaudit.apis.registry import APIS, checked
+from ctxaudit.apis.streams import assemble, is_sse, sse_events
+from ctxaudit.apis.usage import read_usage
+from ctxaudit.trace import Stop
+
+MAX_ERROR_LENGTH = 400
+
+
+def read_response(api: Api, response: object, status: int | None) -> Response | None:
+    """A reply or an error, in any format's shape, whole or streamed (SSE text or events)."""
+    if response is None and not status:
+        return None
+    body = checked("response", _whole, response)
+    if status and status >= 400:
+        return Response(error=_error(body) or f"HTTP {status}")
+    if isinstance(body, str):
+        # A NUL means a binary stream, which is not what the model said.
+        return Response([parts.text(body, "assistant")]) if body and "\0" not in body else None
+    if not isinstance(body, dict):
+        return None
+    reply = _reply(api, body)
+    if not body.get("error"):
+        return reply
+    # What was written before a stream broke off has been paid for.
+    return reply._replace(stop=Stop.OTHER) if reply.parts else Response(error=_error(body))
+
+
+def _whole(response: Any) -> Any:
+    if isinstance(response, bytes):
+        response = response.decode(errors="replace")
+    if isinstance(response, str):
+        if is_sse(response):
+            return assemble(sse_events(response))
+        try:
+            decoded = json.loads(response)
+        except ValueError:
+            return response
+        if not _is_envelope(decoded):
+            return response
+        response = decoded
+    return assemble(response) if isinstance(response, list) else response
+
+
+def _is_envelope(value: Any) -> bool:
+    return isinstance(value, dict | list)
+
+
+def _reply(api: Api, body: Json) -> Response:
+    if name := reply_format(body):
+        return APIS[name].response(body)
+    if "content" in body or "tool_calls" in body:
+        return APIS[CHAT].response(body | {"choices": [{"message": body}]})
+    if "parts" in body:
+        return Response(api.message(body | {"role": "assistant"}))
+    usage = checked("response.usage", read_usage, body.get("usage"))
+    return Response(id=word(body, "id"), usage=usage, model=word(body, "model"))
+
+
+def _error(body: Any) -> str:
+    """The provider's code and message."""
+    error = (body.get("error") or body) if isinstance(body, dict) else body
+    if isinstance(error, dict):
+        code = next(
+            filter(None, (word(error, k) for k in ("code", "status", "type", "__type"))), ""
+        )
+        said = word(error, "message") or word(error, "Message") or word(error, "detail")
+        error = ": ".join(filter(None, (code, said))) or "error"
+    return " ".join(error.split())[:MAX_ERROR_LENGTH] if isinstance(error, str) else ""

@@ -1,0 +1,159 @@
+"""A stream's events, put together as the reply that would have come whole."""
+
+import json
+from base64 import b64decode
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+
+from ctxaudit.apis.api import Json
+from ctxaudit.apis.fields import get
+
+# Fields that arrive in pieces. Any other is sent whole, and its last value holds.
+_GROWING = frozenset(
+    {"content", "refusal", "reasoning", "reasoning_content", "arguments", "summary"}
+    | {"text", "thinking", "signature", "partial_json", "input"}
+)
+_CONVERSE_EVENTS = frozenset({"messageStart", "contentBlockDelta", "messageStop", "metadata"})
+
+
+def is_sse(text: str) -> bool:
+    return text.lstrip().startswith(("data:", "event:", ":", "id:")) and "data:" in text
+
+
+def sse_events(text: str) -> list[Any]:
+    from sseclient import SSEClient
+
+    events = []
+    for event in SSEClient(iter([text.encode(errors="replace")])).events():
+        with suppress(ValueError):  # "[DONE]", or an event that was cut short
+            events.append(json.loads(event.data))
+    return events
+
+
+def assemble(events: list[Any]) -> Json:
+    events = [_unwrapped(event) for event in events if isinstance(event, dict)]
+    kinds = {get(event, "type", str) for event in events}
+    keys = {key for event in events for key in event}
+    if "choices" in keys:
+        body = _chat(events)
+    elif any(kind.startswith("response.") for kind in kinds):
+        body = _responses(events)
+    elif kinds & {"message_start", "content_block_start", "message_delta"}:
+        body = _anthropic(events)
+    elif keys & {"candidates", "usageMetadata", "usage_metadata"}:
+        body = _gemini(events)
+    elif keys & _CONVERSE_EVENTS:
+        body = _converse(events)
+    else:
+        body = {}
+    for event in events:
+        if event.get("error") or event.get("type") == "error":
+            body["error"] = event.get("error") or event
+    return body
+
+
+def _unwrapped(event: Json) -> Json:
+    """Bedrock's invoke endpoint wraps each of the model's events in base64."""
+    chunk = get(event, "chunk", dict) or event
+    return dict(json.loads(b64decode(chunk["bytes"]))) if "bytes" in chunk else event
+
+
+def _grow(whole: Json, delta: Json) -> None:
+    for key, value in delta.items():
+        known = whole.get(key)
+        if isinstance(value, dict):
+            whole[key] = known = known or {}
+            _grow(known, value)
+        elif key in _GROWING and known and isinstance(value, str | list):
+            whole[key] = (
+                _pieces(known) + _pieces(value) if type(known) is not type(value) else known + value
+            )
+        elif value or known is None:
+            whole[key] = value
+
+
+def _pieces(content: Any) -> Any:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def _latest(events: list[Json]) -> Json:
+    return {key: value for event in events for key, value in event.items() if value}
+
+
+def _arguments(text: str) -> Any:
+    try:
+        return json.loads(text or "{}")
+    except ValueError:
+        return text
+
+
+def _chat(events: list[Json]) -> Json:
+    message: Json = {}
+    lists: dict[str, dict[Any, Json]] = {"tool_calls": {}, "reasoning_details": {}}
+    choices = [c for event in events for c in get(event, "choices", list) if not c.get("index")]
+    for choice in choices:
+        delta = get(choice, "delta", dict) or get(choice, "message", dict)
+        _grow(message, {key: value for key, value in delta.items() if key not in lists})
+        for key, entries in lists.items():
+            for entry in get(delta, key, list):
+                kind = entry.get("type") if key == "reasoning_details" else None
+                _grow(entries.setdefault((entry.get("index", entry.get("id")), kind), {}), entry)
+    message |= {key: list(entries.values()) for key, entries in lists.items() if entries}
+    return _latest(events) | {"choices": [_latest(choices) | {"message": message}]}
+
+
+def _responses(events: list[Json]) -> Json:
+    body = _latest([get(event, "response", dict) for event in events])
+    done = [event["item"] for event in events if event.get("type") == "response.output_item.done"]
+    return body | {"output": body.get("output") or done}
+
+
+def _anthropic(events: list[Json]) -> Json:
+    body: Json = {}
+    blocks: dict[int, Json] = defaultdict(dict)
+    for event in events:
+        delta = get(event, "delta", dict)
+        match event.get("type"):
+            case "message_start":
+                _grow(body, event["message"])
+            case "content_block_start":
+                blocks[event["index"]] = dict(event["content_block"])
+            case "content_block_delta":
+                _grow(blocks[event["index"]], {k: v for k, v in delta.items() if k != "type"})
+            case "message_delta":
+                _grow(body, delta | {"usage": get(event, "usage", dict)})
+    for block in blocks.values():
+        if sent := block.pop("partial_json", None):
+            block["input"] = _arguments(sent)
+    return body | {"content": list(blocks.values()) or body.get("content") or []}
+
+
+def _gemini(events: list[Json]) -> Json:
+    candidates = [c for e in events for c in get(e, "candidates", list) if not c.get("index")]
+    pieces: list[Json] = []
+    for candidate in candidates:
+        for piece in get(get(candidate, "content", dict), "parts", list):
+            last = pieces[-1] if pieces else {}
+            if "text" in piece and "text" in last and piece.get("thought") == last.get("thought"):
+                _grow(last, piece)
+            elif piece != {"text": ""}:
+                pieces.append(dict(piece))
+    return _latest(events) | {"candidates": [_latest(candidates) | {"content": {"parts": pieces}}]}
+
+
+def _converse(events: list[Json]) -> Json:
+    body: Json = {}
+    blocks: dict[int, Json] = defaultdict(dict)
+    for event in events:
+        body |= get(event, "messageStop", dict) | get(event, "metadata", dict)
+        if step := event.get("contentBlockStart") or event.get("contentBlockDelta"):
+            _grow(
+                blocks[step.get("contentBlockIndex")], step.get("start") or get(step, "delta", dict)
+            )
+    for block in blocks.values():
+        if use := block.get("toolUse"):
+            use["input"] = _arguments(use.get("input"))
+        if (reasoning := block.get("reasoningContent")) and "redactedContent" not in reasoning:
+            block["reasoningContent"] = {"reasoningText": reasoning}
+    return body | {"output": {"message": {"content": list(filter(None, blocks.values()))}}}

@@ -1,0 +1,121 @@
+"""Billed tokens. The dialect goes by the object's shape, since gateways mix them."""
+
+from typing import Any
+
+from ctxaudit.apis.api import Json
+from ctxaudit.apis.fields import get, number
+from ctxaudit.trace import Usage
+
+
+def read_usage(usage: Any) -> Usage | None:
+    if isinstance(usage, dict):
+        for key, dialect in _DIALECTS:
+            if (tokens := number(usage, key)) is not None:
+                return dialect(usage, tokens)
+    return None
+
+
+def _chat(usage: Json, tokens: int) -> Usage:
+    # Compatible hosts give the same figures under many names, at either level.
+    details = usage | get(usage, "prompt_tokens_details", dict)
+    reads = "cached_tokens", "prompt_cache_hit_tokens", "num_cached_tokens"
+    writes = "cache_write_tokens", "cache_creation_tokens", "created_cache_tokens"
+    split = get(details, "cache_creation_token_details", dict) or get(usage, "cache_creation", dict)
+    output = number(usage, "completion_tokens")
+    reasoning = number(usage | get(usage, "completion_tokens_details", dict), "reasoning_tokens")
+    if output is not None:  # some hosts count reasoning in the total alone
+        output = max(output, (number(usage, "total_tokens") or 0) - tokens)
+    return Usage(
+        tokens,
+        output,
+        _largest(details, *reads, "cache_read_input_tokens"),
+        _largest(details, *writes, "cache_creation_input_tokens"),
+        number(split, "ephemeral_1h_input_tokens"),
+        reasoning,
+    )
+
+
+def _input_tokens(usage: Json, tokens: int) -> Usage:
+    if usage.get("input_tokens_details") or "cached_input_tokens" in usage:
+        return _responses(usage, tokens)
+    whole = _anthropic(usage)
+    steps = [(step.get("type"), _anthropic(step)) for step in get(usage, "iterations", list)]
+    if len(steps) < 2:
+        return whole
+    # The top level leaves out the steps that compact the history or ask an advisor.
+    total = Usage(*(_sum(*column) for column in zip(*(step for _, step in steps), strict=True)))  # type: ignore[arg-type]
+    sizes = [step.input for kind, step in steps if kind == "message"]
+    return total._replace(reasoning=whole.reasoning, context=sizes[-1] if sizes else None)
+
+
+def _responses(usage: Json, tokens: int) -> Usage:
+    details = usage | get(usage, "input_tokens_details", dict)
+    output_details = usage | get(usage, "output_tokens_details", dict)
+    return Usage(
+        tokens,
+        number(usage, "output_tokens"),
+        number(details, "cached_tokens", "cached_input_tokens"),
+        number(details, "cache_write_tokens"),
+        number(get(details, "cache_write_tokens_details", dict), "ttl_12h_tokens"),
+        number(output_details, "reasoning_tokens", "reasoning_output_tokens"),
+    )
+
+
+def _anthropic(usage: Json) -> Usage:
+    tokens, output = number(usage, "input_tokens") or 0, number(usage, "output_tokens")
+    read = number(usage, "cache_read_input_tokens")
+    write = number(usage, "cache_creation_input_tokens")
+    cached = (read or 0) + (write or 0)
+    # Tracing tools borrow these names for an input that includes the cache, and add a total.
+    included = cached <= tokens and number(usage, "total_tokens") == tokens + (output or 0)
+    return Usage(
+        tokens if included else tokens + cached,
+        output,
+        read,
+        write,
+        number(get(usage, "cache_creation", dict), "ephemeral_1h_input_tokens"),
+        number(get(usage, "output_tokens_details", dict), "thinking_tokens", "reasoning_tokens"),
+    )
+
+
+def _bedrock(usage: Json, tokens: int) -> Usage:
+    read = number(usage, "cacheReadInputTokens", "cacheReadInputTokenCount")
+    write = number(usage, "cacheWriteInputTokens", "cacheWriteInputTokenCount")
+    details = get(usage, "cacheDetails", list)
+    long = sum(number(one, "inputTokens") or 0 for one in details if one.get("ttl") == "1h")
+    output = number(usage, "outputTokens", "outputTokenCount")
+    return Usage(
+        tokens + (read or 0) + (write or 0), output, read, write, long if details else None
+    )
+
+
+def _gemini(usage: Json, tokens: int) -> Usage:
+    reasoning = number(usage, "thoughtsTokenCount", "thoughts_token_count")
+    by_tools = number(usage, "toolUsePromptTokenCount", "tool_use_prompt_token_count")
+    return Usage(
+        tokens + (by_tools or 0),
+        _sum(number(usage, "candidatesTokenCount", "candidates_token_count"), reasoning),
+        number(usage, "cachedContentTokenCount", "cached_content_token_count"),
+        reasoning=reasoning,
+        context=tokens if by_tools else None,
+    )
+
+
+def _sum(*figures: int | None) -> int | None:
+    given = [figure for figure in figures if figure is not None]
+    return sum(given) if given else None
+
+
+def _largest(node: Json, *keys: str) -> int | None:
+    given = (number(node, key) for key in keys if key in node)
+    return max((figure for figure in given if figure is not None), default=None)
+
+
+_DIALECTS = (
+    ("prompt_tokens", _chat),
+    ("input_tokens", _input_tokens),
+    ("inputTokens", _bedrock),
+    ("inputTokenCount", _bedrock),
+    ("promptTokenCount", _gemini),
+    ("prompt_token_count", _gemini),
+)
