@@ -66,16 +66,17 @@ class Proxy:
         path = request.rel_url.raw_path_qs.encode()
         url = self._upstream.copy_with(userinfo=b"", raw_path=path, fragment=None)
         headers = _end_to_end(request.headers.items())
+        as_sent = [(k.encode(), v.encode(errors="surrogateescape")) for k, v in headers]
 
         if request.headers.get("Upgrade", "").lower() == "websocket":
             return await relay_websocket(request, str(url), headers)
         if not is_generation(request.method, request.path):
             body = request.content.iter_any() if request.body_exists else None
-            onward = httpx2.Request(request.method, url, headers=headers, content=body)
+            onward = httpx2.Request(request.method, url, headers=as_sent, content=body)
             return await self._forward(request, onward, None)
 
         started = datetime.now(UTC)
-        onward = httpx2.Request("POST", url, headers=headers, content=await request.content.read())
+        onward = httpx2.Request("POST", url, headers=as_sent, content=await request.content.read())
         onward.headers["Accept-Encoding"] = self._client.headers["Accept-Encoding"]
         exchange = Exchange(onward, started, self._tape)
         try:

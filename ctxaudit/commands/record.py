@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def record(
     command: Annotated[
-        list[str], typer.Argument(metavar="-- COMMAND...", help="The command and its arguments.")
+        list[str], typer.Argument(metavar="COMMAND", help="The command to run, after --.")
     ],
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="The JSONL file to write.")
