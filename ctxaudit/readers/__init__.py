@@ -1,6 +1,8 @@
 """Files to calls: a file per producer's envelope."""
 
-from ctxaudit.readers.reading import Progress, Reading, read
+from ctxaudit.readers.producer import Entry, Skip
+from ctxaudit.readers.reading import Progress, Reading, read, records
+from ctxaudit.readers.record import Record
 from ctxaudit.readers.sources import Source
 
-__all__ = ["Progress", "Reading", "Source", "read"]
+__all__ = ["Entry", "Progress", "Reading", "Record", "Skip", "Source", "read", "records"]

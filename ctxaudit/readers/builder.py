@@ -1,8 +1,11 @@
 """Records to calls. Logs are mostly resent text, so an item is parsed only when it is new."""
 
+import gc
 import marshal
 import sys
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -12,10 +15,25 @@ from xxhash import xxh3_64_intdigest
 from ctxaudit import apis
 from ctxaudit.apis import Api, Response, Unreadable
 from ctxaudit.catalog import Catalog
+from ctxaudit.layout import find_layout
+from ctxaudit.readers.limits import MAX_DEPTH, TOO_DEEP, too_deep
 from ctxaudit.readers.record import Record, Thread
 from ctxaudit.tokens import Counter, counter_for
 from ctxaudit.tokens.blocks import BlockMaker
-from ctxaudit.trace import EMPTY, Block, Call, Chain, Gap, Kind, Options, Part, Passage, Reply
+from ctxaudit.trace import (
+    EMPTY,
+    Block,
+    Call,
+    Chain,
+    Gap,
+    Kind,
+    Layout,
+    Links,
+    Options,
+    Part,
+    Passage,
+    Reply,
+)
 
 H = TypeVar("H", bound=Hashable)
 
@@ -23,6 +41,20 @@ H = TypeVar("H", bound=Hashable)
 MEMO_LIMIT = 200_000
 # The last marshal format whose bytes depend on the value alone. It keeps key order.
 _MARSHAL_VERSION = 2
+# Blocks before the user's latest turn in which a call's retrieved passages are looked for.
+_BEFORE_TURN = 4
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Reading makes millions of lasting objects and no cycles, so collecting would find nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class _Section:
@@ -31,30 +63,37 @@ class _Section:
     def __init__(self, parse: Callable[[Any], list[Part]], maker: BlockMaker) -> None:
         self._parse, self._maker = parse, maker
         self._blocks: dict[int, list[Block]] = {}
-        self._steps: dict[tuple[Chain, int], Chain] = {}
+        self._located: dict[tuple[Block, Layout | None], Block] = {}
+        self._links = Links()
 
-    def extend(self, chain: Chain, items: Sequence[Any], passages: Sequence[Passage]) -> Chain:
-        steps, dumps = self._steps, marshal.dumps
+    def extend(self, chain: Chain, items: Sequence[Any]) -> Chain:
+        known, blocks = self._blocks, []
         for item in items:
-            key = xxh3_64_intdigest(dumps(item, _MARSHAL_VERSION))
-            link = steps.get((chain, key))
-            if link is None:
-                link = chain
-                for block in self._blocks.get(key) or self._make(key, item, passages):
-                    link = Chain(link, block)
-                steps[chain, key] = link
-            chain = link
-        return chain
+            data = marshal.dumps(item, _MARSHAL_VERSION)
+            key = xxh3_64_intdigest(data)
+            if key not in known:
+                if len(data) > MAX_DEPTH and too_deep(item):
+                    raise Unreadable(TOO_DEEP)
+                known[key] = _blocks(self._parse(item), self._maker)
+            blocks += known[key]
+        return self._links.extend(chain, blocks)
 
-    def _make(self, key: int, item: Any, passages: Sequence[Passage]) -> list[Block]:
-        blocks = self._blocks[key] = _blocks(self._parse(item), self._maker, passages)
-        return blocks
+    def locate(self, chain: Chain, passages: Sequence[Passage]) -> Chain:
+        """The chain with a call's own passages found in it, in and just before the latest turn."""
+        depth = max(0, chain.turn.depth - _BEFORE_TURN)
+        blocks = []
+        for link in chain.since(depth):
+            block = link.block
+            layout = find_layout(block.part, passages)
+            if layout != block.layout:
+                block = self._located.setdefault((block, layout), replace(block, layout=layout))
+            blocks.append(block)
+        return self._links.extend(chain.cut(depth), blocks)
 
 
-def _blocks(parts: Sequence[Part], maker: BlockMaker, passages: Sequence[Passage]) -> list[Block]:
+def _blocks(parts: Sequence[Part], maker: BlockMaker) -> list[Block]:
     return [
-        maker.make(part if index else part._replace(opens=True), passages)
-        for index, part in enumerate(parts)
+        maker.make(part if index else part._replace(opens=True)) for index, part in enumerate(parts)
     ]
 
 
@@ -75,7 +114,7 @@ class _Memo:
             thread = thread.parent
         chain = EMPTY if thread is None else self._threads[thread]
         for step in reversed(pending):
-            chain = self._threads[step] = self.messages.extend(chain, [step.message], ())
+            chain = self._threads[step] = self.messages.extend(chain, [step.message])
         return chain
 
     def forget_threads(self) -> None:
@@ -114,15 +153,17 @@ class CallBuilder:
             options = options._replace(tier=tier)
         passages = tuple(record.retrieved)
         gaps = record.gaps if request is not None else frozenset(Gap)
+        system = memo.system.extend(EMPTY, sections.system)
+        messages = memo.messages.extend(memo.history(record.thread), sections.messages)
         call = Call(
             file=file,
             line=record.line,
             api=api.name,
             model=sys.intern(model),
             host=host,
-            tools=memo.tools.extend(EMPTY, sections.tools, ()),
-            system=memo.system.extend(EMPTY, sections.system, passages),
-            messages=memo.messages.extend(memo.history(record.thread), sections.messages, passages),
+            tools=memo.tools.extend(EMPTY, sections.tools),
+            system=memo.system.locate(system, passages) if passages else system,
+            messages=memo.messages.locate(messages, passages) if passages else messages,
             options=self._share(options),
             reply=_reply(response, memo.maker),
             usage=usage,
@@ -164,7 +205,7 @@ class CallBuilder:
 def _reply(response: Response, maker: BlockMaker) -> Reply | None:
     if not (response.parts or response.stop or response.id or response.error is not None):
         return None
-    blocks = tuple(_blocks(response.parts, maker, ()))
+    blocks = tuple(_blocks(response.parts, maker))
     framing = maker.counter.part(Part(Kind.TEXT, "assistant", opens=True)) if blocks else 0
     tokens = max(0, sum(block.tokens for block in blocks) - framing)
     return Reply(blocks, tokens, response.stop, response.id, response.error)

@@ -1,24 +1,30 @@
-"""Sources to calls."""
+"""Sources to calls, in one process or many, with the same result."""
 
-import json
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import os
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
+from itertools import groupby
 
 from ctxaudit import tokens
-from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings
-from ctxaudit.readers.builder import CallBuilder
+from ctxaudit.readers.builder import collector_paused
+from ctxaudit.readers.file import File, Shard
+from ctxaudit.readers.json_entries import NOT_JSON
+from ctxaudit.readers.plan import tasks_of
 from ctxaudit.readers.producer import Entry, Skip
-from ctxaudit.readers.producers import PRODUCERS
 from ctxaudit.readers.record import Record
-from ctxaudit.readers.routing import reason_for, route
+from ctxaudit.readers.routing import UNKNOWN, producers_for
+from ctxaudit.readers.shard_reader import Piece, ShardReader
 from ctxaudit.readers.sources import Source, files_of
+from ctxaudit.readers.workers import cluster, processes
 from ctxaudit.trace import Call, Skipped
 
 # Called with the bytes read so far and, where it is known, the total.
 Progress = Callable[[int, int | None], None]
+
+# Bytes of log that pay for starting one more process, when `jobs` is not set.
+BYTES_PER_JOB = 64 * 2**20
+MAX_TASK = 32 * 2**20
 
 
 @dataclass
@@ -34,36 +40,86 @@ class Reading:
 def read(
     sources: Iterable[Source], settings: Settings, progress: Progress | None = None
 ) -> Reading:
-    sources = list(sources)
-    files = files_of(source for source in sources if not isinstance(source, Mapping))
-    given = [source for source in sources if isinstance(source, Mapping)]
-    total = None if "-" in files else sum(Path(file).stat().st_size for file in files)
-    reading = Reading(files=len(files), tokenizer=tokens.resolve(settings.tokenizer, total))
-    builder = CallBuilder(Catalog(settings), reading.tokenizer, settings.model)
-    inputs = [("<stdin>" if file == "-" else file, _entries(file)) for file in files]
-    inputs.append(("<records>", (Entry(n, dict(value)) for n, value in enumerate(given, 1))))
-    for file, entries in inputs:
-        for _, producer, record in route(entries, PRODUCERS):
-            if isinstance(record, Record):
-                try:
-                    reading.calls.append(builder.build(record, file, producer))
-                    continue
-                except Exception as error:
-                    record = Skip(record.line, reason_for(error))
-            reading.skipped.append(Skipped(file, *record))
-        builder.end_file()
+    files = files_of(sources)
+    run = _Run(files, settings, progress or (lambda done, total: None))
+    reading = Reading(files=len(files), tokenizer=run.tokenizer)
+    with collector_paused():
+        pieces = dict(run.elsewhere())
+        for file in files:
+            _add(reading, file, pieces.pop(file) if file in pieces else run.here(file))
     return reading
 
 
-def _entries(file: str) -> Iterator[Entry | Skip]:
-    with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
-        for number, line in enumerate(stream, 1):
-            if not line.strip():
-                continue
-            try:
-                value = json.loads(line + stream.read() if line.strip() in b"{[" else line)
-            except ValueError:
-                yield Skip(number, "not valid JSON")
-                continue
-            for item in value if isinstance(value, list) else [value]:
-                yield Entry(number, item)
+def records(
+    sources: Iterable[Source], settings: Settings
+) -> Iterator[tuple[str, Entry, Record | Skip]]:
+    """The way back to the source: the nth `Record` is the one behind `Reading.calls[n]`."""
+    reader = ShardReader(settings, "estimate")
+    for file in files_of(sources):
+        for entry, record, _ in reader.outcomes(Shard(file)):
+            yield file.name, entry, record
+
+
+class _Run:
+    def __init__(self, files: list[File], settings: Settings, progress: Progress) -> None:
+        self._files, self._settings, self._progress = files, settings, progress
+        known = all(file.size is not None for file in files)
+        self._done, self._total = 0, sum(file.size or 0 for file in files) if known else None
+        self.tokenizer = tokens.resolve(settings.tokenizer, _volume(files) if known else None)
+        self._reader = ShardReader(settings, self.tokenizer)
+
+    def here(self, file: File) -> Piece:
+        piece = self._reader.read(Shard(file), self._report)
+        assert piece is not None
+        self._done += file.size or 0
+        return piece
+
+    def elsewhere(self) -> Iterator[tuple[File, Piece]]:
+        """Has workers read the files that they can open, if workers are asked for or would help."""
+        settings = self._settings
+        files = [file for file in self._files if file.portable]
+        volume = _volume(files)
+        jobs = settings.jobs or min(_cores(), volume // BYTES_PER_JOB)
+        if not files or (jobs < 2 and not settings.scheduler):
+            return
+        with cluster(settings.scheduler) if settings.scheduler else processes(jobs) as workers:
+            size = min(MAX_TASK, volume // (4 * workers.count) + 1)
+            tasks = tasks_of(files, producers_for(settings), size)
+            shards = workers.read(tasks, settings, self.tokenizer)
+            for file, own in groupby(shards, key=lambda pair: pair[0].file):
+                piece = self._joined(own)
+                if piece is None:
+                    [(_, piece)] = workers.read([[Shard(file)]], settings, self.tokenizer)
+                assert piece is not None
+                yield file, piece
+
+    def _joined(self, shards: Iterable[tuple[Shard, Piece | None]]) -> Piece | None:
+        whole: Piece | None = Piece()
+        for shard, piece in shards:
+            self._done += shard.size
+            self._report(0)
+            whole = whole and piece and whole.then(piece)
+        return whole
+
+    def _report(self, more: int) -> None:
+        self._progress(self._done + more, self._total)
+
+
+def _add(reading: Reading, file: File, piece: Piece) -> None:
+    skips = sorted(piece.skips)
+    if not piece.calls and all(skip.reason in (NOT_JSON, UNKNOWN) for skip in skips):
+        if skips:
+            skips = [Skip(skips[0].line, "nothing in it is a request, or a log of a known format")]
+        elif file.named:
+            skips = [Skip(1, "it holds no calls to a model")]
+    reading.calls += piece.calls
+    reading.skipped += (Skipped(file.name, *skip) for skip in skips)
+
+
+def _volume(files: Iterable[File]) -> int:
+    return sum((file.size or 0) * file.expansion for file in files)
+
+
+def _cores() -> int:
+    usable = getattr(os, "sched_getaffinity", None)  # Linux only
+    return len(usable(0)) if usable else os.cpu_count() or 1

@@ -1,40 +1,101 @@
 """Each entry to the producer that recognises it."""
 
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from ctxaudit.apis import Unreadable
+from ctxaudit.config import Settings
+from ctxaudit.errors import UsageError, did_you_mean
+from ctxaudit.readers.limits import TOO_DEEP
 from ctxaudit.readers.producer import Entry, Producer, Skip
+from ctxaudit.readers.producers import PRODUCERS, mapped, text
+from ctxaudit.readers.producers.records import decoded
 from ctxaudit.readers.record import Record
 
-# Finding the entry that a producer stumbles on means reading the file again several times.
+UNKNOWN = "not a request, or a record of a known format"
+# Entries of no known format that wait for a transcript to claim them as its bookkeeping.
+MAX_STRAYS = 1000
+# Finding the entry that a producer stumbles on means going through its entries several times.
 MAX_STUMBLES = 20
 
-Routed = tuple[Entry, str, Record | Skip]  # with the producer's name
+
+class Routed(NamedTuple):
+    entry: Entry
+    record: Record | Skip
+    producer: str = ""
 
 
-def route(entries: Iterable[Entry | Skip], producers: Sequence[Producer]) -> Iterator[Routed]:
-    """The records of one file. Those of producers that need the whole file come last."""
-    claimed: dict[Producer, list[Entry]] = {}
-    strays: list[Entry] = []
+class NeedsWholeFile(Exception):
+    """A part of a file cannot be read apart from the rest."""
+
+
+def producers_for(settings: Settings) -> list[Producer]:
+    """Those to try, in order. One that the user names takes every entry."""
+    known = [mapped.producer(settings.fields, settings.model)] if settings.fields else []
+    known += PRODUCERS
+    name = settings.input_format
+    if name is None:
+        return known
+    if name == text.NAME:
+        return []
+    if named := [producer for producer in known if producer.name == name]:
+        return [*named, replace(named[0], recognises=lambda _: True)]
+    if name == mapped.NAME:
+        raise UsageError(f"The input format '{name}' needs `fields` in the configuration.")
+    names = sorted({*(producer.name for producer in known), mapped.NAME, text.NAME})
+    hint = did_you_mean(name, names)
+    raise UsageError(f"Unknown input format '{name}'.{hint} The formats: {', '.join(names)}.")
+
+
+def recogniser(value: Any, producers: Sequence[Producer]) -> Producer | None:
+    if isinstance(value, dict):
+        for producer in producers:
+            try:
+                if producer.recognises(value):
+                    return producer
+            except Exception:  # a field of an unexpected type: not this producer's
+                continue
+    return None
+
+
+def route(
+    entries: Iterable[Entry | Skip], producers: Sequence[Producer], whole: bool
+) -> Iterator[Routed]:
+    """The records of a file, or of a part of one. Those that need the whole file come last."""
+    claimed: dict[Any, tuple[Producer, list[Entry]]] = {}
+    strays: deque[Entry] = deque()
     for entry in entries:
         if isinstance(entry, Skip):
-            yield Entry(entry.line, None), "", entry
-        elif (producer := _recogniser(entry, producers)) is None:
-            strays.append(entry)
-        elif producer.independent:
-            for record in _read_alone(producer, entry):
-                yield entry, producer.name, record
+            yield Routed(Entry(entry.line, None), entry)
+            continue
+        if isinstance(entry.value, str):
+            entry = Entry(entry.line, decoded(entry.value))
+        producer = recogniser(entry.value, producers)
+        if producer and producer.independent:
+            yield from _read_alone(producer, entry)
+        elif producer and not whole:
+            raise NeedsWholeFile
+        elif producer:
+            _, own = claimed.setdefault(producer.read, (producer, []))
+            own += (*strays, entry)
+            strays.clear()
+        elif not isinstance(entry.value, dict):
+            yield _unknown(entry)
+        elif claimed:
+            own.append(entry)
         else:
-            claimed.setdefault(producer, []).append(entry)
-    for producer, own in claimed.items():
-        own = sorted(own + [e for e in strays if isinstance(e.value, dict)], key=lambda e: e.line)
-        strays = [e for e in strays if not isinstance(e.value, dict)]
+            strays.append(entry)
+            if len(strays) > MAX_STRAYS:
+                yield _unknown(strays.popleft())
+    yield from map(_unknown, strays)
+    for producer, own in claimed.values():
         by_line = {entry.line: entry for entry in own}
         for record in _read_together(producer, own):
-            yield by_line.get(record.line, own[0]), producer.name, record
-    for entry in strays:
-        yield entry, "", Skip(entry.line, "not a request or a record of any known format")
+            entry = by_line.get(record.line) or Entry(record.line, None)
+            yield Routed(entry, record, producer.name)
 
 
 def reason_for(error: Exception) -> str:
@@ -42,26 +103,20 @@ def reason_for(error: Exception) -> str:
     if isinstance(error, Unreadable):
         return str(error)
     if isinstance(error, RecursionError):
-        return "nested too deeply"
+        return TOO_DEEP
     return "a field is missing or has an unexpected type"
 
 
-def _recogniser(entry: Entry, producers: Sequence[Producer]) -> Producer | None:
-    if isinstance(entry.value, dict):
-        for producer in producers:
-            try:
-                if producer.recognises(entry.value):
-                    return producer
-            except Exception:
-                continue
-    return None
+def _unknown(entry: Entry) -> Routed:
+    return Routed(entry, Skip(entry.line, UNKNOWN))
 
 
-def _read_alone(producer: Producer, entry: Entry) -> Iterator[Record | Skip]:
+def _read_alone(producer: Producer, entry: Entry) -> Iterator[Routed]:
     try:
-        yield from producer.read([entry])
+        for record in producer.read([entry]):
+            yield Routed(entry, record, producer.name)
     except Exception as error:
-        yield Skip(entry.line, reason_for(error))
+        yield Routed(entry, Skip(entry.line, reason_for(error)))
 
 
 def _read_together(producer: Producer, entries: list[Entry]) -> list[Record | Skip]:

@@ -1,31 +1,144 @@
 """What the user named, to the files that it stands for."""
 
 import glob
+import json
+import os
+import re
+import shutil
+import sys
+import tempfile
+import weakref
 from collections.abc import Iterable, Iterator, Mapping
-from os import PathLike, fspath
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from ctxaudit.errors import UsageError
+from ctxaudit.readers.file import File
 
 # A file, a folder, a glob, a URL, "-" for standard input, or a record in memory.
-Source = str | PathLike[str] | Mapping[str, Any]
+Source = str | os.PathLike[str] | Mapping[str, Any]
+
+# Such as calls.jsonl, calls.log.1, calls.jsonl.2026-06-01.gz and 000000.gz
+_LOG_NAME = re.compile(r"\.(jsonl?|ndjson|har|log)([.-][\d._T-]+)?$", re.I)
+_CASSETTE_NAME = re.compile(r"(cassette|vcr).*\.ya?ml$", re.I)
+_ARCHIVE = re.compile(r"\.(gz|zst)$", re.I)
+_HIDDEN = re.compile(r"(^|/)(\.|node_modules(/|$))")
+_URL = re.compile(r"\w[\w+]+://")
+_URL_SECRETS = re.compile(r"(?<=://)[^/]*@|\?.*=.*")
 
 
-def files_of(names: Iterable[str | PathLike[str]]) -> list[str]:
-    found: dict[Path, str] = {}
-    for name in map(fspath, names):
-        for file in _expand(name):
-            found.setdefault(Path(file).resolve(), file)
-    return list(found.values())
+def files_of(sources: Iterable[Source]) -> list[File]:
+    """Each file once, in the order given. Records in memory come last, as one file."""
+    found: dict[object, File] = {}
+    records = []
+    for source in sources:
+        if isinstance(source, Mapping):
+            records.append(source)
+            continue
+        name = os.fspath(source)
+        try:
+            files = list(_expand(name))
+        except OSError as error:
+            raise UsageError(f"{name}: {error.strerror}.") from None
+        if not files:
+            raise UsageError(f"{_URL_SECRETS.sub('', name)}: no log files there.")
+        for file in files:
+            found.setdefault(file.place, file)
+    return [*found.values(), _in_memory(records)] if records else [*found.values()]
 
 
-def _expand(name: str) -> Iterator[str]:
-    matches = [name] if name == "-" or Path(name).exists() else glob.glob(name, recursive=True)  # noqa: PTH207
-    if not matches:
+def _expand(name: str) -> Iterator[File]:
+    if name == "-":
+        yield _standard_input(sys.stdin.buffer)
+    elif _URL.match(name):
+        yield from _remote(name)
+    elif os.path.lexists(name):
+        yield from _local(name)
+    elif matches := glob.glob(str(Path(name).expanduser()), recursive=True):  # noqa: PTH207
+        for match in sorted(matches, key=lambda match: (Path(match).is_dir(), match)):
+            yield from _local(match)
+    else:
         raise UsageError(f"{name}: no such file or folder.")
-    for match in sorted(matches):
-        if Path(match).is_dir():
-            yield from sorted(map(str, Path(match).rglob("*.json*")))
-        else:
-            yield match
+
+
+def _local(name: str) -> Iterator[File]:
+    path = Path(name)
+    if path.is_dir():
+        for file in sorted(_walk(path)):
+            if _likely_log(file.as_posix()) and file.is_file():
+                yield File(str(file), file.resolve(), file.stat().st_size, named=False)
+    elif path.is_file():
+        yield File(name, path.resolve(), path.stat().st_size)
+    else:
+        with path.open("rb") as pipe:
+            yield _copy(name, pipe)
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not _HIDDEN.match(name)]
+        yield from (Path(parent, name) for name in names if not _HIDDEN.match(name))
+
+
+def _likely_log(path: str) -> bool:
+    unpacked = _ARCHIVE.sub("", path)
+    bare_archive = unpacked != path and "." not in unpacked.rpartition("/")[2]
+    return bare_archive or bool(_LOG_NAME.search(unpacked) or _CASSETTE_NAME.search(unpacked))
+
+
+def _remote(url: str) -> Iterator[File]:
+    import fsspec
+
+    shown = _URL_SECRETS.sub("", url)
+    try:
+        system, path = fsspec.url_to_fs(url)
+        if url.startswith(("http://", "https://")):
+            yield File(shown, url, system.size(path))
+            return
+        for match, facts in sorted(system.glob(path, detail=True).items()):
+            inside = system.find(match, detail=True) if facts["type"] == "directory" else None
+            for found, about in sorted(({match: facts} if inside is None else inside).items()):
+                hidden = _HIDDEN.search(found.removeprefix(match))
+                if inside is None or (_likely_log(found) and not hidden):
+                    place = system.unstrip_protocol(found)
+                    yield File(place, place, about["size"], named=inside is None)
+    except ImportError as error:
+        raise UsageError(f"{shown}: {error}") from None
+    except Exception as error:  # each store has errors of its own, which may quote a key
+        raise UsageError(f"{shown}: cannot be listed ({type(error).__name__}).") from None
+
+
+@lru_cache(1)
+def _standard_input(stream: IO[bytes]) -> File:
+    """Kept, because some commands go back to their sources."""
+    return _copy("<stdin>", stream)
+
+
+def _copy(name: str, stream: IO[bytes]) -> File:
+    copy = tempfile.TemporaryFile()  # noqa: SIM115
+    shutil.copyfileobj(stream, copy)
+    return _holding(name, copy)
+
+
+def _in_memory(records: list[Mapping[str, Any]]) -> File:
+    copy = tempfile.TemporaryFile()  # noqa: SIM115
+    for record in records:
+        try:
+            line = json.dumps(record, default=_plain)
+        except (TypeError, ValueError, RecursionError):
+            line = "not JSON"  # so that it is skipped, and named by its number
+        copy.write(line.encode() + b"\n")
+    return _holding("<records>", copy)
+
+
+def _plain(value: Any) -> object:
+    if hasattr(value, "model_dump"):  # the providers' SDKs return Pydantic models
+        return value.model_dump(mode="json", exclude_none=True)
+    return dict(value) if isinstance(value, Mapping) else str(value)
+
+
+def _holding(name: str, copy: IO[bytes]) -> File:
+    file = File(name, copy, copy.tell())
+    weakref.finalize(file, copy.close)
+    return file

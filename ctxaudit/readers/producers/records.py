@@ -11,11 +11,17 @@ from ctxaudit.readers.record import Record
 from ctxaudit.readers.times import epoch_seconds
 from ctxaudit.trace import Passage, store
 
-_PROMPT_KEYS = frozenset({"messages", "contents", "input", "previous_response_id"})
+_PROMPT_KEYS = frozenset({"request", "messages", "contents", "previous_response_id"})
+# `input` is too common a key to mark a request by itself.
+_BESIDE_INPUT = frozenset({"model", "instructions", "tools", "max_output_tokens"})
 
 
 def recognises(value: Json) -> bool:
-    return "request" in value or not _PROMPT_KEYS.isdisjoint(value)
+    if not _PROMPT_KEYS.isdisjoint(value):
+        return True
+    if "input" in value:
+        return isinstance(value["input"], list) or not _BESIDE_INPUT.isdisjoint(value)
+    return "model" in value and "prompt" in value
 
 
 def read(entries: Iterable[Entry]) -> Iterator[Record]:
@@ -52,7 +58,7 @@ def decoded(value: Any) -> Any:
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
         try:
             return json.loads(value)
-        except ValueError:
+        except (ValueError, RecursionError):
             pass
     return value
 

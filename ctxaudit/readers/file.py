@@ -1,0 +1,120 @@
+"""A file, wherever it lies, and the text of a stretch of it."""
+
+import codecs
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from importlib import import_module
+from itertools import chain
+from pathlib import Path, PurePosixPath
+from typing import IO, NamedTuple
+
+CHUNK = 2**20
+_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+ARCHIVES = {".gz": "gzip", ".zst": _ZSTD}
+
+
+@dataclass(frozen=True)
+class File:
+    name: str  # as reports show it
+    place: Path | str | IO[bytes]  # an absolute path, a URL, or a private copy of a stream
+    size: int | None
+    named: bool = True  # by the user, rather than found in a folder
+
+    @property
+    def archive(self) -> str | None:
+        """The module that unpacks it."""
+        return ARCHIVES.get(PurePosixPath(self.name).suffix.lower())
+
+    @property
+    def suffix(self) -> str:
+        """Of what it holds, once unpacked."""
+        path = PurePosixPath(self.name.lower())
+        return (path.with_suffix("") if self.archive else path).suffix
+
+    @property
+    def expansion(self) -> int:
+        """About how many bytes of log each of its bytes stands for."""
+        return 8 if self.archive else 1
+
+    @property
+    def portable(self) -> bool:
+        """Another process can open it."""
+        return isinstance(self.place, Path | str)
+
+    def open(self) -> AbstractContextManager[IO[bytes]]:
+        if isinstance(self.place, Path):
+            return self.place.open("rb")
+        if isinstance(self.place, str):
+            import fsspec
+
+            system, path = fsspec.url_to_fs(self.place)
+            return system.open(path, "rb", block_size=8 * CHUNK)  # type: ignore[no-any-return]
+        self.place.seek(0)
+        return nullcontext(self.place)
+
+
+class Shard(NamedTuple):
+    """The lines of a file that begin in a range of bytes."""
+
+    file: File
+    start: int = 0
+    end: int | None = None
+
+    @property
+    def whole(self) -> bool:
+        return not self.start and self.end is None
+
+    @property
+    def size(self) -> int:
+        return (self.end or self.file.size or 0) - self.start
+
+
+class Text:
+    """A shard's text, a chunk at a time. It ends early where the file is damaged."""
+
+    def __init__(self, shard: Shard, advance: Callable[[int], None] | None = None) -> None:
+        self._shard, self._advance = shard, advance
+        self.damaged = False
+
+    def __iter__(self) -> Iterator[str]:
+        chunks = self._chunks()
+        first = next(chunks, b"")
+        encoding = "utf-8" if self._shard.start else json.detect_encoding(first)
+        return codecs.iterdecode(chain([first], chunks), encoding, "replace")
+
+    def _chunks(self) -> Iterator[bytes]:
+        file, start, end = self._shard
+        with file.open() as stream:
+            try:
+                for chunk in _unpacked(stream, file.archive) or _between(stream, start, end):
+                    yield chunk
+                    if self._advance:
+                        self._advance(stream.tell() - start)
+            except Exception:  # every archive and object store has errors of its own
+                self.damaged = True
+
+
+def _unpacked(stream: IO[bytes], archive: str | None) -> Iterator[bytes] | None:
+    if archive is None:
+        return None
+    unpacking = import_module(archive).open(stream)
+    return iter(lambda: unpacking.read1(CHUNK), b"")  # `read` would lose what precedes a cut
+
+
+def _between(stream: IO[bytes], start: int, end: int | None) -> Iterator[bytes]:
+    stop = sys.maxsize if end is None else _seek_line(stream, end)
+    left = stop - _seek_line(stream, start)
+    while left > 0 and (chunk := stream.read(min(CHUNK, left))):
+        left -= len(chunk)
+        yield chunk
+
+
+def _seek_line(stream: IO[bytes], offset: int) -> int:
+    """Goes to the first line that begins at or after an offset."""
+    stream.seek(max(0, offset - 1))
+    if offset:
+        stream.readline()
+    return stream.tell()

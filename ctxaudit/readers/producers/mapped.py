@@ -1,0 +1,106 @@
+"""A home-made log, read through the `fields` of the configuration."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from ctxaudit.apis import Json, Unreadable
+from ctxaudit.readers.producer import Entry, Producer
+from ctxaudit.readers.producers import records
+from ctxaudit.readers.producers.records import decoded, record_of, whole_number
+from ctxaudit.readers.producers.text import with_system
+from ctxaudit.readers.record import Record
+from ctxaudit.trace import Gap, Usage
+
+NAME = "mapped"
+
+# An entry that has one of these is a call.
+_CONTENT = ("request", "messages", "system", "input_tokens")
+
+
+def producer(paths: Mapping[str, str], default_model: str | None) -> Producer:
+    content = [paths[name] for name in _CONTENT if name in paths]
+
+    def recognises(value: Json) -> bool:
+        found = any(_at(value, path) is not None for path in content or paths.values())
+        return found and (bool(content) or records.recognises(value))
+
+    def read(entries: Iterable[Entry]) -> Iterator[Record]:
+        for line, value in entries:
+            fields = value | {name: _at(value, path) for name, path in paths.items()}
+            if "request" not in paths and not paths.keys().isdisjoint(("messages", "system")):
+                fields["request"] = None
+            elif "request" not in fields and records.recognises(value):
+                fields["request"] = value
+            yield _record(line, fields, default_model)
+
+    return Producer(NAME, recognises, read)
+
+
+def _at(value: Any, path: str) -> Any:
+    """Steps through objects, arrays and strings of JSON. A key may itself hold dots."""
+    value = decoded(value)
+    if isinstance(value, list):
+        step, _, rest = path.partition(".")
+        if not (step.removeprefix("-").isdecimal() and -len(value) <= int(step) < len(value)):
+            return None
+        return _at(value[int(step)], rest) if rest else value[int(step)]
+    if not isinstance(value, dict):
+        return None
+    if path in value:
+        return value[path]
+    splits = ((path[:at], path[at + 1 :]) for at, char in enumerate(path) if char == ".")
+    return next((_at(value[key], rest) for key, rest in splits if key in value), None)
+
+
+def _record(line: int, fields: Json, default_model: str | None) -> Record:
+    model = fields.get("model") if isinstance(fields.get("model"), str) else None
+    request, gaps = decoded(fields.get("request")), set[Gap]()
+    if request is None and (fields.get("messages") or fields.get("system")):
+        request, gaps = _assembled(fields, model or default_model)
+    elif not isinstance(request, dict | None):
+        raise Unreadable("the field mapped to `request` is not a JSON object")
+    record = record_of(line, request, fields)
+    record.model, record.usage, record.gaps = model, _usage(fields), frozenset(gaps)
+    if record.response is None and (reply := fields.get("reply")):
+        message = reply if isinstance(reply, dict) else {"role": "assistant", "content": reply}
+        record.response = {"choices": [{"message": message}]}
+    return record
+
+
+def _assembled(fields: Json, model: str | None) -> tuple[Json, set[Gap]]:
+    """A request from its pieces, and what the pieces cannot show."""
+    gaps = {Gap.MARKERS, Gap.LIMIT, Gap.OPTIONS}
+    messages = decoded(fields.get("messages")) or []
+    if not _is_conversation(messages):
+        text = fields["messages"]
+        if not isinstance(text, str):
+            raise Unreadable("the field mapped to `messages` is neither messages nor text")
+        messages = [{"role": "user", "content": text}]
+    request = {"contents" if messages and "parts" in messages[0] else "messages": messages}
+    if tools := decoded(fields.get("tools")):
+        request["tools"] = tools
+    elif "tools" not in fields:
+        gaps.add(Gap.TOOLS)
+    if not messages:
+        gaps.add(Gap.CONTENT)
+    if system := fields.get("system"):
+        return with_system(request, system, model), gaps
+    if "system" not in fields and messages[0].get("role") not in ("system", "developer"):
+        gaps.add(Gap.SYSTEM)
+    return request, gaps
+
+
+def _is_conversation(messages: Any) -> bool:
+    return isinstance(messages, list) and all(
+        isinstance(message, dict) and "role" in message for message in messages[:1]
+    )
+
+
+def _usage(fields: Json) -> Usage | None:
+    names = "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"
+    total, output, read, write = (whole_number(fields.get(name)) for name in names)
+    if total is None:
+        return None
+    cached = (read or 0) + (write or 0)
+    # An input smaller than its cached part was logged without that part, as Anthropic gives it.
+    return Usage(total + cached if cached > total else total, output, read, write)

@@ -1,0 +1,37 @@
+"""A plain text or Markdown file, taken as a system prompt."""
+
+from ctxaudit import apis
+from ctxaudit.apis import Json
+from ctxaudit.readers.producer import Entry, Skip
+from ctxaudit.readers.record import Record
+from ctxaudit.trace import Gap
+
+NAME = "text"
+SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text", ".prompt", ".j2", ".jinja", ".jinja2")
+
+_GAPS = frozenset({Gap.TOOLS, Gap.MARKERS, Gap.LIMIT, Gap.OPTIONS, Gap.CONTENT})
+
+
+def read(entry: Entry, model: str | None) -> Record | Skip:
+    prompt = entry.value.replace("\r\n", "\n")
+    if not prompt.strip():
+        return Skip(entry.line, "it is empty")
+    if model is None:
+        return Skip(entry.line, "plain text is read as a system prompt only with --model")
+    request: Json = {"model": model, "messages": []}
+    if model.startswith("gemini"):
+        request = {"model": model, "contents": []}
+    return Record(entry.line, with_system(request, prompt, model), gaps=_GAPS)
+
+
+def with_system(request: Json, system: object, model: str | None) -> Json:
+    """The request with a system prompt where its wire format keeps one."""
+    api = apis.detect(request, None, None, model).name
+    if api == "openai-chat":
+        return request | {"messages": [{"role": "system", "content": system}, *request["messages"]]}
+    if api == "anthropic":
+        return request | {"system": system}
+    parts = [{"text": system}] if isinstance(system, str) else system
+    if api == "gemini":
+        return request | {"systemInstruction": {"parts": parts}}
+    return request | {"system": parts}

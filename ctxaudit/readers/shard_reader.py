@@ -1,0 +1,125 @@
+"""A shard to calls. The same code runs in this process, in others and on a cluster."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ctxaudit.catalog import Catalog
+from ctxaudit.config import Settings
+from ctxaudit.errors import UsageError
+from ctxaudit.readers.builder import CallBuilder
+from ctxaudit.readers.file import Shard, Text
+from ctxaudit.readers.json_entries import JsonEntries
+from ctxaudit.readers.producer import Entry, Skip
+from ctxaudit.readers.producers import text
+from ctxaudit.readers.record import Record
+from ctxaudit.readers.routing import (
+    NeedsWholeFile,
+    Routed,
+    producers_for,
+    reason_for,
+    recogniser,
+    route,
+)
+from ctxaudit.trace import Call
+
+Advance = Callable[[int], None]  # called with the bytes of the shard that have been read
+
+
+class Outcome(NamedTuple):
+    entry: Entry
+    record: Record | Skip
+    call: Call | None = None
+
+
+@dataclass
+class Piece:
+    """What a shard holds. Its lines count from the shard's first."""
+
+    calls: list[Call] = field(default_factory=list)
+    skips: list[Skip] = field(default_factory=list)
+    lines: int = 0
+
+    def then(self, later: "Piece") -> "Piece":
+        """Takes in the piece that follows it in the file."""
+        self.calls += (call._replace(line=self.lines + call.line) for call in later.calls)
+        self.skips += (skip._replace(line=self.lines + skip.line) for skip in later.skips)
+        self.lines += later.lines
+        return self
+
+
+class ShardReader:
+    def __init__(self, settings: Settings, tokenizer: str) -> None:
+        self._settings = settings
+        self._producers = producers_for(settings)
+        self._builder = CallBuilder(Catalog(settings), tokenizer, settings.model)
+        self._line = 1  # where the latest shard ended
+
+    def read(self, shard: Shard, advance: Advance | None = None) -> Piece | None:
+        """`None` for a part of a file that cannot be read apart from the rest."""
+        piece = Piece()
+        try:
+            for _, record, call in self.outcomes(shard, advance):
+                if call is not None:
+                    piece.calls.append(call)
+                elif isinstance(record, Skip):
+                    piece.skips.append(record)
+        except NeedsWholeFile:
+            return None
+        piece.lines = self._line - 1
+        return piece
+
+    def outcomes(self, shard: Shard, advance: Advance | None = None) -> Iterator[Outcome]:
+        file, build = shard.file, self._builder.build
+        for entry, record, producer in self._routed(shard, advance):
+            call = None
+            if isinstance(record, Record):
+                try:
+                    call = build(record, file.name, producer)
+                except UsageError:
+                    raise
+                except OSError as error:  # no fault of the entry's
+                    raise UsageError(f"Cannot go on reading {file.name}: {error}") from None
+                except Exception as error:
+                    record = Skip(record.line, reason_for(error))
+            yield Outcome(entry, record, call)
+        self._builder.end_file()
+
+    def _routed(self, shard: Shard, advance: Advance | None) -> Iterator[Routed]:
+        file = shard.file
+        try:
+            if self._is_prompt(shard):
+                entry = Entry(1, "".join(Text(shard)))
+                yield Routed(entry, text.read(entry, self._settings.model), text.NAME)
+            else:
+                yield from route(self._entries(shard, advance), self._producers, shard.whole)
+        except OSError as error:
+            problem = f"cannot be opened ({error.strerror or type(error).__name__})"
+            if file.named:
+                raise UsageError(f"{file.name}: {problem}.") from None
+            yield Routed(Entry(1, None), Skip(1, problem))
+
+    def _is_prompt(self, shard: Shard) -> bool:
+        if self._settings.input_format:
+            return self._settings.input_format == text.NAME
+        if not (shard.whole and shard.file.suffix in text.SUFFIXES):
+            return False
+        values = (entry.value for entry in JsonEntries(Text(shard)) if isinstance(entry, Entry))
+        return not any(recogniser(value, self._producers) for value in values)
+
+    def _entries(self, shard: Shard, advance: Advance | None) -> Iterator[Entry | Skip]:
+        chunks = Text(shard, advance)
+        if shard.file.suffix in (".yaml", ".yml"):
+            from ctxaudit.readers.yaml_entries import yaml_entries
+
+            self._line = 1
+            yield from yaml_entries(chunks)
+        else:
+            entries = JsonEntries(chunks)
+            yield from entries
+            self._line = entries.line
+            if shard.end is not None and (entries.unfinished or chunks.damaged):
+                raise NeedsWholeFile
+        if chunks.damaged:
+            what = "the archive is cut short or damaged" if shard.file.archive else "a read failed"
+            yield Skip(self._line, f"{what}: nothing from here on was read")

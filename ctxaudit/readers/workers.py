@@ -1,0 +1,111 @@
+"""Other processes that read shards: on this machine, or on a Dask cluster."""
+
+import logging
+import pickle
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from ctxaudit.config import Settings
+from ctxaudit.errors import UsageError
+from ctxaudit.readers.builder import collector_paused
+from ctxaudit.readers.file import Shard
+from ctxaudit.readers.parcel import Unpacker, pack
+from ctxaudit.readers.plan import Task
+from ctxaudit.readers.shard_reader import Piece, ShardReader
+
+CONNECT_SECONDS = 10
+
+
+class Workers:
+    def __init__(self, submit: Callable[..., Any], count: int) -> None:
+        self._submit, self.count = submit, count
+        self._unpacker = Unpacker()
+
+    def read(
+        self, tasks: Iterable[Task], settings: Settings, tokenizer: str
+    ) -> Iterator[tuple[Shard, Piece | None]]:
+        """In order. Only a few tasks run ahead, so that their results never pile up."""
+        running: deque[tuple[Task, Any]] = deque()
+        for task in tasks:
+            running.append((task, self._submit(read_task, task, settings, tokenizer)))
+            if len(running) > 2 * self.count:
+                yield from self._collect(*running.popleft())
+        while running:
+            yield from self._collect(*running.popleft())
+
+    def _collect(self, task: Task, future: Any) -> Iterator[tuple[Shard, Piece | None]]:
+        try:
+            pieces, parcel = pickle.loads(future.result())
+        except UsageError:
+            raise
+        except Exception as error:
+            name = task[0].file.name
+            raise UsageError(f"A worker failed on {name} ({type(error).__name__}).") from None
+        calls = iter(self._unpacker.unpack(parcel))
+        for shard, (piece, count) in zip(task, pieces, strict=True):
+            yield shard, piece and replace(piece, calls=[next(calls) for _ in range(count)])
+
+
+def read_task(task: Task, settings: Settings, tokenizer: str) -> bytes:
+    """Runs in a worker. Bytes, so that nothing on the way unpacks the result."""
+    with collector_paused():
+        reader = ShardReader(settings, tokenizer)
+        read = [reader.read(shard) for shard in task]
+        parcel = pack([call for piece in read if piece for call in piece.calls])
+        pieces = [(replace(p, calls=[]), len(p.calls)) if p else (None, 0) for p in read]
+        return pickle.dumps((pieces, parcel), pickle.HIGHEST_PROTOCOL)
+
+
+@contextmanager
+def processes(count: int) -> Iterator[Workers]:
+    from loky import ProcessPoolExecutor
+
+    def submit(*arguments: Any) -> Any:
+        with _interrupts_held():
+            return pool.submit(*arguments)
+
+    pool = ProcessPoolExecutor(count, initializer=_ignore_interrupts)
+    try:
+        yield Workers(submit, count)
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _ignore_interrupts() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Processes started meanwhile inherit this, so Ctrl-C is kept from them as they start up."""
+    mask = getattr(signal, "pthread_sigmask", lambda *_: ())  # Windows has none
+    before = mask(getattr(signal, "SIG_BLOCK", 0), {signal.SIGINT})
+    try:
+        yield
+    finally:
+        mask(getattr(signal, "SIG_SETMASK", 0), before)
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[Workers]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UsageError("--scheduler needs Dask: install the `cluster` extra.") from None
+
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise UsageError(f"No Dask scheduler answers at {address}.") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=6 * CONNECT_SECONDS)
+        except TimeoutError:
+            raise UsageError(f"The Dask scheduler at {address} has no workers.") from None
+        threads = sum(client.nthreads().values())
+        yield Workers(lambda *arguments: client.submit(*arguments, pure=False), threads)
