@@ -4,7 +4,7 @@ import json
 from dataclasses import fields
 from datetime import UTC, date, datetime, time
 
-from ctxaudit.catalog.facts import Facts, gather, table
+from ctxaudit.catalog.facts import Facts, check_descriptions, gather, table
 from ctxaudit.catalog.model import Cache, Model, Rates, Tariff
 from ctxaudit.config import Settings
 from ctxaudit.trace import HALF_HOUR, Call
@@ -16,6 +16,7 @@ _MODEL_FIELDS = {field.name for field in fields(Model)}
 
 class Catalog:
     def __init__(self, settings: Settings) -> None:
+        check_descriptions(settings)
         self.settings = settings
         self._facts: dict[tuple[str, str], Facts] = {}
         self._models: dict[tuple[str, str], Model] = {}

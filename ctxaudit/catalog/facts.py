@@ -9,7 +9,8 @@ from typing import Any
 import yaml
 
 from ctxaudit.catalog.names import BEDROCK_NAME, spelling, spellings
-from ctxaudit.errors import UsageError, did_you_mean
+from ctxaudit.config import Settings
+from ctxaudit.errors import did_you_mean
 
 Facts = dict[str, Any]
 
@@ -36,14 +37,26 @@ def listed(name: str) -> Facts:
     return next((_entries()[key] for key in spellings(name) if key in _entries()), {})
 
 
+def check_descriptions(settings: Settings) -> None:
+    """Finds the mistakes in the user's models that take the table to see."""
+    for name, own in settings.models.items():
+        facts = listed(own.get("like", name))
+        if "like" in own and not facts:
+            hint = did_you_mean(own["like"], table("models")["models"])
+            raise settings.error(("models", name, "like"), f"unknown model {own['like']!r}.{hint}")
+        if own.get("cache") and "family" not in own["cache"] and not facts.get("cache"):
+            raise settings.error(
+                ("models", name, "cache"), f"the cache of {name!r} needs a 'family'."
+            )
+
+
 def gather(name: str, host: str, described: Mapping[str, Mapping[str, Any]]) -> Facts:
     """Layers the model's entry, then what its host changes, then the user's description."""
     own = _description(name, described)
     facts = listed(own.get("like", name))
-    if "like" in own and not facts:
-        hint = did_you_mean(own["like"], table("models")["models"])
-        raise UsageError(f"models.{name}.like: unknown model '{own['like']}'.{hint}")
     sold_as, host = _route(name, host, facts)
+    if "prices" in own:
+        facts = facts | {"price_step": None}
     place, traits = _host(host)
     for layer in (
         traits.get("facts", {}) if facts else {},
@@ -72,11 +85,10 @@ def _route(name: str, host: str, facts: Facts) -> tuple[str, str]:
     hosts = table("hosts")
     host = re.sub(r":\d+$", "", host.lower())
     host = hosts["synonyms"].get(host, host)
-    if host and _host(host)[0] != "self-hosted":  # which may be a gateway, whose prefixes count
-        return name, host
     name = name.removeprefix("litellm_proxy/")
     prefix, slash, rest = name.partition("/")
-    if slash and prefix in hosts["prefixes"]:
+    # On a public host a prefix names the model's owner. A private one may be a gateway.
+    if slash and prefix in hosts["prefixes"] and (not host or _host(host)[0] == "self-hosted"):
         return rest, hosts["prefixes"][prefix]
     if BEDROCK_NAME.search(name):
         return name, hosts["prefixes"]["bedrock"]
@@ -97,7 +109,5 @@ def _overlaid(facts: Facts, layer: Mapping[str, Any]) -> Facts:
         return {**facts, **layer}
     before = facts.get("cache") or {}
     family = layer["cache"].get("family", before.get("family"))
-    if family is None:
-        raise UsageError("models: the cache of a model that has none yet needs a 'family'.")
     start = before if family == before.get("family") else table("models")["caches"][family]
     return {**facts, **layer, "cache": start | layer["cache"]}

@@ -20,7 +20,8 @@ def find(facts: Facts) -> ModelInfo | None:
     if by_vendor and (facts["list_prices"] or not host):
         return by_vendor
     if bedrock := BEDROCK_NAME.search(name):
-        name = ("global." if bedrock[1] == "global." else "regional.") + bedrock[2]
+        scope = "global" if bedrock["region"] == "global" else "regional"
+        name = f"{scope}.{bedrock['maker']}.{bedrock['model']}"
         host = table("hosts")["prefixes"]["bedrock"]
     for seller in _sellers(host, name):
         if seller == facts.get("vendor") and by_vendor:
@@ -52,8 +53,7 @@ def _index(seller: str) -> dict[str, ModelInfo]:
     models = [model for provider in providers if provider.id == seller for model in provider.models]
     named = {name.lower(): model for model in models for name in _names(model.match)}
     named |= {model.id.lower(): model for model in models}
-    respelled = {spellings(name)[1]: model for name, model in named.items()}
-    return respelled | {spelling(name): model for name, model in named.items()} | named
+    return {spelling(name): model for name, model in named.items()} | named
 
 
 def _names(clause: MatchLogic) -> Iterator[str]:

@@ -5,6 +5,7 @@
 #   open       anyone can serve it, so its price and its cache are the host's
 #   regional   what a regional endpoint charges, as a multiple of the list price
 #   hosts      facts that differ on a host of hosts.yaml
+#   long_write, prices_until, weekday_peaks_since  what genai-prices lacks: see prices.py
 # Limits are from the vendors' documentation and LiteLLM's model map.
 
 caches:
@@ -13,7 +14,7 @@ caches:
   gpt: {minimum: 1024, lifetime: 600, step: 128}
   # These three publish no lifetime. Gemini's is where its measured hit rate falls under half.
   gemini: {minimum: 2048, lifetime: 300}
-  deepseek: {minimum: 64, lifetime: 14400, step: 64}
+  deepseek: {minimum: 128, lifetime: 14400, step: 128}  # as its recorded hits show
   vllm: {minimum: 64, lifetime: 86400, step: 64}
 
 models:
@@ -32,8 +33,8 @@ models:
   claude-3-opus: &claude-3-opus {<<: *claude-3, cache: {family: claude}, cheaper: claude-haiku-4-5}
   claude-3-5-sonnet: {<<: *claude-3-opus, max_output: 8192, aliases: [claude-3-5-sonnet-v2]}
   claude-3-7-sonnet: {<<: *claude-3-opus, max_output: 128000}
-  claude-sonnet-4: {<<: *claude-3-opus, max_output: 64000, defers_tools: true, priced_as: claude-sonnet-4-0, aliases: [claude-sonnet-4-0, claude-4-sonnet]}
-  claude-opus-4: {<<: *claude-3-opus, max_output: 32000, defers_tools: true, priced_as: claude-opus-4-0, aliases: [claude-opus-4-0, claude-4-opus]}
+  claude-sonnet-4: {<<: *claude-3-opus, max_output: 64000, defers_tools: true, priced_as: claude-sonnet-4-0, aliases: [claude-sonnet-4-0]}
+  claude-opus-4: {<<: *claude-3-opus, max_output: 32000, defers_tools: true, priced_as: claude-opus-4-0, aliases: [claude-opus-4-0]}
   claude-opus-4-1: {<<: *claude-3-opus, max_output: 32000, defers_tools: true}
   claude-haiku-4-5: &claude-4-5
     <<: *claude-3
@@ -187,16 +188,16 @@ models:
     cheaper: gemini-2.5-flash-lite
     aliases: [gemini-2.5-pro-preview-03-25, gemini-2.5-pro-preview-05-06, gemini-2.5-pro-preview-06-05]
     hosts: {vertex: *not-rerouted, openrouter: *not-rerouted}
-  gemini-3.1-flash-lite: &gemini-3-lite {<<: *gemini-2-5, cache: {family: gemini, minimum: 4096}}
+  gemini-3.1-flash-lite: &gemini-3-lite {<<: *gemini-2-5, regional: 1.1, cache: {family: gemini, minimum: 4096}}
   gemini-3.1-flash-lite-preview: {like: gemini-3.1-flash-lite}
   gemini-3.5-flash-lite: {<<: *gemini-3-lite, aliases: [gemini-flash-lite-latest]}
   gemini-3.5-flash: &gemini-3 {<<: *gemini-3-lite, cheaper: gemini-3.5-flash-lite}
   gemini-3.6-flash: *gemini-3
   gemini-3.7-flash: *gemini-3
   gemini-3.8-flash: {<<: *gemini-3, aliases: [gemini-flash-latest]}
-  gemini-3-flash-preview: {<<: *gemini-3, hosts: &vertex-minimum {vertex: {cache: {minimum: 6144}}}}
-  gemini-3-pro-preview: {<<: *gemini-3, price_step: 200000}
-  gemini-3.1-pro-preview: {<<: *gemini-3, price_step: 200000, hosts: *vertex-minimum, aliases: [gemini-pro-latest, gemini-3.1-pro-preview-customtools]}
+  gemini-3-flash-preview: {<<: *gemini-3, regional: 1, hosts: &vertex-minimum {vertex: {cache: {minimum: 6144}}}}
+  gemini-3-pro-preview: {<<: *gemini-3, regional: 1, price_step: 200000}
+  gemini-3.1-pro-preview: {<<: *gemini-3, regional: 1, price_step: 200000, hosts: *vertex-minimum, aliases: [gemini-pro-latest, gemini-3.1-pro-preview-customtools]}
   gemini-4-argon: &gemini-4 {<<: *gemini-3, max_output: 1048576, cache: {family: gemini, minimum: 4096, holdback: 2050}, hosts: {openrouter: {default_output: 65536}}}
   gemini-4-carbon: *gemini-4
   gemini-4-hydrogen: *gemini-4

@@ -66,7 +66,7 @@ def _starts(listed: ModelPrice) -> list[int]:
 
 
 def _at_size(listed: ModelPrice, size: int, facts: Facts) -> Prices | None:
-    if not vars(listed):  # how genai-prices lists a free model
+    if facts["sold_as"].endswith(":free"):  # listed with no prices, as the unknown are too
         return dict.fromkeys(_KEYS, Decimal(0))
     prices = {}
     for key, attribute in _KEYS.items():

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from ctxaudit.commands.models import models
 from ctxaudit.commands.record import record
 from ctxaudit.errors import UsageError
 
@@ -14,6 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command(context_settings={"allow_interspersed_args": False})(record)
+app.command()(models)
 
 
 @app.callback()

@@ -1,10 +1,14 @@
 """Everything that a user can set, from a configuration file or a flag."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
+
+from ctxaudit.errors import UsageError
 
 
 @dataclass(frozen=True)
@@ -14,7 +18,16 @@ class Suppression:
     reason: str
     rule: str | None = None
     prompt: str | None = None
-    path: str | None = None
+    path: str | None = None  # a file, a folder or a glob
+
+    def covers(self, file: str) -> bool:
+        """Whether a log's name, however it was typed, is within `path`."""
+        if self.path is None:
+            return True
+        file, path = (
+            each if "://" in each else os.path.realpath(each) for each in (file, self.path)
+        )
+        return file == path or fnmatch(file, path) or fnmatch(file, f"{path.rstrip('/')}/*")
 
 
 @dataclass(frozen=True)
@@ -45,3 +58,12 @@ class Settings:
     baseline: Path | None = None
     max_cost_increase: float | None = None
     excerpts: bool = True
+    # The file and line of each setting that came from a file
+    places: Mapping[tuple[str | int, ...], str] = field(
+        default_factory=dict, compare=False, repr=False
+    )
+
+    def error(self, keys: tuple[str | int, ...], message: str) -> UsageError:
+        """Blames a setting, such as `("ignore", RULE)` or `("params", RULE, NAME)`."""
+        place = self.places.get(keys)
+        return UsageError(f"{place}: {message}" if place else message)

@@ -64,6 +64,8 @@ def _explain(error: ValidationError) -> tuple[list[str], str]:
             kinds = [wanted] if isinstance(wanted, str) else wanted
             expected = " or ".join(_TYPES[kind] for kind in kinds)
             return keys, f"expected {expected}, not {reprlib.repr(value)}."
+        case "pattern" | "format" if "description" in schema:
+            return keys, f"{reprlib.repr(value)} is not valid. {schema['description']}"
     return keys, f"{error.message}. {schema.get('description', '')}".strip()
 
 

@@ -1,0 +1,29 @@
+"""Everything that is known of a model, as plain data."""
+
+from dataclasses import asdict
+from typing import Any
+
+from ctxaudit.catalog.catalog import Catalog
+from ctxaudit.catalog.model import PICODOLLARS
+
+_LIMITS = ("window", "max_input", "max_output", "default_output", "clamps_output")
+_TIERS = ("standard", "batch", "flex", "priority", "fast")
+
+
+def sheet(catalog: Catalog, name: str) -> dict[str, Any]:
+    """Its keys are those of the configuration. Prices are USD a million tokens."""
+    model = catalog.model(name)
+    return {
+        "name": name,
+        "model": model.name if model.known else None,
+        "vendor": model.vendor,
+        **{limit: getattr(model, limit) for limit in _LIMITS},
+        "tokenizer": model.tokenizer,
+        "cache": asdict(model.cache) if model.cache else None,
+        "prices": [
+            {"tier": tier, "from_tokens": start}
+            | {key: rate * 10**6 / PICODOLLARS for key, rate in rates._asdict().items()}
+            for tier in _TIERS
+            for start, rates in reversed(catalog.tariff(name, tier=tier))
+        ],
+    }
