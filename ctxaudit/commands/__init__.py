@@ -6,6 +6,7 @@ import typer
 
 from ctxaudit.commands.models import models
 from ctxaudit.commands.record import record
+from ctxaudit.commands.scan import scan
 from ctxaudit.errors import UsageError
 
 app = typer.Typer(
@@ -14,13 +15,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(scan)
 app.command(context_settings={"allow_interspersed_args": False})(record)
 app.command()(models)
-
-
-@app.callback()
-def _root() -> None:
-    pass
 
 
 def main() -> None:

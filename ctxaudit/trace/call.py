@@ -140,6 +140,13 @@ class Call(NamedTuple):
         return self.reply is not None and self.reply.error is not None
 
     @property
+    def is_marked(self) -> bool:
+        """Whether the request has any cache marker."""
+        chains = self.messages, self.system, self.tools
+        marked = (chain.marked or (chain and chain.block.marker) for chain in chains)
+        return self.options.auto_marker is not None or any(marked)
+
+    @property
     def own_tokens(self) -> int:
         """Our count of what the log shows, uncalibrated."""
         blocks = self.tools.tokens + self.system.tokens + self.messages.tokens

@@ -48,6 +48,8 @@ class Trace:
     skipped: Sequence[Skipped] = ()
     calibrations: Sequence[Calibration] = ()
     duplicates: int = 0  # records merged into another
+    files: int = 0
+    tokenizer: str = "estimate"  # the setting that it was counted with, resolved
 
 
 def grouped(calls: Iterable[Call], key: Callable[[Call], K]) -> dict[K, list[Call]]:

@@ -1,0 +1,5 @@
+"""Calls to a trace: duplicates merged, sessions and prompts inferred, counts calibrated."""
+
+from ctxaudit.assembly.assemble import assemble, load
+
+__all__ = ["assemble", "load"]

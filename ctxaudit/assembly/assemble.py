@@ -1,0 +1,110 @@
+"""Calls to a trace."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import attrgetter
+
+from ctxaudit.assembly.calibration import Calibrator, compare
+from ctxaudit.assembly.merge import merge
+from ctxaudit.assembly.prompts import infer_prompts
+from ctxaudit.assembly.sessions import predecessors
+from ctxaudit.catalog import Catalog
+from ctxaudit.config import Settings
+from ctxaudit.errors import UsageError
+from ctxaudit.readers import Progress, Reading, Source, read
+from ctxaudit.trace import FIVE_MINUTES, ONE_HOUR, Call, Gap, Links, Skipped, Trace
+
+
+def load(
+    sources: Iterable[Source],
+    settings: Settings,
+    progress: Progress | None = None,
+    *,
+    calibrate: bool = True,
+) -> Trace:
+    """Without `calibrate`, nothing is taken from logged usage."""
+    reading = read(sources, settings, progress)
+    if not reading.calls:
+        raise UsageError(_complaint("no call could be read", reading.skipped))
+    if settings.strict and reading.skipped:
+        raise UsageError(_complaint("--strict forbids skipping input", reading.skipped))
+    return assemble(reading, Catalog(settings), calibrate=calibrate)
+
+
+def assemble(reading: Reading, catalog: Catalog, *, calibrate: bool = True) -> Trace:
+    records = len(reading.calls)
+    calls = _follow_stored_history(_in_order(merge(reading.calls)))
+    reading.calls.clear()  # each call is about to be copied; do not hold both
+    previous = predecessors(calls)
+    prompt_ids, prompts = infer_prompts(calls, previous)
+    calibrations = compare(calls)
+    calibrator = Calibrator(calibrations)
+    latest: dict[tuple[str, str], int] = {}
+    for number, (call, before, prompt) in enumerate(zip(calls, previous, prompt_ids, strict=True)):
+        session = call.session or (f"#{number + 1}" if before is None else calls[before].session)
+        if call.session:
+            # In a named session, a call that shares no history follows a compaction.
+            before = latest.get((session, prompt)) if before is None else before
+            latest[session, prompt] = number
+        if calibrate:
+            call = _assume_markers(call, catalog)
+        counted = calibrator.count(call, session) if calibrate else call.counted
+        calls[number] = call._replace(
+            number=number, previous=before, session=session, prompt=prompt, counted=counted
+        )
+    skipped, duplicates = sorted(reading.skipped), records - len(calls)
+    return Trace(
+        calls, prompts, skipped, calibrations, duplicates, reading.files, reading.tokenizer
+    )
+
+
+def _complaint(problem: str, skipped: Sequence[Skipped]) -> str:
+    lines = [f"  {skip.file}:{skip.line}: {skip.reason}" for skip in skipped[:10]]
+    more = [f"  and {len(skipped) - 10:,} more"] if len(skipped) > 10 else []
+    return "\n".join([problem, *lines, *more])
+
+
+def _in_order(calls: list[Call]) -> list[Call]:
+    """By time, whatever the order of the lines. Calls with no time follow, in file order."""
+
+    def order(call: Call) -> tuple[object, ...]:
+        digests = call.messages.digest, call.system.digest, call.tools.digest
+        return call.messages.depth, *digests, call.model, call.session, repr(call.usage)
+
+    moment = attrgetter("time")
+    timed = sorted((call for call in calls if call.time is not None), key=moment)
+    ties = (list(tied) for _, tied in groupby(timed, moment))
+    ordered = [call for tied in ties for call in (sorted(tied, key=order) if tied[1:] else tied)]
+    return ordered + [call for call in calls if call.time is None]
+
+
+def _follow_stored_history(calls: list[Call]) -> list[Call]:
+    """Puts before a call's messages the history that it names by `previous_response_id`."""
+    named = {call.continues for call in calls if call.continues}
+    stored: dict[str, Call] = {}
+    links = Links()
+    for number, call in enumerate(calls if named else ()):
+        earlier = stored.get(call.continues or "")
+        if earlier and earlier.reply:
+            history = links.extend(earlier.messages, earlier.reply.blocks)
+            messages = links.extend(history, call.messages)
+            gaps = call.gaps | earlier.gaps
+            call = call._replace(messages=messages, inherited=history.items, gaps=gaps)
+        elif call.continues:
+            call = call._replace(gaps=call.gaps | {Gap.CONTENT})
+        if call.reply and call.reply.id in named:
+            stored[call.reply.id] = call
+        calls[number] = call
+    return calls
+
+
+def _assume_markers(call: Call, catalog: Catalog) -> Call:
+    """Where usage shows Claude caching and the log shows no marker, one was on the last block."""
+    usage = call.usage
+    if not (usage and (usage.read or usage.write)) or call.is_marked:
+        return call
+    cache = catalog.of(call).cache
+    if cache is None or cache.family != "claude":
+        return call
+    options = call.options._replace(auto_marker=ONE_HOUR if usage.long_write else FIVE_MINUTES)
+    return call._replace(options=options, gaps=call.gaps | {Gap.MARKERS})

@@ -1,0 +1,104 @@
+"""Groups texts that were built from one template."""
+
+import re
+from array import array
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable
+from functools import lru_cache
+from heapq import nsmallest
+
+from ctxaudit.assembly.sentences import sentences
+from ctxaudit.trace import Prompt, digest
+
+# A text joins a family when it shares this much of the shorter of the two.
+SHARED = 0.5
+# A text sent in one conversation only is mostly filling, so less is enough.
+SHARED_BY_ONE_OFFS = 0.15
+SHARED_CHARACTERS = 1000
+OPENING_LENGTH = 24
+TOOL_WEIGHT = 30
+MEMBERS_COMPARED = 15
+SKETCH_SIZE = 16
+MANY_SENTENCES = 30
+
+_DIGIT = re.compile(r"\d")
+_NUMBERED_WORD = re.compile(r"\b[^\W\d]*\d[\w:.+-]*")
+
+
+@lru_cache(16384)
+def _mark(sentence: str) -> tuple[int, int]:
+    """A hash and a weight. Numbers and ids are blanked, and the hash is odd if there were any."""
+    numbered = _DIGIT.search(sentence) is not None
+    plain = (_NUMBERED_WORD.sub("#", sentence) if numbered else sentence).strip()
+    return digest(plain) >> 12 << 1 | numbered, len(plain)
+
+
+class Family:
+    def __init__(self, text: str, tools: Iterable[str], marks: dict[int, int]) -> None:
+        self.size = 0  # distinct texts
+        self.weight = sum(marks.values())
+        self.marks = array("Q", marks)
+        self._title = text[:2000] or ", ".join(tools)
+        self._members: list[array[int]] = []
+
+    def add(self, marks: dict[int, int]) -> None:
+        self.size += 1
+        if 1 < self.size <= MEMBERS_COMPARED:
+            self._members.append(array("Q", marks))
+
+    def describe(self) -> Prompt:
+        """The id rests on one fixed sentence, so that edits elsewhere leave it alone."""
+        seen = Counter(mark for member in (self.marks, *self._members) for mark in member)
+        fixed = [mark for mark, n in seen.items() if 2 * n > len(self._members) + 1]
+        fixed = [mark for mark in fixed if not mark & 1] or fixed or list(self.marks) or [0]
+        # In a long prompt an edit is least likely to touch a sentence picked by its hash.
+        key = min(fixed) if len(fixed) >= MANY_SENTENCES else fixed[0]
+        opening = sentences(self._title)
+        title = " ".join(s.strip() for s in opening if _mark(s)[0] in seen.keys() & fixed)
+        title = " ".join((title or self._title).split())[:80]
+        return Prompt(short_id(key), title, tuple(nsmallest(SKETCH_SIZE, fixed)))
+
+
+def short_id(*parts: object) -> str:
+    return f"{digest(*map(str, parts)):016x}"[:8]
+
+
+class Families:
+    """Compares each text with a few likely families only, so time grows in step with the texts."""
+
+    def __init__(self) -> None:
+        self._by_mark: dict[int, deque[Family]] = defaultdict(lambda: deque(maxlen=4))
+        self._by_opening: dict[int, Family] = {}
+
+    def place(self, text: str, tools: Iterable[str] = (), *, one_off: bool = False) -> Family:
+        marks = {mark: weight for mark, weight in map(_mark, sentences(text)) if weight > 3}
+        marks |= {_mark(f"tool {name}")[0]: TOOL_WEIGHT for name in sorted(tools)}
+        ordered = list(marks)
+        probes = dict.fromkeys([*ordered[:3], *ordered[-3:], *nsmallest(6, ordered)])
+        opening = _mark(text.lstrip()[:OPENING_LENGTH])[0]
+        family = self._nearest(marks, probes, one_off)
+        if family is None and one_off and not tools:
+            family = self._by_opening.get(opening)
+        if family is None:
+            family = Family(text, tools, marks)
+            for probe in probes:
+                self._by_mark[probe].append(family)
+            if one_off:
+                self._by_opening[opening] = family
+        family.add(marks)
+        return family
+
+    def _nearest(
+        self, marks: dict[int, int], probes: Iterable[int], one_off: bool
+    ) -> Family | None:
+        votes = Counter(family for probe in probes for family in self._by_mark.get(probe, ()))
+        weight = sum(marks.values())
+        for family, _ in votes.most_common(3):
+            shared = sum(filter(None, map(marks.get, family.marks)))
+            smaller, larger = sorted((weight, family.weight))
+            substantial = shared >= SHARED_CHARACTERS
+            if shared >= SHARED * (smaller if substantial else larger):
+                return family
+            if one_off and substantial and shared >= SHARED_BY_ONE_OFFS * smaller:
+                return family
+        return None

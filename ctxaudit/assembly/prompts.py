@@ -1,0 +1,99 @@
+"""Says which prompt each call was built from."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ctxaudit.assembly.families import Families, Family, short_id
+from ctxaudit.assembly.sentences import own_text
+from ctxaudit.trace import Call, Chain, Gap, Kind, Prompt, folding
+
+# Under this many characters a text says too little to tell one template from another.
+TELLING_LENGTH = 200
+# A template in the first message must be seen filled in this many ways.
+MIN_FILLINGS = 3
+
+UNTEMPLATED = Prompt("untemplated", "")
+
+
+def infer_prompts(
+    calls: Sequence[Call], previous: Sequence[int | None]
+) -> tuple[list[str], dict[str, Prompt]]:
+    """Each call's prompt id, and the prompts.
+
+    The system prompt and the tools decide. Where they say little, the first message does.
+    """
+    heads = _head_families(calls, previous)
+    opening_families = Families()
+    first_text = folding(_first_text, None)
+    by_opening: dict[int, Family] = {}
+    openings: list[Family | None] = []
+    for call, before in zip(calls, previous, strict=True):
+        family = None if before is None else openings[before]
+        is_terse = not call.tools and call.system.tokens < TELLING_LENGTH / 4
+        if before is None and is_terse and call.messages.tokens >= TELLING_LENGTH / 4:
+            link = first_text(call.messages)
+            if link and link.block.length >= TELLING_LENGTH:
+                family = by_opening.get(link.block.digest)
+                family = family or opening_families.place(own_text(link.block))
+                by_opening[link.block.digest] = family
+        openings.append(family)
+
+    names = _Names()
+    ids = []
+    for call, opening in zip(calls, openings, strict=True):
+        head = heads.get((call.system.digest, call.tools.digest))
+        if call.prompt:
+            ids.append(names.given(call.prompt, head))
+        elif Gap.SYSTEM in call.gaps and not call.system:
+            ids.append(names.given(call.model if Gap.PROMPT in call.gaps else call.producer, None))
+        else:
+            ids.append(names.of(opening if opening and opening.size >= MIN_FILLINGS else head))
+    return ids, names.prompts
+
+
+def _first_text(found: Chain | None, link: Chain) -> Chain | None:
+    return found or (link if link.block.kind is Kind.TEXT else None)
+
+
+def _head_families(
+    calls: Sequence[Call], previous: Sequence[int | None]
+) -> dict[tuple[int, int], Family]:
+    conversations: Counter[tuple[int, int]] = Counter()
+    examples: dict[tuple[int, int], Call] = {}
+    for call, before in zip(calls, previous, strict=True):
+        if call.system or call.tools:
+            key = call.system.digest, call.tools.digest
+            examples.setdefault(key, call)
+            conversations[key] += before is None
+    families = Families()
+    return {
+        key: families.place(
+            "\n".join(own_text(block) for block in call.system if block.kind is Kind.TEXT),
+            [tool.name for tool in call.tools],
+            one_off=conversations[key] <= 1,
+        )
+        for key, call in examples.items()
+    }
+
+
+class _Names:
+    def __init__(self) -> None:
+        self.prompts: dict[str, Prompt] = {}
+        self._ids: dict[Family, str] = {}
+
+    def given(self, name: str, family: Family | None) -> str:
+        if name not in self.prompts:
+            self.prompts[name] = Prompt(name, family.describe().title if family else "")
+        return name
+
+    def of(self, family: Family | None) -> str:
+        if family is None:
+            return self.prompts.setdefault(UNTEMPLATED.id, UNTEMPLATED).id
+        if family not in self._ids:
+            prompt = family.describe()
+            while prompt.id in self.prompts:
+                prompt = replace(prompt, id=short_id(prompt.id, prompt.sketch, family.weight))
+            self.prompts[prompt.id] = prompt
+            self._ids[family] = prompt.id
+        return self._ids[family]

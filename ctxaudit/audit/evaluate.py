@@ -1,0 +1,196 @@
+"""Runs the rules on one prompt's calls."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any
+
+from jinja2 import TemplateError
+
+from ctxaudit.audit.finding import Finding, Location
+from ctxaudit.audit.language import Code
+from ctxaudit.audit.rule import SEVERITIES, Rule
+from ctxaudit.audit.savings import Pricer, Saving
+from ctxaudit.changes import Remedy
+from ctxaudit.errors import UsageError
+from ctxaudit.measures import TOPICS, Hit, Hits, Log, NotShown, Place, Topic
+from ctxaudit.trace import Call, by_session
+
+MAX_LOCATIONS = 5
+# A warning becomes an error when a safe remedy saves this share of the whole bill.
+COSTLY_SHARE = 1 / 3
+
+
+class Subject:
+    """A call, a session or a prompt, with its measures."""
+
+    def __init__(self, calls: Sequence[Call], log: Log) -> None:
+        self.calls, self.log = calls, log
+        self._topics: dict[str, Topic] = {}
+
+    def topic(self, name: str) -> Topic:
+        if name not in self._topics:
+            self._topics[name] = TOPICS[name](self.calls, self.log)
+        return self._topics[name]
+
+
+class Trial:
+    """One rule on one subject."""
+
+    def __init__(self, rule: Rule, subject: Subject, pricer: Pricer) -> None:
+        self.rule, self._subject, self._pricer = rule, subject, pricer
+        self._values = dict(rule.params)
+
+    def _lookup(self, name: str) -> Any:
+        if name not in self._values:
+            if name in self.rule.let:
+                self._values[name] = self.rule.let[name](self._lookup)
+            elif name == "saving" and self.remedy:
+                self._values[name] = Saving(self._pricer, self.remedy, self._subject.log)
+            else:
+                self._values[name] = self._subject.topic(name)
+        return self._values[name]
+
+    def value(self, code: Code) -> Any:
+        return code(self._lookup)
+
+    def text(self, code: Code) -> str:
+        return " ".join(self.value(code).split())
+
+    def first_that_holds(self, conditions: Mapping[str, Code]) -> str | None:
+        """Raises `NotShown` if the log can answer none of them."""
+        unanswered = []
+        for name, condition in conditions.items():
+            try:
+                if self.value(condition):
+                    return name
+            except NotShown as error:
+                unanswered.append(error)
+        if len(unanswered) == len(conditions):
+            raise unanswered[-1]
+        return None
+
+    @cached_property
+    def remedy(self) -> Remedy | None:
+        params = {name: self.value(code) for name, code in self.rule.change_params.items()}
+        return Remedy(self.rule.change, params) if self.rule.change else None
+
+    @cached_property
+    def hits(self) -> list[Hit]:
+        found = self.value(self.rule.evidence) if self.rule.evidence else None
+        shown = list(found) if isinstance(found, Hits) else []
+        return shown or [Hit(call) for call in self._subject.calls]
+
+
+@dataclass
+class Verdict:
+    """A rule that fired, folded over a prompt's subjects."""
+
+    severity: str
+    trial: Trial  # the worst, which words the finding
+    hits: list[Hit]
+
+    @cached_property
+    def numbers(self) -> set[int]:
+        return {hit.call.number for hit in self.hits}
+
+
+@contextmanager
+def _blaming(rule: Rule) -> Iterator[None]:
+    try:
+        yield
+    except (TemplateError, ArithmeticError, TypeError, ValueError, re.error, NotShown) as error:
+        raise UsageError(f"{rule.path}: rule {rule.id} failed: {error}") from error
+
+
+class PromptAudit:
+    def __init__(self, calls: Sequence[Call], log: Log) -> None:
+        self._whole, self._log = Subject(calls, log), log
+        self.pricer = Pricer(calls, log)
+        self.unanswered: dict[str, str] = {}  # rule id to what the log lacks
+
+    def run(self, rules: Sequence[Rule]) -> list[tuple[Finding, set[str]]]:
+        """Each finding, with the files that it was seen in."""
+        fired = {rule.id: found for rule in rules if (found := self._try(rule, self._whole))}
+        findings = []
+        for verdict in self._without_symptoms(fired):
+            with _blaming(verdict.trial.rule):
+                findings.append((self._finding(verdict), {hit.call.file for hit in verdict.hits}))
+        return findings
+
+    def _subjects(self, scope: str, whole: Subject) -> Iterable[Subject]:
+        if scope == "prompt":
+            return [whole]
+        sessions = by_session(whole.calls).values() if scope == "session" else None
+        return (Subject(calls, self._log) for calls in sessions or ([c] for c in whole.calls))
+
+    def _try(self, rule: Rule, whole: Subject) -> Verdict | None:
+        worst, hits, answered, lacking = None, [], False, ""
+        with _blaming(rule):
+            for subject in self._subjects(rule.scope, whole):
+                trial = Trial(rule, subject, self.pricer)
+                try:
+                    severity = trial.first_that_holds(rule.when)
+                except NotShown as error:
+                    lacking = str(error)
+                    continue
+                answered = True
+                if severity:
+                    hits += trial.hits
+                    order = SEVERITIES.index(severity), -trial.hits[0].tokens
+                    if worst is None or order < worst[0]:
+                        worst = order, severity, trial
+        if not answered and whole is self._whole:
+            self.unanswered[rule.id] = lacking
+        if worst is None:
+            return None
+        return Verdict(worst[1], worst[2], sorted(hits, key=lambda hit: -hit.tokens))
+
+    def _without_symptoms(self, fired: dict[str, Verdict]) -> list[Verdict]:
+        """Where a cause and its symptom share calls, the symptom is tried again without them."""
+        kept, raised = [], []
+        for name, symptom in fired.items():
+            causes = [
+                cause
+                for cause in fired.values()
+                if name in cause.trial.rule.silences and cause.numbers & symptom.numbers
+            ]
+            explained = set().union(*(cause.numbers for cause in causes))
+            rest = [call for call in self._whole.calls if call.number not in explained]
+            if not causes:
+                kept.append(symptom)
+            elif symptom.numbers - explained:
+                again = self._try(symptom.trial.rule, Subject(rest, self._log))
+                kept += [again] if again else []
+            raised += [(cause.trial.rule.id, symptom.severity) for cause in causes]
+        for verdict in kept:
+            taken = [severity for name, severity in raised if name == verdict.trial.rule.id]
+            verdict.severity = min([verdict.severity, *taken], key=SEVERITIES.index)
+        return kept
+
+    def _finding(self, verdict: Verdict) -> Finding:
+        trial, rule = verdict.trial, verdict.trial.rule
+        saved = self.pricer.saving([trial.remedy]) if trial.remedy else None
+        risk = trial.text(rule.risk) if rule.risk else rule.change and rule.change.loses
+        is_large = bool(saved) and (saved or 0) >= COSTLY_SHARE * (self._log.replay.bill.cost or 0)
+        costly = verdict.severity == "warning" and is_large and not risk and not rule.severity
+        places = chain.from_iterable(hit.places or [Place(hit.call)] for hit in verdict.hits)
+        return Finding(
+            rule=rule.id,
+            category=rule.category,
+            prompt=self._whole.calls[0].prompt,
+            severity=rule.severity or ("error" if costly else verdict.severity),
+            confidence=trial.first_that_holds(rule.confidence) or "low",
+            calls=len(verdict.numbers),
+            message=trial.text(rule.message),
+            details=tuple(filter(str.strip, trial.value(rule.details).splitlines())),
+            fix=trial.text(rule.fix),
+            risk=risk or None,
+            locations=tuple(dict.fromkeys(map(Location.of, islice(places, MAX_LOCATIONS)))),
+            remedy=trial.remedy,
+            saving=None if saved is None else max(0, saved),
+            costly=costly,
+        )

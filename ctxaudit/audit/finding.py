@@ -1,0 +1,73 @@
+"""What an audit reports: one finding for each rule and prompt."""
+
+from dataclasses import dataclass
+
+from ctxaudit.apis import path_of
+from ctxaudit.audit.rule import SEVERITIES
+from ctxaudit.changes import Remedy
+from ctxaudit.measures import Place
+from ctxaudit.trace import digest
+
+# Enough around a span for a report to find whole secrets in it before it cuts and masks them.
+CONTEXT = 200
+SPAN_LIMIT = 400
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Raw text from the log, within one line. Reports shorten, mask and escape it."""
+
+    before: str
+    span: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Location:
+    file: str
+    line: int
+    path: str  # in the request; may be empty
+    excerpt: Excerpt | None = None
+    note: str = ""
+
+    @classmethod
+    def of(cls, place: Place) -> "Location":
+        call, link, span = place.call, place.link, place.span
+        path = path_of(call, place.section, link) if link else place.section
+        excerpt = None
+        if link and span:
+            text = link.block.text
+            before = text[max(0, span.start - CONTEXT) : span.start].rpartition("\n")[2]
+            is_whole = span.end - span.start <= SPAN_LIMIT
+            after = text[span.end : span.end + CONTEXT].partition("\n")[0] if is_whole else ""
+            excerpt = Excerpt(before, text[span.start : span.end][:SPAN_LIMIT], after)
+        return cls(call.file, call.line, path, excerpt, place.note)
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    category: str
+    prompt: str
+    severity: str
+    confidence: str
+    calls: int
+    message: str  # this and the three below hold names from the log, but none of its text
+    details: tuple[str, ...]
+    fix: str
+    risk: str | None  # to the quality of answers; None for a safe fix
+    locations: tuple[Location, ...]
+    remedy: Remedy | None = None
+    saving: int | None = None  # picodollars, over the log; None with no remedy or no price
+    projected: int | None = None  # picodollars, over the report's projection
+    costly: bool = False  # an error only for what it costs
+
+    @property
+    def fingerprint(self) -> str:
+        return f"{digest(self.rule, self.prompt):016x}"
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        """Sorts the worst first."""
+        saving = self.projected or 0
+        return SEVERITIES.index(self.severity), -saving, -self.calls, self.rule, self.prompt

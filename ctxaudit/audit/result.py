@@ -1,0 +1,113 @@
+"""An audit from end to end."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatch
+from functools import cached_property
+
+from ctxaudit.audit.evaluate import PromptAudit
+from ctxaudit.audit.finding import Finding
+from ctxaudit.audit.notes import cache_agreement, notes, unpriced_models
+from ctxaudit.audit.projection import Projection, project
+from ctxaudit.audit.rule import Rule
+from ctxaudit.audit.score import Score, score
+from ctxaudit.catalog import Catalog
+from ctxaudit.config import Settings, Suppression
+from ctxaudit.measures import Log
+from ctxaudit.replay import Bill, Replay
+from ctxaudit.trace import Trace, Zones
+
+
+@dataclass(frozen=True)
+class Result:
+    log: Log
+    rules: Sequence[Rule]
+    findings: Sequence[Finding]  # worst first
+    score: Score
+    saving: int | None  # picodollars, from the warnings' and errors' remedies made together
+    safe_saving: int | None  # the part that puts no answer at risk
+    projection: Projection
+    unchecked: dict[str, str]  # rule id to what the log would need
+    suppressed: int
+    stale_suppressions: Sequence[Suppression]
+
+    @property
+    def trace(self) -> Trace:
+        return self.log.trace
+
+    @property
+    def bill(self) -> Bill:
+        return self.log.replay.bill
+
+    @cached_property
+    def sessions(self) -> int:
+        return len({call.session for call in self.trace.calls})
+
+    @cached_property
+    def zones(self) -> Zones:
+        totals = [0] * len(Zones._fields)
+        for call in self.trace.calls:
+            if not call.rejected:
+                totals = list(map(int.__add__, totals, call.zones))
+        return Zones(*totals)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        return list(notes(self.log.replay))
+
+    @cached_property
+    def unpriced(self) -> dict[str, int]:
+        return unpriced_models(self.log.replay)
+
+    @cached_property
+    def cache_agreement(self) -> tuple[float, float] | None:
+        return cache_agreement(self.log.replay)
+
+
+def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
+    log = Log(Replay(trace, Catalog(settings)))
+    projection = project(trace, settings.calls_per_day)
+    findings: list[Finding] = []
+    lacking: dict[str, list[str]] = defaultdict(list)
+    used: set[Suppression] = set()
+    saved = safely_saved = suppressed = 0
+    for calls in log.prompts.values():
+        prompt_audit, kept = PromptAudit(calls, log), []
+        for finding, files in prompt_audit.run(rules):
+            hiding = [entry for entry in settings.suppressions if _hides(entry, finding, files)]
+            used.update(hiding)
+            suppressed += bool(hiding)
+            kept += [] if hiding else [replace(finding, projected=projection.of(finding.saving))]
+        for rule_id, need in prompt_audit.unanswered.items():
+            lacking[rule_id].append(need)
+        safe, everything = prompt_audit.pricer.total(kept)
+        findings += kept
+        saved += everything
+        safely_saved += safe
+
+    unchecked = {
+        rule: min(needs) for rule, needs in lacking.items() if len(needs) == len(log.prompts)
+    }
+    checked = (rule.category for rule in rules if rule.id not in unchecked)
+    cost, ran = log.replay.bill.cost, {None, *(rule.id for rule in rules)}
+    return Result(
+        log=log,
+        rules=rules,
+        findings=sorted(findings, key=lambda finding: finding.rank),
+        score=score(findings, checked, safely_saved, cost or 0),
+        saving=None if cost is None else saved,
+        safe_saving=None if cost is None else safely_saved,
+        projection=projection,
+        unchecked=unchecked,
+        suppressed=suppressed,
+        stale_suppressions=[s for s in settings.suppressions if s not in used and s.rule in ran],
+    )
+
+
+def _hides(suppression: Suppression, finding: Finding, files: set[str]) -> bool:
+    return (
+        suppression.rule in (None, finding.rule)
+        and suppression.prompt in (None, finding.prompt)
+        and all(fnmatch(file, suppression.path or "*") for file in files)
+    )

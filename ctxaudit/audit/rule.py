@@ -1,0 +1,68 @@
+"""A rule, as its YAML file gives it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ctxaudit.audit.language import Code, expression, template
+from ctxaudit.changes import CHANGES, Change
+
+CATEGORIES = "budget", "cache", "history", "retrieval", "tools"
+SEVERITIES = "error", "warning", "info"  # worst first
+CONFIDENCES = "high", "medium", "low"
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    path: Path
+    category: str
+    scope: str  # call, session or prompt
+    summary: str
+    why: str
+    example: str
+    params: Mapping[str, Any]
+    let: Mapping[str, Code]
+    when: Mapping[str, Code]  # worst severity first
+    confidence: Mapping[str, Code]  # highest first
+    evidence: Code | None
+    message: Code
+    details: Code
+    fix: Code
+    risk: Code | None
+    change: Change | None
+    change_params: Mapping[str, Code]
+    silences: tuple[str, ...]
+    severity: str | None = None  # set by the configuration, in place of the one that holds
+
+    @classmethod
+    def parse(cls, data: Mapping[str, Any], path: Path) -> "Rule":
+        def expressions(found: Mapping[str, Any], *order: str) -> dict[str, Code]:
+            return {name: expression(str(found[name])) for name in order or found if name in found}
+
+        confidence = data.get("confidence", "high")
+        remedy = data.get("remedy", {})
+        return cls(
+            id=data["id"],
+            path=path,
+            category=data["category"],
+            scope=data.get("for", "prompt"),
+            summary=data.get("summary", ""),
+            why=data.get("why", ""),
+            example=data.get("example", ""),
+            params=data.get("params", {}),
+            let=expressions(data.get("let", {})),
+            when=expressions(data["when"], *SEVERITIES),
+            confidence=expressions(
+                {confidence: True} if isinstance(confidence, str) else confidence, *CONFIDENCES
+            ),
+            evidence=expression(data["evidence"]) if "evidence" in data else None,
+            message=template(data["message"]),
+            details=template(data.get("details", "")),
+            fix=template(data.get("fix", "")),
+            risk=template(data["risk"]) if "risk" in data else None,
+            change=CHANGES[remedy["change"]] if remedy else None,
+            change_params=expressions(remedy.get("with", {})),
+            silences=tuple(data.get("silences", ())),
+        )

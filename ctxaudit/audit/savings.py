@@ -1,0 +1,89 @@
+"""Prices remedies: the bill replayed as it is, less the bill replayed with them."""
+
+import operator
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from ctxaudit.audit.finding import Finding
+from ctxaudit.changes import CHANGES, Editor, Remedy
+from ctxaudit.measures import Log, NotShown
+from ctxaudit.replay import dollars, saving, simulated_bill
+from ctxaudit.trace import Call
+
+
+class Pricer:
+    """For the calls of one prompt. Prompts share no call, so their savings add up."""
+
+    def __init__(self, calls: Sequence[Call], log: Log) -> None:
+        self.calls, self._log = calls, log
+        self._known: dict[str, int | None] = {}
+
+    @cached_property
+    def _before(self) -> int | None:
+        return simulated_bill(self.calls, self._log.catalog).cost
+
+    def changed(self, remedies: Iterable[Remedy]) -> Sequence[Call]:
+        editor, calls = Editor(self._log.catalog, self._log.trace.tokenizer), self.calls
+        for remedy in sorted(remedies, key=lambda r: list(CHANGES).index(r.change.name)):
+            calls = remedy.apply(calls, editor)
+        return calls
+
+    def saving(self, remedies: Sequence[Remedy]) -> int | None:
+        """Negative where they cost more; None where a price is unknown."""
+        if not remedies:
+            return 0
+        key = repr(sorted((r.change.name, repr(r.params)) for r in remedies))
+        if key not in self._known:
+            self._known[key] = self._replay(remedies)
+        return self._known[key]
+
+    def _replay(self, remedies: Sequence[Remedy]) -> int | None:
+        logged = self._log.replay.bill_of(self.calls).cost
+        if logged is None or self._before is None:
+            return None
+        changed = self.changed(remedies)
+        if len(changed) == len(self.calls) and all(map(operator.is_, changed, self.calls)):
+            return 0
+        after = simulated_bill(changed, self._log.catalog).cost
+        return None if after is None else saving(logged, self._before, after)
+
+    def combine(self, remedies: Iterable[Remedy], chosen: Sequence[Remedy] = ()) -> list[Remedy]:
+        """Adds to `chosen` each remedy that still saves beside the others, the largest first."""
+        best = list(chosen)
+        for remedy in sorted(remedies, key=lambda remedy: -(self.saving([remedy]) or 0)):
+            options = [best, [*best, remedy], [remedy]] if self.saving([remedy]) else [best]
+            best = max(options, key=lambda option: self.saving(option) or 0)
+        return best
+
+    def total(self, findings: Sequence[Finding]) -> tuple[int, int]:
+        """What the safe remedies of warnings and errors save together, and what all of them do."""
+        raised = [f for f in findings if f.severity != "info" and f.saving]
+        safe = self.combine(f.remedy for f in raised if f.remedy and not f.risk)
+        every = self.combine((f.remedy for f in raised if f.remedy and f.risk), safe)
+        return self.saving(safe) or 0, self.saving(every) or 0
+
+
+class Saving:
+    """What the rule's own remedy saves."""
+
+    def __init__(self, pricer: Pricer, remedy: Remedy, log: Log) -> None:
+        self._pricer, self._remedy, self._log = pricer, remedy, log
+
+    @cached_property
+    def known(self) -> bool:
+        """Whether the model has a price."""
+        return self._pricer.saving([self._remedy]) is not None
+
+    @cached_property
+    def usd(self) -> float:
+        """Dollars over the log. Negative where the remedy costs more."""
+        saved = dollars(self._pricer.saving([self._remedy]))
+        if saved is None:
+            raise NotShown("a priced model")
+        return saved
+
+    @cached_property
+    def share(self) -> float:
+        """As a share of what this prompt's calls cost."""
+        cost = dollars(self._log.replay.bill_of(self._pricer.calls).cost)
+        return self.usd / cost if self.usd and cost else 0.0

@@ -1,0 +1,39 @@
+"""The score: 100, times a factor for each kind of fault. Counts of calls play no part."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import prod
+
+from ctxaudit.audit.evaluate import COSTLY_SHARE
+from ctxaudit.audit.finding import Finding
+from ctxaudit.audit.rule import CATEGORIES
+
+WARNING = 0.92
+ERROR = 0.70
+# What is wasted is scored once, by band: mending one fault can only lower the total.
+WASTE_BANDS = (COSTLY_SHARE, 0.75), (0.10, 0.90)
+
+
+@dataclass(frozen=True)
+class Score:
+    overall: int
+    categories: dict[str, int | None]  # None where no rule of the category could be checked
+
+
+def score(
+    findings: Sequence[Finding], checked: Iterable[str], safe_saving: int, cost: int
+) -> Score:
+    def of(found: list[Finding]) -> int:
+        raised = [finding for finding in found if finding.severity != "info"]
+        errors = {f.rule for f in raised if f.severity == "error" and not f.costly}
+        rules = prod(ERROR if rule in errors else WARNING for rule in {f.rule for f in raised})
+        wasted = min(safe_saving, sum(f.saving or 0 for f in raised if not f.risk))
+        bands = (factor for share, factor in WASTE_BANDS if wasted and wasted >= share * cost)
+        return round(100 * rules * next(bands, 1))
+
+    checked = set(checked)
+    categories = {
+        name: of([f for f in findings if f.category == name]) if name in checked else None
+        for name in CATEGORIES
+    }
+    return Score(of(list(findings)), categories)

@@ -1,0 +1,58 @@
+"""What measures are taken of, and the base of every topic."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+from ctxaudit.catalog import Model
+from ctxaudit.measures.hits import Hit, Hits
+from ctxaudit.replay import Replay
+from ctxaudit.trace import Call, by_prompt
+
+T = TypeVar("T")
+
+
+class NotShown(Exception):
+    """The log cannot answer. The text names what it would need, such as "timestamps"."""
+
+
+class Log:
+    """A replayed trace, and whatever is worked out once for all of it."""
+
+    def __init__(self, replay: Replay) -> None:
+        self.replay, self.trace, self.catalog = replay, replay.trace, replay.catalog
+        self._derived: dict[Callable[[Log], Any], Any] = {}
+
+    @cached_property
+    def prompts(self) -> dict[str, list[Call]]:
+        return by_prompt(self.trace.calls)
+
+    def derived(self, derive: Callable[["Log"], T]) -> T:
+        """`derive(self)`, computed once: the place for memos that prompts share."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        value: T = self._derived[derive]
+        return value
+
+    def previous(self, call: Call) -> Call | None:
+        return None if call.previous is None else self.trace.calls[call.previous]
+
+    def window(self, call: Call) -> int | None:
+        return call.window or self.catalog.of(call).window
+
+
+class Topic:
+    """Measures of a call, a session or a prompt: some calls of one prompt, in order.
+
+    Each public member of a subclass is a measure, and its docstring is its documentation: a
+    `cached_property`, or a method where it takes thresholds. Everything else starts with `_`.
+    """
+
+    def __init__(self, calls: Sequence[Call], log: Log) -> None:
+        self._calls, self._log = calls, log
+
+    def _model(self, call: Call) -> Model:
+        return self._log.catalog.of(call)
+
+    def _hits(self, hits: Iterable[Hit], among: int | None = None) -> Hits:
+        return Hits(hits, len(self._calls) if among is None else among)

@@ -1,0 +1,6 @@
+"""A cache model per provider family, and the bill."""
+
+from ctxaudit.replay.bill import Bill, Replay, cost_of, dollars, saving, simulated_bill
+from ctxaudit.replay.simulate import Tokens, simulate
+
+__all__ = ["Bill", "Replay", "Tokens", "cost_of", "dollars", "saving", "simulate", "simulated_bill"]

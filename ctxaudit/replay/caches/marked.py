@@ -1,0 +1,133 @@
+"""Caches that store an entry only at chosen positions, and charge for it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby, islice
+
+from ctxaudit.catalog import Model
+from ctxaudit.replay.caches.prefix import MESSAGES, Position, Prefix, Prefixes
+from ctxaudit.replay.caches.use import UNUSED, CacheUse, is_alive
+from ctxaudit.trace import Call, Gap, Kind
+
+MAX_MARKERS = 4
+LOOK_BACK = 20
+
+Writes = list[tuple[Position, int]]
+
+
+@dataclass(slots=True)
+class _Entry:
+    size: int
+    lifetime: int
+    writer: int
+    written: float | None
+    used: float | None
+
+
+class MarkedCache(ABC):
+    def __init__(self, model: Model) -> None:
+        assert model.cache
+        self.terms = model.cache
+        self._prefixes = Prefixes(model)
+        self._entries: dict[int, _Entry] = {}
+
+    @abstractmethod
+    def writes(self, prefix: Prefix) -> Writes:
+        """Where entries are stored, in order, and for how long."""
+
+    @abstractmethod
+    def lookups(self, prefix: Prefix, writes: Writes) -> Iterator[Position]:
+        """Where entries are looked for, longest first."""
+
+    def serve(self, call: Call) -> CacheUse:
+        if call.input_tokens < self.terms.minimum:
+            return UNUSED
+        prefix = Prefix(call, self._prefixes)
+        writes = self.writes(prefix)
+        read, source, reached = 0, -1, (-1, 0)
+        for position in self.lookups(prefix, writes):
+            if entry := self._entry(prefix.key(position), call):
+                entry.used = call.time
+                read, source = min(entry.size, call.input_tokens), entry.writer
+                reached = position.section, position.link.depth
+                break
+        stored = long_stored = read
+        for position, lifetime in writes:
+            key, size = prefix.key(position), prefix.size(position)
+            if entry := self._entry(key, call):
+                entry.used = call.time
+            elif size >= self.terms.minimum:
+                self._entries[key] = _Entry(size, lifetime, call.number, call.time, call.time)
+                if (position.section, position.link.depth) > reached:
+                    stored = max(stored, size)
+                    long_stored = stored if lifetime > self.terms.lifetime else long_stored
+        return CacheUse(read, stored - read, long_stored - read, source)
+
+    def _entry(self, key: int, call: Call) -> _Entry | None:
+        entry = self._entries.get(key)
+        if entry is None or not is_alive(entry.used, entry.lifetime, call.time):
+            return None
+        # An entry exists only once its reply has begun, so calls sent together all miss.
+        together = call.time is not None and call.time == entry.written and call.previous is None
+        return None if together else entry
+
+
+class ClaudeCache(MarkedCache):
+    def writes(self, prefix: Prefix) -> Writes:
+        call, writes = prefix.call, prefix.markers()
+        if lifetime := call.options.auto_marker:
+            if Gap.MARKERS in call.gaps:
+                writes.append((prefix.head, lifetime))
+            if not writes or writes[-1][0] != prefix.end:
+                writes.append((prefix.end, lifetime))
+        return writes[-MAX_MARKERS:]
+
+    def lookups(self, prefix: Prefix, writes: Writes) -> Iterator[Position]:
+        for marked, _ in reversed(writes):
+            for _, positions in islice(groupby(prefix.back(marked), _step), LOOK_BACK):
+                yield from positions
+
+
+def _step(position: Position) -> object:
+    """Tool calls in a row are one step of the look-back, and so are their results."""
+    if position.section == MESSAGES:
+        block = position.link.block
+        if block.kind is Kind.TOOL_CALL or block.role == "tool":
+            return block.role
+    return position
+
+
+class GptMarkedCache(MarkedCache):
+    """GPT-5.6 and later: the latest user or tool message is marked unless the mode is explicit."""
+
+    def writes(self, prefix: Prefix) -> Writes:
+        options = prefix.call.options
+        positions = [position for position, _ in prefix.markers()[-MAX_MARKERS:]]
+        if not options.explicit_cache:
+            implicit = [prefix.head, *islice(self._message_ends(prefix), 1)]
+            positions = list(dict.fromkeys(positions[1 - MAX_MARKERS :] + implicit))
+            positions.sort(key=_place)
+        return [(position, options.cache_lifetime or self.terms.lifetime) for position in positions]
+
+    def lookups(self, prefix: Prefix, writes: Writes) -> Iterator[Position]:
+        positions = [position for position, _ in prefix.markers()]
+        if not prefix.call.options.explicit_cache:
+            positions += [prefix.head, *islice(self._message_ends(prefix), LOOK_BACK + 1)]
+        return iter(sorted(positions, key=_place, reverse=True))
+
+    @staticmethod
+    def _message_ends(prefix: Prefix) -> Iterator[Position]:
+        """The ends of user messages and of runs of tool results, latest first."""
+        following = None
+        for link in prefix.call.messages.back():
+            role = link.block.role
+            ends_message = following is None or following.opens
+            ends_run = following is None or following.role != role
+            if (role == "user" and ends_message) or (role == "tool" and ends_run):
+                yield Position(MESSAGES, link)
+            following = link.block
+
+
+def _place(position: Position) -> tuple[int, int]:
+    return position.section, position.link.depth

@@ -1,0 +1,25 @@
+"""What a cache does for one call."""
+
+from typing import NamedTuple, Protocol
+
+from ctxaudit.trace import Call
+
+
+class CacheUse(NamedTuple):
+    read: int = 0
+    write: int = 0  # tokens billed as written, of either lifetime
+    long_write: int = 0
+    source: int = -1  # number of the call whose paid write was read
+
+
+UNUSED = CacheUse()
+
+
+class PromptCache(Protocol):
+    def serve(self, call: Call) -> CacheUse:
+        """Calls come in order of time."""
+
+
+def is_alive(used: float | None, lifetime: int, now: float | None) -> bool:
+    """Calls with no timestamp are taken to fall inside the lifetime."""
+    return used is None or now is None or now - used <= lifetime

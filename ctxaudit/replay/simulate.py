@@ -1,0 +1,68 @@
+"""Calls through the caches, to tokens by class."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ctxaudit.catalog import Catalog, Rates
+from ctxaudit.replay.caches import FAMILIES
+from ctxaudit.replay.caches.use import UNUSED, PromptCache
+from ctxaudit.trace import HALF_HOUR, Call, Gap
+
+
+class Tokens(NamedTuple):
+    input: int = 0  # reads and writes included
+    output: int = 0
+    read: int = 0
+    write: int = 0
+    long_write: int = 0  # the part of `write` made with the longer lifetime
+    source: int = -1  # number of the call whose paid write was read
+
+    def cost(self, rates: Rates) -> int:
+        plain = self.input - self.read - self.write
+        writes = (self.write - self.long_write) * rates.write + self.long_write * rates.long_write
+        return plain * rates.input + self.read * rates.read + writes + self.output * rates.output
+
+
+NOTHING = Tokens()
+
+
+def simulate(calls: Iterable[Call], catalog: Catalog, *, caching: bool = True) -> list[Tokens]:
+    """What each call would be billed for, starting from cold caches."""
+    caches: dict[tuple[str, str], PromptCache | None] = {}
+    simulated = []
+    for call in calls:
+        key = call.model, call.host
+        if key not in caches:
+            model = catalog.of(call)
+            caches[key] = FAMILIES[model.cache.family](model) if model.cache and caching else None
+        cache = caches[key]
+        if call.rejected:
+            tokens = NOTHING
+        elif Gap.PROMPT in call.gaps and caching:
+            tokens = as_billed(call, NOTHING)  # with no prompt there is nothing to replay
+        else:
+            use = cache.serve(call) if cache else UNUSED
+            tokens = Tokens(call.input_tokens, call.output_tokens or 0, *use)
+        simulated.append(tokens)
+    return simulated
+
+
+def as_billed(call: Call, simulated: Tokens) -> Tokens:
+    """The logged figures, with simulated ones only where the log has none."""
+    usage = call.usage
+    if usage is None or not (usage.input or usage.output):
+        return simulated
+    total = usage.input or simulated.input
+    read = min(total, simulated.read if usage.read is None else usage.read)
+    write = min(total - read, simulated.write if usage.write is None else usage.write)
+    long_write = usage.long_write
+    if long_write is None:
+        asked = simulated.long_write / simulated.write if simulated.write else _asks_long(call)
+        long_write = round(write * asked)
+    return Tokens(total, call.output_tokens or 0, read, write, min(write, long_write))
+
+
+def _asks_long(call: Call) -> bool:
+    markers = call.messages.markers() or call.system.markers() or call.tools.markers()
+    lifetime = call.options.auto_marker or (markers[-1].block.marker if markers else None)
+    return (call.options.cache_lifetime or lifetime or 0) > HALF_HOUR
