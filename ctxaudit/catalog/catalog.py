@@ -75,9 +75,9 @@ class Catalog:
         lines = ["models:", f"  {json.dumps(name)}:"]
         if not self.model(name).known:
             lines += ["    # like: gpt-4o  (if it is another name for a known model)"]
-            lines += ["    window: 128000  # tokens"]
+            lines += ["    window: 128000  # its own, in tokens"]
         return "\n".join(
-            [*lines, "    prices: {input: 1.00, output: 4.00}  # USD a million tokens"]
+            [*lines, "    prices: {input: 1.00, output: 4.00}  # its own, in USD a million tokens"]
         )
 
     def _gathered(self, name: str, host: str) -> Facts:

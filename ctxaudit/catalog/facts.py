@@ -68,6 +68,7 @@ def gather(name: str, host: str, described: Mapping[str, Mapping[str, Any]]) -> 
     return {"name": name, "known": bool(facts), **facts} | {
         "host": host,
         "sold_as": own.get("like", sold_as),
+        "uniform": facts.get("vendor") in table("hosts")["uniform_vendors"] and "open" not in facts,
         "list_prices": traits.get("list_prices", False),
         "pinned": "regional" in traits and bool(re.match(traits["regional"], f"{host} {name}")),
     }

@@ -1,6 +1,6 @@
 # Hosts that change a model's facts or its price. The first whose pattern fits is the one.
 #   pattern      fits its host names
-#   list_prices  it sells closed models at their vendor's prices
+#   list_prices  it charges the list price for the models of `uniform_vendors`
 #   regional     fits "HOST MODEL" for calls that are pinned to a region
 #   facts        hold for every model on it
 #   open         hold for the open-weight models on it
@@ -14,6 +14,9 @@ hosts:
   self-hosted:
     pattern: '[^.]+|[\d.]+|.*\.(local|localhost|internal|lan|svc)'
     open: {clamps_output: true, cache: {family: vllm}}
+
+# Their closed models cost the list price wherever no other is known, and half of it in a batch.
+uniform_vendors: [anthropic, google, openai]
 
 # The host that a prefix of LiteLLM's stands for, in a log that gives none.
 prefixes:

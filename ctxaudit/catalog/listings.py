@@ -12,12 +12,12 @@ from ctxaudit.catalog.names import BEDROCK_NAME, spelling, spellings
 
 
 def find(facts: Facts) -> ModelInfo | None:
-    """The host's own listing, or else the vendor's for a model that only the vendor runs."""
+    """The host's own listing, or else the vendor's where its prices hold on every host."""
     name, host = facts["sold_as"].lower(), facts["host"]
     by_vendor = None
-    if "vendor" in facts and not facts.get("open"):
-        by_vendor = _listing(facts["vendor"], facts.get("priced_as", facts["name"]))
-    if by_vendor and (facts["list_prices"] or not host):
+    if "vendor" in facts and "open" not in facts:
+        by_vendor = _listing(facts["vendor"], facts.get("priced_as") or facts["name"])
+    if by_vendor and (not host or (facts["uniform"] and facts["list_prices"])):
         return by_vendor
     if bedrock := BEDROCK_NAME.search(name):
         scope = "global" if bedrock["region"] == "global" else "regional"
@@ -28,7 +28,7 @@ def find(facts: Facts) -> ModelInfo | None:
             return by_vendor
         if listing := _listing(seller, name):
             return listing
-    return by_vendor
+    return by_vendor if facts["uniform"] else None
 
 
 def _sellers(host: str, name: str) -> Iterator[str]:

@@ -27,7 +27,7 @@ models:
     window: 200000
     max_output: 4096
     keeps_thinking: false
-    hosts: {bedrock: {default_output: 4096}}
+    hosts: &claude-hosts {bedrock: {default_output: 4096}}
   claude-3-haiku: {<<: *claude-3, cache: {family: claude, minimum: 2048}}
   claude-3-5-haiku: {<<: *claude-3, max_output: 8192, cache: {family: claude, minimum: 2048}}
   claude-3-opus: &claude-3-opus {<<: *claude-3, cache: {family: claude}, cheaper: claude-haiku-4-5}
@@ -43,7 +43,12 @@ models:
     defers_tools: true
     regional: 1.1
     cache: {family: claude, minimum: 4096}
-  claude-sonnet-4-5: {<<: *claude-4-5, cache: {family: claude}, price_step: 200000, cheaper: claude-haiku-4-5}
+  claude-sonnet-4-5:
+    <<: *claude-4-5
+    cache: {family: claude}
+    price_step: 200000
+    cheaper: claude-haiku-4-5
+    hosts: {<<: *claude-hosts, openrouter: {window: 1000000}}
   claude-opus-4-5: &claude-opus-4-5 {<<: *claude-4-5, keeps_thinking: true, cheaper: claude-haiku-4-5}
   claude-opus-4-6: &claude-4-6 {<<: *claude-opus-4-5, window: 1000000, max_output: 128000}
   claude-sonnet-4-6: {<<: *claude-4-6, cache: {family: claude}}
@@ -174,14 +179,14 @@ models:
   gemini-2.0-flash-lite: &gemini-2 {<<: *gemini-1-5, price_step: null}
   gemini-2.0-flash: {<<: *gemini-2, aliases: [gemini-2.0-flash-exp]}
   gemini-2.5-flash-lite: &gemini-2-5 {<<: *gemini-2, max_output: 65536, cache: {family: gemini}}
-  gemini-2.5-flash-lite-preview-09-2025: {like: gemini-2.5-flash-lite, aliases: [gemini-2.5-flash-lite-preview-06-17]}
+  gemini-2.5-flash-lite-preview: {like: gemini-2.5-flash-lite, aliases: [gemini-2.5-flash-lite-preview-09-2025, gemini-2.5-flash-lite-preview-06-17]}
   # From December 2026 the Gemini API serves and bills these two as newer models. Others do not.
   gemini-2.5-flash:
     <<: *gemini-2-5
     cheaper: gemini-2.5-flash-lite
     aliases: [gemini-2.5-flash-preview-09-2025]
     hosts: {vertex: &not-rerouted {prices_until: 2026-11-30}, openrouter: *not-rerouted}
-  gemini-2.5-flash-preview-05-20: {like: gemini-2.5-flash, priced_as: gemini-2.5-flash-preview, aliases: [gemini-2.5-flash-preview-04-17]}
+  gemini-2.5-flash-preview: {like: gemini-2.5-flash, cache: null, priced_as: gemini-2.5-flash-preview, aliases: [gemini-2.5-flash-preview-05-20, gemini-2.5-flash-preview-04-17]}
   gemini-2.5-pro:
     <<: *gemini-2-5
     price_step: 200000

@@ -101,12 +101,14 @@ def _users_prices(given: dict[str, float], listed: Prices | None) -> Prices:
 def _tier_factors(
     facts: Facts, listing: ModelInfo | None, when: datetime, size: int, tier: str | None
 ) -> Prices | None:
-    """What the tier multiplies each standard price by; `None` for an unlisted premium."""
-    if tier not in _CONTEXTS:
+    """What the tier multiplies each standard price by; `None` where that is unknown."""
+    if tier not in _CONTEXTS or not (listing or facts["uniform"]):
         return dict.fromkeys(_KEYS, Decimal(1))
     if listing:
         standard = _at_size(listing.get_prices(when), size, facts)
         tiered = _at_size(listing.get_prices(when, _CONTEXTS[tier]), size, facts)
         if standard and tiered and tiered != standard:
             return {key: tiered[key] / (standard[key] or 1) for key in _KEYS}
-    return dict.fromkeys(_KEYS, Decimal("0.5")) if tier in _HALF_PRICE else None
+    if tier in _HALF_PRICE and facts["uniform"]:
+        return dict.fromkeys(_KEYS, Decimal("0.5"))
+    return None

@@ -7,7 +7,7 @@ from ctxaudit.catalog.catalog import Catalog
 from ctxaudit.catalog.model import PICODOLLARS
 
 _LIMITS = ("window", "max_input", "max_output", "default_output", "clamps_output")
-_TIERS = ("standard", "batch", "flex", "priority", "fast")
+_TIERS = ("standard", "batch", "priority", "fast")
 
 
 def sheet(catalog: Catalog, name: str) -> dict[str, Any]:
@@ -23,7 +23,7 @@ def sheet(catalog: Catalog, name: str) -> dict[str, Any]:
         "prices": [
             {"tier": tier, "from_tokens": start}
             | {key: rate * 10**6 / PICODOLLARS for key, rate in rates._asdict().items()}
-            for tier in _TIERS
+            for tier in (_TIERS if model.vendor else _TIERS[:1])
             for start, rates in reversed(catalog.tariff(name, tier=tier))
         ],
     }

@@ -58,7 +58,14 @@ def load_document(path: Path, schema: Mapping[str, Any] | None = None) -> Docume
 class _Loader(SafeLoader):
     """Keeps to what JSON can hold, and refuses a repeated key, which YAML would drop."""
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+    def __init__(self, stream: bytes) -> None:
+        super().__init__(stream)
+        self._merged: set[yaml.Node] = set()  # these may now repeat a key that they override
+
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        if node in self._merged:
+            return
+        self._merged.add(node)
         seen = set()
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode) and key.value != "<<":
@@ -67,10 +74,10 @@ class _Loader(SafeLoader):
                     raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
                 seen.add(key.value)
                 key.tag = "tag:yaml.org,2002:str"
-        return super().construct_mapping(node, deep)
+        super().flatten_mapping(node)
 
 
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_scalar)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
 def _line(node: yaml.Node | None, key_path: KeyPath) -> int:

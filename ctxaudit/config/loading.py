@@ -26,7 +26,7 @@ def load(path: Path | None = None, **flags: Any) -> Settings:
     """
     document = _read(path) if path else _nearest(Path.cwd())
     settings = _settings(document) if document else Settings()
-    given = {
+    given: dict[str, Any] = {
         key: tuple(value) if isinstance(value, list) else value
         for key, value in flags.items()
         if value not in (None, "", (), [], {})
@@ -62,7 +62,7 @@ def _nearest(start: Path) -> Document | None:
 def _settings(document: Document) -> Settings:
     _check(document)
     folder = document.path.parent
-    values = {
+    values: dict[str, Any] = {
         key: tuple(value) if isinstance(value, list) else value
         for key, value in document.data.items()
         if key != "version"
