@@ -1,6 +1,5 @@
 """Records of one call become one call."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from difflib import SequenceMatcher
@@ -8,12 +7,9 @@ from itertools import product
 from statistics import mean
 
 from ctxaudit.readers.producers.batch import BATCH_REQUEST, BATCH_RESULT
+from ctxaudit.readers.producers.shared.fields import is_placeholder
 from ctxaudit.trace import Call, Gap
 
-# A provider's id holds a long random run. Scrubbers and mocks write "msg_123" or "resp_XXXX".
-_LONG_RUN = re.compile(r"[^\W_]{8,}")
-_WORD = re.compile(r"[a-z]+|[A-Z]+|(?:abc)?0?123456\w*")
-_FEWEST_DISTINCT_CHARACTERS = 6
 _SIZES_COMPARED = 20
 
 # The lines of a batch file: each one's position among all calls, by its custom id.
@@ -71,7 +67,7 @@ def _without_overlaps(calls: list[Call]) -> list[Call]:
         prompt = call.tools.digest, call.system.digest, call.messages.digest
         shown = (call.usage, call.identity) if Gap.PROMPT in call.gaps else prompt
         key = call.reply.id, call.model, call.time, shown
-        if not _is_placeholder(call.reply.id):
+        if not is_placeholder(call.reply.id):
             return key
         if call.time is None:
             return None
@@ -80,13 +76,6 @@ def _without_overlaps(calls: list[Call]) -> list[Call]:
         return key, repeats[key, call.file]
 
     return _fullest_by(exchange, calls)
-
-
-def _is_placeholder(reply_id: str) -> bool:
-    return not any(
-        len(set(run)) >= _FEWEST_DISTINCT_CHARACTERS and not _WORD.fullmatch(run)
-        for run in _LONG_RUN.findall(reply_id)
-    )
 
 
 def _join_batches(calls: list[Call]) -> list[Call]:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ctxaudit.apis import Unreadable
+from ctxaudit.readers.limits import TOO_DEEP
 from ctxaudit.readers.record import Record
 
 
@@ -19,6 +21,15 @@ class Skip(NamedTuple):
 
     line: int
     reason: str
+
+
+def reason_for(error: Exception) -> str:
+    """Only our own messages are shown: any other might quote the log."""
+    if isinstance(error, Unreadable):
+        return str(error)
+    if isinstance(error, RecursionError):
+        return TOO_DEEP
+    return "a field is missing or has an unexpected type"
 
 
 @dataclass(frozen=True)

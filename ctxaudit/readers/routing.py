@@ -6,13 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ctxaudit.apis import Unreadable
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError, did_you_mean
-from ctxaudit.readers.limits import TOO_DEEP
-from ctxaudit.readers.producer import Entry, Producer, Skip
+from ctxaudit.readers.producer import Entry, Producer, Skip, reason_for
 from ctxaudit.readers.producers import PRODUCERS, mapped, text
-from ctxaudit.readers.producers.records import decoded
+from ctxaudit.readers.producers.shared.fields import decoded
 from ctxaudit.readers.record import Record
 
 UNKNOWN = "not a request, or a record of a known format"
@@ -96,15 +94,6 @@ def route(
         for record in _read_together(producer, own):
             entry = by_line.get(record.line) or Entry(record.line, None)
             yield Routed(entry, record, producer.name)
-
-
-def reason_for(error: Exception) -> str:
-    """Only our own messages are shown: any other might quote the log."""
-    if isinstance(error, Unreadable):
-        return str(error)
-    if isinstance(error, RecursionError):
-        return TOO_DEEP
-    return "a field is missing or has an unexpected type"
 
 
 def _unknown(entry: Entry) -> Routed:

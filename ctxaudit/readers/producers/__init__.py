@@ -1,7 +1,43 @@
 """A file per producer. To add one, write its `PRODUCER` and list it here."""
 
 from ctxaudit.readers.producer import Producer
-from ctxaudit.readers.producers import records
+from ctxaudit.readers.producers import (
+    batch,
+    bedrock,
+    claude_code,
+    claude_trace,
+    codex,
+    har,
+    helicone,
+    langfuse,
+    langsmith,
+    ledger,
+    litellm,
+    mini_swe_agent,
+    mlflow,
+    openhands,
+    otel,
+    records,
+    vcr,
+)
 
-# The first that recognises an entry reads it.
-PRODUCERS: list[Producer] = [records.PRODUCER]
+# The first that recognises an entry reads it, so the loosest shapes come last.
+PRODUCERS: list[Producer] = [
+    claude_trace.PRODUCER,
+    claude_code.PRODUCER,
+    codex.PRODUCER,
+    mini_swe_agent.PRODUCER,
+    openhands.PRODUCER,
+    har.PRODUCER,
+    vcr.PRODUCER,
+    batch.PRODUCER,
+    bedrock.PRODUCER,
+    litellm.PRODUCER,
+    helicone.PRODUCER,
+    langsmith.PRODUCER,
+    langfuse.PRODUCER,
+    mlflow.PRODUCER,
+    otel.PRODUCER,
+    ledger.PRODUCER,
+    records.PRODUCER,
+]

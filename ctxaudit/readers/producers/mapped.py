@@ -6,7 +6,8 @@ from typing import Any
 from ctxaudit.apis import Json, Unreadable
 from ctxaudit.readers.producer import Entry, Producer
 from ctxaudit.readers.producers import records
-from ctxaudit.readers.producers.records import decoded, record_of, whole_number
+from ctxaudit.readers.producers.records import record_of
+from ctxaudit.readers.producers.shared.fields import decoded, whole_number
 from ctxaudit.readers.producers.text import with_system
 from ctxaudit.readers.record import Record
 from ctxaudit.trace import Gap, Usage

@@ -1,12 +1,11 @@
 """Our own records, and bare request bodies."""
 
-import json
-import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ctxaudit.apis import Json, Unreadable
 from ctxaudit.readers.producer import Entry, Producer
+from ctxaudit.readers.producers.shared.fields import decoded, name, number, whole_number
 from ctxaudit.readers.record import Record
 from ctxaudit.readers.times import epoch_seconds
 from ctxaudit.trace import Passage, store
@@ -45,41 +44,12 @@ def record_of(line: int, request: Json | None, fields: Json) -> Record:
         url=url if isinstance(url, str) else None,
         status=whole_number(get("status")),
         time=epoch_seconds(get("timestamp")),
-        session=_name(get("session_id")),
-        prompt=_name(get("prompt_id")),
+        session=name(get("session_id")),
+        prompt=name(get("prompt_id")),
         estimate=whole_number(get("estimated_tokens")),
         retrieved=_passages(get("retrieved")),
         correct=bool(correct) if correct in (0, 1) else None,
     )
-
-
-def decoded(value: Any) -> Any:
-    """What a string of JSON holds. Any other value is left as it is."""
-    if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
-        try:
-            return json.loads(value)
-        except (ValueError, RecursionError):
-            pass
-    return value
-
-
-def whole_number(value: Any) -> int | None:
-    number = _number(value)
-    return None if number is None or number < 0 else int(number)
-
-
-def _number(value: Any) -> float | None:
-    if value is None or isinstance(value, bool):
-        return None
-    try:
-        number = float(value)
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return number if math.isfinite(number) else None
-
-
-def _name(value: Any) -> str | None:
-    return str(value) if isinstance(value, str | int) else None
 
 
 def _passages(retrieved: Any) -> list[Passage]:
@@ -90,14 +60,14 @@ def _passages(retrieved: Any) -> list[Passage]:
         return []
     items = [{"text": item} if isinstance(item, str) else item for item in items]
     return [
-        Passage(store(item["text"]), _score(item), _name(item.get("id")))
+        Passage(store(item["text"]), _score(item), name(item.get("id")))
         for item in items
         if isinstance(item, dict) and isinstance(item.get("text"), str)
     ]
 
 
 def _score(item: Json) -> float | None:
-    score, distance = _number(item.get("score")), _number(item.get("distance"))
+    score, distance = number(item.get("score")), number(item.get("distance"))
     return -distance if score is None and distance is not None else score
 
 

@@ -1,0 +1,57 @@
+"""Amazon Bedrock's model invocation logs, from S3 or CloudWatch."""
+
+from collections.abc import Iterable, Iterator
+
+from ctxaudit.apis import Json
+from ctxaudit.readers.producer import Entry, Producer, Skip
+from ctxaudit.readers.producers.shared.fields import attempt, first, mapping, mappings, name
+from ctxaudit.readers.producers.shared.observed import failure
+from ctxaudit.readers.producers.shared.usage import best_usage, usage_in
+from ctxaudit.readers.record import Record
+from ctxaudit.readers.times import epoch_seconds
+
+_SCHEMA = "ModelInvocationLog"
+_CLOUDWATCH_KEYS = frozenset({"events", "logEvents", "message", "@message"})
+
+
+def recognises(value: Json) -> bool:
+    if "schemaType" in value or not _CLOUDWATCH_KEYS.isdisjoint(value):
+        return any(_invocations(value))
+    return False
+
+
+def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
+    for line, value in entries:
+        for invocation in _invocations(value):
+            yield from attempt(line, _call, line, invocation)
+
+
+def _invocations(value: Json) -> Iterator[Json]:
+    for event in mappings(first(value, "events", "logEvents")) or [value]:
+        logged = mapping(first(event, "message", "@message")) or event
+        if logged.get("schemaType") == _SCHEMA:
+            yield logged
+
+
+def _call(line: int, logged: Json) -> Record | None:
+    model = logged["modelId"].rpartition("/")[2]
+    asked, answered = mapping(logged.get("input")), mapping(logged.get("output"))
+    body, reply = mapping(asked.get("inputBodyJson")), answered.get("outputBodyJson")
+    if "embed" in model or "rerank" in model or logged.get("operation") == "CountTokens":
+        return None
+    if error := logged.get("errorCode"):
+        reply = failure(error)
+    request_id = name(logged.get("requestId"))
+    return Record(
+        line,
+        body if "messages" in body else None,  # a large body is kept in another S3 object
+        reply if "messages" in body or error or not body else None,
+        model=model,
+        url=f"https://bedrock-runtime.{logged.get('region', 'us-east-1')}.amazonaws.com",
+        time=epoch_seconds(logged.get("timestamp")),
+        usage=best_usage(reply, usage_in(asked | answered)),
+        identity=request_id and f"bedrock {request_id} {logged.get('timestamp')}",
+    )
+
+
+PRODUCER = Producer("bedrock", recognises, read)

@@ -1,0 +1,171 @@
+"""Claude Code transcripts: a tree of lines, with each reply spread over several."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ctxaudit.apis import Json
+from ctxaudit.readers.producer import Entry, Producer, Skip
+from ctxaudit.readers.producers.shared.fields import attempt, first, is_placeholder, mapping, name
+from ctxaudit.readers.record import Record, Thread
+from ctxaudit.readers.times import epoch_seconds
+from ctxaudit.trace import Gap
+
+_GAPS = frozenset(Gap) - {Gap.PROMPT, Gap.CONTENT}
+_BOOKKEEPING = frozenset({"leafUuid", "isSnapshotUpdate"})
+# Where attachments keep the text that the model is sent. Their other fields are for the screen.
+_SENT = ("content", "text", "prompt", "snippet", "addedLines", "addedBlocks", "planContent")
+_SENT_INSIDE = ("file", "skills", "memories")
+_SHOWN_ONLY = ("hook_system_message",)
+
+
+class _Place(NamedTuple):
+    """A conversation as it stands after one line."""
+
+    session: str
+    thread: Thread | None = None
+    time: float | None = None
+    gaps: frozenset[Gap] = _GAPS
+
+
+@dataclass
+class _Turn:
+    """A reply and the results of its tools. Their lines interleave and branch."""
+
+    reply: Json
+    results: list[Json]
+    end: Thread
+
+
+class _Transcript:
+    def __init__(self) -> None:
+        self.records: list[Record] = []
+        self._places: dict[str, _Place] = {}
+        self._latest: dict[str, _Place] = {}  # by session
+        self._turns: dict[tuple[str, str], _Turn] = {}
+        self._askers: dict[str, _Turn] = {}  # by tool call
+
+    def add(self, line: int, value: Json) -> None:
+        if "uuid" not in value or value["uuid"] in self._places:
+            return
+        if first(value, "data/type") == "agent_progress":
+            self._add_nested(line, value)
+        self._advance(line, value, self._before(value))
+
+    def _add_nested(self, line: int, value: Json) -> None:
+        """A sub-agent's line inside its parent's transcript, which shows only its tool traffic."""
+        nested = value["data"]["message"]
+        agent = value["data"].get("agentId") or value.get("parentToolUseID")
+        session = f"{value.get('sessionId')}/{agent}"
+        if nested["uuid"] not in self._places:
+            start = _Place(session, gaps=_GAPS | {Gap.CONTENT})
+            self._advance(line, nested, self._latest.get(session, start))
+
+    def _before(self, value: Json) -> _Place:
+        session, parent = str(value.get("sessionId")), value.get("parentUuid")
+        place = self._places.get(parent or value.get("logicalParentUuid", ""))
+        if value.get("isSidechain"):
+            unnamed = (
+                place.session if place and "/" in place.session else f"{session}/{value['uuid']}"
+            )
+            session = f"{session}/{value['agentId']}" if "agentId" in value else unnamed
+        if parent is None:  # a new conversation, or a compacted one
+            return _Place(session)
+        if place is None:
+            place = self._latest.get(session, _Place(session))._replace(gaps=_GAPS | {Gap.CONTENT})
+        return place._replace(session=session)
+
+    def _advance(self, line: int, value: Json, place: _Place) -> None:
+        kind, thread = value.get("type"), place.thread
+        if kind == "assistant" and value["message"].get("model") != "<synthetic>":
+            thread = self._reply(line, value, place)
+        elif kind == "user":
+            thread = self._user(value["message"]["content"], thread)
+        elif text := _reminder(value):
+            thread = Thread(thread, {"role": "user", "content": text})
+        time = max(place.time or 0, epoch_seconds(value.get("timestamp")) or 0) or None
+        place = place._replace(thread=thread, time=time)
+        self._places[value["uuid"]] = self._latest[place.session] = place
+
+    def _reply(self, line: int, value: Json, place: _Place) -> Thread:
+        message = value["message"]
+        blocks = _blocks(message["content"])
+        key = name(message.get("id")) or value["uuid"], str(value.get("requestId"))
+        turn = self._turns.get(key)
+        if turn is None:
+            reply: Json = message | {"content": []}
+            said = Thread(place.thread, {"role": "assistant", "content": reply["content"]})
+            turn = self._turns[key] = _Turn(reply, [], said)
+            proof = f" {value['uuid']}" if is_placeholder(key[0]) else ""
+            self.records.append(
+                Record(
+                    line,
+                    {"model": message.get("model"), "messages": []},
+                    reply,
+                    api="anthropic",
+                    thread=place.thread,
+                    time=place.time or epoch_seconds(value.get("timestamp")),
+                    gaps=place.gaps,
+                    identity=f"claude-code {key[0]}{proof}",
+                    session=place.session,
+                )
+            )
+        turn.reply["content"] += [block for block in blocks if block not in turn.reply["content"]]
+        turn.reply["stop_reason"] = message.get("stop_reason") or turn.reply.get("stop_reason")
+        if _output(message) >= _output(turn.reply):
+            turn.reply["usage"] = message.get("usage") or turn.reply.get("usage")
+        self._askers |= {block["id"]: turn for block in blocks if block.get("type") == "tool_use"}
+        return turn.end
+
+    def _user(self, content: Any, thread: Thread | None) -> Thread:
+        blocks = _blocks(content)
+        turn = self._askers.pop(blocks[0].get("tool_use_id", ""), None) if blocks else None
+        if turn is None:
+            return Thread(thread, {"role": "user", "content": content})
+        if not turn.results:
+            turn.end = Thread(turn.end, {"role": "user", "content": turn.results})
+        turn.results += blocks
+        return turn.end
+
+
+def _blocks(content: Any) -> list[Json]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
+
+
+def _output(message: Json) -> int:
+    return int(first(message, "usage/output_tokens") or 0)
+
+
+def _reminder(value: Json) -> str:
+    """What Claude Code itself adds to the conversation."""
+    if value.get("subtype") == "local_command":
+        return str(value.get("content", ""))
+    attachment = mapping(value.get("attachment"))
+    text = "" if attachment.get("type") in _SHOWN_ONLY else "\n".join(_sent_texts(attachment))
+    return text and f"<system-reminder>\n{text}\n</system-reminder>"
+
+
+def _sent_texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = [value[key] for key in _SENT + _SENT_INSIDE if key in value]
+    if isinstance(value, list):
+        for item in value:
+            yield from _sent_texts(item)
+    elif value and isinstance(value, str):
+        yield value
+
+
+def recognises(value: Json) -> bool:
+    if "sessionId" in value:
+        return "parentUuid" in value and "uuid" in value
+    return not _BOOKKEEPING.isdisjoint(value)
+
+
+def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
+    transcript = _Transcript()
+    for line, value in entries:
+        yield from attempt(line, transcript.add, line, value)
+    yield from transcript.records
+
+
+PRODUCER = Producer("claude-code", recognises, read, independent=False)

@@ -1,0 +1,142 @@
+"""Codex CLI rollouts: the items of one conversation, with running totals of its usage."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from ctxaudit.apis import Json
+from ctxaudit.readers.producer import Entry, Producer, Skip
+from ctxaudit.readers.producers.shared.fields import attempt, first, mappings, name, present
+from ctxaudit.readers.producers.shared.fields import whole_number as count
+from ctxaudit.readers.producers.shared.usage import usage_in
+from ctxaudit.readers.record import Record, Thread
+from ctxaudit.readers.times import epoch_seconds
+from ctxaudit.trace import Gap, Usage
+
+_TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
+_GAPS = frozenset(Gap) - {Gap.PROMPT, Gap.CONTENT, Gap.SYSTEM}
+# A version 7 UUID begins with the millisecond at which it was made.
+_TIMED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
+
+
+@dataclass
+class _Exchange:
+    """A call whose reply is being read. Some versions log its usage first, and some last."""
+
+    line: int
+    thread: Thread | None
+    time: float | None
+    output: list[Json] = field(default_factory=list)
+    counted: bool = False
+
+
+class _Rollout:
+    def __init__(self) -> None:
+        self.records: list[Record] = []
+        self._meta: Json = {}
+        self._root: str | None = None  # the first of the sessions that this one was forked from
+        self._settings: Json = {}
+        self._thread: Thread | None = None
+        self._turn_starts: list[Thread | None] = []
+        self._exchange: _Exchange | None = None
+        self._asked_at: float | None = None
+        self._totals: object = None
+        self._inherited = False
+
+    def add(self, line: int, value: Json) -> None:
+        kind, payload = value.get("type"), value.get("payload", {})
+        time = epoch_seconds(value.get("timestamp"))
+        event = payload.get("type") if kind == "event_msg" else kind
+        if event == "session_meta":
+            self._meta = self._meta or payload
+            self._root = name(first(payload, "forked_from_id", "id"))
+        elif event in ("turn_context", "task_started"):
+            self._settings |= present(payload)
+            self._inherited = self._predates_fork(str(payload.get("turn_id")))
+        elif event == "response_item" and payload["type"] != "ghost_snapshot":
+            self._add_item(line, payload, time)
+        elif event == "token_count" and payload.get("info"):
+            self._count(line, payload["info"])
+        elif event == "user_message" and self._thread:
+            self._turn_starts.append(self._thread.parent)
+        elif event == "thread_rolled_back":
+            for _ in range(min(payload["num_turns"], len(self._turn_starts))):
+                self._thread = self._turn_starts.pop()
+        elif event == "compacted":
+            self._compact(payload, time)
+
+    def _predates_fork(self, turn: str) -> bool:
+        """A fork begins with a copy of its parent's log, whose calls it did not make."""
+        session = str(self._meta.get("id"))
+        timed = _TIMED_ID.match(turn) and _TIMED_ID.match(session)
+        return bool(self._meta.get("forked_from_id") and timed and turn[:13] < session[:13])
+
+    def _add_item(self, line: int, item: Json, time: float | None) -> None:
+        if item["type"].endswith("_output"):
+            self._asked_at = time
+        elif item.get("role", "assistant") != "assistant":
+            self._asked_at, self._exchange = time, None
+        else:
+            self._exchange = self._exchange or _Exchange(line, self._thread, self._asked_at)
+            self._exchange.output.append(item)
+        self._thread = Thread(self._thread, item)
+
+    def _compact(self, payload: Json, time: float | None) -> None:
+        summary = {"type": "message", "role": "user", "content": payload.get("message", "")}
+        self._thread, self._exchange, self._asked_at, self._turn_starts = None, None, time, []
+        for item in mappings(payload.get("replacement_history")) or [summary]:
+            if item.get("type") != "ghost_snapshot":
+                self._thread = Thread(self._thread, item)
+
+    def _count(self, line: int, info: Json) -> None:
+        """The totals are logged again whenever the rate limits are."""
+        totals, usage = info["total_token_usage"], usage_in(info["last_token_usage"])
+        changed, self._totals = totals != self._totals, totals
+        if not (changed and usage):
+            return
+        exchange = self._exchange
+        if exchange is None or exchange.counted:
+            exchange = _Exchange(line, self._thread, self._asked_at)
+        exchange.counted = True
+        self._exchange = None if exchange.output else exchange
+        if not self._inherited:
+            self.records.append(self._record(exchange, usage, info))
+
+    def _record(self, exchange: _Exchange, usage: Usage, info: Json) -> Record:
+        instructions = first(self._meta, "base_instructions/text", "base_instructions")
+        effort, asked = self._settings.get("effort"), exchange.thread
+        request = {"instructions": instructions, "reasoning": effort and {"effort": effort}}
+        return Record(
+            exchange.line,
+            present(request | {"input": [asked.message]}) if asked else None,
+            {"object": "response", "output": exchange.output},
+            api="openai-responses",
+            thread=asked and asked.parent,
+            model=name(self._settings.get("model")),
+            time=exchange.time,
+            usage=usage,
+            gaps=_GAPS if instructions else _GAPS | {Gap.SYSTEM},
+            identity=self._root and f"codex {self._root} {_fingerprint(exchange, info)}",
+            session=name(self._meta.get("id")),
+            window=count(info.get("model_context_window")),
+        )
+
+
+def _fingerprint(exchange: _Exchange, info: Json) -> str:
+    """Alike in a call and in a fork's copy of it, where ids do not tell when the fork began."""
+    total = usage_in(info["total_token_usage"])
+    return f"{total} {[item.get('call_id') for item in exchange.output]}"
+
+
+def recognises(value: Json) -> bool:
+    return "payload" in value and value.get("type") in _TYPES
+
+
+def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
+    rollout = _Rollout()
+    for line, value in entries:
+        yield from attempt(line, rollout.add, line, value)
+    yield from rollout.records
+
+
+PRODUCER = Producer("codex", recognises, read, independent=False)

@@ -1,0 +1,55 @@
+"""Helicone's request exports."""
+
+from collections.abc import Iterable, Iterator
+
+from ctxaudit.apis import Json
+from ctxaudit.readers.producer import Entry, Producer, Skip
+from ctxaudit.readers.producers.shared.fields import (
+    attempt,
+    decoded,
+    first,
+    mapping,
+    mappings,
+    name,
+)
+from ctxaudit.readers.producers.shared.http import bare_url, header
+from ctxaudit.readers.producers.shared.usage import best_usage, usage_in
+from ctxaudit.readers.record import Record
+from ctxaudit.readers.times import epoch_seconds
+
+_HTTP_STATUSES = {str(status): status for status in range(200, 600)}  # Helicone's own are negative
+
+
+def recognises(value: Json) -> bool:
+    rows = mappings(value["data"])[:1] if "data" in value else [value]
+    return any("request_created_at" in row and "response_status" in row for row in rows)
+
+
+def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
+    for line, value in entries:
+        for row in value.get("data", [value]):
+            yield from attempt(line, _call, line, row)
+
+
+def _call(line: int, row: Json) -> Record | None:
+    model = name(row.get("request_model")) or name(row.get("response_model"))
+    answered_by_helicone = str(row.get("cache_reference_id") or "").strip("0-")
+    if answered_by_helicone or "embed" in (model or ""):
+        return None
+    body, reply = mapping(row.get("request_body")), decoded(row.get("response_body")) or None
+    request_id = name(row.get("request_id"))
+    return Record(
+        line,
+        body if first(body, "messages", "contents", "input") else None,
+        reply,
+        model=model,
+        url=bare_url(row.get("target_url")),
+        status=_HTTP_STATUSES.get(str(row["response_status"])),
+        time=epoch_seconds(row["request_created_at"]),
+        usage=best_usage(reply, None) or usage_in(row),
+        identity=request_id and f"helicone {request_id}",
+        session=header(first(row, "request_properties", "properties"), "helicone-session-id"),
+    )
+
+
+PRODUCER = Producer("helicone", recognises, read)

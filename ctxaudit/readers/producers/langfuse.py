@@ -1,0 +1,119 @@
+"""Langfuse observations: a downloaded trace, a page of the API, or a batch export."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ctxaudit.apis import Json
+from ctxaudit.readers.producer import Entry, Producer, Skip
+from ctxaudit.readers.producers.shared.fields import (
+    attempt,
+    decoded,
+    first,
+    mapping,
+    mappings,
+    name,
+    present,
+    whole_number,
+)
+from ctxaudit.readers.producers.shared.observed import observed
+from ctxaudit.readers.producers.shared.steps import Step, calls_among, documents_in
+from ctxaudit.readers.producers.shared.usage import billed, usage_in
+from ctxaudit.readers.producers.spans import genai
+from ctxaudit.readers.record import Record
+from ctxaudit.readers.times import epoch_seconds
+from ctxaudit.trace import Usage
+
+_TYPES = ("GENERATION", "SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EMBEDDING")
+
+
+def recognises(value: Json) -> bool:
+    if "data" in value:
+        return any(map(recognises, mappings(value["data"])[:1]))
+    if "observations" in value:
+        return "trace" in value or "projectId" in value or "htmlPath" in value
+    if "bookmarked" in value:  # a trace exported apart from its observations
+        return "id" in value
+    return ("traceId" in value or "trace_id" in value) and value.get("type") in _TYPES
+
+
+def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
+    return calls_among(step for line, value in entries for step in _steps(line, value))
+
+
+def _steps(line: int, value: Json) -> Iterator[Step | Skip]:
+    inside = mappings(value.get("data")) + mappings(value.get("observations"))
+    for item in inside + mappings([value.get("trace")]):
+        yield from _steps(line, item)
+    yield from attempt(line, _step, line, value)
+
+
+def _step(line: int, item: Json) -> Step:
+    kind = item.get("type")
+    return Step(
+        trace=name(first(item, "traceId", "trace_id", "id")),
+        id=name(item.get("id")) if kind else None,
+        parent=name(first(item, "parentObservationId", "parent_observation_id")),
+        time=epoch_seconds(first(item, "startTime", "start_time")),
+        session=name(first(item, "sessionId", "session_id")),
+        is_tool=kind == "TOOL",
+        call=_call(line, item) if kind == "GENERATION" else None,
+        documents=documents_in(item.get("output")) if kind == "RETRIEVER" else [],
+    )
+
+
+def _call(line: int, item: Json) -> Record | None:
+    model = name(first(item, "model", "providedModelName", "provided_model_name"))
+    usage = _usage(
+        mapping(first(item, "usageDetails", "usage_details")) or mapping(item.get("usage"))
+    )
+    if not (model or usage):
+        return None
+    prompt = decoded(item.get("input"))
+    settings = present(genai.settings_in(mapping(first(item, "metadata/attributes"))))
+    settings |= present(first(item, "modelParameters", "model_parameters"))
+    if tools := [message["content"] for message in mappings(prompt) if _defines_tool(message)]:
+        prompt = [message for message in mappings(prompt) if not _defines_tool(message)]
+        settings["tools"] = tools
+    error = item.get("level") == "ERROR" and (
+        first(item, "statusMessage", "status_message") or "error"
+    )
+    reply, stop = None if error else item.get("output"), settings.get("finishReason")
+    record = observed(line, prompt, reply, settings=settings, usage=usage, stop=stop, error=error)
+    record.model, record.prompt = model, name(first(item, "promptName", "prompt_name"))
+    return record
+
+
+def _defines_tool(message: Json) -> bool:
+    """The LangChain integration lists each tool as one more message."""
+    content = message.get("content")
+    return (
+        message.get("role") == "tool"
+        and isinstance(content, dict)
+        and first(content, "function/name", "input_schema") is not None
+    )
+
+
+def _usage(details: Json) -> Usage | None:
+    """Each token is in one bucket, unless `input` and `output` alone make up the total."""
+    if "input" not in details:
+        return usage_in(details)
+    counts = {key: whole_number(value) or 0 for key, value in details.items()}
+
+    def bucket(pattern: str) -> int | None:
+        return max((n for key, n in counts.items() if re.search(pattern, key)), default=None)
+
+    def side(word: str) -> int:
+        if counts.get("total") == counts["input"] + counts.get("output", 0):
+            return counts.get(word, 0)
+        return sum(n for key, n in counts.items() if word in key and "." not in key)
+
+    return billed(
+        side("input"),
+        side("output"),
+        read=bucket("cache_read|cached"),
+        write=bucket("cache_creation|cache_write"),
+        reasoning=bucket("reasoning"),
+    )
+
+
+PRODUCER = Producer("langfuse", recognises, read, independent=False)

@@ -1,0 +1,86 @@
+"""LiteLLM's standard logging payloads and spend logs."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ctxaudit.apis import Json
+from ctxaudit.readers.producer import Entry, Producer, Skip
+from ctxaudit.readers.producers.shared.fields import (
+    attempt,
+    decoded,
+    first,
+    mapping,
+    mappings,
+    name,
+)
+from ctxaudit.readers.producers.shared.http import bare_url
+from ctxaudit.readers.producers.shared.observed import is_request, observed
+from ctxaudit.readers.producers.shared.usage import usage_in
+from ctxaudit.readers.record import Record
+from ctxaudit.readers.times import epoch_seconds
+from ctxaudit.trace import Gap
+
+_GENERATES = re.compile(r"completion|responses$|messages$|generate_content|pass_?through|^$")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def recognises(value: Json) -> bool:
+    if "data" in value:
+        return any(map(_is_row, mappings(value["data"])[:1]))
+    return _is_row(value)
+
+
+def _is_row(value: Json) -> bool:
+    if "spend" in value:
+        return "request_id" in value
+    return "response_cost" in value and "call_type" in value
+
+
+def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
+    for line, value in entries:
+        for row in value.get("data", [value]):
+            yield from attempt(line, _call, line, row)
+
+
+def _call(line: int, row: Json) -> Record | None:
+    answered_by_litellm = str(row.get("cache_hit")).lower() == "true"
+    if answered_by_litellm or not _GENERATES.search(row.get("call_type") or ""):
+        return None
+    settings, prompt = mapping(row.get("model_parameters")), _prompt(row)
+    usage = usage_in(first(row, "metadata/usage_object")) or usage_in(row)
+    error = first(row, "error_str", "metadata/error_information") or "failure"
+    record = observed(
+        line,
+        prompt,
+        row.get("response"),
+        settings=settings,
+        usage=None if row.get("status") == "failure" else usage,
+        error=row.get("status") == "failure" and error,
+    )
+    logged = repr(record.request)
+    if "redacted-by-litellm" in logged:
+        record.request = None
+    if "litellm_truncated" in logged:
+        record.gaps |= {Gap.CONTENT, Gap.EXACT_TEXT}
+    record.model, record.url = name(row.get("model")), bare_url(row.get("api_base"))
+    record.time = epoch_seconds(row.get("startTime"))
+    if call_id := first(row, "request_id", "id"):
+        record.identity = f"litellm {call_id} {record.time}"
+    # Unless the client names a session, each call gets a new UUID: shared history says more.
+    session = name(first(row, "session_id", "trace_id"))
+    record.session = None if record.request and _UUID.fullmatch(session or "") else session
+    return record
+
+
+def _prompt(row: Json) -> object:
+    received = mapping(row.get("proxy_server_request"))
+    if is_request(body := received.get("body", received)):
+        return body
+    settings, messages = mapping(row.get("model_parameters")), decoded(row.get("messages"))
+    # Other call types, and a log without the parameters, leave part of the request out.
+    if settings and messages and row.get("call_type") in ("completion", "acompletion"):
+        return settings | {"model": row.get("model"), "messages": messages}
+    return messages or None
+
+
+PRODUCER = Producer("litellm", recognises, read)

@@ -1,0 +1,64 @@
+"""OpenTelemetry spans. Each span has its own convention, and most are not calls."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ctxaudit.apis import Json
+from ctxaudit.readers.producer import Entry, Producer, Skip
+from ctxaudit.readers.producers.shared.fields import attempt, first, name
+from ctxaudit.readers.producers.shared.steps import Step, calls_among, documents_in
+from ctxaudit.readers.producers.spans import genai, mlflow, openinference
+from ctxaudit.readers.producers.spans.envelopes import Span, holds_spans, raw_spans, span_of, under
+from ctxaudit.readers.record import Record
+from ctxaudit.trace import Gap
+
+_SESSIONS = (
+    *("gen_ai.conversation.id", "session.id", "langfuse.session.id"),
+    "traceloop.association.properties.session_id",
+)
+_KINDS = ("openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind")
+_DOCUMENTS = ("retrieval.documents", "gen_ai.retrieval.documents", "db.query.retrieved_documents")
+
+
+def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
+    return calls_among(step for line, value in entries for step in steps_in(line, value))
+
+
+def steps_in(line: int, value: Json) -> Iterator[Step | Skip]:
+    for raw in raw_spans(value):
+        yield from attempt(line, _step, line, raw)
+
+
+def _step(line: int, raw: Json) -> Step:
+    span = span_of(raw)
+    attributes = span.attributes
+    kind = mlflow.attribute(span, "mlflow.spanType") or first(attributes, *_KINDS)
+    kind = str(kind or raw.get("span_kind")).upper()
+    call = _call(line, span, kind)
+    if call and call.gaps and span.incomplete:
+        call.gaps |= {Gap.CONTENT}
+    return Step(
+        span.trace,
+        span.id,
+        span.parent,
+        span.time,
+        session=name(first(attributes, *_SESSIONS)),
+        is_tool=kind in ("TOOL", "EXECUTE_TOOL"),
+        call=call,
+        reply_id=name(attributes.get("gen_ai.response.id")),
+        documents=[] if call else documents_in(_retrieved(span, kind)),
+    )
+
+
+def _call(line: int, span: Span, kind: str) -> Record | None:
+    if kind in ("LLM", "CHAT_MODEL"):
+        return (mlflow if "mlflow.spanType" in span.attributes else openinference).call(line, span)
+    return None if kind in ("AGENT", "CHAIN", "TOOL") else genai.call(line, span)
+
+
+def _retrieved(span: Span, kind: str) -> Any:
+    listed = next(filter(None, (under(span.attributes, key) for key in _DOCUMENTS)), None)
+    return listed or (mlflow.attribute(span, "mlflow.spanOutputs") if kind == "RETRIEVER" else None)
+
+
+PRODUCER = Producer("otel", holds_spans, read, independent=False)

@@ -1,0 +1,131 @@
+"""A trace is a tree of steps. Which of them are calls, and what was retrieved for each?"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from ctxaudit.readers.producer import Skip
+from ctxaudit.readers.producers.shared.fields import first, is_placeholder, mappings, name, number
+from ctxaudit.readers.record import Record
+from ctxaudit.trace import Passage, store
+
+_SCORES = ("score", "document.score", "metadata/score", "metadata/relevance_score")
+
+
+class Document(NamedTuple):
+    text: str
+    score: float | None
+    id: str | None
+
+
+@dataclass(eq=False)
+class Step:
+    """A span, a run or an observation."""
+
+    trace: str | None
+    id: str | None
+    parent: str | None
+    time: float | None
+    session: str | None = None
+    is_tool: bool = False
+    call: Record | None = None
+    reply_id: str | None = None
+    documents: list[Document] = field(default_factory=list)
+
+
+def documents_in(value: Any) -> list[Document]:
+    """A retriever's results come best first, so scores that rise are distances."""
+    documents = []
+    for item in mappings(first(value, "documents", "output") or value):
+        item = first(item, "kwargs", "document") or item
+        text = first(item, "page_content", "pageContent", "content", "text", "document.content")
+        score, distance = number(first(item, *_SCORES)), number(first(item, "distance"))
+        if isinstance(text, str):
+            score = -distance if score is None and distance is not None else score
+            documents.append(Document(text, score, name(first(item, "id", "document.id"))))
+    scores = [document.score for document in documents if document.score is not None]
+    if len(set(scores)) > 1 and all(a <= b for a, b in pairwise(scores)):
+        return [d if d.score is None else d._replace(score=-d.score) for d in documents]
+    return documents
+
+
+def calls_among(steps: Iterable[Step | Skip]) -> Iterator[Record | Skip]:
+    traces: dict[str | None, dict[object, Step]] = {}
+    for step in steps:
+        if isinstance(step, Skip):
+            yield step
+            continue
+        known = traces.setdefault(step.trace, {})
+        earlier = known.get(step.id)
+        if earlier is None or _fullness(step) > _fullness(earlier):
+            known[step.id or step] = step
+    for trace in traces.values():
+        yield from _calls(trace)
+
+
+def _fullness(step: Step) -> int:
+    call = step.call
+    return -1 if call is None else sum(map(bool, (call.request, call.response, call.usage)))
+
+
+def _calls(trace: dict[object, Step]) -> Iterator[Record]:
+    steps = sorted(trace.values(), key=lambda step: (step.time or 0, step.id or ""))
+    wrapped = _wrapped(steps, trace)
+    for outer, inner in wrapped.items():
+        if len(calls := [step for step in inner if step not in wrapped]) == 1:
+            _complete(calls[0], outer)
+    sessions = {step.session for step in steps if step.session and step.trace}
+    only_session = sessions.pop() if len(sessions) == 1 else None
+    retrieved: list[Document] = []
+    for step in steps:
+        retrieved = _with_new(retrieved, step.documents)
+        call = step.call
+        if call and step not in wrapped and "embed" not in (call.model or ""):
+            call.time, call.identity = step.time, _identity(step, call)
+            call.session = step.session or only_session
+            call.retrieved = [Passage(store(d.text), d.score, d.id) for d in retrieved]
+            retrieved = []
+            yield call
+
+
+def _with_new(known: list[Document], found: list[Document]) -> list[Document]:
+    """A retriever and its database log the same documents, and often only one has the scores."""
+    if not found:
+        return known
+    scored = {document.text for document in found if document.score is not None}
+    kept = [document for document in known if document.text not in scored]
+    texts = {document.text for document in kept}
+    return kept + [document for document in found if document.text not in texts]
+
+
+def _wrapped(steps: list[Step], trace: dict[object, Step]) -> dict[Step, list[Step]]:
+    """Each layer of instrumentation logs a call again, around the last. A tool's calls are new."""
+    wrapped: dict[Step, list[Step]] = {}
+    for step in steps:
+        seen = {step}
+        outer = trace.get(step.parent) if step.call else None
+        while outer and not outer.is_tool and outer not in seen:
+            if outer.call:
+                wrapped.setdefault(outer, []).append(step)
+            seen.add(outer)
+            outer = trace.get(outer.parent)
+    return wrapped
+
+
+def _complete(inner: Step, outer: Step) -> None:
+    """The innermost record is nearest to the wire, but may lack what a wrapper kept."""
+    call, wrapper = inner.call, outer.call
+    if call and wrapper:
+        if call.request is None:
+            call.request, call.api, call.gaps = wrapper.request, wrapper.api, wrapper.gaps
+        call.response = call.response or wrapper.response
+        call.usage = call.usage or wrapper.usage
+        call.model = call.model or wrapper.model
+
+
+def _identity(step: Step, call: Record) -> str | None:
+    """Two instrumentors may log one reply as sibling steps."""
+    if step.trace and step.reply_id and not is_placeholder(step.reply_id):
+        return f"reply {step.trace} {step.reply_id} {call.usage and call.usage[:2]}"
+    return step.id and f"step {step.trace} {step.id} {step.time}"

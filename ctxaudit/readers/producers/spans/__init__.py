@@ -1,0 +1,1 @@
+"""OpenTelemetry spans: the envelopes that they come in, and a file per attribute convention."""

@@ -1,0 +1,100 @@
+"""The `gen_ai.*` conventions: today's, the earlier events, and OpenLLMetry's numbered names."""
+
+from typing import Any
+
+from ctxaudit.apis import Json
+from ctxaudit.readers.producers.shared.fields import decoded, first, mappings, name
+from ctxaudit.readers.producers.shared.http import bare_url
+from ctxaudit.readers.producers.shared.messages import parts_in
+from ctxaudit.readers.producers.shared.observed import observed
+from ctxaudit.readers.producers.shared.usage import billed
+from ctxaudit.readers.producers.spans.envelopes import Span, under
+from ctxaudit.readers.record import Record
+from ctxaudit.trace import Gap, Usage
+
+_GENERATES = ("chat", "generate_content", "text_completion", "completion", "responses", "response")
+_PROMPTS = ("gen_ai.input.messages", "ai.prompt.messages", "gcp.vertex.agent.llm_request")
+_REPLIES = ("gen_ai.output.messages", "ai.response.text", "gcp.vertex.agent.llm_response/content")
+_TOOLS = ("gen_ai.tool.definitions", "gen_ai.request.tools", "ai.prompt.tools")
+_SPEAKERS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
+
+
+def call(line: int, span: Span) -> Record | None:
+    attributes = {key: value for _, event in span.events for key, value in event.items()}
+    attributes |= span.attributes
+    numbered = under(attributes, "gen_ai.prompt")
+    usage = _usage(attributes)
+    operation = first(attributes, "gen_ai.operation.name", "llm.request.type")
+    model = name(first(attributes, "gen_ai.response.model", "gen_ai.request.model"))
+    if not (operation in _GENERATES if operation else model and (usage or numbered)):
+        return None
+    told = [_message(e, _SPEAKERS[kind]) for kind, e in span.events if kind in _SPEAKERS]
+    prompt = first(attributes, *_PROMPTS) or _messages(numbered, "user") or told
+    reply = first(attributes, *_REPLIES) or _reply(span, under(attributes, "gen_ai.completion"))
+    stops = decoded(attributes.get("gen_ai.response.finish_reasons"))
+    record = observed(
+        line,
+        prompt,
+        reply,
+        settings=settings_in(attributes),
+        usage=usage,
+        stop=stops[0] if stops and isinstance(stops, list) else None,
+        error=span.error,
+    )
+    record.model = model
+    record.url = bare_url(first(attributes, "gen_ai.openai.api_base", "server.address"))
+    if isinstance(numbered, list) and None in numbered:
+        record.gaps |= {Gap.CONTENT}
+    return record
+
+
+def settings_in(attributes: Json) -> Json:
+    return {
+        "system": decoded(attributes.get("gen_ai.system_instructions")),
+        "tools": first(attributes, *_TOOLS, "model_request_parameters/function_tools")
+        or under(attributes, "llm.request.functions"),
+        "max_tokens": attributes.get("gen_ai.request.max_tokens"),
+    }
+
+
+def _reply(span: Span, numbered: Any) -> Any:
+    choices = [event for kind, event in span.events if kind == "gen_ai.choice"]
+    told = [_message(c | {"content": c.get("message")}, "assistant") for c in choices]
+    return _messages(numbered, "assistant") or told
+
+
+def _messages(numbered: Any, role: str) -> Any:
+    if not isinstance(numbered, list):
+        return numbered if isinstance(numbered, str) or first(numbered, "messages") else None
+    return [_message(message, role) for message in mappings(numbered)]
+
+
+def _message(fields: Json, role: str) -> Json:
+    content = first(fields, "content", "user")
+    return (
+        {"role": role}
+        | fields
+        | {"content": None if content in ("None", "null") else parts_in(content)}
+    )
+
+
+def _usage(attributes: Json) -> Usage | None:
+    def count(*names: str) -> Any:
+        spaces = ("gen_ai.usage", "llm.usage", "ai.usage")
+        return first(attributes, *(f"{space}.{key}" for space in spaces for key in names))
+
+    return billed(
+        count("input_tokens", "prompt_tokens"),
+        count("output_tokens", "completion_tokens"),
+        read=count(
+            *("cache_read.input_tokens", "cache_read_input_tokens", "input_tokens.cached"),
+            *("details.cache_read_tokens", "details.cache_read_input_tokens", "cachedInputTokens"),
+        ),
+        write=count(
+            *("cache_creation.input_tokens", "cache_creation_input_tokens"),
+            *("cache_write.input_tokens", "cache_write_input_tokens"),
+            *("details.cache_write_tokens", "details.cache_creation_input_tokens"),
+        ),
+        reasoning=count("reasoning.output_tokens", "reasoning_tokens", "reasoningTokens"),
+        total=count("total_tokens"),
+    )
