@@ -1,0 +1,65 @@
+"""Tries each style in turn, the most explicit first."""
+
+from collections.abc import Sequence
+
+from ctxaudit.layout import frames
+from ctxaudit.layout.memory import find_memory
+from ctxaudit.layout.prose import in_example, is_prose
+from ctxaudit.layout.style import Style
+from ctxaudit.layout.styles import headers, json_lists, logged, separators, tags
+from ctxaudit.trace import Chunk, Kind, Layout, Part, Passage, Span
+
+_SHORTEST_TEXT = 40
+_RESULT_COVERAGE = 0.7
+
+
+def find_layout(part: Part, passages: Sequence[Passage] = ()) -> Layout | None:
+    """`passages` are what the log says was retrieved for the call that sends the part."""
+    text = part.text
+    if part.kind is Kind.DOCUMENT and text:
+        whole = Span(0, len(text))
+        return Layout((Chunk(whole, whole, part.name or None),), (whole,), (), Style.DOCUMENT)
+    is_given = part.kind in (Kind.TEXT, Kind.TOOL_RESULT) and part.role != "assistant"
+    if not is_given or len(text) < _SHORTEST_TEXT:
+        return None
+    memory = () if part.role == "tool" else find_memory(text)
+    style, chunks = _delimited(text, part.role)
+    if len(chunks) < len(passages) or (passages and style is Style.PARAGRAPHS):
+        located = logged.find(text, passages)
+        is_guess = style in (Style.PARAGRAPHS, Style.FRAMED)
+        if len(located) > (0 if is_guess else len(chunks)):
+            style, chunks = logged.style(text, located, framed=bool(chunks)), located
+    chunks = [chunk for chunk in chunks if not any(_inside(chunk.whole, m) for m in memory)]
+    if not chunks:
+        return Layout(memory=memory) if memory else None
+    retrieved = frames.extents(text, chunks)
+    memory = tuple(span for span in memory if not any(_overlap(span, r) for r in retrieved))
+    return Layout(tuple(chunks), retrieved, memory, style)
+
+
+def _delimited(text: str, role: str) -> tuple[Style, list[Chunk]]:
+    if chunks := json_lists.find(text):
+        return Style.JSON, chunks
+    for style, find in ((Style.TAGS, tags.find), (Style.HEADERS, headers.find)):
+        if (chunks := find(text)) and _is_retrieval(text, role, chunks):
+            return style, chunks
+    style, chunks = separators.find(text, role)
+    return style, chunks if chunks and _is_retrieval(text, role, chunks) else []
+
+
+def _is_retrieval(text: str, role: str, chunks: Sequence[Chunk]) -> bool:
+    start, end = chunks[0].whole.start, chunks[-1].whole.end
+    if role != "tool":
+        return not in_example(text, Span(start, end))
+    # A search returns its passages and little else. A file that an agent reads may quote some.
+    if len(chunks) < 2 or end - start < _RESULT_COVERAGE * len(text):
+        return False
+    return chunks[0].score is not None or is_prose(text, [chunk.body for chunk in chunks])
+
+
+def _inside(inner: Span, outer: Span) -> bool:
+    return outer.start <= inner.start and inner.end <= outer.end
+
+
+def _overlap(first: Span, second: Span) -> bool:
+    return first.start < second.end and second.start < first.end

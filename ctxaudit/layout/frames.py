@@ -1,0 +1,78 @@
+"""What surrounds the chunks: a wrapping tag, or a template's lead-in and its question."""
+
+import re
+from collections.abc import Sequence
+
+from ctxaudit.layout.prose import trimmed
+from ctxaudit.trace import Chunk, Span
+
+_NOUN = (
+    r"(?:(?:retrieved|relevant|reference|search|source|supporting)[ _-])?"
+    r"(?:context|documents|docs|sources|passages|chunks|excerpts|snippets|knowledge(?:[ _-]base)?)"
+    r"|search[ _-]results|retrieved[ _-]\w+|reference material"
+)
+_WRAPPER = re.compile(rf"<({_NOUN})>(?=\s*\n|\w)", re.I)
+_LEAD_IN = re.compile(
+    rf"\n(?:(?:#+ |\*\*)?(?:{_NOUN})(?::\**|\**:?(?=\n))"
+    r"|Context information (?:from multiple sources )?is below\.\n-+"
+    r"|[^\n]{0,200}following pieces of (?:retrieved )?context[^\n]*"
+    r"(?:\n[^\n]+){0,2}?\n(?:-+|(?=\n)))",
+    re.I,
+)
+QUESTION = re.compile(
+    r"(?:\A|\n)(?:(?:#+ |\*\*)?(?:(?:user(?:'s)? |customer |current )?(?:question|query)|user)"
+    r"(?::\**|\**(?=\n))|<(?:user_)?(?:question|query)>)",
+    re.I,
+)
+_AFTERWARDS = re.compile(
+    r"\n(?:</(?:" + _NOUN + r")>|-{10,}\nGiven the |(?:helpful )?answer: *\Z"
+    r"|\n(?:#+ )?(?:instructions:|(?:now,? |please )?(?:answer|cite|respond)\b|remember[:,]"
+    r"|(?:based on|using|use|given) (?:only )?(?:the|these) [^\n]{0,30}"
+    r"(?:above|context|sources|documents|passages|excerpts)))",
+    re.I,
+)
+_OPENING_TAG = re.compile(r"<([\w-]+)[^<>]*>\s*\Z")
+_LONGEST_GAP = 200
+
+
+def framed(text: str) -> tuple[Span, bool] | None:
+    """The text that a template presents as its context, and whether a tag wraps it."""
+    for tag in _WRAPPER.finditer(text) if "<" in text else ():
+        if (end := text.find(f"</{tag[1]}>", tag.end())) > 0:
+            return trimmed(text, tag.end(), end), True
+    if "\n" not in text or not (leads := list(_LEAD_IN.finditer(f"\n{text}"))):
+        return None
+    start = leads[0].end() - 1
+    if len(leads) > 1 and leads[1].start() - start < _LONGEST_GAP:
+        start = leads[1].end() - 1
+    return trimmed(text, start, context_end(text, start)), False
+
+
+def context_end(text: str, start: int) -> int:
+    """Where the template takes over again, after retrieved text that has no closing mark."""
+    cue = _AFTERWARDS.search(text, start)
+    end = cue.start() if cue else len(text)
+    question = QUESTION.search(text, start, end)
+    if question or cue:
+        return question.start() if question else end
+    last = text.rfind("\n\n", start)
+    return last if last > start and text.rstrip().endswith(("?", "\uff1f")) else end
+
+
+def extents(text: str, chunks: Sequence[Chunk]) -> tuple[Span, ...]:
+    """Each unbroken run of chunks, with its separators and the tag that wraps it."""
+    runs = [chunks[0].whole]
+    for chunk in chunks[1:]:
+        if chunk.whole.start - runs[-1].end <= _LONGEST_GAP:
+            runs[-1] = Span(runs[-1].start, chunk.whole.end)
+        else:
+            runs.append(chunk.whole)
+    return tuple(_wrapped(text, run) for run in runs)
+
+
+def _wrapped(text: str, run: Span) -> Span:
+    tag = _OPENING_TAG.search(text, max(0, run.start - _LONGEST_GAP), run.start)
+    after = trimmed(text, run.end, len(text)).start
+    if tag and text.startswith(closing := f"</{tag[1]}>", after):
+        return Span(tag.start(), after + len(closing))
+    return run

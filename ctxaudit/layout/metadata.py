@@ -1,0 +1,55 @@
+"""What is written about a chunk, around its text: fields, a name, a score."""
+
+import re
+
+from ctxaudit.layout.prose import trimmed
+from ctxaudit.trace import Chunk, Span
+
+SCORE_KEY = (
+    r"(?:(?:relevance|relevancy|similarity|rerank(?:er)?|search|cosine|vector|l2)[ _-]?)?"
+    r"(?:score|distance|dist)|relevance|similarity"
+)
+_SCORE = re.compile(
+    rf"""(?<![a-z])({SCORE_KEY})["'*]*\s*[:=> ][\s"'*]*(-?\d*\.?\d+(?:e-?\d+)?)""", re.I
+)
+_KEY = (
+    r"[a-z]+(?:_[a-z0-9]+)+|source|title|url|link|id|file(?: ?name)?|path|page|section|author"
+    r"|date|published|updated|created|tags|category|type|language|version|collection|metadata"
+    rf"|(?:doc(?:ument)?|chunk|source|page) (?:id|name|title|url|number|index)|{SCORE_KEY}"
+)
+FIELD = rf"(?:- |\*\*)?(?i:{_KEY})(?:\*\*)?: [^\n]{{0,400}}(?=\n|\Z)"
+_ASIDE = rf"[(\[](?i:{_KEY})\b[:= ][^\n)\]]{{0,400}}[)\]]:?"
+_BODY_LABEL = r"(?:\*\*)?(?i:(?:page_)?content|text|excerpt|snippet|passage):(?:\*\*)?(?:\s*-{3,})?"
+_HEAD = re.compile(rf"(?:\s*(?:(?!{_BODY_LABEL})(?:{_ASIDE}|{FIELD})))*(?:\s*{_BODY_LABEL})?")
+_FOOT = re.compile(rf"(?:\n\s*(?:{FIELD}|{_ASIDE}|[-=*_]{{3,}}(?=\n|\Z)))+\Z")
+_LONGEST_FOOT = 300
+_NAME = re.compile(r"(?i:source|url|file(?:[ _]?(?:name|path))?|title|\bid)\**: *([^\n,|)\]]+)")
+
+
+def score_in(text: str) -> float | None:
+    found = _SCORE.search(text)
+    return oriented(found[1], float(found[2])) if found else None
+
+
+def oriented(key: str, value: float) -> float:
+    """Higher is better, so a distance is negated."""
+    return -value if "dist" in key.lower() else value
+
+
+def chunk_of(text: str, whole: Span, inner: Span, label: str | None = None) -> Chunk:
+    """The chunk whose delimiters leave `inner`. Fields that open or close that are not its body."""
+    head = _HEAD.match(text, *inner)
+    start = head.end() if head else inner.start
+    foot = _FOOT.search(text, max(start, inner.end - _LONGEST_FOOT), inner.end)
+    body = trimmed(text, start, foot.start() if foot else inner.end)
+    if body.start == body.end:
+        body = trimmed(text, *inner)
+    return described(text, whole, body, label)
+
+
+def described(text: str, whole: Span, body: Span, label: str | None = None) -> Chunk:
+    """A chunk, with the score and the name that its header or footer gives."""
+    around = f"{text[whole.start : body.start]}\n{text[body.end : whole.end]}"
+    if label is None and (name := _NAME.search(around)):
+        label = name[1].strip()
+    return Chunk(whole, body, label, score_in(around))

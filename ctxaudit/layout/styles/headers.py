@@ -1,0 +1,122 @@
+"""Chunks under header lines, such as `[Source 2]`, `[2]`, `Document 2:` or `Source: faq.md`."""
+
+import re
+from itertools import pairwise
+
+from ctxaudit.layout.frames import QUESTION, context_end
+from ctxaudit.layout.metadata import FIELD, chunk_of
+from ctxaudit.layout.prose import instructs, is_prose, trimmed
+from ctxaudit.trace import Chunk, Span
+
+NOUN = r"(?i:source|document|doc|passage|chunk|excerpt|snippet|context|(?:search )?result|citation)"
+_NAMED = re.compile(
+    rf"\n(?=[\[#*=SDPCERsdpcer-])[ \t]*(?:\[\[?{NOUN}[ _:#-]*(?P<a>\d+)\b[^\]\n]*\]\]?:?"
+    rf"|\[{NOUN}(?::| id[:=]?) *(?P<b>[^\],|\n]+)[^\]\n]*\]:?|\[Excerpt from document\]"
+    rf"|(?:#+|\*\*|[-=]{{2,}}) ?{NOUN} #?(?P<c>\d+)\b[^\n]{{0,200}}?(?:\*\*:?|(?=\n))"
+    rf"|{NOUN} (?:\[(?P<d>\d+)\]:?|#?(?P<e>\d+)(?: ?\([^\n)]*\))?(?::|(?=\n))))"
+)
+_NUMBERED = re.compile(r"\n\[(\d{1,3})\]:?(?=\s)")
+# LangChain and LlamaIndex print each document's metadata, then its text.
+_FIELDS = re.compile(rf"\n(?=[A-Za-z_ ]{{2,20}}: ){FIELD}(?:\n{FIELD})*")
+_NAMES_SOURCE = re.compile(r"^(?:source|url|file_path|file_name|page_label|title):", re.I | re.M)
+_MENTION = re.compile(r"source|context|document|passage|search result|excerpt|\bcit[ea]", re.I)
+_BIBLIOGRAPHY = re.compile(r"(?:references|bibliography|works cited|notes)\W*\Z", re.I)
+_RULE_AT_END = re.compile(r"(?:\s*\n[-=*_]{3,})+\Z")
+_SHORTEST_NAMED, _SHORTEST_BARE, _SHORTEST_ALONE = 25, 80, 120
+
+_Header = tuple[Span, str | None]
+
+
+def find(text: str) -> list[Chunk]:
+    if "\n" not in text and not text.startswith("["):
+        return []
+    lines = f"\n{text}"
+    return _named(text, lines) or _numbered(text, lines) or _fielded(text, lines)
+
+
+def _named(text: str, lines: str) -> list[Chunk]:
+    headers = [_header(found) for found in _NAMED.finditer(lines)]
+    chunks = _chunks(text, _last_run(text, headers))
+    if len(chunks) == 1:
+        is_plain = text[chunks[0].whole.start] == "[" and not instructs(text, chunks[0].body)
+        return chunks if is_plain and _average(chunks) >= _SHORTEST_ALONE else []
+    return chunks if _average(chunks) >= _SHORTEST_NAMED else []
+
+
+def _numbered(text: str, lines: str) -> list[Chunk]:
+    """Bare numbers also mark steps, footnotes and log lines, so these need more evidence."""
+    headers = _last_run(text, [_header(found) for found in _NUMBERED.finditer(lines)])
+    chunks = _chunks(text, headers) if len(headers) > 1 else []
+    if _average(chunks) < _SHORTEST_BARE:
+        return []
+    if chunks[0].score is not None:
+        return chunks
+    before, after = text[: chunks[0].whole.start], text[chunks[-1].whole.end :]
+    outside = f"{before[-500:]}\n{after[:500]}".strip()
+    is_context = (
+        not outside or _MENTION.search(outside) or QUESTION.search(outside) or "?" in outside
+    )
+    if not is_context or _BIBLIOGRAPHY.search(before[-30:]):
+        return []
+    are_steps = 2 * sum(instructs(text, chunk.body) for chunk in chunks) > len(chunks)
+    return chunks if not are_steps and is_prose(text, [chunk.body for chunk in chunks]) else []
+
+
+def _fielded(text: str, lines: str) -> list[Chunk]:
+    starts = [
+        found.start()
+        for found in _FIELDS.finditer(lines)
+        if _NAMES_SOURCE.search(found[0]) and _opens_paragraph(text, found.start())
+    ]
+    if len(starts) < 2:
+        return []
+    chunks = _chunks(text, [(Span(start, start), None) for start in starts])
+    is_long = _average(chunks) >= _SHORTEST_BARE
+    return chunks if is_long and is_prose(text, [chunk.body for chunk in chunks]) else []
+
+
+def _opens_paragraph(text: str, start: int) -> bool:
+    return not start or text.endswith(("\n\n", "---\n", "===\n", ":\n", ">\n"), 0, start)
+
+
+def _header(found: re.Match[str]) -> _Header:
+    """Matches are in the text with a line break put before it."""
+    return Span(found.start(), found.end() - 1), next(filter(None, found.groups()), None)
+
+
+def _last_run(text: str, headers: list[_Header]) -> list[_Header]:
+    """Numbering that starts again after a question marks what came before as an example."""
+    for index in range(len(headers) - 1, 0, -1):
+        (span, label), (previous, _) = headers[index], headers[index - 1]
+        if label == headers[0][1] and QUESTION.search(text, previous.end, span.start):
+            return headers[index:]
+    return headers
+
+
+def _chunks(text: str, headers: list[_Header]) -> list[Chunk]:
+    if not headers:
+        return []
+    starts = [span.start for span, _ in headers]
+    ends = [*starts[1:], _last_end(text, starts)]
+    chunks = []
+    for (header, label), limit in zip(headers, ends, strict=True):
+        start, end = trimmed(text, header.start, max(limit, header.end))
+        if text.endswith(tuple("-=*_"), 0, end):
+            rule = _RULE_AT_END.search(text, max(header.end, end - 200), end)
+            end = rule.start() if rule else end
+        chunks.append(chunk_of(text, Span(start, end), Span(min(header.end, end), end), label))
+    return chunks
+
+
+def _last_end(text: str, starts: list[int]) -> int:
+    """The last chunk has no header after it: it is taken to be shaped like the others."""
+    end = context_end(text, starts[-1])
+    breaks = {text[start:stop].rstrip("\n-= ").count("\n\n") for start, stop in pairwise(starts)}
+    if len(breaks) != 1:
+        return end
+    paragraphs = text[starts[-1] : end].split("\n\n")[: breaks.pop() + 1]
+    return starts[-1] + len("\n\n".join(paragraphs))
+
+
+def _average(chunks: list[Chunk]) -> float:
+    return sum(chunk.body.end - chunk.body.start for chunk in chunks) / max(1, len(chunks))

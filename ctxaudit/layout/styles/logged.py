@@ -1,0 +1,84 @@
+"""Chunks found by the passages that the log says were retrieved, however they are laid out."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from ctxaudit.layout.metadata import described
+from ctxaudit.layout.prose import trimmed
+from ctxaudit.layout.style import Style
+from ctxaudit.layout.styles.separators import RULE
+from ctxaudit.trace import Chunk, Passage, Span, common_length
+
+_SHORTEST, _OPENING = 20, 80
+_LONGEST_HEADER = 600
+_BREAK = re.compile(rf"\s*{RULE.pattern}\s*|\n\s*\n")
+_NUMBER = re.compile(r"\W*(?:[A-Za-z]+ )?(\d+)[.):\]]")
+_LEAD_IN = re.compile(r"""(?::|>|```|\"\"\"|-{3}|={3}|\n#[^\n]*)\s*\Z""")
+
+
+def find(text: str, passages: Sequence[Passage]) -> list[Chunk]:
+    found = {span for passage in passages for span in _copies(text, str(passage.stored).strip())}
+    bodies: list[Span] = []
+    for span in sorted(found, key=lambda span: (span.start, -span.end)):
+        if not bodies or bodies[-1].end <= span.start:
+            bodies.append(span)
+    return [
+        _chunk(text, whole, body) for whole, body in zip(_wholes(text, bodies), bodies, strict=True)
+    ]
+
+
+def style(text: str, chunks: Sequence[Chunk], *, framed: bool) -> Style:
+    start, end = chunks[0].whole.start, chunks[-1].whole.end
+    if text[start - 1 : start] == text[end : end + 1] == '"':
+        return Style.JSON
+    if any(chunk.whole != chunk.body for chunk in chunks):
+        return Style.HEADERS
+    if any(text[a.whole.end : b.whole.start].strip() for a, b in pairwise(chunks)):
+        return Style.SEPARATORS
+    is_alone = not text[:start].strip() and not text[end:].strip()
+    is_announced = _LEAD_IN.search(text, max(0, start - _OPENING), start)
+    return Style.FRAMED if framed or is_alone or is_announced else Style.PLAIN
+
+
+def _copies(text: str, passage: str) -> Iterator[Span]:
+    """Where a passage is, whole or cut short, as it stands or as JSON writes it."""
+    if len(passage) < _SHORTEST:
+        return
+    forms = [passage]
+    if text[0] in "[{":
+        forms += [json.dumps(passage, ensure_ascii=only)[1:-1] for only in (True, False)]
+    for form in forms:
+        start = text.find(form[:_OPENING])
+        while start >= 0:
+            end = start + common_length(form, text[start : start + len(form)])
+            yield trimmed(text, start, end)
+            start = text.find(form[:_OPENING], end)
+
+
+def _wholes(text: str, bodies: list[Span]) -> list[Span]:
+    """Text between two bodies is split at its break: a footer before it, a header after."""
+    cuts = [_cut(text, first.end, second.start) for first, second in pairwise(bodies)]
+    if not cuts:
+        return bodies
+    header, footer = text[cuts[0].end : bodies[1].start], text[bodies[-2].end : cuts[-1].start]
+    start, end = bodies[0].start, bodies[-1].end
+    for _ in range(header.count("\n") + 1 if header else 0):
+        start = text.rfind("\n", 0, max(0, start - (start < bodies[0].start))) + 1
+    if footer:
+        end += len("\n".join(text[end:].split("\n")[: footer.count("\n") + 1]))
+    starts, ends = [start, *(cut.end for cut in cuts)], [*(cut.start for cut in cuts), end]
+    return list(map(Span, starts, ends))
+
+
+def _cut(text: str, start: int, end: int) -> Span:
+    if end - start > _LONGEST_HEADER or (line_end := text.find("\n", start, end)) < 0:
+        return Span(start, end)
+    found = _BREAK.search(text, start, end)
+    return Span(*found.span()) if found else Span(line_end, line_end + 1)
+
+
+def _chunk(text: str, whole: Span, body: Span) -> Chunk:
+    number = _NUMBER.match(text, whole.start, body.start)
+    return described(text, whole, body, number[1] if number else None)

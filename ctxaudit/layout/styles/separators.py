@@ -1,0 +1,98 @@
+"""Chunks with nothing but a rule or a blank line between them.
+
+Rules and paragraphs are everywhere, so a template must also present the text as its context.
+"""
+
+import re
+
+from ctxaudit.layout.frames import QUESTION, context_end, framed
+from ctxaudit.layout.metadata import chunk_of
+from ctxaudit.layout.prose import instructs, is_prose, trimmed
+from ctxaudit.layout.style import Style
+from ctxaudit.trace import Chunk, Span
+
+RULE = re.compile(r"\n(?:-{3,}|={3,}|\*{3,}|_{3,}|#{3,}) *(?=\n|\Z)")
+_BLANK_LINE = re.compile(r"\n\n")
+_POINTS_AT_CONTEXT = re.compile(
+    r"(?:following|provided|given|retrieved|above|below|based on the|from the|using the|only the)"
+    r" (?:pieces of )?(?:context|documents|sources|passages|excerpts|search results)"
+    r"|(?:context|documents|sources|passages|excerpts)(?: information)? (?:is )?(?:above|below)",
+    re.I,
+)
+_SHORTEST_CHUNK, _SHORTEST_PARAGRAPH = 80, 200
+_FEWEST_UNFRAMED = 3
+_NEARBY = 1500
+
+
+def find(text: str, role: str) -> tuple[Style, list[Chunk]]:
+    frame = None if role == "tool" else framed(text)
+    if frame and _is_context(text, role, *frame):
+        return _split(text, frame[0])
+    return Style.SEPARATORS, _unframed(text, role)
+
+
+def _is_context(text: str, role: str, span: Span, is_tagged: bool) -> bool:
+    if span.end - span.start < _SHORTEST_PARAGRAPH:
+        return False
+    outside = f"{text[max(0, span.start - _NEARBY) : span.start]}\n{text[span.end :][:_NEARBY]}"
+    is_asked = role == "user" and (QUESTION.search(outside) or outside.rstrip().endswith("?"))
+    if not is_asked and not _POINTS_AT_CONTEXT.search(outside):
+        return False
+    # With no closing mark, a heading may well begin more instructions.
+    is_open_ended = not is_tagged and role == "system" and text.find("\n#", *span) >= 0
+    return not is_open_ended and not instructs(text, span)
+
+
+def _split(text: str, span: Span) -> tuple[Style, list[Chunk]]:
+    pieces = _pieces(text, span, RULE)
+    if len(pieces) > 1 and _are_passages(text, pieces, _SHORTEST_CHUNK):
+        return Style.SEPARATORS, [chunk_of(text, piece, piece) for piece in pieces]
+    whole = Span(pieces[0].start, pieces[-1].end) if pieces else span
+    pieces = _pieces(text, whole, _BLANK_LINE)
+    if len(pieces) > 1 and _are_passages(text, pieces, _SHORTEST_PARAGRAPH):
+        return Style.PARAGRAPHS, [chunk_of(text, piece, piece) for piece in pieces]
+    return Style.FRAMED, [chunk_of(text, whole, whole)]
+
+
+def _unframed(text: str, role: str) -> list[Chunk]:
+    """With no lead-in, the evidence is a score on every piece, or a question after them."""
+    rules = [rule.end() for rule in RULE.finditer(text)] if "\n" in text else []
+    if len(rules) < _FEWEST_UNFRAMED - 1:
+        return []
+    end = context_end(text, rules[-1])
+    pieces = _pieces(text, Span(0, end), RULE)
+    chunks = [chunk_of(text, piece, piece) for piece in _without_preamble(text, pieces)]
+    if len(scored := [chunk for chunk in chunks if chunk.score is not None]) >= _FEWEST_UNFRAMED:
+        return scored
+    bodies = [chunk.body for chunk in chunks]
+    is_asked = role == "user" and (end < len(text.rstrip()) or QUESTION.match(text))
+    is_list = len(chunks) >= _FEWEST_UNFRAMED and _are_passages(text, bodies, _SHORTEST_CHUNK)
+    return chunks if is_asked and is_list and is_prose(text, bodies) else []
+
+
+def _without_preamble(text: str, pieces: list[Span]) -> list[Span]:
+    """The first piece may begin with an instruction or the question, or hold nothing else."""
+    if not pieces:
+        return []
+    start, end = pieces[0]
+    opening = Span(start, end if (cut := text.find("\n\n", start, end)) < 0 else cut)
+    is_lead_in = text[opening.end - 1] in ":?" or QUESTION.match(text)
+    if not is_lead_in and not instructs(text, opening):
+        return pieces
+    rest = trimmed(text, opening.end, end)
+    return [rest, *pieces[1:]] if rest.end - rest.start >= _SHORTEST_CHUNK else pieces[1:]
+
+
+def _pieces(text: str, span: Span, separator: re.Pattern[str]) -> list[Span]:
+    cuts = [edge for found in separator.finditer(text, *span) for edge in found.span()]
+    edges = zip([span.start, *cuts[1::2]], [*cuts[::2], span.end], strict=True)
+    return [piece for edge in edges if (piece := trimmed(text, *edge)).start < piece.end]
+
+
+def _are_passages(text: str, pieces: list[Span], shortest: int) -> bool:
+    """Not the sections of one Markdown document, nor worked examples."""
+    if any(end - start < shortest for start, end in pieces):
+        return False
+    are_sections = 2 * sum(text[start] == "#" for start, _ in pieces) > len(pieces)
+    examples = sum(text.startswith(("Q:", "Input:", "Example", "User:"), s) for s, _ in pieces)
+    return not are_sections and 2 * examples < len(pieces)
