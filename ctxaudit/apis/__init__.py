@@ -6,6 +6,7 @@ from ctxaudit.apis.paths import path_of
 from ctxaudit.apis.registry import APIS
 from ctxaudit.apis.replies import read_response
 from ctxaudit.apis.usage import read_usage
+from ctxaudit.apis.writing.body import write
 
 __all__ = [
     "APIS",
@@ -20,4 +21,5 @@ __all__ = [
     "path_of",
     "read_response",
     "read_usage",
+    "write",
 ]

@@ -85,7 +85,7 @@ def each(node: Json, key: str, parse: Callable[[Any], list[Part]]) -> list[Part]
     parts = []
     for slot, child in children:
         try:
-            parts += [Part(*part[:5], slot + part.slot, *part[6:]) for part in parse(child)]
+            parts += [Part._make((*part[:5], slot + part.slot, *part[6:])) for part in parse(child)]
         except SHAPE_ERRORS as error:
             raise Malformed.under(slot, error) from None
     return parts

@@ -6,9 +6,9 @@ from ctxaudit.apis.api import Json
 from ctxaudit.apis.fields import dumps, get, required, sorted_dumps
 from ctxaudit.trace import FIVE_MINUTES, HALF_HOUR, ONE_HOUR, Kind, Part, digest
 
-_MARKERS = frozenset({"cache_control", "prompt_cache_breakpoint", "cachePoint"})
+MARKER_KEYS = frozenset({"cache_control", "prompt_cache_breakpoint", "cachePoint"})
 # Not prompt text: credentials, and fields that differ between a reply and its copy in a request.
-_LEFT_OUT = _MARKERS | {"authorization", "headers", "defer_loading", "status", "caller"}
+_LEFT_OUT = MARKER_KEYS | {"authorization", "headers", "defer_loading", "status", "caller"}
 _OPAQUE = ("encrypted_", "bytes", "file_data")
 
 
@@ -27,7 +27,7 @@ def marker_of(node: Json) -> int | None:
 
 def marked(parts: list[Part], node: Json) -> list[Part]:
     """A node's marker belongs to the last of its parts."""
-    if parts and not _MARKERS.isdisjoint(node) and (marker := marker_of(node)):
+    if parts and not MARKER_KEYS.isdisjoint(node) and (marker := marker_of(node)):
         parts[-1] = parts[-1]._replace(marker=marker)
     return parts
 
@@ -36,11 +36,19 @@ def text(content: str, role: str, ref: str = "", name: str = "") -> Part:
     return Part(Kind.TOOL_RESULT if role == "tool" else Kind.TEXT, role, content, name, ref)
 
 
+def blank(slot: str, role: str, ref: str = "", name: str = "") -> list[Part]:
+    """Stands for content that is missing or empty."""
+    return [text("", role, ref, name)._replace(slot=slot)]
+
+
 def function(node: Json, schema: Any) -> Part:
     """A tool definition, in the same words whatever the format."""
     name = required(node, "name", str)
-    neutral = {"name": name, "description": get(node, "description", str)}
-    neutral |= {"parameters": schema or {}}  # type: ignore[dict-item]
+    neutral = {
+        "name": name,
+        "description": get(node, "description", str),
+        "parameters": schema or {},
+    }
     extras = {k: node[k] for k in ("strict", "input_examples", "format") if node.get(k) is not None}
     deferred = bool(node.get("defer_loading"))
     return Part(Kind.TOOL, "", dumps(neutral | extras), name, deferred=deferred)

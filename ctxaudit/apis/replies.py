@@ -44,14 +44,10 @@ def _whole(response: Any) -> Any:
             decoded = json.loads(response)
         except ValueError:
             return response
-        if not _is_envelope(decoded):
+        if not isinstance(decoded, dict | list):
             return response
         response = decoded
     return assemble(response) if isinstance(response, list) else response
-
-
-def _is_envelope(value: Any) -> bool:
-    return isinstance(value, dict | list)
 
 
 def _reply(api: Api, body: Json) -> Response:

@@ -66,15 +66,22 @@ def _grow(whole: Json, delta: Json) -> None:
             whole[key] = known = known or {}
             _grow(known, value)
         elif key in _GROWING and known and isinstance(value, str | list):
-            whole[key] = (
-                _pieces(known) + _pieces(value) if type(known) is not type(value) else known + value
-            )
+            whole[key] = _joined(known, value)
         elif value or known is None:
             whole[key] = value
 
 
-def _pieces(content: Any) -> Any:
-    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+def _joined(first: Any, second: Any) -> Any:
+    """Mistral sends reasoning as a list of blocks, then the answer as text."""
+    if type(first) is type(second):
+        return first + second
+    if isinstance(first, str):
+        return [{"type": "text", "text": first}, *second]
+    said = first[-1].get("text")
+    return [
+        *(first if said is None else first[:-1]),
+        {"type": "text", "text": (said or "") + second},
+    ]
 
 
 def _latest(events: list[Json]) -> Json:

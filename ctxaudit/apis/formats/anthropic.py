@@ -59,7 +59,7 @@ def system(item: Any) -> list[Part]:
 def message(item: Any) -> list[Part]:
     role = role_of(item, _ROLES)
     found = each(item, "content", lambda node: block(node, role))
-    return parts.marked(found or [parts.text("", role)], item)
+    return parts.marked(found or parts.blank(".content", role), item)
 
 
 def block(node: Any, role: str, ref: str = "") -> list[Part]:
@@ -75,7 +75,7 @@ def block(node: Any, role: str, ref: str = "") -> list[Part]:
         case "tool_result":
             call = get(node, "tool_use_id", str)
             found = each(node, "content", lambda inner: block(inner, "tool", call))
-            found = found or [parts.text("", "tool", call)]
+            found = found or parts.blank(".content", "tool", call)
         case "thinking" | "redacted_thinking":
             seal = get(node, "signature", str) or get(node, "data", str)
             found = [parts.thinking(get(node, "thinking", str), seal, signed=True)]

@@ -69,13 +69,13 @@ def message(item: Any) -> list[Part]:
             found[-1] = found[-1]._replace(marker=part.marker)
         else:
             found.append(part)
-    return found or [parts.text("", role)]
+    return found or parts.blank(".content", role)
 
 
 def _block(node: Any, role: str, ref: str = "") -> list[Part]:
     if isinstance(node, str):
         return [parts.text(node, role, ref)]
-    kind = next((key for key in node if key not in ("cachePoint", "type")), "text")
+    kind = next((key for key in node if key not in ("cachePoint", "type", "citation")), "text")
     match kind:
         case "text":
             found = [parts.text(get(node, "text", str), role, ref)]
@@ -85,7 +85,7 @@ def _block(node: Any, role: str, ref: str = "") -> list[Part]:
             use = get(node, kind, dict)
             called, call = get(use, "name", str), get(use, "toolUseId", str)
             found = [parts.tool_call(called, use.get("input"), call)]
-        case "toolResult":
+        case "toolResult" if isinstance(node[kind], dict):
             found = each(node, kind, _result)
         case "reasoningContent":
             content = get(node, kind, dict)
@@ -97,7 +97,7 @@ def _block(node: Any, role: str, ref: str = "") -> list[Part]:
         case "document" | "searchResult":
             found = [_document(get(node, kind, dict), role, ref)]
         case "guardContent" if "text" in node[kind]:
-            found = each(node, kind, lambda guarded: each(guarded, "text", _speaker(role)))
+            found = [parts.text(get(node[kind]["text"], "text", str), role, ref)]
         case "citationsContent":
             found = [parts.text(_texts(get(node, kind, dict)), role, ref)]
         case _:
@@ -105,14 +105,10 @@ def _block(node: Any, role: str, ref: str = "") -> list[Part]:
     return parts.marked(found, node)
 
 
-def _speaker(role: str) -> Any:
-    return lambda node: [parts.text(get(node, "text", str), role)]
-
-
 def _result(node: Json) -> list[Part]:
     call = get(node, "toolUseId", str)
     found = each(node, "content", lambda inner: _block(inner, "tool", call))
-    return found or [parts.text("", "tool", call)]
+    return found or parts.blank(".content", "tool", call)
 
 
 def _document(node: Json, role: str, ref: str) -> Part:

@@ -19,7 +19,7 @@ terms = Terms(
     messages="messages",
     limit="max_completion_tokens",
     marker='"prompt_cache_breakpoint": {"mode": "explicit"}',
-    long_lifetime='"prompt_cache_retention": "24h"',
+    long_lifetime=None,
     defer=None,
 )
 
@@ -52,7 +52,7 @@ def message(item: Any) -> list[Part]:
     if role == "assistant" and not _EXTRAS.isdisjoint(item):
         said = [part for part in found if part.text or part.kind is not Kind.TEXT]
         found = _reasoning(item) + said + _actions(item)
-    return parts.marked(found or [parts.text("", role, ref, speaker)], item)
+    return parts.marked(found or parts.blank(".content", role, ref, speaker), item)
 
 
 system = message
@@ -119,7 +119,7 @@ def options(body: Json) -> Options:
 
 
 def response(body: Json) -> Response:
-    choice = next(iter(get(body, "choices", list)), {})
+    choice: Json = next(iter(get(body, "choices", list)), {})
     said = get(choice, "message", dict) or {"content": choice.get("text")}
     return Response(
         parts=message(said | {"role": "assistant"}) if any(said.values()) else (),

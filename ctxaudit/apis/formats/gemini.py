@@ -25,8 +25,13 @@ terms = Terms(
 )
 
 _ROLES = {
-    **{"user": "user", "model": "assistant", "assistant": "assistant", "system": "system"},
-    **{"function": "user", "tool": "user", "": "user"},
+    "user": "user",
+    "model": "assistant",
+    "assistant": "assistant",
+    "system": "system",
+    "function": "user",
+    "tool": "user",
+    "": "user",
 }
 
 
@@ -68,13 +73,8 @@ def tool(item: Any) -> list[Part]:
     return each(item, key, _declaration) + builtins
 
 
-def schema_key(declaration: Json) -> str:
-    key = spelled(declaration, "parametersJsonSchema")
-    return key if declaration.get(key) else "parameters"
-
-
 def _declaration(node: Json) -> list[Part]:
-    return [parts.function(node, node.get(schema_key(node)))]
+    return [parts.function(node, _object(node, "parametersJsonSchema") or node.get("parameters"))]
 
 
 def system(item: Any) -> list[Part]:
@@ -88,7 +88,7 @@ def message(item: Any) -> list[Part]:
 def _content(node: Any, role: str) -> list[Part]:
     if isinstance(node, str) or "text" in node:
         return _piece(node, role)
-    return each(node, "parts", lambda piece: _piece(piece, role)) or [parts.text("", role)]
+    return each(node, "parts", lambda piece: _piece(piece, role)) or parts.blank(".parts", role)
 
 
 def _piece(node: Any, role: str, ref: str = "") -> list[Part]:
@@ -149,7 +149,7 @@ def _tool_choice(config: Json) -> str:
 
 
 def response(body: Json) -> Response:
-    candidate = next(iter(get(body, "candidates", list)), {})
+    candidate: Json = next(iter(get(body, "candidates", list)), {})
     said = each(get(candidate, "content", dict), "parts", lambda piece: _piece(piece, "assistant"))
     usage = _object(body, "usageMetadata")
     calls_tools = any(part.kind is Kind.TOOL_CALL for part in said)

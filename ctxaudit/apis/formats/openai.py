@@ -12,11 +12,14 @@ from ctxaudit.apis.outcome import tier_of
 from ctxaudit.trace import FIVE_MINUTES, TWELVE_HOURS, Options, Part
 
 ROLES = {
-    **{"system": "system", "developer": "system", "user": "user", "assistant": "assistant"},
-    **{"tool": "tool", "function": "tool"},
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "assistant": "assistant",
+    "tool": "tool",
+    "function": "tool",
 }
 TEXT_TYPES = ("text", "input_text", "output_text", "reasoning_text", "summary_text")
-RETENTIONS = {"in_memory": FIVE_MINUTES, "in-memory": FIVE_MINUTES, "24h": 2 * TWELVE_HOURS}
 
 
 def leading_system(messages: Sequence[Any]) -> int:
@@ -84,7 +87,8 @@ def tool_choice(choice: Any) -> str:
 
 def options(body: Json, **own: Any) -> Options:
     cache = get(body, "prompt_cache_options", dict)
-    retention = RETENTIONS.get(get(body, "prompt_cache_retention", str))
+    # The other retention, "24h", is the default.
+    retention = FIVE_MINUTES if word(body, "prompt_cache_retention", "24h") else None
     control = get(body, "cache_control", dict)
     return Options(
         tool_choice=tool_choice(body.get("tool_choice") or body.get("function_call")),

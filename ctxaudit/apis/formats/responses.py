@@ -56,12 +56,12 @@ def message(item: Any) -> list[Part]:
     ref = get(item, "call_id", str)
     if kind == "message":
         role = role_of(item, openai.ROLES)
-        found = openai.content(item, "content", role) or [parts.text("", role)]
+        found = openai.content(item, "content", role) or parts.blank(".content", role)
     elif kind in ("function_call", "custom_tool_call"):
         arguments = item.get("arguments", item.get("input"))
         found = [parts.tool_call(get(item, "name", str), arguments, ref)]
     elif kind in _RESULTS:
-        found = openai.content(item, "output", "tool", ref) or [parts.text("", "tool", ref)]
+        found = openai.content(item, "output", "tool", ref) or parts.blank(".output", "tool", ref)
     elif kind == "reasoning":
         content = openai.joined(item, "content")
         # The ciphertext differs between a stream's events; the id does not.

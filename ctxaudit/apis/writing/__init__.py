@@ -1,0 +1,1 @@
+"""An edit back into a body: one algorithm, and a small writer for each format."""
