@@ -45,7 +45,7 @@ class JsonEntries:
         while self._find_token():
             text, at = self._text, self._at
             if text[at] == "[" and _ARRAY.match(text, at):
-                arrays, self._at = arrays + 1, at + 1
+                arrays, self._at, last_line = arrays + 1, at + 1, self.line
             elif arrays and text[at] == "]":
                 arrays, self._at = arrays - 1, at + 1
             elif arrays or _VALUE.match(text, at):
@@ -57,7 +57,7 @@ class JsonEntries:
                     yield Skip(line, NOT_JSON)
         if arrays and not self.unfinished:
             self.unfinished = True
-            yield Skip(last_line or 1, CUT)
+            yield Skip(last_line, CUT)
 
     def _find_token(self) -> bool:
         while True:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ctxaudit.apis import Json, Unreadable
+from ctxaudit.apis import Json, Unreadable, detect
 from ctxaudit.readers.producer import Entry, Producer
 from ctxaudit.readers.producers import records
 from ctxaudit.readers.producers.records import record_of
@@ -63,6 +63,7 @@ def _record(line: int, fields: Json, default_model: str | None) -> Record:
     record = record_of(line, request, fields)
     record.model, record.usage, record.gaps = model, _usage(fields), frozenset(gaps)
     if record.response is None and (reply := fields.get("reply")):
+        record.api = detect(request, None, record.url, model or default_model).name
         message = reply if isinstance(reply, dict) else {"role": "assistant", "content": reply}
         record.response = {"choices": [{"message": message}]}
     return record
