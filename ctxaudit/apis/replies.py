@@ -1,6 +1,7 @@
 """Whatever came back: a reply, a stream or an error, in any format's shape."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from ctxaudit.apis import parts
@@ -13,6 +14,7 @@ from ctxaudit.apis.usage import read_usage
 from ctxaudit.trace import Stop
 
 MAX_ERROR_LENGTH = 400
+_ENVELOPE = frozenset({"error", "message", "Message", "usage", "role"})
 
 
 def read_response(api: Api, response: object, status: int | None) -> Response | None:
@@ -31,23 +33,24 @@ def read_response(api: Api, response: object, status: int | None) -> Response | 
     if not body.get("error"):
         return reply
     # What was written before a stream broke off has been paid for.
-    return reply._replace(stop=Stop.OTHER) if reply.parts else Response(error=_error(body))
+    return (
+        reply._replace(stop=Stop.OTHER) if reply.parts else Response(error=_error(body) or "error")
+    )
 
 
 def _whole(response: Any) -> Any:
     if isinstance(response, bytes):
         response = response.decode(errors="replace")
-    if isinstance(response, str):
-        if is_sse(response):
-            return assemble(sse_events(response))
-        try:
-            decoded = json.loads(response)
-        except ValueError:
-            return response
-        if not isinstance(decoded, dict | list):
-            return response
-        response = decoded
-    return assemble(response) if isinstance(response, list) else response
+    if not isinstance(response, str):
+        return assemble(response) if isinstance(response, list) else response
+    if is_sse(response):
+        return assemble(sse_events(response))
+    with suppress(ValueError):
+        body = json.loads(response)
+        body = assemble(body) if isinstance(body, list) else body
+        if reply_format(body) or (isinstance(body, dict) and not _ENVELOPE.isdisjoint(body)):
+            return body
+    return response  # what the model said, which may itself be JSON
 
 
 def _reply(api: Api, body: Json) -> Response:
@@ -69,5 +72,5 @@ def _error(body: Any) -> str:
             filter(None, (word(error, k) for k in ("code", "status", "type", "__type"))), ""
         )
         said = word(error, "message") or word(error, "Message") or word(error, "detail")
-        error = ": ".join(filter(None, (code, said))) or "error"
+        error = ": ".join(filter(None, (code, said)))
     return " ".join(error.split())[:MAX_ERROR_LENGTH] if isinstance(error, str) else ""

@@ -1,6 +1,7 @@
 """A stream's events, put together as the reply that would have come whole."""
 
 import json
+import re
 from base64 import b64decode
 from collections import defaultdict
 from contextlib import suppress
@@ -14,11 +15,12 @@ _GROWING = frozenset(
     {"content", "refusal", "reasoning", "reasoning_content", "arguments", "summary"}
     | {"text", "thinking", "signature", "partial_json", "input"}
 )
+_SSE = re.compile(r"\s*(?:(?:event|id|retry)?:.*\n\s*)*data: ?[{\[]")
 _CONVERSE_EVENTS = frozenset({"messageStart", "contentBlockDelta", "messageStop", "metadata"})
 
 
 def is_sse(text: str) -> bool:
-    return text.lstrip().startswith(("data:", "event:", ":", "id:")) and "data:" in text
+    return _SSE.match(text) is not None
 
 
 def sse_events(text: str) -> list[Any]:

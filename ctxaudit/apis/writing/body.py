@@ -13,6 +13,7 @@ from ctxaudit.apis.writing.writers import WRITERS
 from ctxaudit.trace import Block, Call, Chain, Kind
 
 _SECTIONS = "tools", "system", "messages"
+_ABOUT_TOOLS = "tool_choice", "function_call", "parallel_tool_calls", "toolConfig", "tool_config"
 
 
 def write(body: Json, before: Call, after: Call) -> Json:
@@ -39,6 +40,8 @@ def _write(body: Json, before: Call, after: Call) -> Json:
         changed.append("system")
     for name in changed:
         body = writer.place(body, name, Sections(*(items[n] for n in _SECTIONS)), after)
+    if sent.tools and not after.tools:  # providers reject these in a request with no tools
+        body = {key: value for key, value in body.items() if key not in _ABOUT_TOOLS}
     for option, fields in writer.settings(body, after).items():
         if getattr(before.options, option) != getattr(after.options, option):
             for path, value in fields.items():

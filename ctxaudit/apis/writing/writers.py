@@ -6,7 +6,7 @@ from typing import Any
 from ctxaudit.apis.api import Json, Sections
 from ctxaudit.apis.formats import anthropic, bedrock, chat, gemini, responses
 from ctxaudit.apis.writing.values import with_field
-from ctxaudit.trace import HALF_HOUR, ONE_HOUR, TWELVE_HOURS, Call
+from ctxaudit.trace import FIVE_MINUTES, HALF_HOUR, ONE_HOUR, TWELVE_HOURS, Call
 
 _OPENAI_MODEL = re.compile(r"gpt-(?!oss)|o\d")
 
