@@ -1,16 +1,31 @@
 """Trace-to-trace rewrites. A finding's saving, a what-if and a fix are all made of these."""
 
+from ctxaudit.changes import binary, history, memory, repeats, results, summaries, tools
 from ctxaudit.changes.change import Change, Remedy
 from ctxaudit.changes.editor import Editor
+from ctxaudit.changes.turns import Trimmer
 
 # In the order in which they combine: content first, then its order, then the cache.
 _CHANGES: list[Change] = [
     # Retrieval
     # History and tool results
+    Change("strip-binary", binary.strip, "The data is gone, unless it is sent again as a file."),
+    Change("delegate-results", results.delegate, "Reports leave details out.", writable=False),
+    Change("cap-results", results.cap, "The model no longer sees the middle of long results."),
+    Change("clear-results", results.clear, "The agent may have to fetch an old result again."),
+    Change("cap-memory", memory.cap, "Part of the memory is forgotten."),
+    Change("history-selective", history.selective, "Older answers and questions are forgotten."),
+    Change("history-summary", history.summary, "Summaries leave details out.", writable=False),
+    Change("history-batch", history.batch, "Older turns are forgotten."),
+    Change("history-window", history.window, "Older turns are forgotten."),
+    Change("drop-repeats", repeats.drop),
     # Tools and limits
+    Change("drop-unused-tools", tools.drop_unused, "The model cannot call a dropped tool."),
+    Change("defer-tools", tools.defer, "A rare request may need one of these tools, and miss it."),
     # Model and price
+    Change("cheaper-summaries", summaries.cheapen, "Summaries may be worse.", writable=False),
     # Cache
 ]
 CHANGES = {change.name: change for change in _CHANGES}
 
-__all__ = ["CHANGES", "Change", "Editor", "Remedy"]
+__all__ = ["CHANGES", "Change", "Editor", "Remedy", "Trimmer"]

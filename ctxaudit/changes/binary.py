@@ -1,0 +1,46 @@
+"""Base64 that travels as text."""
+
+import re
+from collections.abc import Sequence
+
+from ctxaudit.changes.editor import Editor
+from ctxaudit.changes.splicer import Splicer
+from ctxaudit.trace import Block, Call, Chain, Kind, Span
+
+MIN_LENGTH = 1024
+REMOVED = "[binary data removed]"
+_CARRIERS = Kind.TEXT, Kind.TOOL_RESULT, Kind.DOCUMENT
+# One run, or lines of it as `base64` wraps them, with line breaks that may be escaped.
+_RUN = re.compile(r"(?:data:[\w/+.-]+;base64,)?(?:[A-Za-z0-9+/_-]{60,}(?:\r?\n|\\n)?)+={0,2}")
+
+
+def base64_in(block: Block) -> list[Span]:
+    """Long runs in what the user, the application or a tool sent."""
+    if block.length < MIN_LENGTH or block.kind not in _CARRIERS or block.role == "assistant":
+        return []
+    text, half = block.text, MIN_LENGTH // 2
+    if all(" " in text[at : at + half] for at in range(0, len(text) - half + 1, half)):
+        return []
+    return [Span(*run.span()) for run in _RUN.finditer(text) if _is_base64(run[0])]
+
+
+def _is_base64(run: str) -> bool:
+    """Hex, DNA, rules of dashes and lists of paths lack its mix of characters."""
+    sample = run[:: len(run) // MIN_LENGTH or 1]
+    capitals = sum(map(str.isupper, sample)) / len(sample)
+    return len(run) >= MIN_LENGTH and len(set(sample)) > 40 and capitals > 0.25
+
+
+def strip(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """Put a short note in place of base64 that is sent as text."""
+
+    def stripped(call: Call, link: Chain) -> Block:
+        spans = base64_in(link.block)
+        if not spans:
+            return link.block
+        text = link.block.text
+        for start, end in reversed(spans):
+            text = text[:start] + REMOVED + text[end:]
+        return editor.block(call, link.block.part._replace(text=text))
+
+    return list(map(Splicer(editor, stripped).edit, calls))

@@ -1,0 +1,28 @@
+"""Text that a model would write, known only by its size, and the calls that pay for it."""
+
+from dataclasses import replace
+
+from ctxaudit.changes.editor import Editor
+from ctxaudit.trace import Block, Call, Kind, Options, Part, Reply
+
+INSTRUCTION_TOKENS = 50
+
+
+def sized(editor: Editor, call: Call, part: Part, tokens: int) -> Block:
+    """The part's text should be unlike any other, since caches know a block by its text."""
+    return replace(editor.block(call, part), tokens=tokens)
+
+
+def condensing(editor: Editor, call: Call, model: str | None, read: int, written: int) -> Call:
+    """A call, made just before this one, that reads some of its tokens and writes fewer."""
+    read, written = (round(tokens * call.counted.scale) for tokens in (read, written))
+    text = Part(Kind.TEXT, "user", f"[{read} tokens for call {call.number}]", opens=True)
+    return Call(
+        *(call.file, call.line, call.api, model or call.model, call.host),
+        messages=editor.chain([sized(editor, call, text, INSTRUCTION_TOKENS + read)]),
+        options=Options(tier=call.options.tier, region=call.options.region, explicit_cache=True),
+        reply=Reply(tokens=written),
+        time=call.time,
+        session=f"{call.session}/{call.number}",
+        prompt=call.prompt,
+    )

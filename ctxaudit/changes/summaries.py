@@ -1,0 +1,53 @@
+"""Calls that only condense a conversation or its sources, and a cheaper model for them."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from ctxaudit.catalog import Catalog
+from ctxaudit.changes.editor import Editor
+from ctxaudit.trace import Block, Call, Kind
+
+_ENDS = 400  # characters at each end of a text, where an instruction would be
+_CONDENSE = re.compile(
+    r"(?:^|[.:>\n]\s*|please |task is to |job is to |progressively |tasked with )"
+    r"(?:summari[sz](?:e|ing)|condense|compact|compress|distill"
+    r"|(?:create|write|produce|provide|generate) an? (?:\w+,? ){0,3}summary of)"
+    r" (?:\w+ ){0,4}(?:conversations?|chat history|message history|chat messages)\b"
+    r"|context checkpoint compaction"
+    r"|extract any part of the context \W?as is\W? that is relevant"
+)
+_HINTS = "conversation", "history", "chat messages", "context"
+
+
+def condenses(call: Call) -> bool:
+    """Whether its latest message, or the system prompt of a one-turn call, asks for that."""
+    messages = call.messages
+    if not messages or messages.block.role != "user":
+        return False
+    is_only_job = messages.turns == 1 and call.system and not call.tools
+    return _asks(messages.block) or bool(is_only_job and _asks(call.system.block))
+
+
+@lru_cache(256)
+def _asks(block: Block) -> bool:
+    text = block.text if block.kind is Kind.TEXT else ""
+    text = (
+        text[:_ENDS] + "\n" + text[max(_ENDS, len(text) - _ENDS) :] if text[2 * _ENDS :] else text
+    )
+    text = text.lower()
+    return any(hint in text for hint in _HINTS) and bool(_CONDENSE.search(text))
+
+
+def on_cheaper_model(call: Call, catalog: Catalog) -> Call:
+    """The same call where the vendor has no small model, or the prompt would not fit it."""
+    name = catalog.of(call).cheaper
+    window = catalog.model(name, call.host).window if name else None
+    if not (name and window) or call.input_tokens + (call.output_tokens or 0) > window:
+        return call
+    return call._replace(model=name)
+
+
+def cheapen(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """Have the vendor's small model write the summaries of conversations."""
+    return [on_cheaper_model(call, editor.catalog) if condenses(call) else call for call in calls]

@@ -1,0 +1,101 @@
+"""Taking the tools that are never called out of the prompt."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from ctxaudit.apis.writing.writers import WRITERS
+from ctxaudit.catalog import Model
+from ctxaudit.changes.editor import Editor
+from ctxaudit.changes.side_calls import sized
+from ctxaudit.changes.splicer import Splicer
+from ctxaudit.trace import Block, Call, Chain, Kind, Part, unvisited
+
+# Providers publish no figure. Recorded usage puts it between 200 and 340.
+SEARCH_TOOL_TOKENS = 300
+
+
+def tools_called(calls: Sequence[Call]) -> set[str]:
+    """The names that a reply or a history calls, or that a request demands."""
+    visited: set[Chain] = set()
+    names = {call.options.tool_choice.partition(":")[2] for call in calls}
+    for call in calls:
+        blocks = [link.block for link in unvisited(call.messages, visited)]
+        blocks += call.reply.blocks if call.reply else ()
+        names.update(block.name for block in blocks if block.kind is Kind.TOOL_CALL)
+    return names - {""}
+
+
+def can_defer(call: Call, model: Model) -> bool:
+    return model.defers_tools and WRITERS[call.api].search_tool is not None
+
+
+def is_loaded(block: Block) -> bool:
+    """Whether it is a function whose whole definition is in the prompt."""
+    return block.kind is Kind.TOOL and not block.deferred
+
+
+def defer(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """Defer the tools that are never called behind a tool search, or drop them if there is none."""
+    return _without_unused(calls, editor, lambda call: can_defer(call, editor.catalog.of(call)))
+
+
+def drop_unused(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """Stop sending the tools that are never called."""
+    return _without_unused(calls, editor, lambda _: False)
+
+
+def _without_unused(
+    calls: Sequence[Call], editor: Editor, defers: Callable[[Call], bool]
+) -> list[Call]:
+    if not any(call.tools for call in calls):
+        return list(calls)
+    used, splicer = tools_called(calls), Splicer(editor)
+    answered = any(call.reply and call.reply.blocks for call in calls)
+    lists: dict[tuple[Chain, bool], Chain] = {}
+
+    def edit(call: Call) -> Call:
+        tools, deferring = key = call.tools, defers(call)
+        if key not in lists:
+            # With no replies, nothing shows that a tool can be done without.
+            unused = [b for b in tools if is_loaded(b) and b.name not in used]
+            lists[key] = tools
+            if unused and (deferring or answered):
+                lists[key] = (_deferred if deferring else _dropped)(call, editor, set(unused))
+        return call if lists[key] is tools else splicer.edit(call, tools=lists[key])
+
+    return list(map(edit, calls))
+
+
+def _deferred(call: Call, editor: Editor, unused: set[Block]) -> Chain:
+    blocks = [
+        editor.block(call, block.part._replace(deferred=True)) if block in unused else block
+        for block in call.tools
+    ]
+    if not any(b.kind is Kind.BUILTIN_TOOL and "tool_search" in b.name for b in blocks):
+        entry = WRITERS[call.api].search_tool or {}
+        name = entry.get("name") or entry["type"]
+        search = Part(Kind.BUILTIN_TOOL, "", json.dumps(entry), name, opens=True, unseen=True)
+        blocks.insert(0, sized(editor, call, search, SEARCH_TOOL_TOKENS))
+    return _listed(call, editor, blocks)
+
+
+def _dropped(call: Call, editor: Editor, unused: set[Block]) -> Chain:
+    tools = list(call.tools)
+    if all(block in unused for block in tools if block.kind is not Kind.OTHER):
+        # Options such as `tool_choice` are rejected in a request with no tools.
+        unused = unused - {min(filter(is_loaded, tools), key=lambda block: block.tokens)}
+    left = Counter(block.ref for block in tools if block.kind is Kind.TOOL and block not in unused)
+    # A namespace's heading goes with the last of its tools.
+    kept = [b for b in tools if b not in unused and (b.kind is not Kind.OTHER or left[b.ref])]
+    return _listed(call, editor, kept) if unused else call.tools
+
+
+def _listed(call: Call, editor: Editor, blocks: list[Block]) -> Chain:
+    """The new list. A deferred tool cannot hold a marker, so the last loaded one does."""
+    markers = call.tools.markers()
+    blocks = [editor.marked(block, None) for block in blocks]
+    if markers:
+        last = max(index for index, block in enumerate(blocks) if not block.deferred)
+        blocks[last] = editor.marked(blocks[last], markers[-1].block.marker)
+    return editor.chain(blocks)

@@ -1,0 +1,115 @@
+"""Where a conversation can be cut, and dropping what lies before the cut."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from ctxaudit.changes.editor import Editor
+from ctxaudit.changes.splicer import Splicer
+from ctxaudit.trace import EMPTY, Call, Chain, folding
+
+
+class Step(NamedTuple):
+    """One reply of the model in a conversation's history."""
+
+    number: int = 0  # from 1
+    in_turn: int = 0  # its number since the user last spoke
+    start: Chain = EMPTY  # what precedes it
+
+
+class Steps:
+    """Counts the replies in a history, visiting a shared link once."""
+
+    def __init__(self) -> None:
+        self.latest = folding(_next_step, Step())
+
+    def back(self, messages: Chain) -> Iterator[Step]:
+        step = self.latest(messages)
+        while step.number:
+            yield step
+            step = self.latest(step.start)
+
+    def before(self, messages: Chain, kept: int) -> Chain:
+        """What precedes the latest `kept` steps."""
+        steps = list(islice(self.back(messages), kept))
+        return steps[-1].start if steps else messages
+
+
+def _next_step(step: Step, link: Chain) -> Step:
+    parent = link.parent
+    replying = parent and parent.block.role == "assistant"
+    if link.block.role != "assistant" or replying or not link.block.opens:
+        return step
+    same_turn = step.start.turns == link.turns
+    return Step(step.number + 1, step.in_turn + 1 if same_turn else 1, parent)
+
+
+def before_turns(messages: Chain, kept: int) -> Chain:
+    """What precedes the current turn and the `kept` before it."""
+    cut = messages.turn
+    for _ in range(min(kept, cut.turns)):
+        cut = cut.turn
+    return cut
+
+
+def ends_turn(cut: Chain, messages: Chain) -> bool:
+    """Whether the user speaks next after this prefix of the messages."""
+    return messages.cut(cut.depth + 1).turns > cut.turns
+
+
+def kept_in_batches(count: int, least: int) -> int:
+    """How many of `count` are left by growing to twice `least`, then cutting back to it."""
+    return min(count, least + (count - least) % max(least, 1))
+
+
+class Trimmer:
+    """Drops the oldest part of conversations. Use one for all the calls of a change."""
+
+    def __init__(self, editor: Editor) -> None:
+        self._editor, self._splicer = editor, Splicer(editor)
+        self._opening = folding(_opening, EMPTY)
+
+    def drop_turns(self, call: Call, count: int) -> Call:
+        """The call without its oldest `count` turns. The current turn always stays."""
+        kept = max(0, call.messages.turns - 1 - count)
+        return self.drop(call, before_turns(call.messages, kept))
+
+    def drop_tokens(self, call: Call, tokens: int) -> Call:
+        """The call without as few of its oldest turns as free that many tokens, or without all."""
+        needed = self._opening(call.messages).tokens + tokens / call.counted.scale
+        cut = call.messages.turn
+        while cut.turns and cut.turn.tokens >= needed:
+            cut = cut.turn
+        return self.drop(call, cut) if tokens > 0 else call
+
+    def drop(self, call: Call, cut: Chain, instead: Chain = EMPTY) -> Call:
+        """The call without `cut`, a prefix of its messages that ends before a turn or a step.
+
+        Opening instructions stay, and so does the request that a cut step was working on.
+        """
+        if not cut.turns:
+            return call
+        editor, messages = self._editor, call.messages
+        head = editor.chain(instead, self._opening(cut))
+        if not ends_turn(cut, messages):
+            head = editor.chain((link.block for link in cut.asked.since(cut.turn.depth)), head)
+        if head.digest == cut.digest:
+            return call
+        kept = self._splicer.spliced(call, messages, cut, head)
+        if messages.block.marker:
+            kept = editor.mark_end(kept, messages.block.marker)
+        return _without_hidden(editor.edit(call, messages=kept), call)
+
+
+def _opening(opening: Chain, link: Chain) -> Chain:
+    """The instructions and tools that some APIs put among the first messages."""
+    return link if opening is link.parent and link.block.role in ("system", "") else opening
+
+
+def _without_hidden(trimmed: Call, call: Call) -> Call:
+    """Tokens that the log does not show, such as sealed reasoning, go with their blocks."""
+    count, hiding = trimmed.counted, call.messages.tally.unseen
+    if not (count.unseen_tail and hiding):
+        return trimmed
+    left = count.unseen_tail * trimmed.messages.tally.unseen // hiding
+    return trimmed._replace(counted=count._replace(unseen_tail=left))
