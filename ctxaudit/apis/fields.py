@@ -27,10 +27,14 @@ class Malformed(Unreadable):
     def __str__(self) -> str:
         return f"`{self.path.lstrip('.')}` {self.problem}"
 
-    @classmethod
-    def under(cls, path: str, error: Exception) -> "Malformed":
-        """An error met while reading the node at `path`."""
-        return cls(path + error.path, error.problem) if isinstance(error, cls) else cls(path)
+
+def located(path: str, error: Exception) -> Unreadable:
+    """An error met while reading the node at `path`, in words that never quote the log."""
+    if isinstance(error, Malformed):
+        return Malformed(path + error.path, error.problem)
+    if isinstance(error, RecursionError):
+        return Unreadable("nested too deeply")
+    return error if isinstance(error, Unreadable) else Malformed(path)
 
 
 def get(node: Json, key: str, kind: type[T]) -> T:
@@ -87,5 +91,5 @@ def each(node: Json, key: str, parse: Callable[[Any], list[Part]]) -> list[Part]
         try:
             parts += [Part._make((*part[:5], slot + part.slot, *part[6:])) for part in parse(child)]
         except SHAPE_ERRORS as error:
-            raise Malformed.under(slot, error) from None
+            raise located(slot, error) from None
     return parts

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ctxaudit.apis.api import Api, Json, Response, Sections, Unreadable
-from ctxaudit.apis.fields import SHAPE_ERRORS, Malformed
+from ctxaudit.apis.api import Api, Json, Response, Sections
+from ctxaudit.apis.fields import SHAPE_ERRORS, located
 from ctxaudit.apis.formats import anthropic, bedrock, chat, gemini, responses
 from ctxaudit.trace import Options, Part
 
@@ -15,9 +15,7 @@ def checked(path: str, read: Callable[..., T], *given: Any) -> T:
     try:
         return read(*given)
     except SHAPE_ERRORS as error:
-        if isinstance(error, RecursionError):
-            raise Unreadable("nested too deeply") from None
-        raise Malformed.under(path, error) from None
+        raise located(path, error) from None
 
 
 class _Checked:

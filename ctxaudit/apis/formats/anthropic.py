@@ -89,13 +89,15 @@ def block(node: Any, role: str, ref: str = "") -> list[Part]:
         case "tool_reference":
             found = [Part(Kind.TOOL_REFERENCE, role, "", get(node, "tool_name", str), ref)]
         case "tool_search_tool_result":
-            result = get(node, "content", dict)
             found = [parts.other(node | {"content": None}, role, "tool_search_tool_result")]
-            for loaded in get(result, "tool_references", list):
-                found += block(loaded, role)
+            found += each(node, "content", lambda result: _references(result, role))
         case kind:
             found = [parts.other(node, role, kind, ref, unseen=kind == "container_upload")]
     return parts.marked(found, node)
+
+
+def _references(result: Json, role: str) -> list[Part]:
+    return each(result, "tool_references", lambda loaded: block(loaded, role))
 
 
 def _document(node: Json, role: str, ref: str) -> Part:
