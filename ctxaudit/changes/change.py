@@ -1,5 +1,6 @@
 """A change is a function from calls to calls, and what a user should know before making it."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,6 +22,10 @@ class Change:
     apply: Callable[..., list[Call]]
     loses: str | None = None  # what it throws away or puts at risk; None for a safe change
     writable: bool = True  # whether `fix` can write it into the requests
+
+    @property
+    def params(self) -> dict[str, inspect.Parameter]:
+        return dict(list(inspect.signature(self.apply).parameters.items())[2:])
 
 
 @dataclass(frozen=True)
