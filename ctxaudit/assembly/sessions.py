@@ -30,7 +30,8 @@ def _answers(messages: Chain) -> Iterator[tuple[Chain, Block]]:
 
 
 def _is_distinct(block: Block) -> bool:
-    return bool(block.ref) or block.length >= DISTINCT_LENGTH
+    # Where a format gives tool calls no id, the reference is only the name of the tool.
+    return block.ref not in ("", block.name) or block.length >= DISTINCT_LENGTH
 
 
 def _resembles(kept: Block, sent: Block) -> bool:
