@@ -8,11 +8,8 @@ TOO_LARGE = "larger than the limit of 256 MiB for one entry"
 TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 
 
-def too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(MAX_DEPTH + 1):
-        nests = [inner for inner in level if isinstance(inner, dict | list)]
-        if not nests:
-            return False
-        level = [v for nest in nests for v in (nest.values() if isinstance(nest, dict) else nest)]
-    return True
+def too_deep(value: Any, levels: int = MAX_DEPTH) -> bool:
+    for inner in value.values() if type(value) is dict else value if type(value) is list else ():
+        if type(inner) in (dict, list) and (levels == 1 or too_deep(inner, levels - 1)):
+            return True
+    return False

@@ -4,7 +4,7 @@ from dataclasses import fields
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from ctxaudit.readers.builder import MEMO_LIMIT
+from ctxaudit.readers.memo import MEMO_LIMIT
 from ctxaudit.trace import EMPTY, Block, Call, Chain, Links, Stored, store, unvisited
 
 _NAMES = [field.name for field in fields(Block) if field.name != "stored"]

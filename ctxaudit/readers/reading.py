@@ -7,14 +7,13 @@ from itertools import groupby
 
 from ctxaudit import tokens
 from ctxaudit.config import Settings
-from ctxaudit.readers.builder import collector_paused
 from ctxaudit.readers.file import File, Shard
 from ctxaudit.readers.json_entries import NOT_JSON
 from ctxaudit.readers.plan import tasks_of
 from ctxaudit.readers.producer import Entry, Skip
 from ctxaudit.readers.record import Record
 from ctxaudit.readers.routing import UNKNOWN, producers_for
-from ctxaudit.readers.shard_reader import Piece, ShardReader
+from ctxaudit.readers.shard_reader import Piece, ShardReader, collector_paused
 from ctxaudit.readers.sources import Source, files_of
 from ctxaudit.readers.workers import cluster, processes
 from ctxaudit.trace import Call, Skipped

@@ -1,6 +1,8 @@
 """A shard to calls. The same code runs in this process, in others and on a cluster."""
 
+import gc
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,14 +12,13 @@ from ctxaudit.errors import UsageError
 from ctxaudit.readers.builder import CallBuilder
 from ctxaudit.readers.file import Shard, Text
 from ctxaudit.readers.json_entries import JsonEntries
-from ctxaudit.readers.producer import Entry, Skip
+from ctxaudit.readers.producer import Entry, Skip, reason_for
 from ctxaudit.readers.producers import text
 from ctxaudit.readers.record import Record
 from ctxaudit.readers.routing import (
     NeedsWholeFile,
     Routed,
     producers_for,
-    reason_for,
     recogniser,
     route,
 )
@@ -123,3 +124,15 @@ class ShardReader:
         if chunks.damaged:
             what = "the archive is cut short or damaged" if shard.file.archive else "a read failed"
             yield Skip(self._line, f"{what}: nothing from here on was read")
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Reading makes millions of lasting objects and few cycles: collecting would find nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -11,11 +11,10 @@ from typing import Any
 
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
-from ctxaudit.readers.builder import collector_paused
 from ctxaudit.readers.file import Shard
 from ctxaudit.readers.parcel import Unpacker, pack
 from ctxaudit.readers.plan import Task
-from ctxaudit.readers.shard_reader import Piece, ShardReader
+from ctxaudit.readers.shard_reader import Piece, ShardReader, collector_paused
 
 CONNECT_SECONDS = 10
 

@@ -16,7 +16,8 @@ class BlockMaker:
 
     def __init__(self, counter: Counter) -> None:
         self.counter = counter
-        self._examined: dict[tuple[int, bool, bool], tuple[Stored, int, int, Layout | None]] = {}
+        self._examined: dict[tuple[int, bool, bool], tuple[Stored, int, int]] = {}
+        self._layouts: dict[int, Layout | None] = {}
 
     def __len__(self) -> int:
         return len(self._examined)
@@ -29,12 +30,16 @@ class BlockMaker:
         examined = self._examined.get(key)
         if examined is None:
             meaning = digest(label, _canonical(text)) if part.kind in _JSON_KINDS else content
-            examined = store(text), meaning, self.counter.part(part), find_layout(part, passages)
+            examined = store(text), meaning, self.counter.part(part)
             self._examined[key] = examined
-        stored, meaning, tokens, layout = examined
+        stored, meaning, tokens = examined
+        # What one call's passages reveal is not kept, or the order of calls would matter.
+        layouts = {} if passages else self._layouts
+        if content not in layouts:
+            layouts[content] = find_layout(part, passages)
         opening = digest(label, text[:OPENING_LENGTH]) if len(text) > OPENING_LENGTH else content
         given = part.kind, part.role, stored, *part[3:]
-        return Block(*given, content, meaning, opening, len(text), tokens, layout)
+        return Block(*given, content, meaning, opening, len(text), tokens, layouts[content])
 
 
 def _canonical(text: str) -> str:

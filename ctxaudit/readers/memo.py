@@ -1,0 +1,111 @@
+"""Items to chains. Logs are mostly resent text, so an item is parsed only when it is new."""
+
+import marshal
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from xxhash import xxh3_64_intdigest
+
+from ctxaudit.apis import Api, Response, Unreadable
+from ctxaudit.readers.limits import TOO_DEEP, too_deep
+from ctxaudit.readers.record import Thread
+from ctxaudit.tokens import Counter
+from ctxaudit.tokens.blocks import BlockMaker
+from ctxaudit.trace import EMPTY, Block, Chain, Kind, Links, Part, Passage, Reply
+
+# Past this many distinct blocks the memos start again, so that they never outweigh the calls.
+MEMO_LIMIT = 200_000
+# The last marshal format whose bytes depend on the value alone. It keeps key order.
+_MARSHAL_VERSION = 2
+_RUN = 8  # resent items are looked up this many at a time
+
+
+class Section:
+    """Chains of one kind of item: tool entries, system elements or messages."""
+
+    def __init__(self, parse: Callable[[Any], list[Part]], maker: BlockMaker) -> None:
+        self._parse, self._maker = parse, maker
+        self._blocks: dict[object, list[Block]] = {}
+        self._runs: dict[tuple[Chain, int], Chain] = {}
+        self._links = Links()
+
+    def extend(self, chain: Chain, items: Sequence[Any], passages: Sequence[Passage] = ()) -> Chain:
+        """`passages` were retrieved for this call, and are looked for in its latest items."""
+        latest = _latest(items) if passages else len(items)
+        loose = latest - latest % _RUN
+        for start in range(0, loose, _RUN):
+            run = items[start : start + _RUN]
+            key = chain, _key(run)
+            if key not in self._runs:
+                self._runs[key] = self._add(chain, run)
+            chain = self._runs[key]
+        chain = self._add(chain, items[loose:latest])
+        for item in items[latest:]:
+            blocks = self._make(item, passages)
+            variant = _key(item), *(block.layout for block in blocks)
+            chain = self._links.extend(chain, self._blocks.setdefault(variant, blocks))
+        return chain
+
+    def _add(self, chain: Chain, items: Sequence[Any]) -> Chain:
+        for item in items:
+            key = _key(item)
+            if key not in self._blocks:
+                self._blocks[key] = self._make(item, ())
+            chain = self._links.extend(chain, self._blocks[key])
+        return chain
+
+    def _make(self, item: Any, passages: Sequence[Passage]) -> list[Block]:
+        if too_deep(item):
+            raise Unreadable(TOO_DEEP)
+        return _blocks(self._parse(item), self._maker, passages)
+
+
+class Memo:
+    """What has been read so far in one wire format with one counter."""
+
+    def __init__(self, api: Api, counter: Counter) -> None:
+        self.maker = BlockMaker(counter)
+        self.tools = Section(api.tool, self.maker)
+        self.system = Section(api.system, self.maker)
+        self.messages = Section(api.message, self.maker)
+        self.threads: dict[Thread, Chain] = {}
+        self._reply_framing = counter.part(Part(Kind.TEXT, "assistant", opens=True))
+
+    def history(self, thread: Thread | None) -> Chain:
+        pending = []
+        while thread is not None and thread not in self.threads:
+            pending.append(thread)
+            thread = thread.parent
+        chain = EMPTY if thread is None else self.threads[thread]
+        for step in reversed(pending):
+            chain = self.threads[step] = self.messages.extend(chain, [step.message])
+        return chain
+
+    def reply(self, response: Response) -> Reply | None:
+        if not (response.parts or response.stop or response.id or response.error is not None):
+            return None
+        blocks = tuple(_blocks(response.parts, self.maker, ()))
+        tokens = max(0, sum([block.tokens for block in blocks]) - self._reply_framing)
+        return Reply(blocks, tokens, response.stop, response.id, response.error)
+
+
+def _key(value: Any) -> int:
+    return xxh3_64_intdigest(marshal.dumps(value, _MARSHAL_VERSION))
+
+
+def _latest(items: Sequence[Any]) -> int:
+    """Where the items after the model's last reply but one begin."""
+    replies = 0
+    for index in reversed(range(len(items))):
+        item = items[index]
+        replies += isinstance(item, dict) and item.get("role") in ("assistant", "model")
+        if replies == 2:
+            return index + 1
+    return 0
+
+
+def _blocks(parts: Sequence[Part], maker: BlockMaker, passages: Sequence[Passage]) -> list[Block]:
+    return [
+        maker.make(part if index else part._replace(opens=True), passages)
+        for index, part in enumerate(parts)
+    ]
