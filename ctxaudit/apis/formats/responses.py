@@ -69,7 +69,7 @@ def message(item: Any) -> list[Part]:
         hidden = bool(item.get("encrypted_content")) or not content
         found = [parts.thinking(content or openai.joined(item, "summary"), seal if hidden else "")]
     elif kind == "additional_tools" and item.get("tools"):
-        found = each(item, "tools", tool)
+        found = [part._replace(role="system") for part in each(item, "tools", tool)]
     elif kind == "tool_search_output" and item.get("tools"):
         loaded = each(item, "tools", tool)
         found = [_loading(part, ref) for part in loaded]
