@@ -123,7 +123,9 @@ def main() -> None:
         teacher = claude_text.reconstruction(generation)
         estimate = claude_text.estimator(generation)
         for name, corpus in corpora.items():
-            errors = [abs(estimate(text) / teacher(text) - 1) for text in corpus[::10] if text[200:]]
+            errors = [
+                abs(estimate(text) / teacher(text) - 1) for text in corpus[::10] if text[200:]
+            ]
             median, p90 = np.quantile(errors, [0.5, 0.9])
             print(f"{generation}, {name}: {len(errors)} texts, median {median:.1%}, p90 {p90:.1%}")
 

@@ -1,49 +1,109 @@
 """Which counter serves a model."""
 
-from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
+from importlib.util import find_spec
 from typing import Any
 
 from ctxaudit.catalog import Model
-from ctxaudit.tokens import encodings
+from ctxaudit.errors import UsageError, did_you_mean
+from ctxaudit.tokens import claude_text, endpoint, templates
 from ctxaudit.tokens.counter import Counter
-from ctxaudit.trace import Call, Count, Part
+from ctxaudit.tokens.encodings import ENCODINGS, TextCounter, encoder
+from ctxaudit.tokens.framed import Framed
+from ctxaudit.tokens.images import Flat
+from ctxaudit.tokens.patterns import lookup
+from ctxaudit.tokens.vendors import anthropic, google, openai, others
 
-_ENCODINGS = ("o200k_base", "cl100k_base")
+METHODS = ("auto", "estimate", "ctok", "api", *ENCODINGS)
+# `auto` leaves the slow, exact methods alone on a larger input.
+SMALL_INPUT_BYTES = 2_000_000
 
-
-class _Plain:
-    def __init__(self, encoding: str | None) -> None:
-        self._encoding = encoding
-
-    def text(self, text: str) -> int:
-        return encodings.encoder(self._encoding or "o200k_base")(text)
-
-    def part(self, part: Part) -> int:
-        return 0 if part.deferred else self.text(part.text) + 4 * part.opens
-
-    def call(self, call: Call, body: dict[str, Any] | None = None) -> Count:
-        return Count(self._encoding or "estimate", bool(self._encoding), 0, 3)
-
-
-_plain = cache(_Plain)
-
-
-def counter_for(model: Model, api: str, tokenizer: str = "estimate") -> Counter:
-    """The counter for a model on an API, given the `tokenizer` setting after `resolve`."""
-    return _plain(model.tokenizer if model.tokenizer in _ENCODINGS else None)
+_NO_IMAGES = Flat(0)
 
 
 def resolve(tokenizer: str, input_bytes: int | None) -> str:
-    """Checks the `tokenizer` setting, and turns `auto` into the method that it stands for."""
-    return "estimate" if tokenizer == "auto" else tokenizer
+    """Checks the `tokenizer` setting. `auto` remains only where the input is known to be small."""
+    if tokenizer == "auto":
+        is_small = input_bytes is not None and input_bytes < SMALL_INPUT_BYTES
+        return "estimate" if not is_small else "ctok" if find_spec("ctok") else "auto"
+    if tokenizer.startswith("hf:"):
+        templates.load(tokenizer.removeprefix("hf:"))
+    elif tokenizer == "api":
+        endpoint.client()
+    elif tokenizer == "ctok" and not find_spec("ctok"):
+        raise UsageError("--tokenizer ctok needs Python 3.12 or later")
+    elif tokenizer not in METHODS:
+        raise UsageError(
+            f"unknown tokenizer {tokenizer!r}: use {', '.join(METHODS)} or hf:NAME."
+            + did_you_mean(tokenizer, METHODS)
+        )
+    return tokenizer
+
+
+@lru_cache(4096)
+def counter_for(model: Model, api: str, tokenizer: str = "estimate") -> Counter:
+    """The counter for a model on an API, given the `tokenizer` setting after `resolve`."""
+    name, keeps = model.name, model.keeps_thinking
+    vocabulary = _vocabulary(model, tokenizer)
+    if vocabulary in claude_text.GENERATIONS:
+        counter = _claude(model, vocabulary, reconstructed=tokenizer == "ctok")
+        return _shared(endpoint.Asking, counter, name) if tokenizer == "api" else counter
+    if vocabulary == "gemini":
+        kind, frame, image = lookup(google.GENERATIONS, name)
+        return _shared(kind, "gemini estimate", google.estimate, frame, image, keeps)
+    if vocabulary.startswith("hf:"):
+        text, frame = templates.text_counter(vocabulary[3:]), lookup(others.FRAMES, name)
+        return _shared(templates.Templated, vocabulary, text, frame, _NO_IMAGES, keeps)
+    text = encoder(vocabulary if vocabulary in ENCODINGS else "o200k_base")
+    method = vocabulary if vocabulary in ENCODINGS else "estimate"
+    if model.vendor != "openai" and model.tokenizer not in ENCODINGS:
+        return _shared(Framed, method, text, lookup(others.FRAMES, name), _NO_IMAGES, keeps)
+    frames = openai.RESPONSES if api == "openai-responses" else openai.CHAT
+    family = name if model.vendor == "openai" else "gpt-4o"
+    frame, image = lookup(frames, family), lookup(openai.IMAGES, family)
+    return _shared(openai.Gpt, method, text, frame, image, keeps, method == model.tokenizer)
 
 
 def advice(model: Model, tokenizer: str) -> str | None:
     """A sentence on how to get a better count for a model, if there is a way."""
+    own, used = model.tokenizer or "", _vocabulary(model, tokenizer)
+    if used in claude_text.GENERATIONS and tokenizer not in ("ctok", "api"):
+        offline = "" if find_spec("ctok") else " (Python 3.12 or later)"
+        return f"For a closer count, use --tokenizer ctok{offline}, or api to ask Anthropic."
+    if own.startswith("hf:") and not used:
+        install = "" if templates.is_installed() else f"run {templates.INSTALL} and "
+        return f"For the exact count, {install}use --tokenizer {own}."
+    if not (model.known or used):
+        return "If its weights are open, --tokenizer hf:NAME gives the exact count."
     return None
 
 
-def rivals() -> dict[str, Callable[[str], int]]:
+def rivals() -> dict[str, TextCounter]:
     """Counters of bare text, by the name of their tokenizer."""
-    return {name: encodings.encoder(name) for name in _ENCODINGS}
+    published = {name: encoder(name) for name in ENCODINGS}
+    claude = {name: claude_text.estimator(name) for name in claude_text.GENERATIONS}
+    return published | claude | {"gemini": google.estimate}
+
+
+def _vocabulary(model: Model, tokenizer: str) -> str:
+    """The one that the user named, or else the model's own if it is at hand."""
+    if tokenizer in ENCODINGS or tokenizer.startswith("hf:"):
+        return tokenizer
+    own = model.tokenizer or ""
+    if own.startswith("hf:") and (tokenizer == "estimate" or not templates.is_local(own[3:])):
+        return ""
+    return own
+
+
+def _claude(model: Model, generation: str, *, reconstructed: bool) -> Counter:
+    text = (claude_text.reconstruction if reconstructed else claude_text.estimator)(generation)
+    method = "ctok" if reconstructed else "claude estimate"
+    frame, image = lookup(anthropic.FRAMES, model.name), anthropic.IMAGES[generation]
+    return _shared(anthropic.Claude, method, text, frame, image, model.keeps_thinking)
+
+
+@cache
+def _shared(kind: Any, *settings: Any) -> Counter:
+    """Models that count alike share a counter, and so their blocks."""
+    counter: Counter = kind(*settings)
+    return counter

@@ -1,9 +1,8 @@
 """The published vocabularies that toktok ships, so that counting works offline."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
-
-import toktok
 
 TextCounter = Callable[[str], int]
 
@@ -11,7 +10,10 @@ ENCODINGS = ("o200k_base", "cl100k_base")
 SLICE_LENGTH = 2**20
 
 
+@cache
 def vocabulary(encoding: str) -> Any:
+    import toktok
+
     # The public `batch_count` gives no ids, and spends 40 microseconds a call on its threads.
     return toktok._encoding(encoding)
 
@@ -29,6 +31,7 @@ def slices(text: str) -> Iterator[str]:
         yield well_formed(text[start : start + SLICE_LENGTH])
 
 
+@cache
 def encoder(encoding: str) -> TextCounter:
     """Loads the vocabulary on first use. Text such as `<|endoftext|>` counts as plain text."""
     return lambda text: vocabulary(encoding).count(well_formed(text)) if text else 0

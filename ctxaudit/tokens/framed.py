@@ -1,0 +1,141 @@
+"""A prompt as its texts, plus the tokens that a provider wraps them in."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from ctxaudit.tokens.encodings import TextCounter
+from ctxaudit.tokens.images import Formula
+from ctxaudit.tokens.schemas import literal
+from ctxaudit.trace import Call, Chain, Count, Kind, Options, Part, folding
+
+
+class Frame(NamedTuple):
+    """Tokens around each thing in a prompt, beyond its text."""
+
+    system: int = 4  # a message of each role
+    user: int = 4
+    assistant: int = 4
+    call: int = 0  # a tool call
+    further_call: int = 0  # more for one that does not open its message
+    argument: int = 0
+    result: int = 0
+    further_result: int = 0
+    tool: int = 0  # a tool definition
+    tools: int = 0  # the hidden prompt that introduces the tools
+    forced: int = 0  # more when a tool must be called
+    serial: int = 0  # more again when just one may be
+    deferring: int = 0  # more when some tools are deferred
+    output_format: int = 0  # the hidden prompt around an output schema
+    thinking: int = 0  # the hidden prompt that turns thinking on
+    reply: int = 3
+
+
+@dataclass(eq=False)
+class Framed:
+    """Counts for a model that sees its tools as JSON. Subclasses render them otherwise."""
+
+    method: str
+    tokenize: TextCounter
+    frame: Frame
+    image: Formula
+    keeps_thinking: bool
+    exact: bool = False
+
+    def __post_init__(self) -> None:
+        self._settings = lru_cache(256)(self.settings)
+        self._loaded = lru_cache(64)(self._loader)
+
+    def text(self, text: str) -> int:
+        return self.tokenize(text)
+
+    def part(self, part: Part) -> int:
+        return self.content(part) + (self._opening(part.role) if part.opens else 0)
+
+    def call(self, call: Call, body: dict[str, Any] | None = None) -> Count:
+        head = self.head(call)
+        tail = self.frame.reply
+        if not self.keeps_thinking:
+            tail -= call.messages.turn.tally.thinking
+        if call.tools and (loaded := self._loaded(call.tools)):
+            head += self.frame.deferring
+            tail += loaded(call.messages)
+        return Count(self.method, self.exact, head, tail)
+
+    def head(self, call: Call) -> int:
+        return self._settings(call.options, bool(call.tools))
+
+    def settings(self, options: Options, has_tools: bool) -> int:
+        """The hidden prompts that a request's options bring in."""
+        frame, hidden = self.frame, 0
+        if has_tools:
+            mode, _, name = options.tool_choice.partition(":")
+            hidden += frame.tools + (self.forcing(name) if mode in ("any", "tool") else 0)
+        wanted = json.loads(options.output_format or "{}")
+        return hidden + (self.output_format(wanted) if "schema" in wanted else 0)
+
+    def content(self, part: Part) -> int:
+        frame = self.frame
+        match part.kind:
+            case Kind.TEXT if not part.name:
+                return self.tokenize(part.text)
+            case Kind.TOOL:
+                tool = json.loads(part.text)
+                return self.deferred_tool(tool) if part.deferred else self.tool(tool) + frame.tool
+            case Kind.BUILTIN_TOOL:
+                return 0 if part.deferred else self.builtin_tool(part)
+            case Kind.TOOL_REFERENCE if part.text:
+                return self.tool(json.loads(part.text)) + frame.tool
+            case Kind.TOOL_CALL:
+                return self.tool_call(part) + frame.call + (0 if part.opens else frame.further_call)
+            case Kind.TOOL_RESULT:
+                further = 0 if part.opens else frame.further_result
+                return self.tool_result(part) + frame.result + further
+            case Kind.MEDIA:
+                return self.image(part.media) if part.media and part.media.type == "image" else 0
+        return self.tokenize(part.text) + (self.tokenize(part.name) + 1 if part.name else 0)
+
+    def tool(self, tool: dict[str, Any]) -> int:
+        return self.tokenize(literal(tool))
+
+    def deferred_tool(self, tool: dict[str, Any]) -> int:
+        return 0
+
+    def builtin_tool(self, part: Part) -> int:
+        """Its definition is the provider's: logged usage gives its size."""
+        return 0
+
+    def tool_call(self, part: Part) -> int:
+        return self.tokenize(part.name) + self.tokenize(part.text)
+
+    def tool_result(self, part: Part) -> int:
+        return self.tokenize(part.text)
+
+    def forcing(self, name: str) -> int:
+        """What it adds to demand a tool, which may be named."""
+        return self.frame.forced
+
+    def output_format(self, wanted: dict[str, Any]) -> int:
+        """Most servers enforce a schema as they decode, and never show it to the model."""
+        return 0
+
+    def _opening(self, role: str) -> int:
+        frame = self.frame
+        openings = {"": 0, "system": frame.system, "assistant": frame.assistant}
+        return openings.get(role, frame.user)
+
+    def _loader(self, tools: Chain) -> Callable[[Chain], int] | None:
+        """Sums the deferred tools that a history loads by name alone."""
+        sizes = {
+            block.name: self.content(block.part._replace(deferred=False))
+            for block in tools
+            if block.deferred
+        }
+
+        def add(total: int, link: Chain) -> int:
+            loads = link.block.kind is Kind.TOOL_REFERENCE and not link.block.length
+            return total + (sizes.get(link.block.name, 0) if loads else 0)
+
+        return folding(add, 0) if sizes else None
