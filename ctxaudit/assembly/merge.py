@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from difflib import SequenceMatcher
+from heapq import nsmallest
 from itertools import product
-from statistics import mean
+from statistics import fmean
 
 from ctxaudit.readers.producers.batch import BATCH_REQUEST, BATCH_RESULT
 from ctxaudit.readers.producers.shared.fields import is_placeholder
 from ctxaudit.trace import Call, Gap
 
-_SIZES_COMPARED = 20
+_LINES_COMPARED = 20
 
 # The lines of a batch file: each one's position among all calls, by its custom id.
 _Batch = dict[str, int]
@@ -81,20 +82,17 @@ def _without_overlaps(calls: list[Call]) -> list[Call]:
 def _join_batches(calls: list[Call]) -> list[Call]:
     """A batch's requests take the replies and usage of its results."""
     requests, results = _batches(calls, BATCH_REQUEST), _batches(calls, BATCH_RESULT)
+    samples = {file: nsmallest(_LINES_COMPARED, batch) for file, batch in results.items()}
 
     def distance(files: tuple[str, str]) -> tuple[object, ...]:
-        asked, answered = requests[files[0]], results[files[1]]
-        shared = sorted(asked.keys() & answered.keys())
-        pairs = [(calls[asked[id]], calls[answered[id]]) for id in shared[:_SIZES_COMPARED]]
-        errors = [
-            abs(ours.own_tokens / its.usage.input - 1)
-            for ours, its in pairs
-            if its.usage and its.usage.input
-        ]
+        """Where batches reuse their ids, what tells which results answer which requests."""
+        asked, answered, sample = requests[files[0]], results[files[1]], samples[files[1]]
+        pairs = [(calls[asked[id]], calls[answered[id]]) for id in sample if id in asked]
         return (
-            len(shared) < len(answered),
-            round(mean(errors or [1]), 1),
-            -SequenceMatcher(None, *files).ratio(),
+            len(sample) - len(pairs),
+            sum(not result.model.startswith(request.model) for request, result in pairs),
+            round(fmean([_size_error(*pair) for pair in pairs] or [1]), 1),
+            -SequenceMatcher(None, *files).ratio() if pairs else 0,
             files,
         )
 
@@ -103,10 +101,25 @@ def _join_batches(calls: list[Call]) -> list[Call]:
         asked, answered = requests[asked_in], results[answered_in]
         for custom_id in asked.keys() & answered.keys():
             at, result_at = asked.pop(custom_id), answered.pop(custom_id)
-            result = calls[result_at]
-            calls[at] = calls[at]._replace(reply=result.reply, usage=result.usage, time=result.time)
+            calls[at] = _answered(calls[at], calls[result_at])
             joined.add(result_at)
     return [call for index, call in enumerate(calls) if index not in joined]
+
+
+def _size_error(request: Call, result: Call) -> float:
+    logged = result.usage.input if result.usage else 0
+    return abs(request.own_tokens / logged - 1) if logged else 0
+
+
+def _answered(request: Call, result: Call) -> Call:
+    """The request may name a deployment, where the result names the model."""
+    same_model = result.usage is None or result.model.startswith(request.model)
+    return request._replace(
+        model=request.model if same_model else result.model,
+        reply=result.reply,
+        usage=result.usage,
+        time=result.time,
+    )
 
 
 def _batches(calls: list[Call], prefix: str) -> dict[str, _Batch]:

@@ -12,7 +12,7 @@ from ctxaudit.readers.producers.shared.fields import (
     mappings,
     name,
 )
-from ctxaudit.readers.producers.shared.http import bare_url, header
+from ctxaudit.readers.producers.shared.http import header, origin
 from ctxaudit.readers.producers.shared.usage import best_usage, usage_in
 from ctxaudit.readers.record import Record
 from ctxaudit.readers.times import epoch_seconds
@@ -43,7 +43,7 @@ def _call(line: int, row: Json) -> Record | None:
         body if first(body, "messages", "contents", "input") else None,
         reply,
         model=model,
-        url=bare_url(row.get("target_url")),
+        url=origin(row.get("target_url")),
         status=_HTTP_STATUSES.get(str(row["response_status"])),
         time=epoch_seconds(row["request_created_at"]),
         usage=best_usage(reply, None) or usage_in(row),

@@ -14,30 +14,37 @@ from ctxaudit.trace import Usage
 _PROMPTS = ("request", "messages", "contents", "input")
 _USAGES = ("usage", "usageMetadata", "usage_metadata", "token_usage")
 _REPLIES = ("choices", "content", "output", "candidates")
+_MODELS = ("model", "model_name", "model_id", "modelId", "modelVersion")
 _TIMES = ("timestamp", "time", "ts", "created_at", "created")
 
 
 def recognises(value: Json) -> bool:
     if any(isinstance(value.get(key), dict | list | str) for key in _PROMPTS):
         return False
-    return _usage(value) is not None or response_in(value.get("response")).usage is not None
+    if response_in(value.get("response")).usage:
+        return True
+    return _usage(value) is not None and (_is_reply(value) or first(value, *_MODELS) is not None)
 
 
 def read(entries: Iterable[Entry]) -> Iterator[Record]:
     for line, value in entries:
         record = record_of(line, None, value)
-        if any(isinstance(value.get(key), list | dict) for key in _REPLIES):
+        if _is_reply(value):
             record.response = value
         if response_in(record.response).usage is None:
             record.usage = _usage(value)
-        record.model = name(first(value, "model", "model_name", "model_id", "modelId"))
+        record.model = name(first(value, *_MODELS))
         record.time = epoch_seconds(first(value, *_TIMES))
         if "embed" not in (record.model or ""):
             yield record
 
 
+def _is_reply(value: Json) -> bool:
+    return any(isinstance(value.get(key), list | dict) for key in _REPLIES)
+
+
 def _usage(value: Json) -> Usage | None:
-    return usage_in(first(value, *_USAGES) or (value if "model" in value else None))
+    return usage_in(first(value, *_USAGES) or value)
 
 
 PRODUCER = Producer("ledger", recognises, read)

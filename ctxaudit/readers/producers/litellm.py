@@ -13,7 +13,7 @@ from ctxaudit.readers.producers.shared.fields import (
     mappings,
     name,
 )
-from ctxaudit.readers.producers.shared.http import bare_url
+from ctxaudit.readers.producers.shared.http import origin
 from ctxaudit.readers.producers.shared.observed import is_request, observed
 from ctxaudit.readers.producers.shared.usage import usage_in
 from ctxaudit.readers.record import Record
@@ -21,6 +21,7 @@ from ctxaudit.readers.times import epoch_seconds
 from ctxaudit.trace import Gap
 
 _GENERATES = re.compile(r"completion|responses$|messages$|generate_content|pass_?through|^$")
+_CHAT = ("completion", "acompletion")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -57,12 +58,14 @@ def _call(line: int, row: Json) -> Record | None:
         usage=None if row.get("status") == "failure" else usage,
         error=row.get("status") == "failure" and error,
     )
+    if row.get("call_type") in _CHAT:  # though its tools may be logged as translated
+        record.api = "openai-chat"
     logged = repr(record.request)
     if "redacted-by-litellm" in logged:
         record.request = None
     if "litellm_truncated" in logged:
         record.gaps |= {Gap.CONTENT, Gap.EXACT_TEXT}
-    record.model, record.url = name(row.get("model")), bare_url(row.get("api_base"))
+    record.model, record.url = name(row.get("model")), origin(row.get("api_base"))
     record.time = epoch_seconds(row.get("startTime"))
     if call_id := first(row, "request_id", "id"):
         record.identity = f"litellm {call_id} {record.time}"
@@ -78,7 +81,7 @@ def _prompt(row: Json) -> object:
         return body
     settings, messages = mapping(row.get("model_parameters")), decoded(row.get("messages"))
     # Other call types, and a log without the parameters, leave part of the request out.
-    if settings and messages and row.get("call_type") in ("completion", "acompletion"):
+    if settings and messages and row.get("call_type") in _CHAT:
         return settings | {"model": row.get("model"), "messages": messages}
     return messages or None
 

@@ -51,9 +51,13 @@ def _step(line: int, raw: Json) -> Step:
 
 
 def _call(line: int, span: Span, kind: str) -> Record | None:
-    if kind in ("LLM", "CHAT_MODEL"):
-        return (mlflow if "mlflow.spanType" in span.attributes else openinference).call(line, span)
-    return None if kind in ("AGENT", "CHAIN", "TOOL") else genai.call(line, span)
+    if kind not in ("LLM", "CHAT_MODEL"):
+        return None if kind in ("AGENT", "CHAIN", "TOOL") else genai.call(line, span)
+    if "mlflow.spanType" in span.attributes:
+        return mlflow.call(line, span)
+    if "llm.model_name" in span.attributes:
+        return openinference.call(line, span)
+    return genai.call(line, span) or openinference.call(line, span)
 
 
 def _retrieved(span: Span, kind: str) -> Any:

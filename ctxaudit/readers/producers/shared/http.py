@@ -61,6 +61,12 @@ def bare_url(url: Any) -> str | None:
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl()
 
 
+def origin(url: Any) -> str | None:
+    """A gateway's upstream. Its path would suggest a format that the logged request is not in."""
+    bare = bare_url(url)
+    return bare and urlsplit(bare)._replace(path="").geturl()
+
+
 def header(headers: Any, *wanted: str) -> str | None:
     pairs = [(h.get("name"), h.get("value")) for h in mappings(headers)] or mapping(headers).items()
     for key, value in pairs:

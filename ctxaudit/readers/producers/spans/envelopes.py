@@ -22,6 +22,7 @@ _PARENT_IDS = (
 )
 _STARTS = ("startTimeUnixNano", "start_time_unix_nano", "startTime", "start_time", "timestamp")
 _STATUSES = ("status/code", "status/status_code", "status_code")
+_LISTED = ("message", "message_content", "document", "tool", "tool_call")
 _TELLTALES = frozenset((*_CONTAINERS, *_SPAN_IDS, "context"))
 
 
@@ -127,12 +128,8 @@ def _flattened(fields: Json, prefix: str) -> Iterator[tuple[str, Any]]:
 
 
 def _is_nested_list(value: Any) -> bool:
-    kinds = ("message", "message_content", "document", "tool", "tool_call")
-    return any(
-        key.partition(".")[0] in kinds
-        for item in mappings(value if isinstance(value, list) else None)
-        for key in item
-    )
+    items = mappings(value) if isinstance(value, list) else []
+    return any(key.partition(".")[0] in _LISTED for item in items for key in item)
 
 
 def _plain(value: Any) -> Any:
@@ -141,7 +138,7 @@ def _plain(value: Any) -> Any:
         return value
     kind, inner = next(iter(value.items()), ("", None))
     if kind.startswith("array"):
-        return [_plain(item) for item in inner.get("values", [])]
+        return [_plain(item) for item in first(inner, "values") or []]
     if kind.startswith("kvlist"):
-        return {item["key"]: _plain(item.get("value")) for item in inner.get("values", [])}
+        return {item["key"]: _plain(item.get("value")) for item in mappings(first(inner, "values"))}
     return inner
