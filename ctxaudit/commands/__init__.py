@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from ctxaudit.commands.count import count
 from ctxaudit.commands.models import models
 from ctxaudit.commands.record import record
 from ctxaudit.commands.scan import scan
@@ -16,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(scan)
+app.command()(count)
 app.command(context_settings={"allow_interspersed_args": False})(record)
 app.command()(models)
 

@@ -1,8 +1,8 @@
 """Which counter serves a model."""
 
-from functools import cache, lru_cache
+from collections.abc import Callable
+from functools import lru_cache
 from importlib.util import find_spec
-from typing import Any
 
 from ctxaudit.catalog import Model
 from ctxaudit.errors import UsageError, did_you_mean
@@ -19,6 +19,7 @@ METHODS = ("auto", "estimate", "ctok", "api", *ENCODINGS)
 SMALL_INPUT_BYTES = 2_000_000
 
 _NO_IMAGES = Flat(0)
+_counters: dict[tuple[object, ...], Counter] = {}
 
 
 def resolve(tokenizer: str, input_bytes: int | None) -> str:
@@ -60,8 +61,8 @@ def counter_for(model: Model, api: str, tokenizer: str = "estimate") -> Counter:
         return _shared(Framed, method, text, lookup(others.FRAMES, name), _NO_IMAGES, keeps)
     frames = openai.RESPONSES if api == "openai-responses" else openai.CHAT
     family = name if model.vendor == "openai" else "gpt-4o"
-    frame, image = lookup(frames, family), lookup(openai.IMAGES, family)
-    return _shared(openai.Gpt, method, text, frame, image, keeps, method == model.tokenizer)
+    (framing, frame), image = lookup(frames, family), lookup(openai.IMAGES, family)
+    return _shared(framing, method, text, frame, image, keeps, method == model.tokenizer)
 
 
 def advice(model: Model, tokenizer: str) -> str | None:
@@ -102,8 +103,7 @@ def _claude(model: Model, generation: str, *, reconstructed: bool) -> Counter:
     return _shared(anthropic.Claude, method, text, frame, image, model.keeps_thinking)
 
 
-@cache
-def _shared(kind: Any, *settings: Any) -> Counter:
+def _shared(kind: Callable[..., Counter], *settings: object) -> Counter:
     """Models that count alike share a counter, and so their blocks."""
-    counter: Counter = kind(*settings)
-    return counter
+    key = kind, *settings
+    return _counters.get(key) or _counters.setdefault(key, kind(*settings))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ctxaudit.tokens.encodings import TextCounter
 from ctxaudit.tokens.images import Formula
 from ctxaudit.tokens.schemas import literal
-from ctxaudit.trace import Call, Chain, Count, Kind, Options, Part, folding
+from ctxaudit.trace import Block, Call, Chain, Count, Kind, Options, Part, folding
 
 
 class Frame(NamedTuple):
@@ -46,7 +46,7 @@ class Framed:
 
     def __post_init__(self) -> None:
         self._settings = lru_cache(256)(self.settings)
-        self._loaded = lru_cache(64)(self._loader)
+        self._deferral = lru_cache(256)(self.deferral)
 
     def text(self, text: str) -> int:
         return self.tokenize(text)
@@ -59,10 +59,11 @@ class Framed:
         tail = self.frame.reply
         if not self.keeps_thinking:
             tail -= call.messages.turn.tally.thinking
-        if call.tools and (loaded := self._loaded(call.tools)):
-            head += self.frame.deferring
-            tail += loaded(call.messages)
-        return Count(self.method, self.exact, head, tail)
+        if call.tools and (loading := _loading(call.tools)):
+            hidden, loaded = self._deferral(call.tools, loading(call.messages))
+            head, tail = head + hidden, tail + loaded
+        unseen = call.tools.tally.unseen or call.messages.tally.unseen
+        return Count(self.method, self.exact and not unseen, head, tail)
 
     def head(self, call: Call) -> int:
         return self._settings(call.options, bool(call.tools))
@@ -75,6 +76,12 @@ class Framed:
             hidden += frame.tools + (self.forcing(name) if mode in ("any", "tool") else 0)
         wanted = json.loads(options.output_format or "{}")
         return hidden + (self.output_format(wanted) if "schema" in wanted else 0)
+
+    def deferral(self, tools: Chain, loading: frozenset[Block]) -> tuple[int, int]:
+        """What deferred tools add to the head, and to the tail once they are loaded by name."""
+        names = {block.name for block in loading if not block.length}
+        loaded = (block.part for block in tools if block.deferred and block.name in names)
+        return self.frame.deferring, sum(self.content(p._replace(deferred=False)) for p in loaded)
 
     def content(self, part: Part) -> int:
         frame = self.frame
@@ -126,16 +133,13 @@ class Framed:
         openings = {"": 0, "system": frame.system, "assistant": frame.assistant}
         return openings.get(role, frame.user)
 
-    def _loader(self, tools: Chain) -> Callable[[Chain], int] | None:
-        """Sums the deferred tools that a history loads by name alone."""
-        sizes = {
-            block.name: self.content(block.part._replace(deferred=False))
-            for block in tools
-            if block.deferred
-        }
 
-        def add(total: int, link: Chain) -> int:
-            loads = link.block.kind is Kind.TOOL_REFERENCE and not link.block.length
-            return total + (sizes.get(link.block.name, 0) if loads else 0)
+@lru_cache(64)
+def _loading(tools: Chain) -> Callable[[Chain], frozenset[Block]] | None:
+    """Finds the blocks of a history that load tools, if any tool is deferred."""
 
-        return folding(add, 0) if sizes else None
+    def add(found: frozenset[Block], link: Chain) -> frozenset[Block]:
+        loads = link.block.kind in (Kind.TOOL_REFERENCE, Kind.TOOL)
+        return found | {link.block} if loads else found
+
+    return folding(add, frozenset()) if any(block.deferred for block in tools) else None

@@ -84,7 +84,9 @@ def _as_served(message: dict[str, Any]) -> dict[str, Any]:
     content = message.get("content") or ""
     if isinstance(content, list):
         content = "\n".join(piece["text"] for piece in content)
-    served: dict[str, Any] = {key: value for key, value in message.items() if value} | {"content": content}
+    served: dict[str, Any] = {key: value for key, value in message.items() if value} | {
+        "content": content
+    }
     if "tool_calls" in served:
         served["tool_calls"] = [_parsed(call) for call in message["tool_calls"]]
     return served

@@ -10,8 +10,17 @@ from ctxaudit.tokens.schemas import literal
 from ctxaudit.trace import Options, Part
 
 _CLAUDE_3 = Frame(
-    system=0, user=3, assistant=3, reply=4, tool=1, output_format=81,
-    call=16, argument=5, result=16, further_result=28, thinking=29,
+    system=0,
+    user=3,
+    assistant=3,
+    reply=4,
+    tool=1,
+    output_format=81,
+    call=16,
+    argument=5,
+    result=16,
+    further_result=28,
+    thinking=29,
 )
 _CLAUDE_4_6 = _CLAUDE_3._replace(system=1, tools=497, forced=92)
 _CLAUDE_5 = _CLAUDE_4_6._replace(

@@ -26,7 +26,7 @@ class Gemini(Framed):
     """Gemini 3 and later see a tool as JSON with bare keys, and a token for each quote."""
 
     def tool(self, tool: dict[str, Any]) -> int:
-        schema = reduced(tool["parameters"], _KEYWORDS)
+        schema = reduced(tool["parameters"], (*_KEYWORDS, "title"))
         shown = {"name": tool["name"], "description": tool["description"], "parameters": schema}
         pieces = _bare(shown).split("\0")
         return sum(map(self.tokenize, pieces)) + len(pieces) - 1

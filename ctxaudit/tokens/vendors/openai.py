@@ -8,22 +8,8 @@ from ctxaudit.tokens.framed import Frame, Framed
 from ctxaudit.tokens.images import Formula, Patches, Tiles
 from ctxaudit.tokens.schemas import literal, reduced
 from ctxaudit.tokens.vendors import typescript
-from ctxaudit.trace import Block, Call, Kind, Part
+from ctxaudit.trace import Block, Call, Chain, Kind, Part
 
-_GPT_4 = Frame(call=3, further_call=6, result=2, tools=12, forced=7, output_format=4)
-_GPT_5 = Frame(assistant=6, call=5, result=5, tools=94, reply=2)
-_OPEN = _GPT_5._replace(call=7, tools=16, reply=64)
-CHAT = {
-    "gpt-oss": _OPEN,
-    r"gpt-[34]|chatgpt|gpt-audio|computer": _GPT_4,
-    r"o\d|codex": _GPT_4._replace(tools=13, reply=2),
-    "": _GPT_5,
-}
-RESPONSES = {
-    "gpt-oss": _OPEN,
-    r"gpt-[34]|chatgpt|computer": _GPT_4._replace(call=4, tools=10, output_format=1),
-    "": _GPT_5._replace(tools=16),
-}
 _WHOLE = 30_000  # patches; a larger image is rejected
 IMAGES: dict[str, Formula] = {
     "gpt-4o-mini": Tiles(2833, 5667),
@@ -40,26 +26,26 @@ IMAGES: dict[str, Formula] = {
     r"gpt-5\.5": Patches(1.2, auto=10_000, high=2500, original=10_000),
     "": Patches(1.2, auto=_WHOLE, high=2500, original=_WHOLE),
 }
-# Hidden prompts: for tool search on the server and in the client, for each tool that can be found,
-# and for tools that are added in the middle of a conversation.
-HOSTED_SEARCH, CLIENT_SEARCH, SEARCHABLE, ADDED_TOOLS = 40, 20, 20, 94
+SEARCH = 30  # around the tool search's own definition
+HOSTED_SEARCH = 400  # a search on the server: 250 to 500, by whether the model then runs one
+NAMESPACE = 20  # around a deferred tool, where it is listed and where it is loaded
+ADDED_TOOLS = 94  # around tools that are added in the middle of a conversation
 
 
 class Gpt(Framed):
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._gap_after = lru_cache(256)(self._gap)
-
-    def head(self, call: Call) -> int:
-        hidden = super().head(call)
-        if not hidden or call.api == "openai-responses":
-            return hidden
-        # Tools and formats are appended to the system message, or else get one of their own.
-        return hidden + (self._gap_after(call.system.block) if call.system else self.frame.system)
+    def deferral(self, tools: Chain, loading: frozenset[Block]) -> tuple[int, int]:
+        deferred = [block for block in tools if block.deferred]
+        searches = [json.loads(block.text) for block in tools if _is_search(block)]
+        if any(search.get("execution") == "client" for search in searches):
+            return -sum(block.tokens for block in deferred), 0  # the model is not told their names
+        hidden = {block.name for block in deferred} - {block.name for block in loading}
+        return HOSTED_SEARCH if searches and hidden else 0, 0
 
     def content(self, part: Part) -> int:
         if part.kind is Kind.THINKING and part.unseen:
             return 0  # the model reads the encrypted reasoning, and not its summary
+        if part.kind is Kind.TOOL_REFERENCE:
+            return super().content(part) + NAMESPACE
         is_added = part.kind is Kind.TOOL and part.opens and bool(part.role)
         return super().content(part) + is_added * ADDED_TOOLS
 
@@ -68,14 +54,13 @@ class Gpt(Framed):
         return self.tokenize(f";\n\n{typescript.declaration(tool)}")
 
     def deferred_tool(self, tool: dict[str, Any]) -> int:
-        return self.tool(tool | {"parameters": {}}) + SEARCHABLE
+        return self.tool(tool | {"parameters": {}}) + NAMESPACE
 
     def builtin_tool(self, part: Part) -> int:
-        if part.name != "tool_search":
+        if not _is_search(part):
             return 0
         given = {"name": part.name, "description": "", "parameters": {}} | json.loads(part.text)
-        is_hosted = given.get("execution") != "client"
-        return self.tool(given) + (HOSTED_SEARCH if is_hosted else CLIENT_SEARCH)
+        return self.tool(given) + SEARCH
 
     def tool_call(self, part: Part) -> int:
         """The tool's name heads its result too."""
@@ -91,7 +76,41 @@ class Gpt(Framed):
         heading = f"# Response Formats\n\n## {wanted.get('name', '')}\n\n"
         return self.tokenize(heading + schema) + self.frame.output_format
 
+
+class GptChat(Gpt):
+    """Before GPT-5, Chat Completions appends tools and formats to the system message."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._gap_after = lru_cache(256)(self._gap)
+
+    def head(self, call: Call) -> int:
+        hidden = super().head(call)
+        if hidden and call.system:
+            return hidden + self._gap_after(call.system.block)
+        return hidden + self.frame.system if hidden else 0
+
     def _gap(self, system: Block) -> int:
         """A blank line is free after punctuation."""
         end = system.text[-16:]
         return self.tokenize(f"{end}\n\n") - self.tokenize(end)
+
+
+def _is_search(tool: Block | Part) -> bool:
+    return tool.kind is Kind.BUILTIN_TOOL and tool.name == "tool_search"
+
+
+_GPT_4 = Frame(call=3, further_call=9, result=2, tools=12, forced=7, output_format=4)
+_GPT_5 = Frame(assistant=6, call=5, result=5, tools=16, reply=2)
+_OPEN = _GPT_5._replace(call=7, tools=28, reply=64)
+CHAT = {
+    "gpt-oss": (Gpt, _OPEN),
+    r"gpt-[34]|chatgpt|gpt-audio|computer": (GptChat, _GPT_4),
+    r"o\d|codex": (GptChat, _GPT_4._replace(tools=13, reply=2)),
+    "": (Gpt, _GPT_5._replace(tools=98, output_format=4)),
+}
+RESPONSES = {
+    "gpt-oss": (Gpt, _OPEN),
+    r"gpt-[34]|chatgpt|computer": (Gpt, _GPT_4._replace(call=4, tools=10, output_format=1)),
+    "": (Gpt, _GPT_5),
+}

@@ -1,0 +1,143 @@
+"""Each call's tokens, for people and for programs."""
+
+import json
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from statistics import median
+from typing import Any
+
+from ctxaudit.assembly.calibration import is_fully_shown
+from ctxaudit.replay import Tokens
+from ctxaudit.trace import Call, Gap, Skipped, Zones
+
+Row = dict[str, Any]
+Columns = dict[str, list[str]]
+
+WIDTH = 80
+_FIGURES = {"input_tokens": "Input", "cache_read_tokens": "Read", "cache_write_tokens": "Write"}
+_ZONES = {zone: zone.removeprefix("tool_").title() for zone in Zones._fields if zone != "unseen"}
+
+
+def count_row(call: Call, simulated: Tokens, naive: Mapping[str, int] | None = None) -> Row:
+    """Where a log holds usage and no prompt, there is nothing to count."""
+    usage, zones = call.usage, call.zones
+    has_prompt = Gap.PROMPT not in call.gaps
+    own = call.input_tokens, simulated.read, simulated.write
+    billed = (usage.input, usage.read, usage.write) if usage else None
+    row: Row = {
+        "file": call.file,
+        "line": call.line,
+        "model": call.model,
+        "method": call.counted.method,
+        "exact": call.counted.exact,
+        "complete": is_fully_shown(call),
+        **dict(zip(_FIGURES, own if has_prompt else (None,) * 3, strict=True)),
+        "zones": {zone: getattr(zones, zone) for zone in _ZONES} if has_prompt else None,
+        "logged": dict(zip(_FIGURES, billed, strict=True)) if billed else None,
+    }
+    if naive is not None:
+        row["compare"] = _compared(row, naive) if has_prompt else None
+    return row
+
+
+def _compared(row: Row, naive: Mapping[str, int]) -> dict[str, Row]:
+    right = _logged_input(row) or row["input_tokens"]
+    return {
+        name: {"input_tokens": tokens, "error": round(tokens / right - 1, 4) if right else None}
+        for name, tokens in {"ctxaudit": row["input_tokens"], **naive}.items()
+    }
+
+
+def _logged_input(row: Row) -> int | None:
+    """Only where the log shows all that was billed can a count be held against it."""
+    return row["logged"]["input_tokens"] if row["logged"] and row["complete"] else None
+
+
+def counts_json(rows: Iterable[Row], skipped: Sequence[Skipped]) -> Iterator[str]:
+    """One object, with a line for each call so that no log is too long to print."""
+    yield f'{{"schema_version": 1, "skipped": {json.dumps(list(map(asdict, skipped)))}, "calls": ['
+    for number, row in enumerate(rows):
+        yield f"{',' if number else ''}\n{json.dumps(row)}"
+    yield "\n]}\n"
+
+
+def counts_text(
+    rows: Iterable[Row], advice: Mapping[str, str | None], skipped: Sequence[Skipped]
+) -> Iterator[str]:
+    """`advice` is by model."""
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row["file"], row["model"], row["method"]].append(row)
+    for (file, model, method), group in groups.items():
+        yield f"{_printable(file)}: {_printable(model)}, counted by {_printable(method)}\n\n"
+        for section in (*_tables(group), _comparison(group), _notes(group, advice.get(model))):
+            yield f"{section}\n\n" if section else ""
+    for skip in skipped:
+        yield _printable(f"Skipped {skip.file}:{skip.line}: {skip.reason}") + "\n"
+    yield "Read and Write are a simulation of the cache, starting cold.\n"
+
+
+def _tables(rows: Sequence[Row]) -> list[str]:
+    """One table where it fits. A column with nothing in it is left out."""
+
+    def columns(titles: Mapping[str, str], within: str = "") -> Columns:
+        found = {}
+        for key, title in titles.items():
+            values = [((row[within] or {}) if within else row).get(key) for row in rows]
+            if any(values) or title == "Input":
+                total = [sum(filter(None, values))] if rows[1:] else []
+                found[title] = ["-" if value is None else f"{value:,}" for value in values + total]
+        return found
+
+    lines = {"Line": [str(row["line"]) for row in rows] + (["Total"] if rows[1:] else [])}
+    zones = columns(_ZONES, "zones")
+    logged = {"input_tokens": "Logged", "cache_read_tokens": "Logged read"}
+    totals = columns(_FIGURES) | columns(logged, "logged")
+    whole = _table(lines | zones | totals)
+    return (
+        [whole] if whole.index("\n") <= WIDTH else [_table(lines | zones), _table(lines | totals)]
+    )
+
+
+def _comparison(rows: Sequence[Row]) -> str:
+    compared = [row for row in rows if row.get("compare") and row["input_tokens"]]
+    logged = [row for row in compared if _logged_input(row)]
+    if not compared:
+        return ""
+    table: Columns = {"Counter": [], "Tokens": [], "Median error": []}
+    if logged:
+        total = sum(row["logged"]["input_tokens"] for row in logged)
+        table = {"Counter": ["logged"], "Tokens": [f"{total:,}"], "Median error": [""]}
+    for name in compared[0]["compare"]:
+        counts = [row["compare"][name] for row in logged or compared]
+        error = median(count["error"] for count in counts)
+        table["Counter"].append(name)
+        table["Tokens"].append(f"{sum(count['input_tokens'] for count in counts):,}")
+        table["Median error"].append(f"{error:+.1%}" if logged or name != "ctxaudit" else "")
+    return _table(table)
+
+
+def _notes(rows: Sequence[Row], advice: str | None) -> str:
+    notes = []
+    if not all(row["exact"] for row in rows if row["complete"]):
+        notes += ["These counts are estimates.", _printable(advice or "")]
+    if errors := [abs(r["input_tokens"] / size - 1) for r in rows if (size := _logged_input(r))]:
+        notes.append(f"The median distance from the logged input is {median(errors):.1%}.")
+    if partial := sum(not row["complete"] for row in rows):
+        notes.append(f"For {partial:,} of {len(rows):,}, the log does not show all of the input.")
+    return textwrap.fill(" ".join(filter(None, notes)), WIDTH, break_on_hyphens=False)
+
+
+def _table(columns: Columns) -> str:
+    cells = [[title, *values] for title, values in columns.items()]
+    first, *others = (max(map(len, column)) for column in cells)
+    return "\n".join(
+        "  ".join([label.ljust(first), *map(str.rjust, figures, others)]).rstrip()
+        for label, *figures in zip(*cells, strict=True)
+    )
+
+
+def _printable(text: str) -> str:
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
