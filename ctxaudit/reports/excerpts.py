@@ -1,0 +1,87 @@
+"""Makes text from a log safe to show: `clean` for names and messages, `quote` for prompt text."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from rich.cells import cell_len, chop_cells
+
+MASK = "[masked]"
+WIDTH = 72
+
+# Never after a letter, so that `task-runner-configuration` is not taken for a key.
+_KEY = r"""(?<![A-Za-z])(?:
+    (?:sk-|[sr]k_(?:live|test)_|gh[opusr]_|github_pat_|glpat-|xox[a-z]-|gsk_|AIza|ya29\.)[\w-]{16,}
+  | (?:hf_|xai-|pplx-|npm_|r8_)[A-Za-z0-9]{20,}
+  | A[KS]IA[A-Z0-9]{16}
+  | eyJ[\w-]{8,}\.[\w.-]{8,}
+) | (?<=://)[^\s/@:]*:[^\s/@]+(?=@)"""
+# Too wide for names, in which a long hash is ordinary.
+_SECRET = r"""
+    (?<=PRIVATE\ KEY-----)[\s\S]+
+  | (?i:bearer\s+|basic\s+(?=\S*[\d=])|(?:api.?key|[_-]key|secret|token|passw(?:or)?d)\W{0,2}[:=][\s"'\\]*)
+    (?P<value>(?=[^\s"']*\d)[^\s"']{6,}|[^\s"']{16,})
+  | (?<![\w+/])(?=[\w+/]*\d)(?=[\w+/]*[A-Z])(?=[\w+/]*[a-z])[\w+/]{40,}
+  | (?<![A-Za-z\d])(?=[A-Za-z]*\d)[A-Za-z\d]{32,}
+"""
+_KEYS = re.compile(_KEY, re.VERBOSE | re.ASCII)
+_SECRETS = re.compile(f"{_KEY}|{_SECRET}", re.VERBOSE | re.ASCII)
+_SHOWN_SPACE = {"\n": "\\n", "\r": "\\r", "\t": " "}
+# Controls, format characters (bidi, zero width), surrogates, unassigned, and line separators.
+_UNSAFE = {"Cc", "Cf", "Cs", "Cn", "Zl", "Zp"}
+
+
+@dataclass(frozen=True)
+class Quote:
+    """A span of a prompt with what surrounds it: short, on one line, and with keys masked."""
+
+    before: str
+    span: str
+    after: str
+
+    def __str__(self) -> str:
+        return self.before + self.span + self.after
+
+
+def clean(text: str) -> str:
+    """One inert line: keys are masked, and what could steer a terminal is spelled out."""
+    return _escaped(_KEYS.sub(MASK, text))
+
+
+def quote(before: str, span: str, after: str, width: int = WIDTH) -> Quote:
+    """Masks first, since a key may straddle the span's edge or the cut."""
+    text = before + span + after
+    start, end = len(before), len(before) + len(span)
+    for match in reversed(list(_SECRETS.finditer(text))):
+        low, high = match.span("value" if match["value"] else 0)
+        text = text[:low] + MASK + text[high:]
+        shift = len(MASK) - (high - low)
+        start = start + shift if start >= high else min(start, low)
+        end = max(end, high) + shift if end > low else end
+    before, span, after = map(_escaped, (text[:start].lstrip(), text[start:end], text[end:]))
+    span = shorten(span, width - min(cell_len(before), width // 4) - bool(after))
+    room = width - cell_len(span)
+    before = shorten(before[::-1], max(room - cell_len(after), (room + 1) // 2))[::-1]
+    return Quote(before, span, shorten(after.rstrip(), room - cell_len(before)))
+
+
+def snippet(text: str, width: int = WIDTH) -> str:
+    """The opening of a prompt's text."""
+    return quote("", " ".join(text[: width + 400].split()), "", width).span
+
+
+def shorten(text: str, width: int) -> str:
+    """To at most `width` columns."""
+    if cell_len(text) <= width:
+        return text
+    return chop_cells(text, width - 1)[0].rstrip() + "…" if width > 2 else "…"[:width]
+
+
+def _escaped(text: str) -> str:
+    if text.isprintable():
+        return text
+    return "".join(
+        _SHOWN_SPACE.get(char)
+        or (ascii(char)[1:-1] if unicodedata.category(char) in _UNSAFE else char)
+        for char in text
+    )
