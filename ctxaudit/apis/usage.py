@@ -95,7 +95,8 @@ def _gemini(usage: Json, tokens: int) -> Usage:
     return Usage(
         tokens + (by_tools or 0),
         _sum(number(usage, "candidatesTokenCount", "candidates_token_count"), reasoning),
-        number(usage, "cachedContentTokenCount", "cached_content_token_count"),
+        # Gemini leaves out a count of zero.
+        number(usage, "cachedContentTokenCount", "cached_content_token_count") or 0,
         reasoning=reasoning,
         context=tokens if by_tools else None,
     )

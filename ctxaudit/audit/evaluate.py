@@ -176,14 +176,16 @@ class PromptAudit:
         saved = self.pricer.saving([trial.remedy]) if trial.remedy else None
         risk = trial.text(rule.risk) if rule.risk else rule.change and rule.change.loses
         is_large = bool(saved) and (saved or 0) >= COSTLY_SHARE * (self._log.replay.bill.cost or 0)
-        costly = verdict.severity == "warning" and is_large and not risk and not rule.severity
+        confidence = trial.first_that_holds(rule.confidence) or "low"
+        is_sure = not risk and confidence != "low"
+        costly = verdict.severity == "warning" and is_large and is_sure and not rule.severity
         places = chain.from_iterable(hit.places or [Place(hit.call)] for hit in verdict.hits)
         return Finding(
             rule=rule.id,
             category=rule.category,
             prompt=self._whole.calls[0].prompt,
             severity=rule.severity or ("error" if costly else verdict.severity),
-            confidence=trial.first_that_holds(rule.confidence) or "low",
+            confidence=confidence,
             calls=len(verdict.numbers),
             message=trial.text(rule.message),
             details=tuple(filter(str.strip, trial.value(rule.details).splitlines())),

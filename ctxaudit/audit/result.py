@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from fnmatch import fnmatch
 from functools import cached_property
 
 from ctxaudit.audit.evaluate import PromptAudit
@@ -11,6 +10,7 @@ from ctxaudit.audit.finding import Finding
 from ctxaudit.audit.notes import cache_agreement, notes, unpriced_models
 from ctxaudit.audit.projection import Projection, project
 from ctxaudit.audit.rule import Rule
+from ctxaudit.audit.savings import Pricer
 from ctxaudit.audit.score import Score, score
 from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings, Suppression
@@ -78,7 +78,7 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
             hiding = [entry for entry in settings.suppressions if _hides(entry, finding, files)]
             used.update(hiding)
             suppressed += bool(hiding)
-            kept += [] if hiding else [replace(finding, projected=projection.of(finding.saving))]
+            kept += [] if hiding else [_projected(finding, prompt_audit.pricer, projection)]
         for rule_id, need in prompt_audit.unanswered.items():
             lacking[rule_id].append(need)
         safe, everything = prompt_audit.pricer.total(kept)
@@ -105,9 +105,16 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
     )
 
 
+def _projected(finding: Finding, pricer: Pricer, projection: Projection) -> Finding:
+    saved = finding.saving
+    if projection.logged_calls == 1 and finding.remedy and finding.category == "cache":
+        saved = pricer.saving_when_repeated(finding.remedy)
+    return replace(finding, projected=projection.of(saved))
+
+
 def _hides(suppression: Suppression, finding: Finding, files: set[str]) -> bool:
     return (
         suppression.rule in (None, finding.rule)
         and suppression.prompt in (None, finding.prompt)
-        and all(fnmatch(file, suppression.path or "*") for file in files)
+        and all(map(suppression.covers, files))
     )

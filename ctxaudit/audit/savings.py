@@ -6,8 +6,9 @@ from functools import cached_property
 
 from ctxaudit.audit.finding import Finding
 from ctxaudit.changes import CHANGES, Editor, Remedy
+from ctxaudit.changes.repeat import next_like
 from ctxaudit.measures import Log, NotShown
-from ctxaudit.replay import dollars, saving, simulated_bill
+from ctxaudit.replay import cost_of, dollars, saving, simulate, simulated_bill
 from ctxaudit.trace import Call
 
 
@@ -46,6 +47,17 @@ class Pricer:
             return 0
         after = simulated_bill(changed, self._log.catalog).cost
         return None if after is None else saving(logged, self._before, after)
+
+    def saving_when_repeated(self, remedy: Remedy) -> int | None:
+        """One call shows no cache. This is what each later call like it would save."""
+        catalog = self._log.catalog
+        editor = Editor(catalog, self._log.trace.tokenizer)
+        pair = [self.calls[0], next_like(self.calls[0], editor)]
+        before, after = (
+            cost_of(calls[-1], simulate(calls, catalog)[-1], catalog)
+            for calls in (pair, remedy.apply(pair, editor))
+        )
+        return None if before is None or after is None else max(0, before - after)
 
     def combine(self, remedies: Iterable[Remedy], chosen: Sequence[Remedy] = ()) -> list[Remedy]:
         """Adds to `chosen` each remedy that still saves beside the others, the largest first."""

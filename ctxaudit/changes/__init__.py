@@ -1,6 +1,18 @@
 """Trace-to-trace rewrites. A finding's saving, a what-if and a fix are all made of these."""
 
-from ctxaudit.changes import binary, history, memory, repeats, results, summaries, tools
+from ctxaudit.changes import (
+    binary,
+    history,
+    hoist,
+    limits,
+    markers,
+    memory,
+    repeats,
+    results,
+    steady,
+    summaries,
+    tools,
+)
 from ctxaudit.changes.change import Change, Remedy
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.turns import Trimmer
@@ -22,9 +34,18 @@ _CHANGES: list[Change] = [
     # Tools and limits
     Change("drop-unused-tools", tools.drop_unused, "The model cannot call a dropped tool."),
     Change("defer-tools", tools.defer, "A rare request may need one of these tools, and miss it."),
+    Change("reserve-output", limits.reserve_output),
     # Model and price
+    Change("stay-under-price-step", limits.stay_under_price_step, "Older history is forgotten."),
     Change("cheaper-summaries", summaries.cheapen, "Summaries may be worse.", writable=False),
     # Cache
+    Change("pin-settings", steady.pin_settings, writable=False),
+    Change("move-instructions", steady.move_instructions),
+    Change("stabilize-tools", steady.stabilize_tools),
+    Change("append-only", steady.append_only),
+    Change("set-lifetime", markers.set_lifetime),
+    Change("place-markers", markers.place_markers),
+    Change("hoist-fixed-text", hoist.hoist_fixed_text),
 ]
 CHANGES = {change.name: change for change in _CHANGES}
 

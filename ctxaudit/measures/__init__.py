@@ -1,12 +1,25 @@
 """Named, documented facts about a call, a session or a prompt, computed on demand."""
 
+from ctxaudit.measures.cache import Cache
 from ctxaudit.measures.calls import Calls
+from ctxaudit.measures.estimates import Estimates
+from ctxaudit.measures.fit import window_use
 from ctxaudit.measures.hits import Hit, Hits, Place
+from ctxaudit.measures.replies import Replies
+from ctxaudit.measures.text import Text
 from ctxaudit.measures.topic import Log, NotShown, Topic
+from ctxaudit.measures.window import Window
+from ctxaudit.measures.zones import Zones
 
 # By the names that rules use.
 TOPICS: dict[str, type[Topic]] = {
     "calls": Calls,
+    "zones": Zones,
+    "text": Text,
+    "window": Window,
+    "replies": Replies,
+    "estimates": Estimates,
+    "cache": Cache,
 }
 
-__all__ = ["TOPICS", "Hit", "Hits", "Log", "NotShown", "Place", "Topic"]
+__all__ = ["TOPICS", "Hit", "Hits", "Log", "NotShown", "Place", "Topic", "window_use"]

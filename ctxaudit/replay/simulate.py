@@ -56,13 +56,8 @@ def as_billed(call: Call, simulated: Tokens) -> Tokens:
     read = min(total, simulated.read if usage.read is None else usage.read)
     write = min(total - read, simulated.write if usage.write is None else usage.write)
     long_write = usage.long_write
-    if long_write is None:
-        asked = simulated.long_write / simulated.write if simulated.write else _asks_long(call)
-        long_write = round(write * asked)
+    if long_write is None and simulated.write:
+        long_write = write * simulated.long_write // simulated.write
+    elif long_write is None:
+        long_write = write if write and (call.lifetime or 0) > HALF_HOUR else 0
     return Tokens(total, call.output_tokens or 0, read, write, min(write, long_write))
-
-
-def _asks_long(call: Call) -> bool:
-    markers = call.messages.markers() or call.system.markers() or call.tools.markers()
-    lifetime = call.options.auto_marker or (markers[-1].block.marker if markers else None)
-    return (call.options.cache_lifetime or lifetime or 0) > HALF_HOUR

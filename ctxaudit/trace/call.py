@@ -140,11 +140,17 @@ class Call(NamedTuple):
         return self.reply is not None and self.reply.error is not None
 
     @property
-    def is_marked(self) -> bool:
-        """Whether the request has any cache marker."""
+    def lifetime(self) -> int | None:
+        """The cache lifetime that the request asks for, by an option or by its last marker."""
+        if asked := self.options.cache_lifetime or self.options.auto_marker:
+            return asked
         chains = self.messages, self.system, self.tools
-        marked = (chain.marked or (chain and chain.block.marker) for chain in chains)
-        return self.options.auto_marker is not None or any(marked)
+        return next((link.block.marker for c in chains for link in c.markers()[-1:]), None)
+
+    @property
+    def is_marked(self) -> bool:
+        chains = self.messages, self.system, self.tools
+        return self.options.auto_marker is not None or any(chain.markers() for chain in chains)
 
     @property
     def own_tokens(self) -> int:

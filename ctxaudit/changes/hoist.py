@@ -1,0 +1,120 @@
+"""Moves what changes from call to call behind what does not."""
+
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+
+from ctxaudit.assembly.template import Run, Shape, Template
+from ctxaudit.changes.editor import Editor
+from ctxaudit.changes.markers import place_markers, split_block
+from ctxaudit.trace import Block, Call, Chain, Kind, Part
+
+# Messages that calls share are worth moving a filling for, from this size.
+SHARED_TOKENS = 256
+
+
+def hoist_fixed_text(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """Move clocks, ids and other changing spans behind the fixed text and its cache marker."""
+    template = Template([call for call in calls if not call.rejected] or calls)
+    past_messages = _strands_messages(calls, template)
+    replaced: dict[Chain, list[Block]] = {}
+    lifted: dict[Chain, str] = {}
+    for call in calls:
+        system, turn = template.system(call), template.turn(call)
+        if call.system not in lifted:
+            leaving = [run for run in (*system.body, *system.tail) if not run.fixed]
+            lifted[call.system] = _text_of(leaving) if past_messages else ""
+        if turn.fillings:
+            replaced |= _rearranged(call, turn, editor)
+
+    rewrite = editor.rewriter(lambda link: replaced.get(link, [link.block]), keep_markers=False)
+    systems: dict[Chain, Chain] = {}
+    moved = []
+    for call in calls:
+        if call.system not in systems:
+            systems[call.system] = _system(call, template.system(call), past_messages, editor)
+        moved.append(
+            editor.edit(call, system=systems[call.system], messages=rewrite(call.messages))
+        )
+    if all(new is old for new, old in zip(moved, calls, strict=True)):
+        return moved
+    marked = place_markers(moved, editor)
+    return [
+        _with_tail(new, lifted[old.system], editor) for new, old in zip(marked, calls, strict=True)
+    ]
+
+
+def _strands_messages(calls: Sequence[Call], template: Template) -> bool:
+    """Whether a changing system prompt is followed by messages that would otherwise be cached."""
+    by_number = {call.number: call for call in calls}
+    stranding = 0
+    for before, call in pairwise(calls):
+        before = by_number.get(-1 if call.previous is None else call.previous, before)
+        if before.system.digest != call.system.digest:
+            shared = call.messages.shared_with(before.messages).tokens
+            stranding += max(shared, template.turn(call).fixed_tokens) >= SHARED_TOKENS
+    return stranding * 4 >= len(calls)
+
+
+def _text_of(runs: Sequence[Run]) -> str:
+    return "\n".join(run.link.block.text[slice(*run.span)].strip() for run in runs)
+
+
+def _kept(call: Call, runs: Sequence[Run], editor: Editor) -> list[Block]:
+    """The runs' blocks, without their fillings."""
+    blocks = []
+    for link, group in groupby(runs, lambda run: run.link):
+        spans = [run.span for run in group if run.fixed]
+        if spans == [(0, link.block.length)]:
+            blocks.append(link.block)
+        elif spans:
+            text = link.block.text
+            blocks += split_block(call, link.block, [_joined(text, spans)], editor)
+    return blocks
+
+
+def _joined(text: str, spans: Sequence[tuple[int, int]]) -> str:
+    """A filling that ended a line leaves the line break behind."""
+    joined = ""
+    for start, end in spans:
+        broken = joined and not joined.endswith("\n") and text[start - 1] == "\n"
+        joined += ("\n" if broken else "") + text[start:end]
+    return joined.lstrip("\n")
+
+
+def _behind(call: Call, runs: Sequence[Run], editor: Editor, *, opens: bool) -> list[Block]:
+    """The runs as blocks that follow others: text is joined, documents and media stay whole."""
+    blocks = []
+    for is_text, group in groupby(runs, lambda run: run.link.block.kind is Kind.TEXT):
+        stretch = list(group)
+        joined = Part(Kind.TEXT, stretch[0].link.block.role, _text_of(stretch))
+        parts = [joined] if is_text else [run.link.block.part for run in stretch]
+        blocks += [editor.block(call, part._replace(opens=opens, marker=None)) for part in parts]
+    return blocks
+
+
+def _system(call: Call, shape: Shape, past_messages: bool, editor: Editor) -> Chain:
+    runs = [*shape.body, *shape.tail]
+    if past_messages and not all(run.fixed for run in runs):
+        return editor.chain(_kept(call, runs, editor))
+    if not shape.fillings:
+        return call.system
+    behind = _behind(call, [*shape.fillings, *shape.tail], editor, opens=True)
+    return editor.chain(_kept(call, shape.body, editor) + behind)
+
+
+def _rearranged(call: Call, shape: Shape, editor: Editor) -> dict[Chain, list[Block]]:
+    """The whole turn takes the place of its first block."""
+    first, *rest = _kept(call, shape.body, editor)
+    blocks = [editor.block(call, first.part._replace(opens=True)), *rest]
+    blocks += _behind(call, [*shape.fillings, *shape.tail], editor, opens=False)
+    links = list(dict.fromkeys(run.link for run in (*shape.body, *shape.tail)))
+    return {link: [] for link in links} | {links[0]: blocks}
+
+
+def _with_tail(call: Call, text: str, editor: Editor) -> Call:
+    """Text that is sent last and never stored in the history, so it costs the cache nothing."""
+    if not text:
+        return call
+    own_message = call.api.startswith("openai")
+    part = Part(Kind.TEXT, "system" if own_message else "user", text, opens=own_message)
+    return editor.edit(call, messages=editor.chain([editor.block(call, part)], call.messages))

@@ -1,0 +1,23 @@
+"""The call that an application would make after the only one in a log."""
+
+from dataclasses import replace
+
+from ctxaudit.assembly.template import Template, turn_links
+from ctxaudit.changes.editor import Editor
+from ctxaudit.trace import Block, Call, Chain, Kind
+
+
+def next_like(call: Call, editor: Editor) -> Call:
+    """The same template, with another question and with its clocks and ids moved on."""
+    template = Template([call])
+    changed: dict[Chain, Block] = {}
+    for run in reversed(template.system(call).fillings + template.turn(call).fillings):
+        block = changed.get(run.link, run.link.block)
+        text = f"{block.text[: run.span.start]}~{block.text[run.span.start :]}"
+        changed[run.link] = editor.block(call, block.part._replace(text=text))
+    for link in [] if template.turn(call).fillings else turn_links(call.messages):
+        other = ~link.block.digest
+        changed[link] = replace(link.block, kind=Kind.OTHER, digest=other, opening=other)
+    rewrite = editor.rewriter(lambda link: [changed.get(link, link.block)])
+    later = editor.edit(call, system=rewrite(call.system), messages=rewrite(call.messages))
+    return later._replace(number=call.number + 1, time=None)

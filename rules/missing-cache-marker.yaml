@@ -1,0 +1,29 @@
+version: 1
+id: missing-cache-marker
+category: cache
+for: prompt
+summary: Text that calls share has no cache marker, on a model that needs one.
+params: {min_saving: 0.1}
+let:
+  found: cache.unmarked
+  large: found and found.worst.tokens >= cache.minimum
+when:
+  warning: large and (not saving.known or saving.share >= min_saving)
+  info: large and found.calls >= 3 and saving.usd > 0
+evidence: found
+confidence: {high: found.calls >= 3, medium: true}
+message: >-
+  Up to {{ found.worst.tokens | number }} tokens
+  {{ 'of the conversation are resent' if found.worst.in_history else 'are the same from call to call' }}
+  with no cache marker, so they are billed in full each time.
+why: >-
+  Claude caches nothing without a marker, and GPT-5.6 and later cache only whole messages unless
+  one says otherwise. A cache read costs a tenth of plain input, or less.
+example: |
+  system: [{"type": "text", "text": "... 4,000 fixed tokens ..."}]
+fix: >-
+  Put {{ calls.api.marker or 'a cache marker' }} on the last block of the fixed text
+  {%- if found.worst.in_history %}, and on the last block of {{ calls.api.messages }} in every call
+  {%- endif %}.
+remedy: {change: place-markers}
+silences: [unread-cache-writes, low-cache-hit-rate]

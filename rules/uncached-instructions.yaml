@@ -1,0 +1,22 @@
+version: 1
+id: uncached-instructions
+category: cache
+for: prompt
+summary: Long `instructions` go to a model that never caches them.
+params: {min_tokens: 1024}
+let:
+  found: cache.instructions
+when:
+  warning: found and found.worst.tokens >= min_tokens
+evidence: found
+message: >-
+  {{ calls.model }} puts instructions after the input, so their
+  {{ found.worst.tokens | number }} tokens are billed in full on every call.
+why: >-
+  From GPT-6.2, the Responses API's top-level `instructions` are placed last, where no cache
+  reaches them.
+example: |
+  {"model": "gpt-6.2-sol", "instructions": "... 3,000 tokens ...", "input": "..."}
+fix: 'Send them as the first item of input: {"role": "developer", "content": ...}.'
+remedy: {change: move-instructions}
+silences: [unread-cache-writes, low-cache-hit-rate]

@@ -1,0 +1,23 @@
+version: 1
+id: unread-cache-writes
+category: cache
+for: prompt
+summary: Calls pay to write to the cache what no call reads.
+params: {min_tokens: 256, min_calls: 4, min_share: 0.5, min_saving: 0.03}
+let:
+  found: cache.unread_writes(min_tokens)
+when:
+  warning: found.calls >= min_calls and found.share >= min_share and saving.share >= min_saving
+evidence: found
+message: >-
+  {{ found.tokens | number }} tokens were written to the cache at a premium, and never read.
+why: >-
+  On Claude, and on GPT-5.6 and later, a write costs at least a quarter more than plain input. A
+  question or a document that is sent once should not be written.
+example: |
+  Each call writes its own 1,500-token question behind a shared system prompt.
+fix: >-
+  {% if cache.family == 'gpt-markers' %}Set prompt_cache_options.mode to "explicit", and put
+  {% else %}Put{% endif %} {{ calls.api.marker or 'a cache marker' }} only on text that another
+  call sends again within the cache's lifetime.
+remedy: {change: place-markers}

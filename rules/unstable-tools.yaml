@@ -1,0 +1,41 @@
+version: 1
+id: unstable-tools
+category: cache
+for: prompt
+summary: The tool list differs between calls, in order, key order or membership.
+params: {min_lost_share: 0.05}
+let:
+  found: cache.changed_tools
+  change: found.worst.change
+when:
+  warning: >-
+    found and found.tokens >= min_lost_share * cache.readable_tokens
+    and (not saving.known or saving.usd > 0)
+  info: found and found.calls >= 3
+evidence: found
+confidence: {high: found.calls >= 3, medium: true}
+message: >-
+  {{ {'order': 'The same tools arrive in another order',
+      'key order': 'The same tools arrive with their JSON keys in another order',
+      'set': 'Tools are added or removed within a conversation',
+      'definition': "A tool's definition changes between calls"}[change] }},
+  which loses up to {{ found.worst.tokens | number }} cached tokens a call.
+why: >-
+  Tools come first in the prompt, so any difference in them, even of key order, loses the whole
+  cache: the tools, the system prompt and the history.
+example: |
+  call 1  tools: [search, read_file, run_tests]
+  call 2  tools: [run_tests, search, read_file]
+fix: >-
+  {% if change == 'set' %}Send one {{ calls.api.tools }} list for the whole conversation
+  {%- if calls.api.name.startswith('openai') %}, and narrow it with tool_choice.allowed_tools
+  {%- endif %}.
+  {% elif change == 'definition' %}Keep what changes out of {{ calls.api.tools }}: send it in the
+  last message.
+  {% else %}Sort {{ calls.api.tools }} by name, and serialise each schema with sorted keys, after
+  any gateway that may reorder them.{% endif %}
+risk: >-
+  {% if change in ['set', 'definition'] %}The model is offered tools, or versions of them, that
+  some calls now leave out.{% endif %}
+remedy: {change: stabilize-tools}
+silences: [dynamic-prefix, misplaced-cache-marker, unread-cache-writes, low-cache-hit-rate]

@@ -1,0 +1,161 @@
+import pytest
+
+from tests import cache_faults as faults
+from tests.traffic import Writer, chat, claude, message, moment, text
+
+# The mechanism, the one rule that names it, words of its message, and where it points.
+FAULTS = [
+    (faults.clock_first, "dynamic-prefix", "A clock", "system[0]"),
+    (faults.clock_in_an_agents_system_prompt, "dynamic-prefix", "A clock", "system[0]"),
+    (faults.clock_in_an_openai_chat, "dynamic-prefix", "A clock", "messages[0]"),
+    (faults.recalled_memory_first, "dynamic-prefix", "Memory", "system[0]"),
+    (faults.name_first_in_a_user_message, "dynamic-prefix", "in the message", "messages[0]"),
+    (faults.billing_header_through_a_gateway, "dynamic-prefix", "An id", "system[0]"),
+    (faults.shuffled_tools, "unstable-tools", "tools arrive in another order", "tools["),
+    (faults.shuffled_schema_keys, "unstable-tools", "JSON keys", "tools["),
+    (faults.tools_added_midway, "unstable-tools", "added or removed", "tools["),
+    (faults.arguments_reserialised, "rewritten-history", "key order", "messages["),
+    (faults.sliding_window, "rewritten-history", "oldest messages", "messages[1]"),
+    (faults.sliding_window_on_openai, "rewritten-history", "oldest messages", "messages[1]"),
+    (faults.results_shortened, "rewritten-history", "tool result", "messages["),
+    (faults.thinking_stripped, "rewritten-history", "thinking", "messages["),
+    (faults.memory_shown_once, "rewritten-history", "last message", "messages["),
+    (faults.no_marker, "missing-cache-marker", "no cache marker", "system[0]"),
+    (faults.history_unmarked, "missing-cache-marker", "of the conversation", "messages["),
+    (faults.explicit_mode_without_markers, "missing-cache-marker", "no cache", "messages[0]"),
+    (faults.shared_text_and_question_in_one_message, "missing-cache-marker", "no", "messages[0]"),
+    (faults.marker_on_the_question, "misplaced-cache-marker", "that changes", "messages[0]"),
+    (faults.clock_ends_the_marked_block, "misplaced-cache-marker", "that changes", "system[0]"),
+    (faults.transcript_packed_in_one_message, "misplaced-cache-marker", "changes", "messages[0]"),
+    (faults.marker_outruns_the_look_back, "misplaced-cache-marker", "20 blocks", "messages["),
+    (faults.marker_stops_advancing, "misplaced-cache-marker", "not advance", "messages[2]"),
+    (faults.five_markers, "misplaced-cache-marker", "5 cache markers", "system[4]"),
+    (faults.marker_under_the_minimum, "misplaced-cache-marker", "4,096", "system[0]"),
+    (faults.gaps_outlast_the_lifetime, "cache-expired", "8 min", ""),
+    (faults.long_lifetime_unneeded, "cache-expired", "did not need", ""),
+    (faults.one_off_questions_written, "unread-cache-writes", "never read", ""),
+    (faults.tool_choice_flips, "cache-setting-changed", "tool_choice", "tool_choice"),
+    (faults.fresh_cache_key, "cache-setting-changed", "prompt_cache_key", "prompt_cache_key"),
+    (faults.instructions, "uncached-instructions", "after the input", "instructions"),
+    (faults.reads_stay_flat, "low-cache-hit-rate", "stay at 3,072", ""),
+]
+
+
+@pytest.fixture
+def scan(cli, log):
+    def run(records, select="cache"):
+        return cli("scan", log(records), "--select", select, "--format", "json").json
+
+    return run
+
+
+@pytest.mark.parametrize(("build", "rule", "words", "path"), FAULTS)
+def test_one_cause_gives_one_finding(scan, build, rule, words, path):
+    [finding] = scan(build(Writer(1)))["findings"]
+    assert (finding["rule"], finding["severity"] != "info") == (rule, True)
+    assert words in finding["message"]
+    assert finding["locations"][0]["path"].startswith(path)
+
+
+def two_tenants(writer):
+    shared = writer.prose(2000)
+    heads = [f"You work for {name}.\n{shared}" for name in ("Northwind", "Contoso")]
+    return faults.questions(writer, lambda n: [text(heads[n % 2], True)], count=60)
+
+
+def prompt_edited_once(writer):
+    old = writer.prose(2000)
+    heads = old, f"{writer.sentence()} {old}"
+    return faults.questions(writer, lambda n: [text(heads[n >= 30], True)], count=60)
+
+
+def days_apart(writer):
+    fixed = writer.prose(2000)
+    return faults.questions(writer, lambda _: [text(fixed)], gap=90_000)
+
+
+def lone(writer, opening):
+    system = [text(f"{opening}\n{writer.prose(2000)}", True)]
+    return [claude(0, system=system, messages=[message("user", "Hello")])["request"]]
+
+
+HEALTHY = {
+    "agent": faults.small_agent,
+    "claude chat": faults.claude_chat,
+    "openai chat": lambda writer: chat(writer, 8, writer.prose(1500)),
+    "clock behind the marker": faults.clock_last,
+    "too little to cache": lambda writer: faults.clock_first(writer, size=700),
+    "header at anthropic": lambda w: faults.billing_header(
+        w, "https://api.anthropic.com/v1/messages"
+    ),
+    "two tenants": two_tenants,
+    "prompt edited once": prompt_edited_once,
+    "days apart": days_apart,
+    "lone fixed date": lambda writer: lone(writer, "In force since 2025-01-06 at 08:30."),
+    "cached instructions": lambda writer: faults.instructions(writer, "gpt-5.2"),
+    "ledger that keeps up": lambda _: faults.ledger(lambda n: n and 5888 + 2000 * n),
+}
+
+
+@pytest.mark.parametrize("name", HEALTHY)
+def test_healthy_logs_are_quiet(scan, name):
+    report = scan(HEALTHY[name](Writer(1)))
+    assert (report["findings"], report["score"]) == ([], 100)
+
+
+def test_a_lone_clock_is_a_warning_of_low_confidence(scan):
+    [finding] = scan(lone(Writer(1), f"The current time is {moment(0)}."))["findings"]
+    assert (finding["severity"], finding["confidence"]) == ("warning", "low")
+
+
+def test_a_symptom_speaks_when_its_cause_is_not_selected(scan):
+    records = faults.clock_first(Writer(1))
+    rules = [finding["rule"] for finding in scan(records, "unread-cache-writes")["findings"]]
+    assert rules == ["unread-cache-writes"]
+
+
+def test_logged_reads_outweigh_an_absent_marker(scan):
+    """A gateway may add the markers that the application leaves out."""
+    records = faults.no_marker(Writer(1))
+    for n, record in enumerate(records):
+        cached = "cache_read_input_tokens" if n else "cache_creation_input_tokens"
+        record["response"]["usage"] = {"input_tokens": 30, "output_tokens": 30, cached: 1500}
+    assert scan(records)["findings"] == []
+
+
+def as_gemini(system, question):
+    body = {
+        "systemInstruction": {"parts": [{"text": system}]},
+        "contents": [{"role": "user", "parts": [{"text": question}]}],
+    }
+    host = "https://generativelanguage.googleapis.com"
+    return {"url": f"{host}/v1beta/models/gemini-2.5-flash:generateContent", "request": body}
+
+
+def as_bedrock(system, question):
+    body = {
+        "system": [{"text": system}, {"cachePoint": {"type": "default"}}],
+        "messages": [{"role": "user", "content": [{"text": question}]}],
+    }
+    model = "us.anthropic.claude-sonnet-4-5-20250929-v1:0"
+    host = "https://bedrock-runtime.us-east-1.amazonaws.com"
+    return {"url": f"{host}/model/{model}/converse", "request": body}
+
+
+def as_responses(system, question):
+    return {"request": {"model": "gpt-5", "instructions": system, "input": question}}
+
+
+@pytest.mark.parametrize(
+    ("wire", "path"),
+    [(as_gemini, "systemInstruction"), (as_bedrock, "system[0]"), (as_responses, "instructions")],
+)
+def test_a_clock_is_placed_in_each_wire_format(scan, wire, path):
+    writer = Writer(1)
+    fixed = writer.prose(3000)
+    [finding] = scan([wire(f"{moment(n)}\n{fixed}", writer.prose(20)) for n in range(6)])[
+        "findings"
+    ]
+    assert finding["rule"] == "dynamic-prefix"
+    assert finding["locations"][0]["path"].startswith(path)
+    assert finding["saving_usd"] > 0
