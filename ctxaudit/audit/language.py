@@ -1,12 +1,14 @@
 """The language of rules: sandboxed Jinja expressions and templates over the measures."""
 
+import operator
 from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any
 
-from jinja2 import StrictUndefined, Undefined, nodes
+from jinja2 import StrictUndefined, Template, Undefined, nodes
 from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2.visitor import NodeTransformer
 
 Lookup = Callable[[str], Any]
 
@@ -29,8 +31,36 @@ FILTERS: dict[str, Callable[..., str]] = {
     "plural": _plural,
 }
 
-ENVIRONMENT = ImmutableSandboxedEnvironment(undefined=StrictUndefined, optimized=False)
-ENVIRONMENT.filters |= FILTERS
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    """Judges an attribute once for each type, since that is the slowest step of most rules."""
+
+    def __init__(self) -> None:
+        super().__init__(undefined=StrictUndefined, optimized=False)
+        self.filters |= FILTERS | {"_look_up": operator.call}
+        self._judged: dict[tuple[type, str], bool] = {}
+
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        key = type(obj), attr
+        if key not in self._judged:
+            self._judged[key] = super().is_safe_attribute(obj, attr, value)
+        return self._judged[key]
+
+
+ENVIRONMENT = _Sandbox()
+
+
+class _LateNames(NodeTransformer):
+    """Has a name looked up only when it is reached, so that `a and b` may never measure `b`."""
+
+    def __init__(self, names: set[str]) -> None:
+        self._names = names
+
+    def visit_Name(self, node: nodes.Name) -> nodes.Node:
+        if node.name not in self._names:
+            return node
+        lookup, name = nodes.Name("_lookup", "load"), nodes.Const(node.name)
+        return nodes.Filter(lookup, "_look_up", [name], [], None, None, lineno=node.lineno)
 
 
 class Code:
@@ -40,7 +70,10 @@ class Code:
         self.source, self.is_text = source, is_text
 
     @cached_property
-    def tree(self) -> nodes.Node:
+    def tree(self) -> nodes.Template:
+        return self._parse()
+
+    def _parse(self) -> nodes.Template:
         if self.is_text:
             return ENVIRONMENT.parse(self.source)
         parser = Parser(ENVIRONMENT, self.source, state="variable")
@@ -57,13 +90,15 @@ class Code:
         return {name.name for name in found} - defined - ENVIRONMENT.globals.keys()
 
     @cached_property
-    def _run(self) -> Callable[[dict[str, Any]], Any]:
-        if self.is_text:
-            return ENVIRONMENT.from_string(self.source).render
-        return ENVIRONMENT.compile_expression(self.source, undefined_to_none=False)
+    def _compiled(self) -> Template:
+        tree = _LateNames(self.names).visit(self._parse())
+        return ENVIRONMENT.from_string(tree.set_environment(ENVIRONMENT))
 
     def __call__(self, lookup: Lookup) -> Any:
-        value = self._run({name: lookup(name) for name in self.names})
+        compiled = self._compiled
+        context = compiled.new_context({"_lookup": lookup, **ENVIRONMENT.globals}, shared=True)
+        text = "".join(compiled.root_render_func(context))
+        value = text if self.is_text else context.vars["_value"]
         # Turning an undefined value into text raises the error that names it.
         return str(value) if isinstance(value, Undefined) else value
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from ctxaudit.changes import CHANGES, Change
 CATEGORIES = "budget", "cache", "history", "retrieval", "tools"
 SEVERITIES = "error", "warning", "info"  # worst first
 CONFIDENCES = "high", "medium", "low"
+
+Keys = tuple[str | int, ...]  # the way to a value in a rule's file
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,25 @@ class Rule:
     change_params: Mapping[str, Code]
     silences: tuple[str, ...]
     severity: str | None = None  # set by the configuration, in place of the one that holds
+
+    @cached_property
+    def code(self) -> dict[Keys, Code]:
+        """Every expression and template."""
+        groups = {
+            ("let",): self.let,
+            ("when",): self.when,
+            ("confidence",): self.confidence,
+            ("remedy", "with"): self.change_params,
+            (): {
+                key: getattr(self, key) for key in ("evidence", "message", "details", "fix", "risk")
+            },
+        }
+        return {
+            (*keys, name): code
+            for keys, group in groups.items()
+            for name, code in group.items()
+            if code
+        }
 
     @classmethod
     def parse(cls, data: Mapping[str, Any], path: Path) -> "Rule":

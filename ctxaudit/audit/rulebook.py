@@ -1,43 +1,95 @@
 """Loads the rules, and applies the configuration to them."""
 
-from collections.abc import Collection, Iterable
+import json
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-import yaml
-
-from ctxaudit.audit.rule import CATEGORIES, Rule
+from ctxaudit.audit.mistakes import Mistake, mistakes, unknown
+from ctxaudit.audit.rule import CATEGORIES, Keys, Rule
 from ctxaudit.bundled import bundled
+from ctxaudit.changes import CHANGES
 from ctxaudit.config import Settings
-from ctxaudit.errors import UsageError, did_you_mean
+from ctxaudit.config.documents import Document, load_document
+from ctxaudit.errors import UsageError
+
+VERSION = 1
+SCHEMA = Path(__file__).with_name("rule.schema.json")
+
+_KINDS = {
+    bool: "true or false",
+    int: "a number",
+    float: "a number",
+    str: "text",
+    list: "a list",
+    dict: "a mapping",
+}
 
 
 def rule_files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.suffix in (".yaml", ".yml"))
+    """The YAML files under a folder, other than fixtures, configuration and hidden ones."""
+
+    def is_rule(path: Path) -> bool:
+        aside = any(part == "fixtures" or part[0] == "." for part in path.relative_to(folder).parts)
+        return path.suffix in (".yaml", ".yml") and path.stem != "ctxaudit" and not aside
+
+    return sorted(filter(is_rule, folder.rglob("*")))
 
 
-def all_rules(settings: Settings) -> dict[str, Rule]:
-    paths = rule_files(bundled("rules"))
-    rules = [Rule.parse(yaml.load(path.read_bytes(), yaml.CSafeLoader), path) for path in paths]
-    return {rule.id: rule for rule in rules}
+def all_rules(settings: Settings, *, check_built_in: bool = False) -> dict[str, Rule]:
+    """The built-in rules and the user's. Ours are checked only on request, to start quickly."""
+    paths = {
+        os.path.realpath(path): (path, check_built_in) for path in rule_files(bundled("rules"))
+    }
+    for path in _users_files(settings):
+        paths.setdefault(os.path.realpath(path), (path, True))
+    rules: dict[str, Rule] = {}
+    unchecked = []
+    for path, needs_check in paths.values():
+        document = load_document(path)
+        if needs_check:
+            _check_shape(document, rules)
+            unchecked.append(document)
+        rules[document.data["id"]] = Rule.parse(document.data, path)
+    found = [
+        (str(document.path), _line(document, mistake), mistake.message)
+        for document in unchecked
+        for mistake in mistakes(rules[document.data["id"]], rules)
+    ]
+    if found:
+        raise UsageError("\n".join("{}:{}: {}".format(*each) for each in sorted(set(found))))
+    return rules
+
+
+def configured_rules(settings: Settings) -> dict[str, Rule]:
+    """Every rule, with the configured severities and parameters."""
+    rules = all_rules(settings)
+    check_names(settings, rules)
+    return {name: configured(rule, settings, rules) for name, rule in rules.items()}
+
+
+def check_names(settings: Settings, rules: Collection[str]) -> None:
+    for key in "select", "ignore":
+        _require(
+            settings, (key,), getattr(settings, key), [*rules, *CATEGORIES], "rule or category"
+        )
+    for key in "severities", "params":
+        _require(settings, (key,), getattr(settings, key), rules, "rule")
+    for index, entry in enumerate(settings.suppressions):
+        if entry.rule and entry.rule not in rules:
+            raise settings.error(
+                ("suppressions", index, "rule"), unknown("rule", entry.rule, rules)
+            )
 
 
 def selected_rules(settings: Settings) -> list[Rule]:
-    """The rules to run, with the configured severities and parameters."""
-    rules = all_rules(settings)
-    _require_known([*settings.select, *settings.ignore], [*rules, *CATEGORIES])
-    _require_known([*settings.severities, *settings.params], rules)
-    _require_known(filter(None, (entry.rule for entry in settings.suppressions)), rules)
-    return [_configured(rule, settings) for rule in rules.values() if _is_selected(rule, settings)]
+    return [rule for rule in configured_rules(settings).values() if is_selected(rule, settings)]
 
 
-def _require_known(names: Iterable[str], known: Collection[str], what: str = "rule") -> None:
-    for name in names:
-        if name not in known:
-            raise UsageError(f"there is no {what} '{name}'.{did_you_mean(name, known)}")
-
-
-def _is_selected(rule: Rule, settings: Settings) -> bool:
+def is_selected(rule: Rule, settings: Settings) -> bool:
     """A rule's own id outweighs its category; between equals, ignoring wins."""
     for name in rule.id, rule.category:
         if name in settings.ignore or name in settings.select:
@@ -45,9 +97,63 @@ def _is_selected(rule: Rule, settings: Settings) -> bool:
     return not settings.select
 
 
-def _configured(rule: Rule, settings: Settings) -> Rule:
-    params = settings.params.get(rule.id, {})
-    _require_known(params, rule.params, f"parameter of {rule.id} called")
-    return replace(
-        rule, params={**rule.params, **params}, severity=settings.severities.get(rule.id)
-    )
+def _users_files(settings: Settings) -> Iterator[Path]:
+    for folder in settings.rules:
+        if not folder.is_dir():
+            raise settings.error(("rules",), f"there is no folder of rules at {folder}.")
+        if not (files := rule_files(folder)):
+            raise settings.error(("rules",), f"{folder} holds no rule: a rule is a .yaml file.")
+        yield from files
+
+
+def _check_shape(document: Document, earlier: Mapping[str, Rule]) -> None:
+    data = document.data
+    version = data.get("version") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > VERSION:
+        message = f"this rule is of version {version}, and this ctxaudit reads version {VERSION}."
+        raise document.error(["version"], f"{message} Upgrade ctxaudit.")
+    document.validate(json.loads(SCHEMA.read_bytes()))
+    name = data["id"]
+    if name in earlier or name in CATEGORIES:
+        holder = earlier[name].path if name in earlier else "a category"
+        raise document.error(["id"], f"the id '{name}' is taken by {holder}.")
+    if "remedy" in data and (change := data["remedy"]["change"]) not in CHANGES:
+        raise document.error(["remedy", "change"], unknown("change", change, CHANGES))
+
+
+def _line(document: Document, mistake: Mistake) -> int:
+    """The value's first line that shows the mistake: a value runs on while lines are indented."""
+    start = document.line_of(mistake.keys)
+    text = document.path.read_text(encoding="utf-8", errors="replace")
+    lines = text.split("\n")[start - 1 :]
+    indents = [len(line) - len(line.lstrip()) for line in lines]
+    for offset, line in enumerate(lines):
+        if offset and line.strip() and indents[offset] <= indents[0]:
+            break
+        if re.search(rf"(?<!\w){re.escape(mistake.near)}(?!\w)" if mistake.near else "", line):
+            return start + offset
+    return start
+
+
+def _require(
+    settings: Settings, keys: Keys, names: Iterable[str], known: Collection[str], what: str
+) -> None:
+    for name in names:
+        if name not in known:
+            raise settings.error((*keys, name), unknown(what, name, known))
+
+
+def configured(rule: Rule, settings: Settings, rule_ids: Collection[str]) -> Rule:
+    given: Mapping[str, Any] = settings.params.get(rule.id, {})
+    keys = "params", rule.id
+    _require(settings, keys, given, rule.params, f"parameter of {rule.id} called")
+    for name, value in given.items():
+        kind = _KINDS.get(type(rule.params[name]))
+        if kind and kind != _KINDS.get(type(value)):
+            raise settings.error(
+                (*keys, name), f"'{name}' of {rule.id} must be {kind}, not {value!r}."
+            )
+    rule = replace(rule, params={**rule.params, **given}, severity=settings.severities.get(rule.id))
+    if given and (found := mistakes(rule, rule_ids)):
+        raise settings.error((*keys, found[0].keys[-1]), found[0].message)
+    return rule

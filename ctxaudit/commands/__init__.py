@@ -7,6 +7,7 @@ import typer
 from ctxaudit.commands.count import count
 from ctxaudit.commands.models import models
 from ctxaudit.commands.record import record
+from ctxaudit.commands.rules import rules
 from ctxaudit.commands.scan import scan
 from ctxaudit.errors import UsageError
 
@@ -20,6 +21,7 @@ app.command()(scan)
 app.command()(count)
 app.command(context_settings={"allow_interspersed_args": False})(record)
 app.command()(models)
+app.add_typer(rules, name="rules")
 
 
 def main() -> None:

@@ -2,11 +2,17 @@
 
 from ctxaudit.measures.cache import Cache
 from ctxaudit.measures.calls import Calls
+from ctxaudit.measures.compaction import Compaction
+from ctxaudit.measures.content import Content
 from ctxaudit.measures.estimates import Estimates
 from ctxaudit.measures.fit import window_use
+from ctxaudit.measures.history import History
 from ctxaudit.measures.hits import Hit, Hits, Place
+from ctxaudit.measures.memory import Memory
 from ctxaudit.measures.replies import Replies
+from ctxaudit.measures.results import Results
 from ctxaudit.measures.text import Text
+from ctxaudit.measures.tools import Tools
 from ctxaudit.measures.topic import Log, NotShown, Topic
 from ctxaudit.measures.window import Window
 from ctxaudit.measures.zones import Zones
@@ -20,6 +26,12 @@ TOPICS: dict[str, type[Topic]] = {
     "replies": Replies,
     "estimates": Estimates,
     "cache": Cache,
+    "history": History,
+    "compaction": Compaction,
+    "memory": Memory,
+    "content": Content,
+    "tools": Tools,
+    "results": Results,
 }
 
 __all__ = ["TOPICS", "Hit", "Hits", "Log", "NotShown", "Place", "Topic", "window_use"]

@@ -1,0 +1,82 @@
+"""Keeping calls inside a limit: the window, or the size at which the price steps up."""
+
+import re
+from collections.abc import Sequence
+
+from ctxaudit.changes.editor import Editor
+from ctxaudit.changes.turns import Steps, Trimmer
+from ctxaudit.trace import EMPTY, Call, Chain, Gap
+
+USUAL_MAX_OUTPUT = 4096  # assumed of a model whose largest output limit is unknown
+_THINKING_BUDGET = re.compile(r'budget\w*": ?(\d+)', re.IGNORECASE)
+
+
+def reserve_output(
+    calls: Sequence[Call], editor: Editor, min_tokens: int = 1024, margin: float = 0.05
+) -> list[Call]:
+    """Set the output limit where there is none, or where it is too large for the window.
+
+    The limit is never under `min_tokens` or the longest logged reply, so a call whose input leaves
+    less than that stays as it is. The margin is kept where there is room for it.
+    """
+    longest = max(call.output_tokens or 0 for call in calls) if calls else 0
+
+    def reserved(call: Call) -> Call:
+        model, limit = editor.catalog.of(call), call.options.output_limit
+        window = call.window or model.window
+        if not window or call.gaps & {Gap.LIMIT, Gap.PROMPT} or call.options.server_edits:
+            return call
+        room = window - call.input_tokens
+        if limit is not None and limit <= room:
+            return call
+        most = model.max_output or max(USUAL_MAX_OUTPUT, longest)
+        least = max(min(most, max(min_tokens, longest)), _thinking_budget(call) + 1)
+        spare = room - round(margin * window)
+        is_exact = call.counted.exact or call.usage
+        if least > (room if is_exact else spare):
+            return call
+        wanted = min(limit or max(2 * longest, window // 8), most, spare)
+        return call._replace(options=call.options._replace(output_limit=max(least, wanted)))
+
+    return list(map(reserved, calls))
+
+
+def stay_under_price_step(calls: Sequence[Call], editor: Editor, keep: float = 0.75) -> list[Call]:
+    """Drop the oldest history of a call that would be billed at the long-context price.
+
+    It is cut back to `keep` of the step, and the calls after it are cut at the same place, so that
+    their cache holds. A call that cannot get under the step stays as it is.
+    """
+    trimmer, steps, changed = Trimmer(editor), Steps(), []
+    cuts: dict[str, Chain] = {}
+    for call in calls:
+        step = editor.catalog.of(call).price_step
+        trimmed = call
+        if step and call.input_tokens > step and not call.rejected:
+            cut = cuts.get(call.session, EMPTY)
+            here = call.messages.cut(cut.depth)
+            if here.digest == cut.digest and here is not call.messages:
+                trimmed = trimmer.drop(call, here)
+            if trimmed.input_tokens > step:
+                cut = cuts[call.session] = _cut(call, call.input_tokens - keep * step, steps)
+                trimmed = trimmer.drop(call, cut)
+        changed.append(trimmed if step and trimmed.input_tokens <= step else call)
+    return changed
+
+
+def _cut(call: Call, tokens: float, steps: Steps) -> Chain:
+    """The shortest prefix of whole turns or steps with that many tokens, or else the longest."""
+    messages = call.messages
+    cuts = [step.start for step in steps.back(messages) if step.in_turn > 1]
+    turn = messages.turn
+    while turn.turns:
+        cuts.append(turn)
+        turn = turn.turn
+    cuts.sort(key=lambda cut: cut.depth)
+    enough = (cut for cut in cuts if cut.tokens * call.counted.scale >= tokens)
+    return next(enough, cuts[-1] if cuts else EMPTY)
+
+
+def _thinking_budget(call: Call) -> int:
+    found = _THINKING_BUDGET.search(call.options.thinking or "")
+    return int(found[1]) if found else 0

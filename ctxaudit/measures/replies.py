@@ -1,0 +1,112 @@
+"""How replies end."""
+
+import re
+from functools import cached_property
+
+from ctxaudit.apis import APIS
+from ctxaudit.measures.fit import shows_limit
+from ctxaudit.measures.hits import Hit, Hits, Place
+from ctxaudit.measures.topic import NotShown, Topic
+from ctxaudit.trace import Call, Chain, Kind, Span, Stop
+
+# Instructions stand at either end of a text; the middle is material.
+_ENDS = 300
+_LONG_FORM = re.compile(
+    r"\b(?:(?:write|draft|compose) (?:me )?an? (?:(?:long|full|complete|detailed) )?"
+    r"(?:essay|article|report|blog post|chapter|tutorial|guide)\b(?! (?:title|head|outline|name))"
+    r"|(?:write|give|provide|produce) (?:me )?an? (?:detailed|comprehensive|in-depth|thorough) \w+"
+    r"|(?:explain|describe|answer)\b[^.\n]{0,60} in (?:great |full )?(?:detail|depth)"
+    r"|(?:at least|write an?) (?:[3-9]\d\d|\d,?\d{3})[- ]words?)\b",
+    re.IGNORECASE,
+)
+
+
+def is_cut(call: Call) -> bool:
+    """Some frameworks mislabel the stop, so a reply exactly as long as its limit counts too."""
+    if call.reply and call.reply.stop in (Stop.LIMIT, Stop.WINDOW):
+        return True
+    return bool(call.usage and call.usage.output and call.usage.output == call.options.output_limit)
+
+
+class Replies(Topic):
+    """The replies, and the output limits that they were given."""
+
+    @cached_property
+    def count(self) -> int:
+        """How many calls the log shows an answer to."""
+        return sum(bool(call.reply or call.usage) and not call.rejected for call in self._calls)
+
+    @cached_property
+    def longest(self) -> int:
+        """The longest reply's tokens, reasoning included. 0 where the log has none."""
+        return max(call.output_tokens or 0 for call in self._calls)
+
+    def cut(self, min_limit: float = 1, unusable: bool = False) -> Hits:
+        """Replies that stopped at their limit or at the window's end. A limit under `min_limit`
+        is taken as meant. With `unusable`, only those that lost a tool call, structured output or
+        the whole answer. Facts: `limit` (none if unset), `output`, `lost` and `cause`: `limit`,
+        `default` (the provider's own limit), `window`, or `unknown` where limits are not logged.
+        """
+        if not self.count:
+            raise NotShown("replies")
+        hits = [
+            hit
+            for hit in self._stopped
+            if (hit.facts["limit"] is None or hit.facts["limit"] >= min_limit)
+            and (hit.facts["lost"] or not unusable)
+        ]
+        return self._hits(hits, self.count)
+
+    def cramped(self, limit: float) -> Hits:
+        """Calls with no logged reply that ask for long-form text, under an output limit smaller
+        than that. The test is by English wording. Fact: `limit`.
+        """
+        if not any(map(shows_limit, self._calls)):
+            raise NotShown("output limits")
+        hits = []
+        for call in self._calls:
+            if 0 < (given := call.options.output_limit or 0) < limit and not (
+                call.reply or call.usage
+            ):
+                asks = _asks("messages", call.messages.asked, call) or _asks(
+                    "system", call.system, call
+                )
+                hits += [Hit(call, 0, (asks,), {"limit": given})] if asks else []
+        return self._hits(hits)
+
+    @cached_property
+    def _stopped(self) -> list[Hit]:
+        return [self._cut(call) for call in self._calls if is_cut(call)]
+
+    def _cut(self, call: Call) -> Hit:
+        limit, output = call.options.output_limit, call.output_tokens or 0
+        window = self._log.window(call)
+        filled = window and 0.99 * window <= call.input_tokens + output <= 1.01 * window
+        if (filled and output != limit) or (call.reply and call.reply.stop is Stop.WINDOW):
+            cause = "window"
+        else:
+            cause = "limit" if limit else "default" if shows_limit(call) else "unknown"
+        facts = {"limit": limit, "output": output, "cause": cause, "lost": _lost(call)}
+        place = Place(call, APIS[call.api].terms.limit if cause == "limit" else "")
+        return Hit(call, output, (place,), facts)
+
+
+def _lost(call: Call) -> str | None:
+    reply, usage = call.reply, call.usage
+    if not reply or reply.stop not in (Stop.LIMIT, Stop.WINDOW):
+        return None
+    said = [block for block in reply.blocks if block.kind is not Kind.THINKING and block.length]
+    if said and said[-1].kind is Kind.TOOL_CALL:
+        return "a tool call"
+    if said:
+        return "structured output" if "json" in (call.options.output_format or "") else None
+    thought = reply.blocks or (usage and usage.reasoning)
+    return "the whole answer" if thought else None
+
+
+def _asks(section: str, link: Chain, call: Call) -> Place | None:
+    text = link.block.text if link else ""
+    found = _LONG_FORM.search(text, 0, _ENDS) or _LONG_FORM.search(text, max(0, len(text) - _ENDS))
+    return (
+        Place(call, section, link, Span(*found.span()), "asks for a long reply") if found else None
+    )

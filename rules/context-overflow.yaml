@@ -1,0 +1,49 @@
+version: 1
+id: context-overflow
+category: budget
+for: prompt
+summary: The input, or the input and the output limit, exceed the window.
+params: {min_reply_tokens: 256}
+let:
+  found: window.overflows or window.squeezed
+  worst: found.worst
+  sized: worst.window is defined and worst.excess > 0
+  blames_limit: sized and worst.cause == 'limit' and worst.room >= min_reply_tokens
+when:
+  error: window.overflows
+  warning: found
+evidence: found
+confidence: {high: worst.refused or not worst.estimated, medium: true}
+message: >-
+  {% if worst.refused %}{{ found.calls | plural('call was', 'calls were') }} refused as too long.
+  {% endif %}
+  {% if blames_limit %}The output limit of {{ worst.limit | number }} is too large:
+  {{ 'about ' if worst.estimated }}{{ worst.input | number }} tokens of input leave only
+  {{ worst.room | number }} of the {{ worst.window | number }}-token window.
+  {% elif sized and worst.input > worst.max_input %}The input of
+  {{ 'about ' if worst.estimated }}{{ worst.input | number }} tokens is over the
+  {{ worst.max_input | number }} that {{ calls.model }} takes.
+  {% elif sized %}The input of {{ 'about ' if worst.estimated }}{{ worst.input | number }} tokens
+  leaves {{ worst.room | number }} of the {{ worst.window | number }}-token window, for an output
+  limit of {{ worst.limit | number }}.
+  {% endif %}
+  {% if not window.overflows %}The call may be accepted, but a long reply cannot fit.{% endif %}
+why: >-
+  Most providers refuse a request whose input and output limit do not fit the window together, so
+  even a short prompt fails when the limit is set to the model's maximum. Others accept it and
+  stop the reply early, which is a warning here. A logged answer or refusal outweighs our count.
+example: |
+  window     8,192
+  input      7,000
+  limit      2,000   808 too many: context_length_exceeded
+fix: >-
+  {% if blames_limit %}Lower {{ calls.api.limit }} to {{ worst.room | number }} or less, and work it
+  out for each call as the window less the input.
+  {% if worst.limit < worst.window / 2 %}To keep it, cut {{ worst.excess | number }} tokens of
+  input.{% endif %}
+  {% elif sized %}Count the input before sending, and cut {{ worst.excess | number }} tokens or more.
+  The largest zone is {{ worst.largest }}.
+  {% else %}Count the input before sending, and keep it and {{ calls.api.limit }} within the window.
+  For the figures, give this host's window under `models` in ctxaudit.yaml.{% endif %}
+remedy: {change: reserve-output, with: {min_tokens: min_reply_tokens}}
+silences: [window-pressure]

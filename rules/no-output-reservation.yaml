@@ -1,0 +1,39 @@
+version: 1
+id: no-output-reservation
+category: budget
+for: prompt
+summary: No output limit is set, and the input leaves too little room for the reply.
+params: {min_reply_tokens: 1024, margin: 0.05, ample_share: 0.85}
+let:
+  need: "[replies.longest, min_reply_tokens] | max"
+  tight: window.unreserved(need, margin)
+  cut: window.unreserved(need, margin, cut=true) if tight else tight
+  found: cut or tight or window.unlimited(ample_share)
+when:
+  error: cut
+  warning: tight
+  info: found
+evidence: tight or found
+confidence: {high: not tight or not found.worst.estimated, medium: true}
+message: >-
+  {% if tight %}No output limit is set, and
+  {{ 'about ' if found.worst.estimated }}{{ found.worst.input | number }} tokens of input leave
+  {{ found.worst.room | number }} of the {{ found.worst.window | number }}-token window for the reply.
+  {% if cut %}{{ cut.count | plural('reply was', 'replies were') }} cut off.{% endif %}
+  {% else %}No output limit is set. There is room for the reply now, but nothing keeps it free.
+  {% endif %}
+why: >-
+  The input and the reply share one window. When nothing is set aside for the reply, a growing
+  prompt takes its room, and the answer stops in mid-sentence with no error.
+example: |
+  window     8,192
+  input      7,900   no output limit
+  reply        292   finish_reason: length
+fix: >-
+  {% if tight %}Reserve the reply first: set {{ calls.api.limit }} to {{ need | number }}, keep
+  {{ margin | percent }} of the window spare, and fit the input into the rest. Up to
+  {{ tight.worst.excess | number }} tokens must go; the largest zone is {{ tight.worst.largest }}.
+  {% else %}Set {{ calls.api.limit }} to what the longest reply needs, reasoning included, and take
+  it off the window before you add history or documents.{% endif %}
+remedy: {change: reserve-output, with: {min_tokens: min_reply_tokens, margin: margin}}
+silences: [truncated-reply, window-pressure]

@@ -1,0 +1,28 @@
+version: 1
+id: window-pressure
+category: budget
+for: prompt
+summary: The input and the output limit take nearly all of the window.
+params: {max_share: 0.85}
+let:
+  full: window.fuller_than(max_share)
+when:
+  warning: full
+evidence: full
+confidence: {high: not full.worst.estimated, medium: true}
+message: >-
+  {{ 'About ' if full.worst.estimated }}{{ full.worst.input | number }} tokens of input
+  {% if full.worst.limit %}and an output limit of {{ full.worst.limit | number }}{% endif %}
+  take {{ full.worst.use | percent }} of what {{ calls.model }} can hold.
+why: >-
+  A call this full is one long document or tool result from being refused, and whatever is cut in
+  a hurry to make it fit is seldom the least useful part.
+example: |
+  window   128,000
+  input    112,000
+  limit      4,000   91% used
+fix: >-
+  Give each zone a budget, and trim before the window is {{ max_share | percent }} full. Start with
+  the largest zone, {{ full.worst.largest }}.
+  {% if full.worst.limit > full.worst.window / 4 %}Or lower {{ calls.api.limit }}, if replies never
+  need that much.{% endif %}
