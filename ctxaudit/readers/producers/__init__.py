@@ -1,5 +1,7 @@
 """A file per producer. To add one, write its `PRODUCER` and list it here."""
 
+from dataclasses import replace
+
 from ctxaudit.readers.producer import Producer
 from ctxaudit.readers.producers import (
     batch,
@@ -24,6 +26,8 @@ from ctxaudit.readers.producers import (
 # The first that recognises an entry reads it, so the loosest shapes come last.
 PRODUCERS: list[Producer] = [
     claude_trace.PRODUCER,
+    # A record's other keys are the user's own, however much they look like another format's.
+    replace(records.PRODUCER, recognises=lambda value: value.get("request") is not None),
     claude_code.PRODUCER,
     codex.PRODUCER,
     mini_swe_agent.PRODUCER,

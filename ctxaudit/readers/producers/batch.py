@@ -19,7 +19,7 @@ _PAYLOADS = frozenset({"body", "params", "response", "result", "error"})
 def recognises(value: Json) -> bool:
     if "requests" in value:
         return any("custom_id" in item for item in mappings(value["requests"]))
-    return "custom_id" in value and "request" not in value and not _PAYLOADS.isdisjoint(value)
+    return "custom_id" in value and not _PAYLOADS.isdisjoint(value)
 
 
 def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:

@@ -11,7 +11,7 @@ from ctxaudit.readers.record import Record
 from ctxaudit.readers.times import epoch_seconds
 from ctxaudit.trace import Usage
 
-_PROMPTS = ("request", "messages", "contents", "input")
+_PROMPTS = ("messages", "contents", "input")
 _USAGES = ("usage", "usageMetadata", "usage_metadata", "token_usage")
 _REPLIES = ("choices", "content", "output", "candidates")
 _MODELS = ("model", "model_name", "model_id", "modelId", "modelVersion")

@@ -38,7 +38,7 @@ class Span(NamedTuple):
 
 
 def holds_spans(value: Json) -> bool:
-    if _TELLTALES.isdisjoint(value) or "request" in value:
+    if _TELLTALES.isdisjoint(value):
         return False
     return "resourceSpans" in value or any(raw_spans(value))
 
