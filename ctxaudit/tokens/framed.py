@@ -1,6 +1,7 @@
 """A prompt as its texts, plus the tokens that a provider wraps them in."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,6 +11,8 @@ from ctxaudit.tokens.encodings import TextCounter
 from ctxaudit.tokens.images import Formula
 from ctxaudit.tokens.schemas import literal
 from ctxaudit.trace import Block, Call, Chain, Count, Kind, Options, Part, folding
+
+_BOOKKEEPING = re.compile(r"type|execution|(\w+_)?id")
 
 
 class Frame(NamedTuple):
@@ -89,17 +92,19 @@ class Framed:
             case Kind.TEXT if not part.name:
                 return self.tokenize(part.text)
             case Kind.TOOL:
-                tool = json.loads(part.text)
+                tool = definition(part)
                 return self.deferred_tool(tool) if part.deferred else self.tool(tool) + frame.tool
             case Kind.BUILTIN_TOOL:
                 return 0 if part.deferred else self.builtin_tool(part)
             case Kind.TOOL_REFERENCE if part.text:
-                return self.tool(json.loads(part.text)) + frame.tool
+                return self.tool(definition(part)) + frame.tool
             case Kind.TOOL_CALL:
                 return self.tool_call(part) + frame.call + (0 if part.opens else frame.further_call)
             case Kind.TOOL_RESULT:
                 further = 0 if part.opens else frame.further_result
                 return self.tool_result(part) + frame.result + further
+            case Kind.OTHER:
+                return self.tool_call(part._replace(text=_payload(part))) + frame.call
             case Kind.MEDIA:
                 return self.image(part.media) if part.media and part.media.type == "image" else 0
         return self.tokenize(part.text) + (self.tokenize(part.name) + 1 if part.name else 0)
@@ -132,6 +137,25 @@ class Framed:
         frame = self.frame
         openings = {"": 0, "system": frame.system, "assistant": frame.assistant}
         return openings.get(role, frame.user)
+
+
+def fields(part: Part) -> dict[str, Any]:
+    """The object in a part's text. Free text, such as a custom tool takes, is one field."""
+    try:
+        given = json.loads(part.text)
+    except (ValueError, RecursionError):
+        given = None
+    return given if isinstance(given, dict) else {"input": part.text}
+
+
+def definition(tool: Part) -> dict[str, Any]:
+    return {"name": tool.name, "description": "", "parameters": {}} | fields(tool)
+
+
+def _payload(item: Part) -> str:
+    """An item of a kind that we do not know, without the fields that only the API reads."""
+    shown = {key: value for key, value in fields(item).items() if not _BOOKKEEPING.fullmatch(key)}
+    return literal(shown, separators=(",", ":"))
 
 
 @lru_cache(64)

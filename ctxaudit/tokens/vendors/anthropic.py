@@ -1,9 +1,8 @@
 """Claude, on any host."""
 
-import json
 from typing import Any
 
-from ctxaudit.tokens.framed import Frame, Framed
+from ctxaudit.tokens.framed import Frame, Framed, fields
 from ctxaudit.tokens.images import ClaudePatches
 from ctxaudit.tokens.patterns import lookup
 from ctxaudit.tokens.schemas import literal
@@ -13,19 +12,30 @@ _CLAUDE_3 = Frame(
     system=0,
     user=3,
     assistant=3,
-    reply=4,
-    tool=1,
-    output_format=81,
     call=16,
     argument=5,
     result=16,
     further_result=28,
+    tool=1,
+    output_format=81,
     thinking=29,
+    reply=4,
 )
-_CLAUDE_4_6 = _CLAUDE_3._replace(system=1, tools=497, forced=92)
-_CLAUDE_5 = _CLAUDE_4_6._replace(
-    user=2, assistant=2, call=4, argument=8, result=4, further_result=0, output_format=117
-)._replace(tools=286, forced=120, deferring=90)
+_CLAUDE_5 = Frame(
+    system=1,
+    user=2,
+    assistant=2,
+    call=4,
+    argument=8,
+    result=4,
+    tool=1,
+    tools=286,
+    forced=120,
+    deferring=90,
+    output_format=117,
+    thinking=29,
+    reply=4,
+)
 # `tools` and `forced` are the sizes in Anthropic's price list.
 FRAMES = {
     "claude-3-opus": _CLAUDE_3._replace(tools=530, forced=-249),
@@ -35,7 +45,7 @@ FRAMES = {
     "claude-3-5-sonnet": _CLAUDE_3._replace(tools=294, forced=-33),
     r"claude-[23]|claude-\w+-4(-1)?$": _CLAUDE_3._replace(tools=313, forced=2, serial=-42),
     r"claude-\w+-4-5": _CLAUDE_3._replace(tools=496, forced=92, serial=9),
-    r"claude-\w+-4-6": _CLAUDE_4_6._replace(serial=9),
+    r"claude-\w+-4-6": _CLAUDE_3._replace(system=1, tools=497, forced=92, serial=9),
     "claude-opus-4-7": _CLAUDE_5._replace(reply=9, tools=675, forced=129),
     "claude-opus-4-8": _CLAUDE_5._replace(tools=290),
     "claude-sonnet-5$": _CLAUDE_5._replace(tools=354),
@@ -63,10 +73,10 @@ class Claude(Framed):
         return self.tokenize(f"<function>{literal(shown)}</function>\n")
 
     def builtin_tool(self, part: Part) -> int:
-        return lookup(BUILTIN_TOOLS, str(json.loads(part.text).get("type")))
+        return lookup(BUILTIN_TOOLS, str(fields(part).get("type")))
 
     def tool_call(self, part: Part) -> int:
-        given = _arguments(part)
+        given = fields(part)
         written = "".join(
             f'<parameter name="{name}">{value if isinstance(value, str) else literal(value)}'
             "</parameter>\n"
@@ -80,12 +90,3 @@ class Claude(Framed):
 
     def output_format(self, wanted: dict[str, Any]) -> int:
         return self.tokenize(literal(wanted["schema"], indent=2)) + self.frame.output_format
-
-
-def _arguments(call: Part) -> dict[str, Any]:
-    """Free text, such as a custom tool takes, is one argument."""
-    try:
-        given = json.loads(call.text)
-    except (ValueError, RecursionError):
-        given = None
-    return given if isinstance(given, dict) else {"input": call.text}

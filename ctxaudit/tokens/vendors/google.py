@@ -37,7 +37,7 @@ class Gemini(Framed):
 
 class Gemini25(Gemini):
     def tool(self, tool: dict[str, Any]) -> int:
-        return self.tokenize(python.definition(tool))
+        return self.tokenize(python.function(tool))
 
 
 class Gemini2(Gemini):

@@ -1,10 +1,9 @@
 """GPT and the o-series."""
 
-import json
 from functools import lru_cache
 from typing import Any
 
-from ctxaudit.tokens.framed import Frame, Framed
+from ctxaudit.tokens.framed import Frame, Framed, definition, fields
 from ctxaudit.tokens.images import Formula, Patches, Tiles
 from ctxaudit.tokens.schemas import literal, reduced
 from ctxaudit.tokens.vendors import typescript
@@ -27,27 +26,30 @@ IMAGES: dict[str, Formula] = {
     "": Patches(1.2, auto=_WHOLE, high=2500, original=_WHOLE),
 }
 SEARCH = 30  # around the tool search's own definition
-HOSTED_SEARCH = 400  # a search on the server: 250 to 500, by whether the model then runs one
+HOSTED_SEARCH = 285  # the hidden prompt of a tool search that runs on the server
+FIRST_SEARCH = 165  # the search itself, which is billed to the call that runs it
 NAMESPACE = 20  # around a deferred tool, where it is listed and where it is loaded
-ADDED_TOOLS = 94  # around tools that are added in the middle of a conversation
+ADDED_TOOLS = 90  # around tools that enter in the middle of a conversation
 
 
 class Gpt(Framed):
     def deferral(self, tools: Chain, loading: frozenset[Block]) -> tuple[int, int]:
         deferred = [block for block in tools if block.deferred]
-        searches = [json.loads(block.text) for block in tools if _is_search(block)]
-        if any(search.get("execution") == "client" for search in searches):
-            return -sum(block.tokens for block in deferred), 0  # the model is not told their names
-        hidden = {block.name for block in deferred} - {block.name for block in loading}
-        return HOSTED_SEARCH if searches and hidden else 0, 0
+        searches = [block for block in tools if _is_search(block)]
+        listed = sum(block.tokens for block in deferred)
+        if {block.name for block in deferred} <= {block.name for block in loading}:
+            return -listed - sum(block.tokens for block in searches), 0  # nothing is left to find
+        if any(fields(block.part).get("execution") == "client" for block in searches):
+            return -listed, 0  # the model is not told what there is to find
+        # Until it has loaded a tool, a model most often searches for one.
+        return (HOSTED_SEARCH, 0 if loading else FIRST_SEARCH) if searches else (0, 0)
 
     def content(self, part: Part) -> int:
         if part.kind is Kind.THINKING and part.unseen:
             return 0  # the model reads the encrypted reasoning, and not its summary
-        if part.kind is Kind.TOOL_REFERENCE:
-            return super().content(part) + NAMESPACE
-        is_added = part.kind is Kind.TOOL and part.opens and bool(part.role)
-        return super().content(part) + is_added * ADDED_TOOLS
+        is_loaded = part.kind is Kind.TOOL_REFERENCE
+        is_added = part.opens and (is_loaded or (part.kind is Kind.TOOL and part.role != ""))
+        return super().content(part) + is_loaded * NAMESPACE + is_added * ADDED_TOOLS
 
     def tool(self, tool: dict[str, Any]) -> int:
         # The end of the last declaration and the start of a comment make one token.
@@ -57,10 +59,7 @@ class Gpt(Framed):
         return self.tool(tool | {"parameters": {}}) + NAMESPACE
 
     def builtin_tool(self, part: Part) -> int:
-        if not _is_search(part):
-            return 0
-        given = {"name": part.name, "description": "", "parameters": {}} | json.loads(part.text)
-        return self.tool(given) + SEARCH
+        return self.tool(definition(part)) + SEARCH if _is_search(part) else 0
 
     def tool_call(self, part: Part) -> int:
         """The tool's name heads its result too."""

@@ -9,7 +9,7 @@ _KEYWORDS = ("type", "description", "enum", "properties", "items", "required", "
 _TYPES = {"number": "float", "integer": "int", "boolean": "bool", "object": "dict"}
 
 
-def definition(tool: dict[str, Any]) -> str:
+def function(tool: dict[str, Any]) -> str:
     schema, name = reduced(tool["parameters"], _KEYWORDS), tool["name"]
     classes: list[str] = []
     parameters = "".join(f"    {field},\n" for field in _fields(schema, _camel(name), classes))
