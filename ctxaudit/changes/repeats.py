@@ -1,21 +1,24 @@
-"""Blocks whose whole text is already in the prompt."""
+"""Text that is already in the prompt: whole blocks, and passages of a system prompt."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.splicer import Splicer
-from ctxaudit.trace import Block, Call, Chain, Kind, digest, folding
+from ctxaudit.trace import Block, Call, Chain, Kind, Span, digest, folding
 
 MIN_TOKENS = 150  # a shorter text is a status or a deliberate reminder
 _SENT = Kind.TEXT, Kind.TOOL_RESULT, Kind.DOCUMENT
+_PARAGRAPH = re.compile(r"\S.*(?:\n.+)*")
 
 
 class Copy(NamedTuple):
     link: Chain
     original: Chain
+    spans: Sequence[Span] = ()  # where a block repeats itself; none for a copy of a whole block
 
 
 class Seen(NamedTuple):
@@ -52,6 +55,9 @@ def _seeing(seen: Seen, link: Chain) -> Seen:
     text = digest(block.text)
     if original := seen.find(text):
         return seen._replace(copied=seen.copied + block.tokens, latest=Copy(link, original))
+    if spans := _repeated_passages(block):
+        copied = seen.copied + block.tokens_in(*spans)
+        seen = seen._replace(copied=copied, latest=Copy(link, link, spans))
     texts, known = seen.texts, seen.known
     position, twin = texts.get(text, (None, link))
     # A chain that differs by a cache marker alone keeps sharing; any other branch takes a copy.
@@ -59,6 +65,22 @@ def _seeing(seen: Seen, link: Chain) -> Seen:
         texts = dict(islice(texts.items(), known))
     texts.setdefault(text, (known, link))
     return seen._replace(texts=texts, known=known + 1)
+
+
+def _repeated_passages(block: Block) -> list[Span]:
+    """Only in instructions: elsewhere, two versions of one text may be there to be compared."""
+    if block.role != "system" or (block.layout and block.layout.retrieved):
+        return []
+    first: dict[str, int] = {}
+
+    def is_copy(paragraph: re.Match[str]) -> bool:
+        return first.setdefault(paragraph[0], paragraph.start()) < paragraph.start()
+
+    runs = (
+        list(run) for copied, run in groupby(_PARAGRAPH.finditer(block.text), is_copy) if copied
+    )
+    spans = (Span(run[0].start(), run[-1].end()) for run in runs)
+    return [span for span in spans if block.tokens_in(span) >= MIN_TOKENS]
 
 
 def drop(calls: Sequence[Call], editor: Editor) -> list[Call]:
@@ -70,12 +92,12 @@ def drop(calls: Sequence[Call], editor: Editor) -> list[Call]:
         def once(call: Call, link: Chain) -> Block:
             latest = repeats.seen(link).latest
             if link.digest in of_system:
-                note = "[Repeats the system prompt.]"
+                text = "[Repeats the system prompt.]"
             elif latest and latest.link is link:
-                note = _pointer(latest.original.block)
+                text = _with_pointers(latest)
             else:
                 return link.block
-            return editor.block(call, link.block.part._replace(text=note))
+            return editor.block(call, link.block.part._replace(text=text))
 
         return Splicer(editor, once)
 
@@ -85,7 +107,11 @@ def drop(calls: Sequence[Call], editor: Editor) -> list[Call]:
     ]
 
 
-def _pointer(original: Block) -> str:
+def _with_pointers(copy: Copy) -> str:
+    original, text = copy.original.block, copy.link.block.text
     if original.role == "tool" and original.ref:
         return f"[Identical to the result of tool call {original.ref} above.]"
-    return f'[Repeats the text above that begins "{original.text[:60]}".]'
+    for start, end in reversed(copy.spans or [Span(0, len(text))]):
+        pointer = f'[Repeats the text above that begins "{text[start : start + 60]}".]'
+        text = text[:start] + pointer + text[end:]
+    return text

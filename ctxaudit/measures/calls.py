@@ -45,6 +45,11 @@ class Calls(Topic):
         return self._usual.model
 
     @cached_property
+    def producer(self) -> str:
+        """The format of their log, such as `claude-code`, `codex` or `records`."""
+        return self._usual.producer
+
+    @cached_property
     def api(self) -> dict[str, Any]:
         """Their API and its own words: `name`, `title`, `tools`, `system`, `messages`, `limit`,
         `marker`, `long_lifetime` and `defer`. The last three are none where it has no such thing.

@@ -1,0 +1,90 @@
+"""What the topics on conversations share: blocks that are sent again on call after call."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from ctxaudit.measures.topic import NotShown, Topic
+from ctxaudit.trace import Call, Chain, Gap, Kind, folding
+
+SHOWN = 3  # blocks, tools or servers that a finding names
+
+
+class Shown(Topic):
+    @cached_property
+    def _shown(self) -> list[Call]:
+        calls = [call for call in self._calls if Gap.PROMPT not in call.gaps]
+        if not calls:
+            raise NotShown("prompts")
+        return calls
+
+
+@dataclass(eq=False)
+class Load:
+    """A block of interest, on top of those before it in its chain."""
+
+    link: Chain
+    tokens: int
+    earlier: "Load | None"
+    total: int
+    call: Call  # the first to send it
+    section: str
+    sends: int = 0
+
+
+class Carried(NamedTuple):
+    calls: list[tuple[Call, int]]  # those that carry any, and how many tokens
+    blocks: list[Load]  # each distinct one, with the most tokens over all its sends first
+
+
+def carried(calls: Sequence[Call], weigh: Callable[[Chain], int]) -> Carried:
+    """Follows the links that have a weight through the calls, weighing a shared link once."""
+    loads: list[Load] = []
+
+    def step(earlier: Load | None, link: Chain) -> Load | None:
+        if not (tokens := weigh(link)):
+            return earlier
+        total = tokens + (earlier.total if earlier else 0)
+        loads.append(Load(link, tokens, earlier, total, call, section))
+        return loads[-1]
+
+    top, carrying = folding(step, None), []
+    for call in calls:
+        total = 0
+        for section in ("system", "messages"):
+            if load := top(getattr(call, section)):
+                load.sends += 1
+                total += load.total
+        if total:
+            carrying.append((call, round(total * call.counted.scale)))
+    return Carried(carrying, _distinct(loads))
+
+
+def _distinct(loads: list[Load]) -> list[Load]:
+    """A block is in several chains when its marker moves, or when what precedes it changes."""
+    for load in reversed(loads):
+        if load.earlier:
+            load.earlier.sends += load.sends
+    first: dict[int, Load] = {}
+    for load in loads:
+        if (known := first.setdefault(load.link.block.digest, load)) is not load:
+            known.sends += load.sends
+        load.tokens = round(load.tokens * load.call.counted.scale)
+    return sorted(first.values(), key=lambda load: -load.tokens * load.sends)
+
+
+def tool_of(link: Chain) -> str:
+    """The name of the tool whose result ends the chain."""
+    ref = link.block.ref
+    asked = (k.block for k in link.back() if k.block.kind is Kind.TOOL_CALL)
+    return next((block.name for block in asked if block.ref == ref), link.block.name or "a tool")
+
+
+def ranking(sizes: Iterator[tuple[str, int]]) -> list[tuple[str, int]]:
+    """The names with the largest totals."""
+    totals: Counter[str] = Counter()
+    for name, size in sizes:
+        totals[name] += size
+    return totals.most_common(SHOWN)

@@ -1,0 +1,30 @@
+version: 1
+id: binary-as-text
+category: tools
+for: prompt
+summary: Base64 or a data URL is sent as text.
+params: {min_tokens: 1000}
+let:
+  encoded: content.base64(min_tokens)
+  it: encoded.worst
+when:
+  warning: encoded
+evidence: encoded
+message: >-
+  {% if it.tool %}A result of {{ it.tool }}{% else %}The prompt{% endif %} holds
+  {{ it.characters | number }} characters of base64 as text: about {{ it.size | number }} tokens
+  {%- if it.sends > 1 %}, in each of {{ it.sends | plural('call') }}{% endif %}.
+why: >-
+  A model cannot see an image or read a file that is given as base64 text. It takes about three
+  times the tokens that length / 4 suggests, where the same screenshot as an image takes a
+  thousand or two.
+example: |
+  {"type": "tool_result", "content": "data:image/png;base64,iVBORw0KGgo..."}
+fix: >-
+  {% if calls.producer in ('claude-code', 'claude-trace', 'codex', 'mini-swe-agent') %}Have the
+  command or the MCP server write the data to a file and return its path, or return image content.
+  {% else %}Send it as an image or a file part of `{{ calls.api.messages }}`, or store it and send
+  only a reference.{% endif %}
+risk: If the model needs the image, sending it as one takes back a little of the saving.
+remedy: {change: strip-binary}
+silences: [oversized-tool-result]

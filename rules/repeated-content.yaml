@@ -1,0 +1,27 @@
+version: 1
+id: repeated-content
+category: history
+for: prompt
+summary: The same file, result or instruction is in one prompt more than once.
+params: {min_tokens: 300, min_share: 0.1, large_tokens: 5000}
+let:
+  copies: content.repeated(min_tokens, min_share) or content.repeated(large_tokens)
+  it: copies.worst
+when:
+  warning: copies
+evidence: copies
+message: >-
+  Up to {{ it.tokens | number }} tokens of a call, {{ it.share | percent }} of its input, are exact
+  copies of text that it already holds{% if it.tool %}, such as a result of {{ it.tool }}{% endif %}.
+why: >-
+  A second copy tells the model nothing new, and is paid for on every later call. Short texts, such
+  as a reminder after long documents, are not counted.
+example: |
+  An agent reads the same unchanged file three times, and all three results stay in the history.
+fix: >-
+  {% if calls.producer in ('claude-code', 'claude-trace', 'codex', 'mini-swe-agent') %}Tell the
+  agent, in its instructions file, not to fetch again what it has already read, and do not paste or
+  attach a file twice.
+  {% elif it.tool %}When a result equals one that is still in the history, return a line that says so.
+  {% else %}Send the text once. Look for code that adds it to the history on every turn.{% endif %}
+remedy: {change: drop-repeats}

@@ -1,0 +1,50 @@
+version: 1
+id: unconditional-tools
+category: tools
+for: prompt
+summary: Many tools go with every call, and are never called.
+params:
+  min_tools: 8
+  min_unused_tokens: 1000
+  min_unused_share: 0.25
+  min_replies: 3
+  max_tokens: 10000
+  window_share: 0.25
+let:
+  unused: tools.unused
+  it: unused.worst
+  wasteful: >-
+    tools.loaded >= min_tools and unused and it.tokens >= min_unused_tokens
+    and it.count > tools.deferred
+    and (it.count >= min_unused_share * tools.loaded or it.tokens >= max_tokens)
+when:
+  warning: >-
+    wasteful and (tools.replies >= min_replies or tools.tokens >= max_tokens
+    or tools.window_share >= window_share)
+evidence: unused
+confidence: {high: tools.replies >= 50, medium: tools.replies >= 10}
+message: >-
+  {% if tools.replies %}{{ it.count }} of {{ tools.loaded }} tools go with every call and were never
+  called in {{ tools.replies | plural('reply', 'replies') }}. They take about
+  {{ it.tokens | number }} tokens a call.
+  {% else %}{{ tools.loaded }} tools take about {{ tools.tokens | number }} tokens of every call.
+  The log has no replies to show which are needed.{% endif %}
+details: |
+  {% for name, tokens in it.by_server %}
+  server {{ name }}: {{ tokens | number }} tokens
+  {% endfor %}
+  {% for name, tokens in it.by_tool %}
+  {{ name }}: {{ tokens | number }} tokens
+  {% endfor %}
+why: >-
+  A tool's definition is paid for on every call, used or not, and models choose worse among dozens
+  of tools. MCP servers often bring many more than a task needs.
+example: |
+  25 tools go with each of 60 calls, and the replies only ever call three.
+fix: >-
+  {% if calls.producer == 'claude-trace' %}Turn off the MCP servers that you do not use with /mcp,
+  or set ENABLE_TOOL_SEARCH=true.
+  {% elif tools.can_defer %}Mark the rarely used tools {{ calls.api.defer }}.
+  {% else %}Take the tools that this prompt does not need out of `{{ calls.api.tools }}`.{% endif %}
+  Keep the list the same from call to call, or the cache is lost.
+remedy: {change: defer-tools}
