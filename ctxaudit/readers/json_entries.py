@@ -95,7 +95,7 @@ class JsonEntries:
         text = self._text
         spread = _MEMBERS.match(text, self._newline)
         ran_out = error.msg.startswith("Unterminated") or error.pos == len(text)
-        if ran_out or (not spread and error.pos >= self._newline - 1):
+        if ran_out or not (spread or text[error.pos : self._newline].strip()):
             return Skip(line, CUT)
         problem = error.msg.removesuffix(" at").lower()
         return Skip(line + text.count("\n", self._at, error.pos), f"not valid JSON: {problem}")

@@ -91,6 +91,14 @@ def test_a_line_cut_anywhere_loses_only_itself(file):
         assert (lines(reading.calls), lines(reading.skipped)) == ([1, 3, 4], [2, 5]), cut
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_faulty_line_is_told_from_a_cut_one(file, newline):
+    rows = [ROWS[0][:-1] + ",}", ROWS[0][:200], ROWS[0][:-1], ROWS[0]]
+    reasons = [skipped.reason for skipped in read(file(newline.join(rows))).skipped]
+    assert reasons[0].startswith("not valid JSON")
+    assert reasons[1:] == ["the JSON is cut short"] * 2
+
+
 def test_a_broken_element_of_a_pretty_array_is_named_at_the_fault(file):
     rows = json.dumps(RECORDS, indent=2).splitlines()
     rows[HEIGHT + 4] = rows[HEIGHT + 4].replace(":", "")
