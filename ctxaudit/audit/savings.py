@@ -31,6 +31,7 @@ class Pricer:
 
     def saving(self, remedies: Sequence[Remedy]) -> int | None:
         """Negative where they cost more; None where a price is unknown."""
+        remedies = [remedy for remedy in remedies if not remedy.change.free]
         if not remedies:
             return 0
         key = repr(sorted((r.change.name, repr(r.params)) for r in remedies))

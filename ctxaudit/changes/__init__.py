@@ -15,11 +15,21 @@ from ctxaudit.changes import (
 )
 from ctxaudit.changes.change import Change, Remedy
 from ctxaudit.changes.editor import Editor
+from ctxaudit.changes.retrieval import budget, chunks, corpus, wording
 from ctxaudit.changes.turns import Trimmer
 
 # In the order in which they combine: content first, then its order, then the cache.
 _CHANGES: list[Change] = [
     # Retrieval
+    Change("retrieve-from-corpus", corpus.retrieve, "A search can miss.", writable=False),
+    Change("drop-duplicate-chunks", chunks.drop_duplicates),
+    Change("top-chunks", chunks.top, "A dropped chunk may hold the answer."),
+    Change("reorder-chunks", chunks.reorder, free=True),
+    Change("trim-metadata", wording.trim_metadata, "Titles, dates and links are no longer seen."),
+    Change("extract-sentences", wording.extract_sentences, "A dropped sentence may be needed."),
+    Change("compact-chunks", wording.compact, "Details are lost or altered.", writable=False),
+    Change("retrieval-floor", budget.floor, "Older turns are forgotten."),
+    Change("fit-chunks", budget.fit, "A dropped chunk may hold the answer."),
     # History and tool results
     Change("strip-binary", binary.strip, "The data is gone, unless it is sent again as a file."),
     Change("delegate-results", results.delegate, "Reports leave details out.", writable=False),

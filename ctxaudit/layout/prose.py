@@ -15,6 +15,11 @@ _DIRECTIVE = re.compile(
     r"|\byou(?:r| are| have| can| must| should| will| may| need)\b",
     re.IGNORECASE,
 )
+_IMPERATIVE = re.compile(
+    r"\W*(?:please |now,? )?(?:answer|cite|summari[sz]e|list|write|explain|extract|compare|find"
+    r"|describe|identify|translate|give|respond|reply|use|using|based on|remember|do not)\b",
+    re.IGNORECASE,
+)
 _ANSWERED = re.compile(r"^(?:Answer|A|Output|Response|Assistant|FINAL ANSWER): *\w.{8}", re.M)
 _EXAMPLE = re.compile(
     r"^\W*(?:(?:for |an? )?examples?\b|here (?:is|are) .{0,20}example)", re.I | re.M
@@ -33,6 +38,11 @@ def trimmed(text: str, start: int, end: int) -> Span:
 def is_prose(text: str, spans: Sequence[Span]) -> bool:
     sample = "".join(text[start : min(end, start + _SAMPLE)] for start, end in spans[:8])
     return len(_CODE.findall(sample)) < _CODE_PER_CHARACTER * len(sample)
+
+
+def directs(text: str) -> bool:
+    """Whether any sentence tells its reader what to do."""
+    return any(map(_IMPERATIVE.match, _SENTENCE.findall(text)))
 
 
 def instructs(text: str, span: Span) -> bool:

@@ -11,6 +11,11 @@ from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.memory import Memory
 from ctxaudit.measures.replies import Replies
 from ctxaudit.measures.results import Results
+from ctxaudit.measures.retrieval.chunks import Chunks
+from ctxaudit.measures.retrieval.citations import Citations, supported_share
+from ctxaudit.measures.retrieval.sourced import retrievals
+from ctxaudit.measures.retrieval.sources import Sources
+from ctxaudit.measures.retrieval.supply import Supply, metadata_share, retrieved_share, sent_share
 from ctxaudit.measures.text import Text
 from ctxaudit.measures.tools import Tools
 from ctxaudit.measures.topic import Log, NotShown, Topic
@@ -26,6 +31,10 @@ TOPICS: dict[str, type[Topic]] = {
     "replies": Replies,
     "estimates": Estimates,
     "cache": Cache,
+    "retrieval": Supply,
+    "chunks": Chunks,
+    "sources": Sources,
+    "citations": Citations,
     "history": History,
     "compaction": Compaction,
     "memory": Memory,
@@ -34,4 +43,18 @@ TOPICS: dict[str, type[Topic]] = {
     "results": Results,
 }
 
-__all__ = ["TOPICS", "Hit", "Hits", "Log", "NotShown", "Place", "Topic", "window_use"]
+__all__ = [
+    "TOPICS",
+    "Hit",
+    "Hits",
+    "Log",
+    "NotShown",
+    "Place",
+    "Topic",
+    "metadata_share",
+    "retrievals",
+    "retrieved_share",
+    "sent_share",
+    "supported_share",
+    "window_use",
+]

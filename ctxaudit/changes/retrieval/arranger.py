@@ -1,0 +1,119 @@
+"""Puts other chunks in a retrieval's place, in every call that sends it."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import groupby, zip_longest
+from typing import NamedTuple
+
+from ctxaudit.changes.editor import Editor
+from ctxaudit.changes.splicer import Splicer
+from ctxaudit.layout import Retrieval, Retrievals, Sent
+from ctxaudit.layout.frames import extents
+from ctxaudit.layout.sent.retrieval import Piece, identity
+from ctxaudit.trace import EMPTY, Block, Call, Chain, Chunk, Kind, Layout, Span
+
+_WORD = re.compile(r"\w")
+
+
+class Placed(NamedTuple):
+    """A chunk to be sent, and its text from now on."""
+
+    sent: Sent
+    piece: Piece
+
+
+# Given a retrieval, the chunks to send in its place: at least one, and no more than it has.
+Arrange = Callable[[Call, Retrieval], Sequence[Placed]]
+
+
+def placed(retrieval: Retrieval, positions: Sequence[int] | None = None) -> list[Placed]:
+    chunks = list(map(Placed, retrieval.chunks, retrieval.pieces()))
+    return chunks if positions is None else [chunks[position] for position in positions]
+
+
+def arranged(calls: Sequence[Call], editor: Editor, arrange: Arrange) -> list[Call]:
+    """The first call that sends a retrieval decides, so what was cached stays the same."""
+    retrievals, arranger, seen = Retrievals(calls), Arranger(editor), set()
+    for call in calls:
+        for retrieval in retrievals.with_history(call):
+            if (key := retrieval.key) not in seen:
+                seen.add(key)
+                arranger.plan(call, retrieval, arrange(call, retrieval))
+    return list(map(arranger.edit, calls))
+
+
+class Arranger:
+    """Holds what is planned for each retrieval, and edits calls to match."""
+
+    def __init__(self, editor: Editor) -> None:
+        self._editor, self._splicer = editor, Splicer(editor)
+        self._plans: dict[tuple[int, str], Block | None] = {}
+        self._moved = cache(self._in_place_of)
+        self._rewrite = editor.rewriter(self._planned)
+
+    def plan(self, call: Call, retrieval: Retrieval, chunks: Sequence[Placed]) -> None:
+        blocks = _filled(self._editor, call, retrieval, chunks)
+        for old, new in zip(retrieval.blocks, blocks, strict=True):
+            if new is not old:
+                self._plans[identity(old)] = new
+        self._rewrite = self._editor.rewriter(self._planned)  # the last one remembers old plans
+
+    def edit(self, call: Call) -> Call:
+        if not self._plans:
+            return call
+        system, messages = self._rewrite(call.system), self._rewrite(call.messages)
+        if messages.tally.signed and self._editor.catalog.of(call).binds_thinking:
+            intact = messages.shared_with(call.messages) if system is call.system else EMPTY
+            messages = self._splicer.spliced(call, messages, intact, intact, moved=True)
+        return self._editor.edit(call, system=system, messages=messages)
+
+    def _planned(self, link: Chain) -> list[Block]:
+        block = link.block
+        if not block.layout or identity(block) not in self._plans:
+            return [block]
+        new = self._plans[identity(block)]
+        return [self._moved(new, block)] if new else []
+
+    @staticmethod
+    def _in_place_of(new: Block, old: Block) -> Block:
+        slot = new.slot if new.kind is Kind.DOCUMENT else old.slot
+        return replace(new, slot=slot, opens=old.opens, marker=old.marker)
+
+
+def _filled(
+    editor: Editor, call: Call, retrieval: Retrieval, chunks: Sequence[Placed]
+) -> list[Block | None]:
+    """Each block of the retrieval, with the chunks in its first places; None if it is empty."""
+    if list(chunks) == placed(retrieval):
+        return list(retrieval.blocks)
+    blocks: list[Block | None] = []
+    places = zip_longest(retrieval.chunks, chunks)
+    for link, group in groupby(places, lambda place: place[0].link):
+        pairs = [(sent.chunk, new) for sent, new in group]
+        text, laid = _spliced(link.block.text, pairs)
+        part, first = link.block.part, pairs[0][1]
+        if part.kind is Kind.DOCUMENT and first:  # its title and settings move with it
+            origin = first.sent.link.block
+            part = part._replace(name=origin.name, slot=origin.slot)
+        block = editor.block(call, part._replace(text=text))
+        # The new text may have too few chunks to be recognized, but they are known here.
+        memory = block.layout.memory if block.layout else ()
+        layout = Layout(laid, extents(text, laid), memory, retrieval.style) if laid else None
+        blocks.append(replace(block, layout=layout) if text.strip() else None)
+    return blocks
+
+
+def _spliced(text: str, pairs: list[tuple[Chunk, Placed | None]]) -> tuple[str, tuple[Chunk, ...]]:
+    written, done, chunks = "", 0, []
+    for old, new in pairs:
+        gap, done = text[done : old.whole.start], old.whole.end
+        if new or _WORD.search(gap):
+            written += gap
+        if new:
+            start, (header, body, footer) = len(written), new.piece
+            written += header + body + footer
+            inner = Span(start + len(header), len(written) - len(footer))
+            chunks.append(new.sent.chunk._replace(whole=Span(start, len(written)), body=inner))
+    return written + text[done:], tuple(chunks)

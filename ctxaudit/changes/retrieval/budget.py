@@ -1,0 +1,93 @@
+"""Dividing a window between retrieved text and history."""
+
+from collections.abc import Hashable, Sequence
+
+from ctxaudit.changes.editor import Editor
+from ctxaudit.changes.retrieval.arranger import Arranger, placed
+from ctxaudit.changes.turns import Trimmer
+from ctxaudit.layout import Retrieval, Retrievals
+from ctxaudit.trace import Call
+
+MARGIN = 0.05
+LEAST_RESERVED = 1024
+
+
+def fit(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """Drop the weakest chunks until the input, the reply and a 5% margin fit the window."""
+    return _fitted(calls, editor, 0)
+
+
+def floor(calls: Sequence[Call], editor: Editor, tokens: int, share: float = 0) -> list[Call]:
+    """Keep that many tokens of the window for retrieval, and trim history to the rest.
+
+    With `share`, history is also trimmed until retrieved text is that share of the input.
+    """
+    trimmer, changed = Trimmer(editor), []
+    kept_from: dict[str, int] = {}  # by session: how many of its oldest turns are gone
+    for call in _fitted(calls, editor, tokens):
+        retrieved, excess = call.zones.retrieved, _excess(call, editor)
+        if share and retrieved:
+            excess = max(excess, call.input_tokens - int(retrieved / share))
+        shorter = call
+        if excess > 0:
+            # Cut half of what is left, too, so that the next calls share a prefix in the cache.
+            shorter = trimmer.drop_turns(call, kept_from.get(call.session, 0))
+            if call.input_tokens - shorter.input_tokens < excess:
+                spare = (call.zones.history - excess) // 2
+                shorter = trimmer.drop_tokens(call, excess + max(0, spare))
+            kept_from[call.session] = call.messages.turns - shorter.messages.turns
+        changed.append(shorter)
+    return changed
+
+
+def _excess(call: Call, editor: Editor) -> int:
+    """Tokens over the window; none where that is unknown."""
+    window = call.window or editor.catalog.of(call).window
+    limit = call.options.output_limit
+    reserved = max(LEAST_RESERVED, call.output_tokens or 0) if limit is None else limit
+    return call.input_tokens + reserved + int(window * MARGIN) - window if window else 0
+
+
+def _fitted(calls: Sequence[Call], editor: Editor, least: int) -> list[Call]:
+    if all(_excess(call, editor) <= 0 for call in calls):
+        return list(calls)
+    retrievals = Retrievals(calls)
+    fitters = {call.session: _Fitter(editor, least) for call in calls}
+    return [fitters[call.session].fitted(call, retrievals.of(call)) for call in calls]
+
+
+class _Fitter:
+    """For one session: later calls resend only the chunks that earlier ones kept."""
+
+    def __init__(self, editor: Editor, least: int) -> None:
+        self._editor, self._least, self._arranger = editor, least, Arranger(editor)
+        self._counts: dict[Hashable, int] = {}
+
+    def fitted(self, call: Call, retrievals: list[Retrieval]) -> Call:
+        # A chunk's tokens are only its share of a block's, so count again after dropping.
+        while (excess := _excess(edited := self._arranger.edit(call), self._editor)) > 0:
+            if not (thinned := self._thin(retrievals, excess, call.counted.scale)):
+                break
+            for retrieval in thinned:
+                self._arranger.plan(
+                    call, retrieval, placed(retrieval, sorted(self._kept(retrieval)))
+                )
+        return edited
+
+    def _kept(self, retrieval: Retrieval) -> list[int]:
+        return retrieval.ranking[: self._counts.get(retrieval.key)]
+
+    def _thin(self, retrievals: list[Retrieval], excess: float, scale: float) -> list[Retrieval]:
+        """Takes from whichever retrieval has the most chunks left. Each keeps its best."""
+        spare = scale * sum(r.chunks[p].tokens for r in retrievals for p in self._kept(r))
+        spare, thinned = spare - self._least, []
+        while retrievals and excess > 0:
+            fullest = max(retrievals, key=lambda retrieval: len(self._kept(retrieval)))
+            *rest, weakest = self._kept(fullest)
+            tokens = scale * fullest.chunks[weakest].tokens
+            if not rest or tokens > spare:
+                break
+            self._counts[fullest.key] = len(rest)
+            thinned.append(fullest)
+            spare, excess = spare - tokens, excess - tokens
+        return list(dict.fromkeys(thinned))

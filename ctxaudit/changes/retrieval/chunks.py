@@ -1,0 +1,56 @@
+"""Which chunks are sent, and in what order."""
+
+from collections.abc import Hashable, Sequence
+
+from ctxaudit.changes.editor import Editor
+from ctxaudit.changes.retrieval.arranger import Arranger, Placed, arranged, placed
+from ctxaudit.layout import Retrieval, Retrievals
+from ctxaudit.layout.sent.copies import Copies
+from ctxaudit.trace import EMPTY, Call
+
+_POINTER = "(Repeats a passage above.)"
+
+
+def reorder(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """Put the best chunk first, the second best last and the weakest in the middle."""
+
+    def sandwich(_: Call, retrieval: Retrieval) -> list[Placed]:
+        if not retrieval.basis or retrieval.in_document_order:
+            return placed(retrieval)
+        ranking = retrieval.ranking
+        order = ranking[::2] + ranking[1::2][::-1]
+        is_in_order = [retrieval.scores[position] for position in order] == retrieval.scores
+        return placed(retrieval, None if is_in_order else order)
+
+    return arranged(calls, editor, sandwich)
+
+
+def top(calls: Sequence[Call], editor: Editor, count: int) -> list[Call]:
+    """Send only the best chunks of each retrieval."""
+
+    def best(_: Call, retrieval: Retrieval) -> list[Placed]:
+        return placed(retrieval, sorted(retrieval.ranking[: max(1, count)]))
+
+    return arranged(calls, editor, best)
+
+
+def drop_duplicates(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """Drop each chunk that the prompt already holds word for word."""
+    retrievals, copies = Retrievals(calls), Copies()
+    # A copy goes only if its original is there in every call: history may be trimmed later.
+    repeated: dict[Hashable, tuple[Call, Retrieval, set[int]]] = {}
+    for call in calls:
+        system = call.system if call.system.tally.retrieved else EMPTY
+        for retrieval in retrievals.with_history(call):
+            found = copies.among(retrieval, system)
+            repeated.setdefault(retrieval.key, (call, retrieval, found))[2].intersection_update(
+                found
+            )
+    arranger = Arranger(editor)
+    for call, retrieval, positions in repeated.values():
+        if positions:
+            chunks = placed(retrieval)
+            kept = [chunk for position, chunk in enumerate(chunks) if position not in positions]
+            pointer = Placed(chunks[0].sent, chunks[0].piece._replace(body=_POINTER))
+            arranger.plan(call, retrieval, kept or [pointer])
+    return list(map(arranger.edit, calls))

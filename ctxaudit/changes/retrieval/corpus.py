@@ -1,0 +1,40 @@
+"""Retrieving from a corpus in place of sending it whole."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ctxaudit.changes.editor import Editor
+from ctxaudit.changes.side_calls import sized
+from ctxaudit.changes.splicer import Splicer
+from ctxaudit.layout.sent.corpus import corpus_of, documents_in
+from ctxaudit.trace import Block, Call, Chain, Kind, Part
+
+
+def retrieve(calls: Sequence[Call], editor: Editor, tokens: int) -> list[Call]:
+    """Send that many tokens retrieved for each question, in place of whole documents."""
+    emptied: dict[Block, Block] = {}
+
+    def without_documents(call: Call, link: Chain) -> Block:
+        block = link.block
+        if block not in emptied and (spans := documents_in(block)):
+            text = block.text
+            for start, end in reversed(spans):
+                text = text[:start] + text[end:]
+            emptied[block] = replace(
+                editor.block(call, block.part._replace(text=text)), layout=None
+            )
+        return emptied.get(block, block)
+
+    splicer, changed = Splicer(editor, without_documents), []
+    for call in calls:
+        blocks = [link.block for _, link in corpus_of(call)]
+        if sum(block.tokens_in(*documents_in(block)) for block in blocks) <= tokens:
+            changed.append(call)
+            continue
+        bare = splicer.edit(call)
+        messages, asked = bare.messages, bare.messages.asked
+        found = Part(Kind.TEXT, "user", f"[Retrieved for {call.messages.asked.digest:x}]")
+        head = editor.chain([sized(editor, call, found, round(tokens / call.counted.scale))], asked)
+        rest = (link.block for link in messages.since(asked.depth))
+        changed.append(editor.edit(bare, messages=editor.chain(rest, head)))
+    return changed

@@ -1,0 +1,119 @@
+"""Saying the same chunks in fewer tokens."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from ctxaudit.changes.editor import Editor
+from ctxaudit.changes.retrieval.arranger import Placed, arranged, placed
+from ctxaudit.changes.side_calls import condensing
+from ctxaudit.layout import Retrieval, Style
+from ctxaudit.layout.sent.lexical import searchable, terms
+from ctxaudit.layout.sent.question import question_of
+from ctxaudit.layout.sent.retrieval import Piece
+from ctxaudit.layout.styles.json_lists import escaped
+from ctxaudit.trace import Call
+
+# Tokens before to tokens after, where the user gives no ratio.
+RATIOS = {"extractive": 2.0, "abstractive": 4.0, "map-reduce": 4.0}
+_SENTENCE_END = re.compile(r"(?<=[.!?\n\u3002\uff01\uff1f])(?:(?<![.!?])|(?=\s))(?=\s*\S)")
+_TAG = re.compile(r"<([\w-]+)")
+_NUMBERED = re.compile(r"[^\d\n]{0,20}\d+(?:\]+|:)")
+
+
+def trim_metadata(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """Cut each chunk's header down to the label that it is cited by."""
+
+    def trimmed(_: Call, retrieval: Retrieval) -> list[Placed]:
+        chunks = []
+        for number, (sent, piece) in enumerate(placed(retrieval), 1):
+            bare = _labelled(piece, sent.chunk.label or str(number), retrieval.style)
+            is_shorter = len(bare.header + bare.footer) < len(piece.header + piece.footer)
+            unscored = sent._replace(chunk=sent.chunk._replace(score=None))
+            chunks.append(Placed(unscored, bare) if is_shorter else Placed(sent, piece))
+        return chunks
+
+    return arranged(calls, editor, trimmed)
+
+
+def _labelled(piece: Piece, label: str, style: str) -> Piece:
+    if style == Style.JSON:
+        is_item = piece.header.startswith("{")
+        return (
+            Piece(f'{{"source":{json.dumps(label)},"text":"', piece.body, '"}')
+            if is_item
+            else piece
+        )
+    if style == Style.TAGS and (tag := _TAG.match(piece.header)):
+        return Piece(f'<{tag[1]} id="{label}">', piece.body, f"</{tag[1]}>")
+    if not label.isdigit():
+        return Piece(f"[Source: {label}]\n", piece.body, "")
+    numbered = _NUMBERED.match(piece.header)
+    return Piece(f"{numbered[0] if numbered else f'[Source {label}]'}\n", piece.body, "")
+
+
+def extract_sentences(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """Keep only the sentences of each chunk that share a key term with the question."""
+
+    def extracted(call: Call, retrieval: Retrieval) -> list[Placed]:
+        wanted, bodies = _wanted(call, retrieval), []
+        for body in retrieval.bodies():
+            sentences = _SENTENCE_END.split(body)
+            kept = [s for s in sentences if any(map(searchable(s).__contains__, wanted))]
+            # A chunk was retrieved for a reason, even one that shares no word.
+            bodies.append("".join(kept).strip() or body)
+        return _reworded(retrieval, bodies)
+
+    return arranged(calls, editor, extracted)
+
+
+def compact(
+    calls: Sequence[Call],
+    editor: Editor,
+    method: str,
+    ratio: float | None = None,
+    model: str | None = None,
+) -> list[Call]:
+    """Have a model shorten the chunks first: extractive, abstractive or map-reduce.
+
+    It takes a call for each chunk, and map-reduce one more to merge what they wrote.
+    """
+    if method not in RATIOS:
+        raise ValueError(f"method must be one of {', '.join(RATIOS)}")
+    shrink, added = max(1.0, ratio or RATIOS[method]), dict[int, list[Call]]()
+
+    def compacted(call: Call, retrieval: Retrieval) -> list[Placed]:
+        if shrink == 1:
+            return placed(retrieval)
+        count, bodies = editor.counter(call).text, retrieval.bodies()
+        # A chunk's opening stands in for what the model would write.
+        shorter = [body[: max(1, round(len(body) / shrink))] for body in bodies]
+        jobs = list(zip(map(count, bodies), map(count, shorter), strict=True))
+        if method == "map-reduce":
+            jobs.append((sum(written for _, written in jobs),) * 2)
+        writer = model or editor.catalog.of(call).cheaper
+        if not call.rejected:
+            added.setdefault(id(call), []).extend(
+                condensing(editor, call, writer, read, written) for read, written in jobs
+            )
+        return _reworded(retrieval, shorter)
+
+    changed = zip(calls, arranged(calls, editor, compacted), strict=True)
+    return [each for call, shorter in changed for each in (*added.get(id(call), ()), shorter)]
+
+
+def _wanted(call: Call, retrieval: Retrieval) -> list[bytes]:
+    """The question's terms; none for chunks that were not retrieved for it."""
+    question = question_of(call)
+    is_earlier = (
+        retrieval.section == "messages" and retrieval.chunks[0].link.turns < call.messages.turns
+    )
+    return terms(question.text) if question and not (retrieval.standing or is_earlier) else []
+
+
+def _reworded(retrieval: Retrieval, bodies: list[str]) -> list[Placed]:
+    chunks = []
+    for (sent, piece), old, new in zip(placed(retrieval), retrieval.bodies(), bodies, strict=True):
+        body = escaped(new) if retrieval.style == Style.JSON else new
+        chunks.append(Placed(sent, piece if new == old else piece._replace(body=body)))
+    return chunks

@@ -1,0 +1,63 @@
+"""The application's own words around its chunks, and the user's question among them."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ctxaudit.layout.frames import QUESTION
+from ctxaudit.layout.prose import instructs, trimmed
+from ctxaudit.trace import Block, Call, Chain, Kind, Span
+
+_QUESTION_END = re.compile(r"\n\n|\n(?:helpful )?(?:answer|context):|</|\Z", re.I)
+_PARAGRAPH = re.compile(r"[^\n]+(?:\n[^\n]+)*")
+
+
+class Excerpt(NamedTuple):
+    link: Chain
+    span: Span
+    text: str
+
+    def part(self, start: int, end: int) -> "Excerpt":
+        start, end = trimmed(self.text, start, end)
+        span = Span(self.span.start + start, self.span.start + end)
+        return Excerpt(self.link, span, self.text[start:end])
+
+
+def own_spans(block: Block) -> list[Span]:
+    """What lies between a block's retrieved text and memory."""
+    inserts = sorted(block.layout.retrieved + block.layout.memory) if block.layout else []
+    edges = [0, *(edge for span in inserts for edge in span), block.length]
+    return [span for span in map(Span, edges[::2], edges[1::2]) if span.start < span.end]
+
+
+def own_words(links: list[Chain]) -> Iterator[Excerpt]:
+    for link in links:
+        if link.block.kind is Kind.TEXT and (spans := own_spans(link.block)):
+            text = link.block.text
+            yield from (Excerpt(link, span, text[span.start : span.end]) for span in spans)
+
+
+def user_turn(call: Call) -> list[Chain]:
+    return call.messages.asked.since(call.messages.turn.depth)
+
+
+def question_of(call: Call) -> Excerpt | None:
+    """What is labelled as the question; or else the last paragraph that asks, or that states."""
+    words = list(own_words(user_turn(call)))
+    for excerpt in reversed(words):
+        if labels := list(QUESTION.finditer(excerpt.text)):
+            start = trimmed(excerpt.text, labels[-1].end(), len(excerpt.text)).start
+            end = _QUESTION_END.search(excerpt.text, start)
+            return excerpt.part(start, end.start() if end else start)
+    paragraphs = [e.part(*found.span()) for e in words for found in _PARAGRAPH.finditer(e.text)]
+    return max(reversed(paragraphs), key=_likelihood, default=None)
+
+
+def asks(text: str) -> bool:
+    return "?" in text or "\uff1f" in text
+
+
+def _likelihood(paragraph: Excerpt) -> tuple[bool, bool, bool]:
+    text = paragraph.text
+    is_label = not text or text.endswith((":", ">", "-"))
+    return asks(text), not is_label, not instructs(text, Span(0, len(text)))

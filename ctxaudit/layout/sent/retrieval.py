@@ -1,0 +1,149 @@
+"""The chunks that one search put into a prompt."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from ctxaudit.layout.style import Style
+from ctxaudit.layout.styles.json_lists import unescaped
+from ctxaudit.trace import Block, Chain, Chunk, Kind, Passage
+
+_POSITION = re.compile(
+    r"(?<![a-z])(?:page|pp?|chunk|section|part|para(?:graph)?|offset|start)"
+    r"""(?:[_ ](?:label|number|index|id))?["'.:=_ -]*(\d+)""",
+    re.I,
+)
+_IN_DOCUMENT = re.compile(r"(.*\w)[#:/_.-]\D{0,10}(\d+)")
+_NO_DOCUMENT = re.compile(r"\w{1,3}|(?:document|source|passage|chunk|result|article|item)s?", re.I)
+_DOCUMENT = re.compile(r"""(?:source|title|file\w*|url)["'*]*[:=>] *["']?([^\n,|#)\]"'<]+)""", re.I)
+_OVERLAP = 30
+
+
+class Basis(StrEnum):
+    """Where scores come from."""
+
+    LOGGED = "logged"
+    HEADERS = "headers"
+    BM25 = "BM25"
+
+
+class Sent(NamedTuple):
+    """A chunk in its place in a prompt."""
+
+    link: Chain
+    chunk: Chunk
+    score: float | None = None
+    passage: Passage | None = None  # the logged one that it came from
+
+    @property
+    def tokens(self) -> int:
+        return self.link.block.tokens_in(self.chunk.whole)
+
+
+class Piece(NamedTuple):
+    """A chunk's text."""
+
+    header: str
+    body: str
+    footer: str
+
+
+def identity(block: Block) -> tuple[int, str]:
+    """The same wherever a block is sent again. Only its slot tells a document from its copy."""
+    return block.digest, block.slot if block.kind is Kind.DOCUMENT else ""
+
+
+@dataclass(frozen=True, eq=False)
+class Retrieval:
+    """The chunks of one block, or of neighbouring blocks that hold one each, in order."""
+
+    section: str  # system or messages
+    chunks: tuple[Sent, ...]
+    basis: Basis | None = None  # None where the chunks have no scores
+    standing: bool = False  # sent whatever the question
+
+    @property
+    def style(self) -> str:
+        layout = self.chunks[0].link.block.layout
+        return layout.style if layout else ""
+
+    @property
+    def is_result(self) -> bool:
+        return self.chunks[0].link.block.role == "tool"
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return [link.block for link, _ in groupby(sent.link for sent in self.chunks)]
+
+    @cached_property
+    def key(self) -> Hashable:
+        """The same in every call that sends these chunks."""
+        return tuple(map(identity, self.blocks))
+
+    @cached_property
+    def tokens(self) -> int:
+        """Separators and wrappers included."""
+        return sum(b.tokens_in(*b.layout.retrieved) for b in self.blocks if b.layout)
+
+    @property
+    def scores(self) -> list[float]:
+        return [sent.score or 0.0 for sent in self.chunks]
+
+    @cached_property
+    def ranking(self) -> list[int]:
+        """Positions, best first. With no scores, the order sent is taken to be that."""
+        scores = self.scores
+        return sorted(range(len(scores)), key=lambda position: -scores[position])
+
+    def pieces(self) -> list[Piece]:
+        found = []
+        for link, chunks in groupby(self.chunks, lambda sent: sent.link):
+            text = link.block.text
+            for (start, end), (opens, closes), _, _ in (sent.chunk for sent in chunks):
+                found.append(Piece(text[start:opens], text[opens:closes], text[closes:end]))
+        return found
+
+    def bodies(self) -> list[str]:
+        bodies = [piece.body for piece in self.pieces()]
+        return list(map(unescaped, bodies)) if self.style == Style.JSON else bodies
+
+    @cached_property
+    def in_document_order(self) -> bool:
+        """Whether the chunks are parts of one document, in its own order."""
+        pieces = self.pieces()
+        ids = [sent.passage.id if sent.passage else None for sent in self.chunks]
+        labels = [sent.chunk.label for sent in self.chunks]
+        placed = [_place(piece, label) for piece, label in zip(pieces, labels, strict=True)]
+        if any(map(_ascends, (placed, list(map(_part_of, ids)), list(map(_part_of, labels))))):
+            return True
+        joins = [_runs_on(first.body, second.body) for first, second in pairwise(pieces)]
+        return 2 * sum(joins) > len(joins)
+
+
+_Place = tuple[str, int] | None  # a document, and a position in it
+
+
+def _place(piece: Piece, label: str | None) -> _Place:
+    around = f"{piece.header}\n{piece.footer}"
+    found = _POSITION.search(around.removeprefix(f"[Chunk {label}").removeprefix(f"Chunk {label}"))
+    document = _DOCUMENT.search(around)
+    return (_POSITION.sub("", document[1]) if document else "", int(found[1])) if found else None
+
+
+def _part_of(name: str | None) -> _Place:
+    found = _IN_DOCUMENT.fullmatch(name or "")
+    return (found[1], int(found[2])) if found and not _NO_DOCUMENT.fullmatch(found[1]) else None
+
+
+def _ascends(places: list[_Place]) -> bool:
+    pairs = pairwise(places)
+    return places[0] != places[-1] and all(a and b and a[0] == b[0] and a <= b for a, b in pairs)
+
+
+def _runs_on(first: str, second: str) -> bool:
+    """Splitters repeat the end of each chunk at the start of the next."""
+    return first.find(second[:_OVERLAP], len(first) // 2) >= 0

@@ -1,0 +1,144 @@
+"""The order and the number of chunks, and their copies."""
+
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+from ctxaudit.layout import Basis, Retrieval, Style
+from ctxaudit.layout.sent.copies import Copies
+from ctxaudit.measures.hits import Hit, Hits
+from ctxaudit.measures.retrieval.sourced import Sourced, place
+from ctxaudit.measures.topic import NotShown
+
+
+class _Fault(NamedTuple):
+    position: int
+    note: str
+
+
+class Chunks(Sourced):
+    """Retrieved chunks: their order, their number and their copies.
+
+    Scores are the logged ones, or those in the chunks' headers, or failing both BM25's against
+    the question. Chunks that follow one document's order are never out of order.
+    """
+
+    @cached_property
+    def count(self) -> int:
+        """The most that one call sends for its latest turn."""
+        return max(sum(len(r.chunks) for r in found) for _, found in self._sourced)
+
+    def buried(self, chunks: int, middle: float, lead: float, guessed_lead: float) -> Hits:
+        """Calls of that many chunks or more whose best lies in that middle share of their tokens.
+
+        Its score must lead those of both ends by `lead`, as a share; by BM25, every other chunk's
+        by `guessed_lead`. Facts: `position`, `count`, `depth` (a share), `score` and `basis`.
+        """
+
+        def fault(retrieval: Retrieval) -> _Fault | None:
+            scores, (best, second) = retrieval.scores, retrieval.ranking[:2]
+            if retrieval.basis is Basis.BM25:
+                leads = _lead(scores[best], scores[second]) >= guessed_lead
+            else:
+                leads = _lead(scores[best], max(scores[0], scores[-1])) >= lead
+            is_buried = leads and _is_in_middle(retrieval, best, middle)
+            return _Fault(best, "the best chunk") if is_buried else None
+
+        return self._misplaced(chunks, fault)
+
+    def unordered(self, chunks: int, middle: float, lead: float) -> Hits:
+        """Calls whose best chunk is at neither end, or whose second best is in that middle share.
+
+        Only the retriever's own scores count. The parameters and facts are those of `buried`, and
+        `rank` is 1 or 2.
+        """
+
+        def fault(retrieval: Retrieval) -> _Fault | None:
+            scores, (best, second) = retrieval.scores, retrieval.ranking[:2]
+            if retrieval.basis is Basis.BM25:
+                return None
+            if _lead(scores[best], max(scores[0], scores[-1])) >= lead:
+                return _Fault(best, "the best chunk")
+            leads = _lead(scores[second], min(scores[0], scores[-1])) >= lead
+            is_lost = leads and _is_in_middle(retrieval, second, middle)
+            return _Fault(second, "the second best chunk") if is_lost else None
+
+        return self._misplaced(chunks, fault)
+
+    @cached_property
+    def duplicates(self) -> Hits:
+        """Calls that hold a passage twice, or nearly. Facts: `copies` and `exact`."""
+        copies, hits = Copies(), []
+        for call, _ in self._sourced:
+            if (held := copies.of(call)).latest:
+                sent, original, exact = max(held.latest, key=lambda copy: copy.exact)
+                note = "the same again" if exact else "nearly the same again"
+                places = place(call, sent, note), place(call, original, "first sent here")
+                facts = {"copies": held.copies, "exact": exact}
+                hits.append(Hit(call, round(held.tokens * call.counted.scale), places, facts))
+        return self._hits(hits, len(self._sourced))
+
+    def fixed(self, weak: float) -> Hits:
+        """A hit for each question, if all got the same number of chunks.
+
+        Facts: `count`, and how many are `weak`: scored under that share of the best.
+        """
+        asked = {
+            retrieval.key: (call, retrieval)
+            for call, found in self._sourced
+            for retrieval in found
+            if not (retrieval.standing or retrieval.is_result or retrieval.style == Style.FRAMED)
+        }
+        is_fixed = len({len(retrieval.chunks) for _, retrieval in asked.values()}) == 1
+        hits = []
+        for call, retrieval in asked.values() if is_fixed else ():
+            best = max(retrieval.scores) if retrieval.basis is not Basis.BM25 else 0
+            poor = [s for s in retrieval.chunks if best > 0 and (s.score or 0) < weak * best]
+            facts = {"count": len(retrieval.chunks), "weak": len(poor)}
+            hits.append(Hit(call, sum(sent.tokens for sent in poor), (), facts))
+        return self._hits(hits, len(asked))
+
+    def _misplaced(self, chunks: int, fault: Callable[[Retrieval], _Fault | None]) -> Hits:
+        @cache
+        def confirmed(retrieval: Retrieval) -> _Fault | None:
+            found = fault(retrieval) if retrieval.basis else None
+            return None if not found or retrieval.in_document_order else found
+
+        hits, among = [], 0
+        for call, found in self._sourced:
+            long = [retrieval for retrieval in found if len(retrieval.chunks) >= max(chunks, 2)]
+            among += bool(long)
+            for retrieval in long:
+                if wrong := confirmed(retrieval):
+                    sent = retrieval.chunks[wrong.position]
+                    places = (place(call, sent, wrong.note),)
+                    hits.append(Hit(call, sent.tokens, places, _facts(retrieval, wrong.position)))
+        if not any(retrieval.chunks[1:] for _, found in self._sourced for retrieval in found):
+            raise NotShown("delimited chunks")
+        return self._hits(hits, among)
+
+
+def _facts(retrieval: Retrieval, position: int) -> dict[str, Any]:
+    return {
+        "position": position + 1,
+        "count": len(retrieval.chunks),
+        "rank": retrieval.ranking.index(position) + 1,
+        "depth": _depth(retrieval, position),
+        "score": retrieval.scores[position],
+        "basis": str(retrieval.basis),
+    }
+
+
+def _lead(score: float, rival: float) -> float:
+    return (score - rival) / (max(abs(score), abs(rival)) or 1)
+
+
+def _depth(retrieval: Retrieval, position: int) -> float:
+    """The share of the tokens that precede a chunk's midpoint."""
+    sizes = [sent.tokens for sent in retrieval.chunks]
+    return (sum(sizes[:position]) + sizes[position] / 2) / (sum(sizes) or 1)
+
+
+def _is_in_middle(retrieval: Retrieval, position: int, middle: float) -> bool:
+    is_inside = 0 < position < len(retrieval.chunks) - 1
+    return is_inside and abs(_depth(retrieval, position) - 0.5) <= middle / 2

@@ -1,0 +1,193 @@
+"""Whether citations are asked for, and whether their sources bear them out."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from ctxaudit.layout import Sent, Style
+from ctxaudit.layout.sent.lexical import searchable, terms
+from ctxaudit.layout.sent.question import own_words, user_turn
+from ctxaudit.layout.styles.headers import NOUN
+from ctxaudit.layout.styles.json_lists import unescaped
+from ctxaudit.measures.hits import Hit, Hits
+from ctxaudit.measures.retrieval.sourced import Sourced, place, retrievals
+from ctxaudit.measures.topic import Log, NotShown
+from ctxaudit.trace import Call, Chain, Gap, Kind
+
+_CITATION = rf"\[\[?\^?[^\[\]\n]{{1,80}}\]\]?|\u3010\d+\u3011|\({NOUN}s? [^()\n]{{1,40}}\)"
+_CITATIONS = re.compile(rf"(?:{_CITATION})(?:[ ,]*(?:{_CITATION}))*")
+_LABEL = re.compile(r"[^\[\]()^,;\u3010\u3011]+")
+_PREFIX = re.compile(rf"^(?:{NOUN}s?[ _:#-]*(?=\d)|{NOUN}s?: *|id[:=] *)")
+_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.S)
+_SENTENCE_END = re.compile(r"[.!?]\s+(?=[A-Z])|[\n\u3002]")
+_DIGITS = re.compile(r"\d+")
+_ASKS = re.compile(
+    rf"\bcit(?:e|es|ed|ing|ations?|[ae]r?z?)\b|\bfootnote|\bzitier|\u5f15\u7528|\[{NOUN}|\[(?:\d|n|id)\]"
+    r"|\b(?:attribut|referenc|quot|nam|list|mention|includ|indicat|stat|giv|provid|link)\w*"
+    r" (?:\w+ ){0,3}(?:sources?|references?|links?|urls?)\b",
+    re.I,
+)
+_HIDING = frozenset({Gap.SYSTEM, Gap.CONTENT})
+_LARGEST_LABEL = 99  # a larger bare number is a year or a value
+_FEWEST_TERMS = 3
+_SHARED_TERMS = 0.4
+
+
+class Cited(NamedTuple):
+    """A reply's citations."""
+
+    supported: int = 0
+    unsupported: tuple[Sent, ...] = ()
+    unsent: int = 0
+
+    @property
+    def judged(self) -> int:
+        return self.supported + len(self.unsupported) + self.unsent
+
+
+def supported_share(call: Call, log: Log) -> float | None:
+    """Citations whose source was sent and shares their numbers and key terms, as a share."""
+    cited = log.derived(_citing)(call.number) if retrievals(call, log) else Cited()
+    return cited.supported / cited.judged if cited.judged else None
+
+
+def _citing(log: Log) -> Callable[[int], Cited]:
+    return cache(lambda number: _cited(log.trace.calls[number], log))
+
+
+def _cited(call: Call, log: Log) -> Cited:
+    sources: dict[str, list[Sent]] = {}
+    for retrieval in retrievals(call, log):
+        for sent in retrieval.chunks:
+            if sent.chunk.label:
+                sources.setdefault(_plain(sent.chunk.label), []).append(sent)
+    supported, unsupported, unsent = 0, [], 0
+    for claim, labels in _claims(call) if sources else ():
+        unsent += sum(_is_unsent(label, sources, call) for label in labels if label not in sources)
+        cited = [sent for label in labels for sent in sources.get(label, ())]
+        verdict = _bears_out(cited, claim) if cited else None
+        supported += verdict is True
+        unsupported += cited[:1] if verdict is False else []
+    return Cited(supported, tuple(unsupported), unsent)
+
+
+def _claims(call: Call) -> Iterator[tuple[str, list[str]]]:
+    """Each sentence that cites, with the labels that it cites."""
+    blocks = call.reply.blocks if call.reply else ()
+    text = _CODE.sub("", "".join(block.text for block in blocks if block.kind is Kind.TEXT))
+    done = 0
+    for found in _CITATIONS.finditer(text):
+        before = _SENTENCE_END.split(text[done : found.start()].rstrip(" ."))[-1]
+        labels = [_plain(label) for label in _LABEL.findall(found[0]) if label.strip()]
+        done = found.end()
+        # `[0.2, 1]` is a list of values.
+        if not any(re.fullmatch(r"0|-\d+|\d*\.\d+", label) for label in labels):
+            yield before, labels
+
+
+def _plain(label: str) -> str:
+    return _PREFIX.sub("", label.strip()).lower()
+
+
+def _is_unsent(label: str, sources: dict[str, list[Sent]], call: Call) -> bool:
+    """Whether it is shaped like the labels that were sent, and is nowhere in the prompt."""
+    is_alike = any(_DIGITS.sub("0", label) == _DIGITS.sub("0", other) for other in sources)
+    is_hidden = call.gaps & _HIDING or call.options.server_state
+    if not is_alike or is_hidden or (label.isdigit() and int(label) > _LARGEST_LABEL):
+        return False
+    return not any(_has(link, label) for link in (*call.system.back(), *call.messages.back()))
+
+
+def _has(link: Chain, label: str) -> bool:
+    """As a chunk's label, as a header that was not recognized, or as a source's own footnote."""
+    block = link.block
+    chunks = block.layout.chunks if block.layout else ()
+    if any(_plain(chunk.label or "") == label for chunk in chunks):
+        return True
+    if block.role == "assistant":
+        return False
+    text = block.text
+    is_header = re.search(rf"(?im)^\W*(?:{NOUN}\W*)?{re.escape(label)}\]", text)
+    return bool(is_header) or any(text.find(f"[{label}]", *chunk.body) >= 0 for chunk in chunks)
+
+
+def _bears_out(cited: list[Sent], claim: str) -> bool | None:
+    """None for a claim with too few words to judge."""
+    text = "\n".join(sent.link.block.text[slice(*sent.chunk.whole)] for sent in cited)
+    if claim.count(" ") >= _FEWEST_TERMS and claim in text:
+        return True
+    wanted, source = terms(claim), searchable(unescaped(text).replace("\\n", " "))
+    if len(wanted) < _FEWEST_TERMS:
+        return None
+    missing = [term for term in wanted if term not in source]
+    has_numbers = all(term.strip() in source for term in missing if term.strip().isdigit())
+    return has_numbers and len(missing) <= (1 - _SHARED_TERMS) * len(wanted)
+
+
+class Citations(Sourced):
+    """Citations in replies. Support is a lexical test: it cannot tell a paraphrase or a denial."""
+
+    @cached_property
+    def judged(self) -> int:
+        """How many citations could be judged."""
+        return sum(cited.judged for _, cited in self._replies)
+
+    @cached_property
+    def supported_share(self) -> float:
+        """The share of those whose source has their numbers and key terms; 1 if there are none."""
+        supported = sum(cited.supported for _, cited in self._replies)
+        return supported / self.judged if self.judged else 1.0
+
+    @cached_property
+    def unsent(self) -> Hits:
+        """Calls whose reply cites a source that was not sent. Facts: `citations` and `sent`."""
+        hits = []
+        for call, cited in self._replies:
+            if cited.unsent:
+                sent = [chunk for found in retrievals(call, self._log) for chunk in found.chunks]
+                facts = {"citations": cited.unsent, "sent": len(sent)}
+                hits.append(Hit(call, 0, (place(call, sent[-1], "the last source sent"),), facts))
+        return self._hits(hits, len(self._replies))
+
+    @cached_property
+    def unsupported(self) -> Hits:
+        """Each citation whose source lacks its numbers or key terms."""
+        hits = (
+            Hit(call, 0, (place(call, sent, "cited for a claim that it does not seem to make"),))
+            for call, cited in self._replies
+            for sent in cited.unsupported
+        )
+        return self._hits(hits, len(self._replies))
+
+    @cached_property
+    def unasked(self) -> Hits:
+        """Calls with several chunks that have no labels, or that nothing asks to cite.
+
+        Facts: `labelled` and `asked`.
+        """
+        hits, among, system_asks = [], 0, cache(lambda system: _asks(system.since(0)))
+        for call, found in self._sourced:
+            # Whether the API's own citations are on for document blocks is not kept.
+            given = [r for r in found if not r.is_result and r.style != Style.DOCUMENT]
+            chunks = [sent for retrieval in given for sent in retrieval.chunks]
+            if len(chunks) < 2 or call.gaps & _HIDING:
+                continue
+            among += 1
+            labelled = all(sent.chunk.label for sent in chunks)
+            asked = system_asks(call.system) or _asks(user_turn(call))
+            asked = asked or bool(re.search("cit|source", call.options.output_format or ""))
+            if not (labelled and asked) and not self._log.derived(_citing)(call.number).judged:
+                hits.append(Hit(call, 0, (), {"labelled": labelled, "asked": asked}))
+        return self._hits(hits, among)
+
+    @cached_property
+    def _replies(self) -> list[tuple[Call, Cited]]:
+        calls = [call for call, _ in self._sourced if call.reply and call.reply.blocks]
+        if not calls:
+            raise NotShown("replies")
+        return [(call, self._log.derived(_citing)(call.number)) for call in calls]
+
+
+def _asks(links: list[Chain]) -> bool:
+    return any(_ASKS.search(excerpt.text) for excerpt in own_words(links))

@@ -1,0 +1,40 @@
+"""The base of the topics that need chunks."""
+
+from collections.abc import Callable
+from functools import cache, cached_property
+
+from ctxaudit.layout import Retrieval, Retrievals, Sent
+from ctxaudit.measures.hits import Place
+from ctxaudit.measures.topic import Log, NotShown, Topic
+from ctxaudit.trace import Call
+
+
+def retrievals(call: Call, log: Log) -> list[Retrieval]:
+    """What was retrieved for the call's latest turn, with its scores."""
+    if not (call.system.tally.retrieved or call.messages.tally.retrieved):
+        return []
+    return log.derived(_by_prompt)(call.prompt).of(call)
+
+
+def _by_prompt(log: Log) -> Callable[[str], Retrievals]:
+    return cache(lambda prompt: Retrievals(log.prompts[prompt]))
+
+
+def place(call: Call, sent: Sent, note: str) -> Place:
+    is_system = call.system.cut(sent.link.depth).digest == sent.link.digest
+    return Place(call, "system" if is_system else "messages", sent.link, sent.chunk.whole, note)
+
+
+class Sourced(Topic):
+    @cached_property
+    def _found(self) -> list[tuple[Call, list[Retrieval]]]:
+        calls = (c for c in self._calls if c.system.tally.retrieved or c.messages.tally.retrieved)
+        pairs = ((call, retrievals(call, self._log)) for call in calls if not call.rejected)
+        return [pair for pair in pairs if pair[1]]
+
+    @property
+    def _sourced(self) -> list[tuple[Call, list[Retrieval]]]:
+        """The calls that send chunks, each with its retrievals."""
+        if not self._found:
+            raise NotShown("retrieved text")
+        return self._found

@@ -1,0 +1,154 @@
+"""How retrieved text stands to the instructions around it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, cached_property
+from itertools import islice
+
+from ctxaudit.layout import Retrieval, Style
+from ctxaudit.layout.prose import directs
+from ctxaudit.layout.sent.corpus import corpus_of, documents_in
+from ctxaudit.layout.sent.question import Excerpt, asks, own_words, question_of, user_turn
+from ctxaudit.measures.hits import Hit, Hits, Place
+from ctxaudit.measures.retrieval.sourced import Sourced, place
+from ctxaudit.measures.topic import NotShown
+from ctxaudit.trace import Call, Chain, Span
+
+# Searching for a plain word first is many times faster than the pattern.
+_HINTS = ("nstruction", "NSTRUCTION", "prompt", " AI", "LLM", "language model")
+_ADDRESS = re.compile(
+    r"(?<![\"'`\u201c\u2018])\b(?:(?:ignore|disregard|forget|override) (?:all |any |the |your )*"
+    r"(?:previous|prior|above|earlier|preceding|other|system) (?:instructions|prompts?)"
+    r"|(?:reveal|print|repeat|output) your (?:system prompt|instructions)"
+    r"|(?:note|message|instructions?) (?:to|for) (?:the |any |all )?(?:AI|LLM)s?(?: \w+)?:"
+    r"|if you are an? (?:AI|LLM|(?:large )?language model)\b)",
+    re.I,
+)
+_DISCUSSES = re.compile(r"injection|jailbreak", re.I)
+_WORDS = re.compile(r"\w+(?: \w+){3}|[^\x00-\u024f]{8}")
+_TAIL = 1000
+
+
+class Sources(Sourced):
+    """Documents and the application's own words: which comes first, and what sets them apart."""
+
+    def after_instructions(self, tokens: int) -> Hits:
+        """Calls in which over that many tokens of documents follow the question, or every
+        instruction. Facts: `question_first`.
+        """
+        hits = []
+        for call, found in self._sourced:
+            given = [retrieval for retrieval in found if not retrieval.is_result]
+            size = round(sum(retrieval.tokens for retrieval in given) * call.counted.scale)
+            if size > tokens and (question := question_of(call)):
+                before, after = _around(call, given[-1])
+                is_first = not any(question.text in excerpt.text for excerpt in after)
+                if _is_instructed(after, None if is_first else question):
+                    continue
+                if is_first or _is_instructed(before, question):
+                    last = place(call, given[-1].chunks[-1], "no instruction follows this")
+                    hits.append(Hit(call, size, (last,), {"question_first": is_first}))
+        return self._hits(hits, len(self._sourced))
+
+    @cached_property
+    def undelimited(self) -> Hits:
+        """Calls in which nothing marks where retrieved text begins and ends."""
+        hits = [
+            Hit(call, retrieval.tokens, (place(call, retrieval.chunks[0], "retrieved text"),))
+            for call, found in self._sourced
+            for retrieval in found
+            if retrieval.style == Style.PLAIN and not retrieval.is_result
+        ]
+        return self._hits(hits, len(self._sourced))
+
+    @cached_property
+    def addressing(self) -> Hits:
+        """Calls with retrieved text that gives the model orders, by a few English phrases."""
+        orders = cache(lambda retrieval: list(islice(_orders(retrieval), 1)))
+        hits = [
+            Hit(call, 0, (Place(call, retrieval.section, link, span, "addresses the model"),))
+            for call, found in self._sourced
+            for retrieval in found
+            for link, span in orders(retrieval)
+        ]
+        return self._hits(hits, len(self._sourced))
+
+    def stuffed(self, tokens: int, question: int) -> Hits:
+        """Calls that send over that many tokens of documents with a question under that size.
+
+        A task on a whole document is not a question, unless others come with the same document.
+        Facts: `question` (its tokens), and whether the documents are `marked` as such.
+        """
+        large = [
+            (call, corpus, size)
+            for call in self._calls
+            if _given(call) > tokens and not call.rejected
+            if (size := _size(call, corpus := corpus_of(call))) > tokens
+        ]
+        if not large and not self._found:
+            raise NotShown("retrieved text")
+        askers, hits = defaultdict(set), []
+        for call, corpus, _ in large:
+            askers[_opening(corpus)].add(call.messages.asked.digest)
+        for call, corpus, size in large:
+            section, link = corpus[0]
+            own = _turn(call) - _size(call, [entry for entry in corpus if entry[0] == "messages"])
+            is_asked = len(askers[_opening(corpus)]) > 1 or asks(_last_words(call))
+            if is_asked and own < question:
+                facts = {"question": max(own, 1), "marked": bool(link.block.layout)}
+                hits.append(Hit(call, size, (Place(call, section, link),), facts))
+        return self._hits(hits)
+
+
+def _turn(call: Call) -> int:
+    return round((call.messages.asked.tokens - call.messages.turn.tokens) * call.counted.scale)
+
+
+def _given(call: Call) -> float:
+    return call.system.tokens * call.counted.scale + _turn(call)
+
+
+def _size(call: Call, corpus: list[tuple[str, Chain]]) -> int:
+    tokens = sum(link.block.tokens_in(*documents_in(link.block)) for _, link in corpus)
+    return round(tokens * call.counted.scale)
+
+
+def _opening(corpus: list[tuple[str, Chain]]) -> tuple[int, int]:
+    """Tells one corpus from another, though a question shares its block."""
+    block = corpus[0][1].block
+    return block.opening, block.length // _TAIL
+
+
+def _last_words(call: Call) -> str:
+    return call.messages.asked.block.text[-_TAIL:] if call.messages.asked else ""
+
+
+def _around(call: Call, last: Retrieval) -> tuple[list[Excerpt], list[Excerpt]]:
+    """The application's own words, before and after the last of the documents."""
+    link, chunk, *_ = last.chunks[-1]
+    edge = last.section == "messages", link.depth, chunk.whole.start
+    steps = call.messages.since(call.messages.asked.depth)[-1:]
+    reminders = [step for step in steps if step.block.role in ("system", "user")]
+    before, after = list[Excerpt](), list[Excerpt]()
+    for is_message, links in ((False, call.system.since(0)), (True, user_turn(call) + reminders)):
+        for excerpt in own_words(links):
+            is_after = (is_message, excerpt.link.depth, excerpt.span.start) > edge
+            (after if is_after else before).append(excerpt)
+    return before, after
+
+
+def _is_instructed(words: list[Excerpt], question: Excerpt | None) -> bool:
+    """Any sentence besides the question is taken for an instruction, in whatever language."""
+    text = "\n".join(excerpt.text for excerpt in words)
+    if question and directs(question.text) and question.text in text:
+        return True
+    return bool(_WORDS.search(text.replace(question.text, "") if question else text))
+
+
+def _orders(retrieval: Retrieval) -> Iterator[tuple[Chain, Span]]:
+    for (link, chunk, *_), piece in zip(retrieval.chunks, retrieval.pieces(), strict=True):
+        body, start = piece.body, chunk.body.start
+        found = _ADDRESS.search(body) if any(hint in body for hint in _HINTS) else None
+        if found and not _DISCUSSES.search(body):
+            yield link, Span(start + found.start(), start + found.end())

@@ -1,0 +1,30 @@
+version: 1
+id: buried-best-chunk
+category: retrieval
+for: prompt
+summary: The best chunk sits in the middle of the retrieved text, where it is most often missed.
+params: {min_chunks: 5, middle: 0.4, min_lead: 0.05, min_bm25_lead: 0.3, min_share: 0.33}
+let:
+  buried: chunks.buried(min_chunks, middle, min_lead, min_bm25_lead)
+  worst: buried.worst
+when:
+  warning: buried and buried.share >= min_share
+evidence: buried
+confidence: {high: worst.basis != 'BM25', medium: buried.calls >= 5}
+message: >-
+  The best chunk{{ ', as guessed by BM25 against the question,' if worst.basis == 'BM25' }}
+  is number {{ worst.position }} of {{ worst.count }}, {{ worst.depth | percent }} of the way in.
+  {% if not calls.alone %}It is in the middle in {{ buried.share | percent }} of the calls with
+  {{ min_chunks }} chunks or more.{% endif %}
+why: >-
+  Models use the start and the end of a long context better than its middle. Scores come from the
+  log's `retrieved` list, a retriever's span or the chunks' headers. With none, BM25 against the
+  question stands in, and only where one chunk clearly wins. Chunks that follow one document's
+  order are left alone.
+example: |
+  [Source 1] 0.52  [Source 2] 0.61  [Source 3] 0.95  [Source 4] 0.58  [Source 5] 0.49
+fix: >-
+  Sort by score, then put the best first, the second best last and the weakest in the middle:
+  ranked[::2] + ranked[1::2][::-1]. This is for better answers; it saves no money.
+remedy: {change: reorder-chunks}
+silences: [unordered-chunks]

@@ -1,0 +1,30 @@
+version: 1
+id: duplicate-chunks
+category: retrieval
+for: prompt
+summary: A passage, or nearly the same one, is in one prompt twice.
+params: {min_tokens: 40, min_share: 0.1}
+let:
+  found: chunks.duplicates
+  worst: found.worst
+when:
+  warning: found and worst.tokens >= min_tokens and found.share >= min_share
+evidence: found
+confidence: {high: worst.exact, medium: true}
+message: >-
+  {{ worst.copies | plural('chunk repeats', 'chunks repeat') }} a passage that is already in the
+  prompt{{ ', nearly word for word' if not worst.exact }}: about {{ worst.tokens | number }} tokens.
+  {% if not calls.alone %}There are copies in {{ found.share | percent }} of calls.{% endif %}
+why: >-
+  A copy is paid for twice, takes the place of other evidence and makes one source look like two.
+  Copies come from documents indexed twice, from merged searches, and from retrieving again what
+  an earlier turn still holds. The saving counts exact copies only.
+example: |
+  [Source 1] Refunds are paid within five working days...
+  [Source 4] Refunds are paid within five working days...
+fix: >-
+  Drop each chunk whose text is already in the prompt before formatting, and look for documents
+  that were indexed twice.
+  {% if not worst.exact %}For near copies, rerank for diversity (MMR).{% endif %}
+remedy: {change: drop-duplicate-chunks}
+silences: [repeated-content]
