@@ -33,7 +33,8 @@ class Location:
     @classmethod
     def of(cls, place: Place) -> "Location":
         call, link, span = place.call, place.link, place.span
-        path = path_of(call, place.section, link) if link else place.section
+        is_in_request = place.section != "response"
+        path = path_of(call, place.section, link) if link and is_in_request else place.section
         excerpt = None
         if link and span:
             text = link.block.text

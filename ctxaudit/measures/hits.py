@@ -11,7 +11,7 @@ class Place(NamedTuple):
     """A spot in a request. Its text is read only if the report shows it."""
 
     call: Call
-    section: str = ""  # tools, system or messages; with no link, any JSON path
+    section: str = ""  # tools, system, messages or response; with no link, any JSON path
     link: Chain | None = None
     span: Span | None = None  # in the block's text; none shows no text
     note: str = ""  # printed under the span; never text from the log
@@ -63,4 +63,6 @@ class Hits:
     @property
     def worst(self) -> Mapping[str, Any]:
         """The facts of the one with the most tokens at stake, `tokens` among them."""
+        if not self._hits:
+            raise ValueError("there are no hits, so none is the worst")
         return {"tokens": self._hits[0].tokens, **self._hits[0].facts}
