@@ -7,8 +7,10 @@ params: {min_saving: 0.05, min_calls: 5}
 let:
   late: cache.expired
   found: late or cache.long_writes
+  pays: found and (late or calls.count >= min_calls) and saving.share >= min_saving
 when:
-  warning: found and (late or calls.count >= min_calls) and saving.share >= min_saving
+  warning: pays and (late or found.worst.asked)
+  info: pays
 evidence: found
 confidence: {high: late.calls >= 3, medium: late or cache.seconds >= 3600}
 message: >-

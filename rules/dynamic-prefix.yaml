@@ -7,10 +7,12 @@ params: {min_stranded: 256, min_saving: 0.03, min_share: 0.05}
 let:
   found: cache.changed_prefix or cache.volatile_spans
   stranded: found and found.worst.tokens >= min_stranded
+  # One difference in plain text may be an edit to the prompt.
+  recurs: found and found.share >= min_share and (found.calls > 1 or found.worst.kind != 'text')
 when:
   warning: >-
     stranded and (calls.alone
-    or (found.share >= min_share and (not saving.known or saving.share >= min_saving)))
+    or (recurs and (not saving.known or saving.share >= min_saving)))
   info: stranded and found.calls >= 3 and found.share >= 0.5
 evidence: found
 confidence: {high: not calls.alone and found.calls >= 3, medium: not calls.alone}

@@ -3,14 +3,14 @@ id: low-cache-hit-rate
 category: cache
 for: prompt
 summary: Logged cache reads are far below what could be read, and no other rule says why.
-params: {min_read_share: 0.5, min_calls: 4, flat_calls: 5}
+params: {min_read_share: 0.5, min_calls: 4, flat_calls: 5, min_lost_tokens: 5000}
 let:
   low: cache.low_reads(min_read_share)
   flat: cache.flat_reads(flat_calls)
   is_flat: flat.calls >= min_calls and flat.share >= 0.4
   found: flat if is_flat else low
 when:
-  warning: is_flat or (low.calls >= min_calls and low.share > 0.5)
+  warning: is_flat or (low.calls >= min_calls and low.share > 0.5 and low.tokens >= min_lost_tokens)
 evidence: found
 confidence: {medium: found.calls >= 8}
 message: >-

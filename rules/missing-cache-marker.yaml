@@ -3,10 +3,10 @@ id: missing-cache-marker
 category: cache
 for: prompt
 summary: Text that calls share has no cache marker, on a model that needs one.
-params: {min_saving: 0.1}
+params: {min_saving: 0.1, min_tokens: 3000}
 let:
   found: cache.unmarked
-  large: found and found.worst.tokens >= cache.minimum
+  large: found.tokens >= min_tokens and found.worst.tokens >= cache.minimum
 when:
   warning: large and (not saving.known or saving.share >= min_saving)
   info: large and found.calls >= 3 and saving.usd > 0

@@ -3,15 +3,16 @@ id: unstable-tools
 category: cache
 for: prompt
 summary: The tool list differs between calls, in order, key order or membership.
-params: {min_lost_share: 0.05}
+params: {min_lost_share: 0.05, min_tokens: 1024}
 let:
   found: cache.changed_tools
+  large: found and found.worst.tokens >= min_tokens
   change: found.worst.change
 when:
   warning: >-
-    found and found.tokens >= min_lost_share * cache.readable_tokens
+    large and found.tokens >= min_lost_share * cache.readable_tokens
     and (not saving.known or saving.usd > 0)
-  info: found and found.calls >= 3
+  info: large and found.calls >= 3
 evidence: found
 confidence: {high: found.calls >= 3, medium: true}
 message: >-

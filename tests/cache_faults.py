@@ -288,7 +288,7 @@ def one_off_questions_written(writer, count=8, size=1400, question=1500):
 
 def tool_choice_flips(writer, steps=8):
     records = small_agent(writer, steps, result=600)
-    for record in records[steps // 2 :]:
+    for record in records[steps - 2 :]:
         record["request"]["tool_choice"] = {"type": "any"}
     return records
 

@@ -102,7 +102,15 @@ class Verdict:
 def _blaming(rule: Rule) -> Iterator[None]:
     try:
         yield
-    except (TemplateError, ArithmeticError, TypeError, ValueError, re.error, NotShown) as error:
+    except (
+        TemplateError,
+        ArithmeticError,
+        LookupError,
+        TypeError,
+        ValueError,
+        re.error,
+        NotShown,
+    ) as error:
         raise UsageError(f"{rule.path}: rule {rule.id} failed: {error}") from error
 
 

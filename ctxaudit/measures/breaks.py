@@ -9,7 +9,7 @@ from ctxaudit.measures.misses import Cause, Miss, first_difference, loaded_tools
 from ctxaudit.replay.caches.marked import LOOK_BACK
 from ctxaudit.trace import Call, Chain, Kind, Span, common_length
 
-_WORD_START, _WORD_END = re.compile(r"\S*$"), re.compile(r"\S*")
+_WORD_START, _WORD_END = re.compile(r'[^\s",]*$'), re.compile(r'[^\s",]*')
 _KINDS_OF_FILLING = {
     "a clock": re.compile(r"\d{1,2}:\d\d|\b1\d{9}"),
     "an id": re.compile(r"(?=[a-f-]*\d)[0-9a-f-]{12,}|\bid\b|_id\b|cch=", re.IGNORECASE),

@@ -9,6 +9,7 @@ from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.misses import Cause, Miss, Reuse, Reuses
 from ctxaudit.measures.topic import Log, NotShown, Topic
 from ctxaudit.replay.caches.marked import MAX_MARKERS
+from ctxaudit.replay.caches.prefix import SECTIONS
 from ctxaudit.trace import Call, Gap, Span
 
 # Only the hits that a report can show are traced to their exact place.
@@ -152,10 +153,17 @@ class Cache(Topic):
 
     @cached_property
     def long_writes(self) -> Hits:
-        """Calls with a timestamp that pay to write with the longer lifetime."""
+        """Calls with a timestamp that pay to write with the longer lifetime.
+
+        Fact: `asked`, whether the log shows the request asking for it.
+        """
         billed = self._log.replay.billed
         timed = (call for call in self._cached if call.time is not None)
-        return self._hits(Hit(c, size) for c in timed if (size := billed[c.number].long_write))
+        return self._hits(
+            Hit(call, size, facts={"asked": Gap.MARKERS not in call.gaps})
+            for call in timed
+            if (size := billed[call.number].long_write)
+        )
 
     @cached_property
     def seconds(self) -> float:
@@ -189,24 +197,26 @@ class Cache(Topic):
 
     @cached_property
     def short_markers(self) -> Hits:
-        """Calls whose last marker is under the minimum, so that none is stored. Fact: `fault`."""
+        """Calls that resend a marked prefix too short to be cached. Fact: `fault`."""
         self._require(Gap.MARKERS)
         return self._hits(self._short_markers() if self.family == "claude" else [])
 
     def _short_markers(self) -> Iterator[Hit]:
+        sent: set[tuple[int, ...]] = set()
         for call in self._cached:
-            billed, marker = self._log.replay.billed[call.number], last_marker(call)
-            if marker and not (billed.read or billed.write or call.rejected):
-                before = {"tools": 0, "system": call.tools.tokens}
-                start = before.get(marker[0], call.tools.tokens + call.system.tokens)
-                size = round((call.counted.head + start + marker[1].tokens) * call.counted.scale)
-                if size < SURELY_UNDER * self.minimum:
-                    yield Hit(
-                        call,
-                        size,
-                        (Place(call, *marker, note="the last marker"),),
-                        {"fault": "short"},
-                    )
+            billed = self._log.replay.billed[call.number]
+            marker = None if billed.read or billed.write or call.rejected else last_marker(call)
+            if marker:
+                section, link = marker
+                chains = [*(call.tools, call.system)[: SECTIONS.index(section)], link]
+                size = round(
+                    (call.counted.head + sum(c.tokens for c in chains)) * call.counted.scale
+                )
+                prefix = tuple(chain.digest for chain in chains)
+                if size < SURELY_UNDER * self.minimum and prefix in sent:
+                    place = Place(call, section, link, note="the last marker")
+                    yield Hit(call, size, (place,), {"fault": "short"})
+                sent.add(prefix)
 
     def unread_writes(self, min_tokens: int) -> Hits:
         """Paid writes of that size that no later call reads, a conversation's last aside."""
@@ -257,7 +267,9 @@ class Cache(Topic):
 
         Facts: `read`, `readable`.
         """
-        logged = {call.number for call in self._logged}
+        # Images and server tools are cached too unevenly to judge by.
+        plain = (c for c in self._logged if not (c.messages.tally.media or c.tools.tally.unseen))
+        logged = {call.number for call in plain}
         warm = [
             (call, reuse)
             for call, reuse in self._reuses

@@ -95,6 +95,11 @@ def first_difference(mine: Chain, theirs: Chain) -> tuple[Chain | None, Chain | 
     )
 
 
+def _nearly_equal(mine: str, theirs: str) -> bool:
+    shared = common_length(mine, theirs) + common_length(mine[::-1], theirs[::-1])
+    return max(len(mine), len(theirs)) - shared <= 40
+
+
 class _Pair:
     """A call and the one whose cache it should read: its conversation's last, or its prompt's."""
 
@@ -107,6 +112,7 @@ class _Pair:
         assert self._model.cache
         self._cache: Cache = self._model.cache
         self._read = log.replay.billed[call.number].read
+        self._gap = 0.0 if call.time is None or before.time is None else call.time - before.time
         self._shared = call.messages.shared_with(before.messages)
 
     def reuse(self, one_off_keys: bool) -> Reuse | None:
@@ -119,6 +125,8 @@ class _Pair:
         readable = min(readable, before.input_tokens, call.input_tokens) - cache.holdback
         if readable < cache.minimum:
             return None
+        if cause is not Cause.PREFIX and self._gap > (cache.long_lifetime or cache.lifetime):
+            cause = None  # the cache was gone, whatever else changed
         intact = readable if cause is None else min(intact, readable)
         misses = []
         if cause is None or not self._is_cached(before):
@@ -159,8 +167,7 @@ class _Pair:
         if section == TOOLS:
             return Cause.SETTING, setting, 0, readable
         if self._tools_differ():
-            mine, theirs = ({link.block.name for link in loaded_tools(c)} for c in (call, before))
-            return Cause.TOOLS, "", 0, readable if self._continues or mine == theirs else 0
+            return Cause.TOOLS, "", 0, readable if self._continues or self._same_tools() else 0
         if section == SYSTEM:
             return Cause.SETTING, setting, starts[SYSTEM], readable
         if shape:
@@ -196,6 +203,17 @@ class _Pair:
             for call in (self._call, self._before)
         )
         return mine != theirs
+
+    def _same_tools(self) -> bool:
+        """Whether two conversations mean the same tools: a word or two may differ, no more."""
+        mine, theirs = (
+            {link.block.name: link.block for link in loaded_tools(call)}
+            for call in (self._call, self._before)
+        )
+        return mine.keys() == theirs.keys() and all(
+            tool.meaning == theirs[name].meaning or _nearly_equal(tool.text, theirs[name].text)
+            for name, tool in mine.items()
+        )
 
     def _messages(self) -> tuple[Cause | None, int, int]:
         """The cause of a difference, the tokens before it, and those that both calls hold."""
@@ -249,9 +267,8 @@ class _Pair:
 
     def _cause_when_intact(self) -> Cause:
         call, before, cache = self._call, self._before, self._cache
-        gap = 0.0 if call.time is None or before.time is None else call.time - before.time
-        longest = cache.long_lifetime or cache.lifetime
-        if gap > longest:
+        gap = self._gap
+        if gap > (cache.long_lifetime or cache.lifetime):
             return Cause.COLD
         shows_markers = cache.family in MARKED_FAMILIES and Gap.MARKERS not in call.gaps
         is_off = cache.family == "claude" or call.options.explicit_cache

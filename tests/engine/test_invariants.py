@@ -1,0 +1,116 @@
+"""Properties that hold for any log."""
+
+import json
+import random
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ctxaudit.assembly import load
+from ctxaudit.audit import audit, selected_rules
+from ctxaudit.config import Settings
+from ctxaudit.reports.data import report_data
+from tests import cache_faults as faults
+from tests.traffic import Writer, agent, chat, moment
+
+SETTINGS = Settings(tokenizer="estimate")
+RULES = selected_rules(SETTINGS)
+
+BUILDERS = [
+    faults.clock_first,
+    faults.clock_in_an_openai_chat,
+    faults.shuffled_tools,
+    faults.sliding_window,
+    faults.no_marker,
+    faults.marker_on_the_question,
+    faults.gaps_outlast_the_lifetime,
+    faults.one_off_questions_written,
+    faults.small_agent,
+    lambda writer: chat(writer, 16, writer.prose(100)),
+    lambda writer: agent(writer, 6, writer.prose(1200), writer.tools(14), used=2),
+]
+
+
+@st.composite
+def logs(draw):
+    writer = Writer(draw(st.integers(0, 999)))
+    builders = draw(st.lists(st.sampled_from(BUILDERS), min_size=1, max_size=3))
+    return [record for build in builders for record in build(writer)]
+
+
+def scan(sources):
+    return audit(load(sources, SETTINGS), RULES, SETTINGS)
+
+
+def with_usage(records, seed):
+    """Usage that disagrees with the simulation, as a real cache's does."""
+    chance = random.Random(seed)
+    for record in records:
+        size = len(json.dumps(record["request"])) // chance.choice([4, 5, 40])
+        details = {"cached_tokens": chance.choice([0, size // 2, size])}
+        usage = {"prompt_tokens": size, "completion_tokens": 20, "prompt_tokens_details": details}
+        record["response"]["usage"] = usage
+    return records
+
+
+@given(logs(), st.none() | st.integers(0, 9))
+def test_a_saving_never_exceeds_the_bill(records, seed):
+    result = scan(records if seed is None else with_usage(records, seed))
+    assert 0 <= result.safe_saving <= result.saving <= result.bill.cost
+    assert all(0 <= (finding.saving or 0) <= result.bill.cost for finding in result.findings)
+    has_error = any(finding.severity == "error" for finding in result.findings)
+    assert result.score.overall < 80 or not has_error
+
+
+def without_places(result):
+    data = report_data(result)
+    findings = [finding | {"locations": None} for finding in data["findings"]]
+    return data["score"], data["totals"], findings
+
+
+@settings(max_examples=15)
+@given(logs(), st.integers(0, 99), st.integers(1, 4))
+def test_line_order_and_file_splits_do_not_matter(tmp_path_factory, records, seed, files):
+    expected = without_places(scan(records))
+    folder = tmp_path_factory.mktemp("split")
+    random.Random(seed).shuffle(records)
+    for n in range(files):
+        (folder / f"{n}.jsonl").write_text("".join(f"{json.dumps(r)}\n" for r in records[n::files]))
+    assert without_places(scan([folder])) == expected
+
+
+def test_the_size_of_a_log_does_not_move_its_score():
+    scores = {scan(faults.clock_first(Writer(1), count)).score.overall for count in (6, 40, 300)}
+    assert len(scores) == 1
+
+
+@settings(max_examples=10)
+@given(st.permutations(range(3)), st.integers(0, 99))
+def test_mending_a_fault_never_lowers_the_score(order, seed):
+    def prompts(mended):
+        pairs = [
+            (faults.clock_first, faults.clock_last),
+            (faults.shuffled_tools, faults.small_agent),
+            (faults.gaps_outlast_the_lifetime, faults.small_agent),
+        ]
+        built = (pair[n in mended](Writer(seed * 3 + n)) for n, pair in enumerate(pairs))
+        return [record for records in built for record in records]
+
+    scores = [scan(prompts(order[:count])).score.overall for count in range(4)]
+    assert scores == sorted(scores)
+    assert scores[0] < 80 and scores[-1] == 100
+
+
+def test_a_month_is_projected_from_a_log_of_a_day_or_more():
+    records = faults.clock_first(Writer(1))
+    assert scan(records).projection.unit == "1,000 calls"
+    records[-1]["timestamp"] = moment(2 * 24 * 3600)
+    result = scan(records)
+    assert result.projection.of(result.bill.cost) == result.bill.cost * 15
+
+
+def test_a_lone_payload_is_projected_as_if_it_were_sent_again():
+    records = faults.clock_first(Writer(1), count=200, size=3000)
+    [lone], [many] = scan(records[:1]).findings, scan(records).findings
+    assert lone.saving < many.saving / 200 / 100
+    assert abs(lone.projected / many.projected - 1) < 0.02
