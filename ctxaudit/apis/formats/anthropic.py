@@ -85,7 +85,7 @@ def block(node: Any, role: str, ref: str = "") -> list[Part]:
             found = [_document(node, role, ref)]
         case "search_result":
             title = get(node, "title", str) or get(node, "source", str)
-            found = [Part(Kind.DOCUMENT, role, _texts(node), title, ref)]
+            found = [Part(Kind.DOCUMENT, role, _texts(node), title, ref, unseen=is_cited(node))]
         case "tool_reference":
             found = [Part(Kind.TOOL_REFERENCE, role, "", get(node, "tool_name", str), ref)]
         case "tool_search_tool_result":
@@ -105,7 +105,12 @@ def _document(node: Json, role: str, ref: str) -> Part:
     if source.get("type") not in ("text", "content"):
         return media(media_type(word(source, "media_type") or "pdf"), role, ref, _data(source))
     content = get(source, "data", str) or _texts(source)
-    return Part(Kind.DOCUMENT, role, content, get(node, "title", str), ref)
+    return Part(Kind.DOCUMENT, role, content, get(node, "title", str), ref, unseen=is_cited(node))
+
+
+def is_cited(document: Json) -> bool:
+    """Citations bring in a hidden prompt of several hundred tokens, and number each sentence."""
+    return bool(get(document, "citations", dict).get("enabled"))
 
 
 def _texts(node: Json) -> str:

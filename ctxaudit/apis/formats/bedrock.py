@@ -118,9 +118,8 @@ def _document(node: Json, role: str, ref: str) -> Part:
         content = b64decode(get(source, "bytes", str)).decode(errors="replace")
     if not content:
         return media(media_type(get(node, "format", str)), role, ref, _data(node))
-    return Part(
-        Kind.DOCUMENT, role, content, get(node, "name", str) or get(node, "title", str), ref
-    )
+    title = get(node, "name", str) or get(node, "title", str)
+    return Part(Kind.DOCUMENT, role, content, title, ref, unseen=anthropic.is_cited(node))
 
 
 def _texts(node: Json) -> str:
