@@ -7,12 +7,8 @@ from collections.abc import Callable, Sequence
 from ctxaudit.apis.writing.writers import WRITERS
 from ctxaudit.catalog import Model
 from ctxaudit.changes.editor import Editor
-from ctxaudit.changes.side_calls import sized
 from ctxaudit.changes.splicer import Splicer
 from ctxaudit.trace import Block, Call, Chain, Kind, Part, unvisited
-
-# Providers publish no figure. Recorded usage puts it between 200 and 340.
-SEARCH_TOOL_TOKENS = 300
 
 
 def tools_called(calls: Sequence[Call]) -> set[str]:
@@ -76,7 +72,7 @@ def _deferred(call: Call, editor: Editor, unused: set[Block]) -> Chain:
         entry = WRITERS[call.api].search_tool or {}
         name = entry.get("name") or entry["type"]
         search = Part(Kind.BUILTIN_TOOL, "", json.dumps(entry), name, opens=True, unseen=True)
-        blocks.insert(0, sized(editor, call, search, SEARCH_TOOL_TOKENS))
+        blocks.insert(0, editor.block(call, search))
     return _listed(call, editor, blocks)
 
 
