@@ -86,6 +86,13 @@ class Flat:
         return self.tokens
 
 
+def gemini_crops(image: Media) -> int:
+    """A large image is shown whole, and again in square crops."""
+    short, long = sorted((image.width or 1, image.height or 1))
+    side = min(768, max(256, int(short / 1.5)))
+    return 258 * (1 + _cells(short, long, side)) if long > 384 else 258
+
+
 def gemini_tiles(image: Media) -> int:
     return 258 * _cells(image.width or 1, image.height or 1, 768)
 

@@ -28,7 +28,8 @@ def is_local(name: str) -> bool:
     from huggingface_hub import try_to_load_from_cache
 
     with suppress(ValueError):  # not a name on the hub
-        if isinstance(try_to_load_from_cache(name, "tokenizer.json"), str):
+        files = "tokenizer.json", "tokenizer_config.json"
+        if all(isinstance(try_to_load_from_cache(name, file), str) for file in files):
             return True
     return Path(name).is_dir()
 

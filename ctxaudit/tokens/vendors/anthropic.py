@@ -6,7 +6,7 @@ from ctxaudit.tokens.framed import Frame, Framed, fields
 from ctxaudit.tokens.images import ClaudePatches
 from ctxaudit.tokens.patterns import lookup
 from ctxaudit.tokens.schemas import literal
-from ctxaudit.trace import Options, Part
+from ctxaudit.trace import Kind, Options, Part
 
 _CLAUDE_3 = Frame(
     system=0,
@@ -67,6 +67,10 @@ class Claude(Framed):
         is_serial = is_forced and options.parallel_tools is False
         extra = has_budget * frame.thinking + is_serial * frame.serial
         return super().settings(options, has_tools) + extra
+
+    def part(self, part: Part) -> int:
+        is_empty_system = part.role == "system" and part.kind is Kind.TEXT and not part.text
+        return 0 if is_empty_system else super().part(part)
 
     def tool(self, tool: dict[str, Any]) -> int:
         shown = {key: tool[key] for key in sorted(tool) if tool[key] and key != "strict"}

@@ -5,7 +5,7 @@ from typing import Any
 
 from ctxaudit.tokens.encodings import encoder
 from ctxaudit.tokens.framed import Frame, Framed
-from ctxaudit.tokens.images import Flat, Formula, gemini_levels, gemini_tiles
+from ctxaudit.tokens.images import Flat, Formula, gemini_crops, gemini_levels, gemini_tiles
 from ctxaudit.tokens.schemas import literal, reduced
 from ctxaudit.tokens.vendors import python
 from ctxaudit.trace import Part
@@ -14,6 +14,7 @@ _KEYWORDS = ("type", "description", "enum", "properties", "items", "required", "
 # Where Gemini cuts and o200k_base does not: within a number, and after punctuation.
 _NUMBERS = re.compile("[0-9][0-9][0-9]?")
 _JOINS = re.compile(r"[!-/:-@\[-`{-~](?:\n|(?<=\w.)[A-Za-z])")
+_WORDS = re.compile(r'[^\s{}\[\]":,]+')
 
 
 def estimate(text: str) -> int:
@@ -48,6 +49,12 @@ class Gemini2(Gemini):
         strings = _bare([tool["name"], tool["description"], schema]).split("\0")[1::2]
         return sum(map(self.tokenize, strings))
 
+    def tool_call(self, part: Part) -> int:
+        return self.tokenize(" ".join([part.name, *_WORDS.findall(part.text)]))
+
+    def tool_result(self, part: Part) -> int:
+        return self.tool_call(part)
+
 
 def _bare(value: object) -> str:
     """With a NUL for each quote."""
@@ -59,9 +66,10 @@ def _bare(value: object) -> str:
 
 
 _FRAME = Frame(system=1, user=1, assistant=1, call=5, result=4, reply=0)
+_BARE = Frame(system=0, user=0, assistant=0, reply=0)
 GENERATIONS: dict[str, tuple[type[Gemini], Frame, Formula]] = {
-    "gemini-1": (Gemini2, Frame(0, 0, 0, call=-4, result=-4, reply=0), Flat(259)),
-    r"gemini-2\.0": (Gemini2, Frame(0, 0, 0, call=-4, result=-4, reply=0), gemini_tiles),
+    "gemini-1": (Gemini2, _BARE, Flat(259)),
+    r"gemini-2\.0": (Gemini2, _BARE, gemini_crops),
     r"gemini-2\.5": (Gemini25, _FRAME._replace(tool=1), gemini_tiles),
     "gemma": (Gemini, Frame(5, 5, 5, call=5, result=4, reply=8), Flat(258)),
     "": (Gemini, _FRAME, gemini_levels),

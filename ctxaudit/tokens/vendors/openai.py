@@ -18,7 +18,7 @@ IMAGES: dict[str, Formula] = {
     "gpt-4|chatgpt|computer": Tiles(85, 170),
     r"o\d": Tiles(75, 150),
     "gpt-5-nano": Patches(1.5),
-    r"gpt-5(\.[14])?-(codex-)?(mini|nano)": Patches(1.2),
+    r"gpt-5(\.1-codex)?-mini": Patches(1.2),
     r"gpt-5(\.1)?(-|$)": Tiles(70, 140),
     r"gpt-5\.[23]": Patches(1.2, auto=6144, high=6144, original=6144),
     r"gpt-5\.4": Patches(1.2, auto=2500, high=2500, original=10_000),
