@@ -1,1 +1,67 @@
 """Audits LLM prompts: finds context anti-patterns and prices their fixes by replay."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+
+from ctxaudit.errors import UsageError, did_you_mean
+
+if TYPE_CHECKING:
+    from ctxaudit.reports.model import Finding, Scan
+
+__all__ = ["Finding", "Scan", "UsageError", "scan"]
+
+_Path = str | os.PathLike[str]
+_Source = _Path | Mapping[str, Any]
+
+
+class _Settings(TypedDict, total=False):
+    config: _Path
+    model: str
+    input_format: str
+    tokenizer: str
+    strict: bool
+    jobs: int
+    calls_per_day: float
+    rules: Sequence[_Path]
+    select: Sequence[str]
+    ignore: Sequence[str]
+    fail_on: Literal["error", "warning", "info", "never"]
+    min_score: int
+    max_cost_per_call: float
+    baseline: _Path
+    max_cost_increase: float
+    excerpts: bool
+
+
+def scan(sources: _Source | Iterable[_Source], /, **settings: Unpack[_Settings]) -> "Scan":
+    """Audits paths, request bodies or records, as `ctxaudit scan` does.
+
+    The settings are named as in `ctxaudit.yaml`, and are laid over that file's.
+    Raises `UsageError` where the command would exit with status 2.
+    """
+    from ctxaudit import config
+    from ctxaudit.reports.report import run
+
+    for name in settings.keys() - (known := _Settings.__annotations__):
+        raise TypeError(f"scan() has no setting {name!r}.{did_you_mean(name, known)}")
+    flags: dict[str, Any] = {key: value for key, value in settings.items() if value is not None}
+    for name in flags.keys() & {"config", "baseline"}:
+        flags[name] = Path(flags[name])
+    for name in flags.keys() & {"select", "ignore", "rules"}:
+        flags[name] = [Path(each) if name == "rules" else each for each in _many(flags[name])]
+    return run(_many(sources), config.load(flags.pop("config", None), **flags)).scan
+
+
+def _many(given: Any) -> Iterable[Any]:
+    return [given] if isinstance(given, str | os.PathLike | Mapping) else given
+
+
+def __getattr__(name: str) -> object:
+    """The result's classes load on first use, so that importing the package is instant."""
+    if name not in __all__:
+        raise AttributeError(f"module 'ctxaudit' has no attribute {name!r}")
+    from ctxaudit.reports import model
+
+    return getattr(model, name)

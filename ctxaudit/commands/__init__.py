@@ -5,6 +5,7 @@ import sys
 import typer
 
 from ctxaudit.commands.count import count
+from ctxaudit.commands.diff import diff
 from ctxaudit.commands.models import models
 from ctxaudit.commands.record import record
 from ctxaudit.commands.rules import rules
@@ -18,6 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(scan)
+app.command()(diff)
 app.command()(count)
 app.command(context_settings={"allow_interspersed_args": False})(record)
 app.command()(models)

@@ -57,6 +57,7 @@ Ignore = Annotated[
     Option("--ignore", metavar="NAMES", help="Leave out these rules or categories."),
 ]
 NoExcerpts = Annotated[bool, Option("--no-excerpts", help="Leave all prompt text out.")]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="Show everything.")]
 
 
 def names(values: Iterable[str] | None) -> tuple[str, ...]:

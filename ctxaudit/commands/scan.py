@@ -1,47 +1,111 @@
 """ctxaudit scan"""
 
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
 import typer
+from typer import Option
 
 from ctxaudit.commands import options
+from ctxaudit.errors import UsageError, did_you_mean
+
+Format = Annotated[
+    str, Option("--format", metavar="NAME", help="text, json, markdown, sarif, junit or html.")
+]
+Outputs = Annotated[
+    list[str] | None,
+    Option(
+        "--output",
+        "-o",
+        metavar="[FORMAT:]FILE",
+        help="Also write the report here, in the format of its extension. Repeatable.",
+    ),
+]
+FailOn = Annotated[
+    Literal["error", "warning", "info", "never"] | None,
+    Option("--fail-on", help="The lowest severity that fails the run. Default: error."),
+]
+MinScore = Annotated[
+    int | None, Option("--min-score", min=0, max=100, metavar="N", help="Fail under this score.")
+]
+MaxCost = Annotated[
+    float | None,
+    Option("--max-cost-per-call", min=0, metavar="USD", help="Fail above this mean cost."),
+]
+Baseline = Annotated[
+    Path | None,
+    Option("--baseline", metavar="FILE", help="A JSON report: fail only on what is new or worse."),
+]
+MaxIncrease = Annotated[
+    float | None,
+    Option(
+        "--max-cost-increase",
+        min=0,
+        metavar="PERCENT",
+        help="Fail if a call costs this much more than in the baseline.",
+    ),
+]
 
 
 def scan(
     paths: options.Paths,
-    output_format: options.Format = options.TableFormat.TEXT,
-    model: options.DefaultModel = None,
-    input_format: options.InputFormat = None,
-    tokenizer: options.Tokenizer = None,
-    strict: options.Strict = False,
+    output_format: Format = "text",
+    outputs: Outputs = None,
+    verbose: options.Verbose = False,
+    no_excerpts: options.NoExcerpts = False,
+    fail_on: FailOn = None,
+    min_score: MinScore = None,
+    max_cost_per_call: MaxCost = None,
+    baseline: Baseline = None,
+    max_cost_increase: MaxIncrease = None,
     calls_per_day: options.CallsPerDay = None,
     select: options.Select = None,
     ignore: options.Ignore = None,
     rules: options.Rules = None,
     config: options.Config = None,
+    model: options.DefaultModel = None,
+    input_format: options.InputFormat = None,
+    tokenizer: options.Tokenizer = None,
+    strict: options.Strict = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Audit logs: a score, findings with fixes, and what each fix saves."""
-    import json
-
     from ctxaudit import config as configuration
-    from ctxaudit.assembly import load
-    from ctxaudit.audit import audit, selected_rules
-    from ctxaudit.reports.data import report_data
+    from ctxaudit.reports import files, style, terminal
+    from ctxaudit.reports.formats import FORMATS
+    from ctxaudit.reports.report import run
 
+    if output_format not in FORMATS:
+        known = f"use {', '.join(FORMATS)}.{did_you_mean(output_format, FORMATS)}"
+        raise UsageError(f"unknown format {output_format!r}: {known}")
     settings = configuration.load(
         config,
+        excerpts=False if no_excerpts else None,
+        fail_on=fail_on,
+        min_score=min_score,
+        max_cost_per_call=max_cost_per_call,
+        baseline=baseline,
+        max_cost_increase=max_cost_increase,
+        calls_per_day=calls_per_day,
+        select=options.names(select),
+        ignore=options.names(ignore),
+        rules=rules,
         model=model,
         input_format=input_format,
         tokenizer=tokenizer,
         strict=strict or None,
-        calls_per_day=calls_per_day,
-        select=options.names(select),
-        ignore=options.names(ignore),
-        rules=tuple(rules or ()),
         jobs=jobs,
         scheduler=scheduler,
     )
-    chosen = selected_rules(settings)
-    result = audit(load(paths, settings), chosen, settings)
-    print(json.dumps(report_data(result), indent=2))
-    raise typer.Exit(int(any(finding.severity == "error" for finding in result.findings)))
+    destinations = files.destinations(outputs or (), paths, settings.baseline)
+    with style.progress() as progress:
+        report = replace(run(paths, settings, progress), verbose=verbose)
+    for path, name in destinations.items():
+        files.write(path, FORMATS[name](report))
+    if output_format == "text":
+        style.show(*terminal.parts(report.scan, verbose))
+    else:
+        style.emit(FORMATS[output_format](report))
+    raise typer.Exit(0 if report.scan.passed else 1)

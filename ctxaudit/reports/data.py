@@ -1,15 +1,23 @@
-"""The JSON report."""
+"""An audit's result to a `Scan`. Here, once for every format, text from the log is made safe."""
 
-from dataclasses import asdict
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, date, datetime
+from functools import cache
 from typing import Any
 
-from ctxaudit.audit import Finding, Result
+from ctxaudit import audit, tokens
+from ctxaudit.catalog import AS_OF
+from ctxaudit.config import Settings
 from ctxaudit.replay import Bill, dollars
-
-SCHEMA_VERSION = 1
+from ctxaudit.reports import model
+from ctxaudit.reports.excerpts import clean, quote, snippet
+from ctxaudit.trace import Call, Gap, Skipped, Zones
 
 
 def totals_data(bill: Bill, sessions: int, saving: int | None) -> dict[str, Any]:
+    """The keys that the totals of every command share."""
     return {
         "calls": bill.calls,
         "sessions": sessions,
@@ -22,32 +30,158 @@ def totals_data(bill: Bill, sessions: int, saving: int | None) -> dict[str, Any]
     }
 
 
-def _finding(finding: Finding) -> dict[str, Any]:
-    return {
-        "rule": finding.rule,
-        "category": finding.category,
-        "prompt": finding.prompt,
-        "fingerprint": finding.fingerprint,
-        "severity": finding.severity,
-        "confidence": finding.confidence,
-        "calls": finding.calls,
-        "message": finding.message,
-        "details": list(finding.details),
-        "fix": finding.fix,
-        "risk": finding.risk,
-        "saving_usd": dollars(finding.saving),
-        "locations": [asdict(location) for location in finding.locations],
-    }
+def describe(result: audit.Result, settings: Settings) -> model.Scan:
+    """Before any gate or baseline is applied."""
+    trace, cleaned = result.trace, cache(clean)
+    prompts = [_prompt(name, result, settings.excerpts) for name in result.log.prompts]
+    categories = {rule.id: rule.category for rule in result.rules}
+    return model.Scan(
+        schema_version=model.SCHEMA_VERSION,
+        passed=True,
+        score=result.score.overall,
+        categories=result.score.categories,
+        files=trace.files,
+        totals=model.TotalsWithSavings(
+            **vars(_totals(trace.calls, result.bill)),
+            saving_usd=dollars(result.saving),
+            safe_saving_usd=dollars(result.safe_saving),
+        ),
+        zones={zone: sum(prompt.zones[zone] for prompt in prompts) for zone in Zones._fields},
+        projection=_projection(result),
+        findings=tuple(_finding(finding, settings.excerpts) for finding in result.findings),
+        gates=(),
+        comparison=None,
+        prompts=tuple(sorted(prompts, key=lambda p: (-(p.totals.cost_usd or 0), p.id))),
+        gauges=getattr(result, "gauges", {}),
+        counting=_counting(result),
+        price_date=str(settings.price_date or _last_day(trace.calls)),
+        hit_rates=model.HitRates(*result.cache_agreement) if result.cache_agreement else None,
+        notes=tuple(map(clean, result.notes)),
+        unpriced=tuple(
+            model.Unpriced(clean(name), calls, _hint(result, name))
+            for name, calls in sorted(result.unpriced.items(), key=lambda n: (-n[1], n[0]))
+        ),
+        unchecked=tuple(
+            model.Unchecked(rule, categories[rule], clean(needs))
+            for rule, needs in sorted(result.unchecked.items())
+        ),
+        suppressed=result.suppressed,
+        stale_suppressions=tuple(
+            model.StaleSuppression(**{key: text and clean(text) for key, text in vars(s).items()})
+            for s in result.stale_suppressions
+        ),
+        skipped=tuple(Skipped(cleaned(s.file), s.line, cleaned(s.reason)) for s in trace.skipped),
+    )
 
 
-def report_data(result: Result) -> dict[str, Any]:
-    return {
-        "schema_version": SCHEMA_VERSION,
-        "score": result.score.overall,
-        "categories": result.score.categories,
-        "totals": totals_data(result.bill, result.sessions, result.saving),
-        "findings": [_finding(finding) for finding in result.findings],
-        "unchecked": result.unchecked,
-        "notes": result.notes,
-        "skipped": [asdict(skipped) for skipped in result.trace.skipped],
-    }
+def _totals(calls: Sequence[Call], bill: Bill) -> model.Totals:
+    rejected = sum(call.rejected for call in calls)
+    served, is_priced = len(calls) - rejected, bill.cost is not None and not bill.unpriced
+    return model.Totals(
+        calls=len(calls),
+        sessions=len({call.session for call in calls}),
+        rejected_calls=rejected,
+        unpriced_calls=bill.unpriced,
+        input_tokens=bill.input,
+        cache_read_tokens=bill.read,
+        cache_write_tokens=bill.write,
+        output_tokens=bill.output,
+        cost_usd=dollars(bill.cost),
+        cost_per_call_usd=dollars((bill.cost or 0) / served) if served and is_priced else None,
+    )
+
+
+def _projection(result: audit.Result) -> model.Projection:
+    projection = result.projection
+
+    def saving(total: int | None, findings: list[audit.Finding]) -> float | None:
+        # A lone payload's findings project what repeats of it would save, which is far more.
+        alone = [finding.projected or 0 for finding in findings]
+        return None if total is None else dollars(max([projection.of(total) or 0, *alone]))
+
+    raised = [finding for finding in result.findings if finding.severity != "info"]
+    return model.Projection(
+        unit=projection.unit,
+        calls=projection.calls,
+        basis=projection.basis,
+        cost_usd=dollars(projection.of(result.bill.cost)),
+        saving_usd=saving(result.saving, raised),
+        safe_saving_usd=saving(result.safe_saving, [f for f in raised if not f.risk]),
+    )
+
+
+def _finding(finding: audit.Finding, excerpts: bool) -> model.Finding:
+    return model.Finding(
+        rule=finding.rule,
+        category=finding.category,
+        prompt=clean(finding.prompt),
+        fingerprint=finding.fingerprint,
+        severity=finding.severity,
+        costly=finding.costly,
+        confidence=finding.confidence,
+        calls=finding.calls,
+        message=clean(finding.message),
+        details=tuple(clean(detail.strip()) for detail in finding.details),
+        fix=clean(finding.fix),
+        risk=clean(finding.risk) if finding.risk else None,
+        remedy=finding.remedy.change.name if finding.remedy else None,
+        saving_usd=dollars(finding.saving),
+        projected_saving_usd=dollars(finding.projected),
+        locations=tuple(_location(location, excerpts) for location in finding.locations),
+    )
+
+
+def _location(place: audit.Location, excerpts: bool) -> model.Location:
+    shown = quote(**vars(place.excerpt)) if excerpts and place.excerpt else None
+    return model.Location(
+        clean(place.file), place.line, clean(place.path), shown, clean(place.note)
+    )
+
+
+def _prompt(name: str, result: audit.Result, excerpts: bool) -> model.Prompt:
+    calls, known = result.log.prompts[name], result.trace.prompts[name]
+    zones = [0] * len(Zones._fields)
+    for call in calls:
+        if not call.rejected:
+            zones = list(map(int.__add__, zones, call.zones))
+    return model.Prompt(
+        id=clean(name),
+        title=snippet(known.title) if excerpts and known.title else None,
+        models=tuple(map(clean, sorted({call.model for call in calls}))),
+        totals=_totals(calls, result.log.replay.bill_of(calls)),
+        zones=dict(zip(Zones._fields, zones, strict=True)),
+        sketch=known.sketch,
+    )
+
+
+def _counting(result: audit.Result) -> model.Counting:
+    trace = result.trace
+    counted = Counter(
+        (call.counted.method, call.counted.exact, call.usage is None, call.model, call.host)
+        for call in trace.calls
+        if not call.rejected and Gap.PROMPT not in call.gaps
+    )
+    calls: Counter[tuple[str, bool]] = Counter()
+    unlogged: Counter[tuple[str, bool]] = Counter()
+    advice = set()
+    for (method, exact, is_unlogged, name, host), count in counted.items():
+        calls[method, exact] += count
+        unlogged[method, exact] += count * is_unlogged
+        if is_unlogged and not exact:
+            advice.add(tokens.advice(result.log.catalog.model(name, host), trace.tokenizer))
+    return model.Counting(
+        tokenizer=trace.tokenizer,
+        methods=tuple(model.Method(*key, calls[key], unlogged[key]) for key in sorted(calls)),
+        calibrations=tuple(replace(each, model=clean(each.model)) for each in trace.calibrations),
+        advice=tuple(map(clean, sorted(filter(None, advice)))),
+    )
+
+
+def _hint(result: audit.Result, name: str) -> str:
+    return "\n".join(map(clean, result.log.catalog.describe_hint(name).split("\n")))
+
+
+def _last_day(calls: Sequence[Call]) -> date:
+    """The day whose prices a later comparison will use. Calls with no time come last."""
+    time = calls[-1].time
+    return AS_OF if time is None else datetime.fromtimestamp(time, UTC).date()

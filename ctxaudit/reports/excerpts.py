@@ -19,7 +19,8 @@ _KEY = r"""(?<![A-Za-z])(?:
 # Too wide for names, in which a long hash is ordinary.
 _SECRET = r"""
     (?<=PRIVATE\ KEY-----)[\s\S]+
-  | (?i:bearer\s+|basic\s+(?=\S*[\d=])|(?:api.?key|[_-]key|secret|token|passw(?:or)?d)\W{0,2}[:=][\s"'\\]*)
+  | (?i:bearer\s+|(?:api.?key|[_-]key|secret|token|passw(?:or)?d)\W{0,2}[:=][\s"'\\]*
+      |authorization\W+basic\s+)
     (?P<value>(?=[^\s"']*\d)[^\s"']{6,}|[^\s"']{16,})
   | (?<![\w+/])(?=[\w+/]*\d)(?=[\w+/]*[A-Z])(?=[\w+/]*[a-z])[\w+/]{40,}
   | (?<![A-Za-z\d])(?=[A-Za-z]*\d)[A-Za-z\d]{32,}

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from ctxaudit.assembly import load
 from ctxaudit.audit import audit, selected_rules
 from ctxaudit.config import Settings
-from ctxaudit.reports.data import report_data
+from ctxaudit.reports.data import describe
 from tests import cache_faults as faults
 from tests.traffic import Writer, agent, chat, moment
 
@@ -63,9 +63,9 @@ def test_a_saving_never_exceeds_the_bill(records, seed):
 
 
 def without_places(result):
-    data = report_data(result)
-    findings = [finding | {"locations": None} for finding in data["findings"]]
-    return data["score"], data["totals"], findings
+    data = describe(result, result.log.catalog.settings)
+    findings = [vars(finding) | {"locations": None} for finding in data.findings]
+    return data.score, data.totals, findings
 
 
 @settings(max_examples=15)

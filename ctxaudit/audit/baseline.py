@@ -1,0 +1,130 @@
+"""An earlier JSON report, read back to compare with."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, ValidationError
+
+from ctxaudit.config import Settings
+from ctxaudit.errors import UsageError
+
+VERSION = 1
+
+
+class _Part(BaseModel):
+    """Names only the keys that a comparison needs, so that reports may gain others."""
+
+    model_config = ConfigDict(frozen=True, from_attributes=True, allow_inf_nan=False)
+
+
+class Totals(_Part):
+    calls: PositiveInt
+    rejected_calls: int
+    input_tokens: int
+    cache_read_tokens: int
+    output_tokens: int
+    cost_per_call_usd: float | None
+
+    @property
+    def served(self) -> int:
+        return max(1, self.calls - self.rejected_calls)
+
+
+class Volume(_Part):
+    unit: str
+    calls: PositiveFloat
+
+
+class Counting(_Part):
+    tokenizer: str
+
+
+class KnownFinding(_Part):
+    rule: str
+    prompt: str
+    severity: Literal["error", "warning", "info"]
+    costly: bool
+    calls: PositiveInt
+    message: str
+    saving_usd: float | None
+
+
+class KnownPrompt(_Part):
+    id: str
+    models: Sequence[str]
+    totals: Totals
+    zones: Mapping[str, int]
+    sketch: Sequence[int]
+
+
+class Snapshot(_Part):
+    score: int
+    totals: Totals
+    zones: Mapping[str, int]
+    projection: Volume
+    findings: Sequence[KnownFinding]
+    prompts: Sequence[KnownPrompt]
+    counting: Counting
+    price_date: date
+
+    def imposed_on(self, settings: Settings) -> Settings:
+        """Settings that count and price another log as this one was."""
+        mine, asked = self.counting.tokenizer, settings.tokenizer
+        # A stored file alone must not make us send prompts to a provider.
+        if asked != mine and (asked != "auto" or mine == "api"):
+            raise UsageError(
+                f"the report to compare with was counted with {mine!r}, and both sides must be"
+                f" counted alike: pass --tokenizer {mine}, or save the report again."
+            )
+        if settings.price_date not in (None, self.price_date):
+            raise settings.error(
+                ("price_date",),
+                f"the report to compare with was priced as on {self.price_date}, and both sides"
+                " must be priced alike: remove price_date, or save the report again.",
+            )
+        return replace(settings, tokenizer=mine, price_date=self.price_date)
+
+
+def read_baseline(path: Path) -> Snapshot:
+    snapshot = read_report(path)
+    if snapshot is None:
+        raise UsageError(
+            f"{path}: not a report of ctxaudit scan. Save one with:"
+            " ctxaudit scan LOG --output baseline.json"
+        )
+    return snapshot
+
+
+def read_report(path: Path) -> Snapshot | None:
+    """None for a file of another kind, such as a log."""
+    data = _object_with_version(path)
+    if data is None:
+        return None
+    version = data["schema_version"]
+    if isinstance(version, int) and version > VERSION:
+        raise UsageError(
+            f"{path}: this report is of version {version}, and this ctxaudit reads version"
+            f" {VERSION}. Upgrade ctxaudit."
+        )
+    if "findings" not in data:
+        return None
+    try:
+        return Snapshot.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise UsageError(f"{path}: damaged report: {where!r}: {first['msg']}.") from None
+
+
+def _object_with_version(path: Path) -> dict[str, Any] | None:
+    try:
+        data = json.loads(path.read_bytes())
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}.") from None
+    except (ValueError, RecursionError):
+        return None
+    return data if isinstance(data, dict) and "schema_version" in data else None

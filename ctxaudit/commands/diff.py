@@ -1,0 +1,81 @@
+"""ctxaudit diff"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from ctxaudit.commands import options
+
+if TYPE_CHECKING:
+    from ctxaudit.audit.baseline import Snapshot
+    from ctxaudit.config import Settings
+
+_SIDE = "A log, a folder, a glob or a JSON report."
+
+
+def diff(
+    old: Annotated[str, Argument(metavar="OLD", help=_SIDE)],
+    new: Annotated[str, Argument(metavar="NEW", help=_SIDE)],
+    output_format: Annotated[
+        Literal["text", "json", "markdown"], Option("--format", help="How to print the result.")
+    ] = "text",
+    verbose: options.Verbose = False,
+    calls_per_day: options.CallsPerDay = None,
+    select: options.Select = None,
+    ignore: options.Ignore = None,
+    rules: options.Rules = None,
+    config: options.Config = None,
+    model: options.DefaultModel = None,
+    input_format: options.InputFormat = None,
+    tokenizer: options.Tokenizer = None,
+    strict: options.Strict = False,
+    jobs: options.Jobs = None,
+) -> None:
+    """Compare two logs or reports: score, tokens, hit rate, cost, and what changed them."""
+    from ctxaudit import config as configuration
+    from ctxaudit.audit.comparison import compare
+    from ctxaudit.reports import diff, markdown, style
+    from ctxaudit.reports.formats import as_json
+    from ctxaudit.reports.model import SCHEMA_VERSION
+
+    settings = configuration.load(
+        config,
+        calls_per_day=calls_per_day,
+        select=options.names(select),
+        ignore=options.names(ignore),
+        rules=rules,
+        model=model,
+        input_format=input_format,
+        tokenizer=tokenizer,
+        strict=strict or None,
+        jobs=jobs,
+    )
+    before, after = _snapshots([old, new], replace(settings, baseline=None, max_cost_increase=None))
+    comparison = compare(before, after, settings.calls_per_day)
+    if output_format == "json":
+        style.emit(as_json({"schema_version": SCHEMA_VERSION, **vars(comparison)}))
+    elif output_format == "markdown":
+        style.emit(markdown.render_diff(comparison, verbose))
+    else:
+        style.show(*diff.parts(comparison, verbose))
+
+
+def _snapshots(sides: list[str], settings: "Settings") -> "list[Snapshot]":
+    """A log is counted and priced as the other side was."""
+    from ctxaudit.audit.baseline import Snapshot, read_report
+    from ctxaudit.catalog import AS_OF
+    from ctxaudit.reports import style
+    from ctxaudit.reports.report import run
+
+    known = {side: read_report(Path(side)) for side in sides if Path(side).is_file()}
+    snapshots = {side: snapshot for side, snapshot in known.items() if snapshot}
+    for side in sides:
+        if side not in snapshots:
+            other = next(iter(snapshots.values()), None)
+            dated = replace(settings, price_date=settings.price_date or AS_OF)
+            with style.progress() as progress:
+                report = run([side], other.imposed_on(settings) if other else dated, progress)
+            snapshots[side] = Snapshot.model_validate(report.scan)
+    return [snapshots[side] for side in sides]

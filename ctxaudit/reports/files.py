@@ -1,0 +1,72 @@
+"""Reports that go to files."""
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ctxaudit.audit.baseline import read_report
+from ctxaudit.errors import UsageError
+from ctxaudit.readers.sources import files_of
+from ctxaudit.reports.formats import EXTENSIONS, FORMATS
+
+
+def destinations(
+    outputs: Sequence[str], inputs: Iterable[str], baseline: Path | None
+) -> dict[Path, str]:
+    """Each `[FORMAT:]FILE` as a file and its format. Checked before the log is read."""
+    chosen: dict[Path, str] = {}
+    for output in outputs:
+        name, path = _parse(output)
+        if path.is_dir() or not path.parent.is_dir():
+            problem = "it is a folder" if path.is_dir() else "its folder does not exist"
+            raise UsageError(f"cannot write {path}: {problem}.")
+        if path.resolve() in map(Path.resolve, chosen):
+            raise UsageError(f"{path} is given to --output twice.")
+        chosen[path] = name
+    if existing := [path for path in chosen if path.is_file()]:
+        _spare_inputs(existing, [*inputs, str(baseline)] if baseline else inputs)
+    return chosen
+
+
+def write(path: Path, text: str) -> None:
+    """Whole or not at all."""
+    data = text.encode("utf-8", "replace")
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+            path.write_bytes(data)
+            return
+        target = path.resolve()
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".ctxaudit-") as folder:
+            draft = Path(folder, target.name)
+            draft.write_bytes(data)
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}.") from None
+
+
+def _parse(output: str) -> tuple[str, Path]:
+    name, _, file = output.partition(":")
+    if name in FORMATS and file:
+        return name, Path(file)
+    extension = Path(output).suffix.lower().removeprefix(".")
+    if (name := EXTENSIONS.get(extension, extension)) not in FORMATS:
+        raise UsageError(
+            f"{output}: its extension names no format. Write FORMAT:FILE, with one of"
+            f" {', '.join(FORMATS)}."
+        )
+    return name, Path(output)
+
+
+def _spare_inputs(paths: Sequence[Path], inputs: Iterable[str]) -> None:
+    """An earlier report that lies in a scanned folder is no input, and may be replaced."""
+    local = (name for name in inputs if "://" not in name and name != "-")
+    # Listing a pipe would drain it.
+    listed = (name for name in local if not Path(name).is_fifo())
+    for file in files_of(listed):
+        for path in paths:
+            is_input = isinstance(file.place, Path) and path.samefile(file.place)
+            if is_input and (file.named or not read_report(path)):
+                raise UsageError(f"cannot write {path}: it is an input.")

@@ -1,0 +1,191 @@
+"""What a scan found: the JSON report and the Python API's result, key for key.
+
+Every text in it is safe to print. Money is in dollars, and `None` is unknown.
+`report.schema.json` is generated from these classes.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ctxaudit.audit.comparison import Comparison
+from ctxaudit.audit.gates import Gate
+from ctxaudit.reports.excerpts import Quote
+from ctxaudit.trace import Calibration, Skipped
+
+SCHEMA_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Totals:
+    """`input_tokens` includes cache reads and writes. `cost_usd` leaves out the unpriced calls."""
+
+    calls: int
+    sessions: int
+    rejected_calls: int
+    unpriced_calls: int
+    input_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+    cost_per_call_usd: float | None
+
+
+@dataclass(frozen=True)
+class TotalsWithSavings(Totals):
+    """The savings are those of the errors' and warnings' remedies, made together."""
+
+    saving_usd: float | None
+    safe_saving_usd: float | None
+
+
+@dataclass(frozen=True)
+class Projection:
+    """The log's money over a month or over 1,000 calls."""
+
+    unit: str
+    calls: float
+    basis: str
+    cost_usd: float | None
+    saving_usd: float | None
+    safe_saving_usd: float | None
+
+
+@dataclass(frozen=True)
+class Location:
+    """`path` is a JSON path in the request, and may be empty."""
+
+    file: str
+    line: int
+    path: str
+    excerpt: Quote | None
+    note: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One rule in one prompt. `status` is new, worse or known where there is a baseline."""
+
+    rule: str
+    category: str
+    prompt: str
+    fingerprint: str
+    severity: str
+    costly: bool
+    confidence: str
+    calls: int
+    message: str
+    details: tuple[str, ...]
+    fix: str
+    risk: str | None
+    remedy: str | None
+    saving_usd: float | None
+    projected_saving_usd: float | None
+    locations: tuple[Location, ...]
+    status: str | None = None
+    fails: bool = False
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A family of calls. `sketch` holds hashes by which a baseline knows it after an edit."""
+
+    id: str
+    title: str | None
+    models: tuple[str, ...]
+    totals: Totals
+    zones: Mapping[str, int]
+    sketch: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way of counting. `unlogged_calls` have no usage, so their size rests on it alone."""
+
+    name: str
+    exact: bool
+    calls: int
+    unlogged_calls: int
+
+
+@dataclass(frozen=True)
+class Counting:
+    """How tokens were counted, and how far the counts were from the logged usage."""
+
+    tokenizer: str
+    methods: tuple[Method, ...]
+    calibrations: tuple[Calibration, ...]
+    advice: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class HitRates:
+    """Over the calls whose cache reads are logged."""
+
+    logged: float
+    simulated: float
+
+
+@dataclass(frozen=True)
+class Unpriced:
+    """A model with no known price, and the configuration that would give it one."""
+
+    model: str
+    calls: int
+    hint: str
+
+
+@dataclass(frozen=True)
+class StaleSuppression:
+    """A suppression that hid nothing."""
+
+    rule: str | None
+    prompt: str | None
+    path: str | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class Unchecked:
+    """A rule that the log could not answer, and what it would need to hold."""
+
+    rule: str
+    category: str
+    needs: str
+
+
+@dataclass(frozen=True, repr=False)
+class Scan:
+    """The result of `ctxaudit scan`. A category that could not be checked has no score."""
+
+    schema_version: int
+    passed: bool
+    score: int
+    categories: Mapping[str, int | None]
+    files: int
+    totals: TotalsWithSavings
+    zones: Mapping[str, int]
+    projection: Projection
+    findings: tuple[Finding, ...]
+    gates: tuple[Gate, ...]
+    comparison: Comparison | None
+    prompts: tuple[Prompt, ...]
+    gauges: Mapping[str, Mapping[str, float]]
+    counting: Counting
+    price_date: str
+    hit_rates: HitRates | None
+    notes: tuple[str, ...]
+    unpriced: tuple[Unpriced, ...]
+    unchecked: tuple[Unchecked, ...]
+    suppressed: int
+    stale_suppressions: tuple[StaleSuppression, ...]
+    skipped: tuple[Skipped, ...]
+
+    def __repr__(self) -> str:
+        return f"<Scan passed={self.passed} score={self.score} findings={len(self.findings)}>"
+
+    def __str__(self) -> str:
+        """The terminal report, plain."""
+        from ctxaudit.reports import style, terminal
+
+        return style.plain(*terminal.parts(self))

@@ -1,0 +1,95 @@
+"""The report as SARIF 2.1.0, for code scanning."""
+
+import json
+import os
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from ctxaudit.audit import Rule
+from ctxaudit.reports import wording
+from ctxaudit.reports.caveats import caveats
+from ctxaudit.reports.excerpts import shorten
+from ctxaudit.reports.model import Finding, Location, Scan
+from ctxaudit.reports.report import Report
+
+# GitHub keeps the worst 5,000 results, and 1,024 characters of a rule's description.
+MAX_RESULTS = 5000
+MAX_DESCRIPTION = 1024
+
+_LEVELS = {"error": "error", "warning": "warning", "info": "note"}
+_STATES = {"new": "new", "worse": "updated", "known": "unchanged"}
+
+
+def render(report: Report) -> str:
+    scan = report.scan
+    notices = [f"{head}: {text}" for head, texts in caveats(scan, False).items() for text in texts]
+    notices += [f"Failed: {wording.verdict(gate, scan)}" for gate in scan.gates if not gate.passed]
+    if len(scan.findings) > MAX_RESULTS:
+        notices.append(f"Only the worst {MAX_RESULTS:,} of {len(scan.findings):,} findings fit.")
+    rules = [_rule(rule) for rule in sorted(report.result.rules, key=lambda rule: rule.id)]
+    run = {
+        "tool": {"driver": {"name": "ctxaudit", "version": version("ctxaudit"), "rules": rules}},
+        "invocations": [
+            {
+                "executionSuccessful": True,
+                "exitCode": int(not scan.passed),
+                "toolExecutionNotifications": [
+                    {"level": "note", "message": _message(notice)} for notice in notices
+                ],
+            }
+        ],
+        "results": [_result(finding, scan) for finding in scan.findings[:MAX_RESULTS]],
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}) + "\n"
+
+
+def _rule(rule: Rule) -> dict[str, Any]:
+    summary = " ".join(rule.summary.split()) or rule.id
+    why = " ".join(rule.why.split()) or summary
+    return {
+        "id": rule.id,
+        "shortDescription": {"text": shorten(summary, MAX_DESCRIPTION)},
+        "fullDescription": {"text": shorten(why, MAX_DESCRIPTION)},
+        "help": {"text": f"{why} For an example, run: ctxaudit rules show {rule.id}"},
+        "properties": {"tags": [rule.category]},
+    }
+
+
+def _result(finding: Finding, scan: Scan) -> dict[str, Any]:
+    saving = wording.Entry([finding], scan).saving
+    said = finding.message, finding.fix, saving and f"This {saving}.", finding.risk
+    places = [_location(location) for location in finding.locations]
+    return {
+        "ruleId": finding.rule,
+        "level": _LEVELS[finding.severity],
+        "message": _message(" ".join(filter(None, said))),
+        "locations": places[:1],
+        "relatedLocations": [{"id": number, **place} for number, place in enumerate(places[1:2])],
+        # GitHub reads no other key, and would otherwise hash a line that every capture changes.
+        "partialFingerprints": {"primaryLocationLineHash": f"{finding.fingerprint}:1"},
+        **({"baselineState": _STATES[finding.status]} if finding.status else {}),
+        "properties": {
+            key: getattr(finding, key) for key in ("prompt", "confidence", "calls", "saving_usd")
+        },
+    }
+
+
+def _location(location: Location) -> dict[str, Any]:
+    region = {"startLine": max(1, location.line)}
+    physical = {"artifactLocation": {"uri": _uri(location.file)}, "region": region}
+    said = " ".join(filter(None, (location.path, location.note, str(location.excerpt or ""))))
+    return {"physicalLocation": physical, **({"message": _message(said)} if said else {})}
+
+
+def _uri(file: str) -> str:
+    """Relative to the working directory. GitHub refuses other schemes, so a URL loses its own."""
+    _, is_url, rest = file.partition("://")
+    return quote(rest.lstrip("/") if is_url else Path(os.path.relpath(file)).as_posix())
+
+
+def _message(text: str) -> dict[str, str]:
+    """In SARIF, `[text](target)` is a link."""
+    return {"text": text.replace("](", "] (")}

@@ -1,0 +1,176 @@
+"""The sentences that several formats share."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ctxaudit.audit.gates import Gate
+from ctxaudit.reports.excerpts import shorten
+from ctxaudit.reports.figures import money, per, percent, plural, tokens
+from ctxaudit.reports.model import Finding, Location, Scan
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Findings of one rule, worded by the worst. Prompts share no call, so their savings add up."""
+
+    findings: Sequence[Finding]
+    scan: Scan
+
+    @property
+    def worst(self) -> Finding:
+        return self.findings[0]
+
+    @property
+    def is_pressing(self) -> bool:
+        worst = self.worst
+        return worst.fails or (worst.severity != "info" and worst.status != "known")
+
+    @property
+    def projected(self) -> float:
+        return sum(finding.projected_saving_usd or 0 for finding in self.findings)
+
+    @property
+    def reach(self) -> str:
+        calls = plural(sum(finding.calls for finding in self.findings), "call")
+        if len(self.findings) > 1:
+            return f"{calls} in {len(self.findings):,} prompts, the worst shown"
+        return f"{calls} of prompt {self.worst.prompt}"
+
+    @property
+    def saving(self) -> str | None:
+        """None for a rule that has no remedy to price."""
+        priced = [f.saving_usd for f in self.findings if f.saving_usd is not None]
+        if not priced:
+            return "saves an unknown amount: no price is known" if self.worst.remedy else None
+        if not (any(priced) or self.projected):
+            return "saves no money"
+        floor = "at least " * (len(priced) < len(self.findings))
+        return f"saves {floor}{_saved(sum(priced), self.projected, self.scan)}"
+
+
+def entries(scan: Scan, *, fold: bool = True) -> list[Entry]:
+    """What a baseline knows comes last; otherwise the worst comes first."""
+    groups: dict[object, list[Finding]] = defaultdict(list)
+    for number, finding in enumerate(scan.findings):
+        kind = finding.rule, finding.severity == "info", finding.status == "known"
+        groups[kind if fold else number].append(finding)
+    return sorted(
+        (Entry(findings, scan) for findings in groups.values()),
+        key=lambda e: (
+            e.worst.status == "known",
+            e.worst.severity == "info",
+            e.worst.severity == "warning",
+            -e.projected,
+        ),
+    )
+
+
+def _saved(logged: float | None, projected: float | None, scan: Scan) -> str:
+    later = f"{money(projected)} {per(scan.projection.unit)}"
+    return f"{later} like this" if scan.totals.calls == 1 else f"{money(logged)} ({later})"
+
+
+def place(location: Location) -> str:
+    return f"{location.file}:{location.line} {location.path}".rstrip()
+
+
+def title(scan: Scan, prompt: str, width: int = 40) -> str:
+    """A prompt's first words in quotes, or nothing."""
+    words = next((each.title for each in scan.prompts if each.id == prompt), None)
+    return f' "{shorten(words, width)}"' if words else ""
+
+
+def what_was_read(scan: Scan) -> str:
+    totals = scan.totals
+    counts = (totals.calls, "call"), (totals.sessions, "session"), (len(scan.prompts), "prompt")
+    skipped = f"; {len(scan.skipped):,} skipped" if scan.skipped else ""
+    return f"{', '.join(plural(*c) for c in counts)} in {plural(scan.files, 'file')}{skipped}"
+
+
+def spend(scan: Scan) -> str:
+    totals = scan.totals
+    if totals.cost_usd is None:
+        return "unknown: no call has a known price"
+    projection = scan.projection
+    amount = f"{money(totals.cost_usd)} ({money(projection.cost_usd)} {per(projection.unit)})"
+    unpriced = f", plus {plural(totals.unpriced_calls, 'unpriced call')}"
+    return "about " * is_estimated(scan) + amount + unpriced * bool(totals.unpriced_calls)
+
+
+def avoidable(scan: Scan) -> list[str]:
+    """How much, then how much of that is safe. Empty where nothing is."""
+    projection = scan.projection
+    if not (projection.saving_usd and projection.cost_usd):
+        return []
+    amount = _saved(scan.totals.saving_usd, projection.saving_usd, scan)
+    safe = (projection.safe_saving_usd or 0) / projection.saving_usd
+    part = "all" if safe >= 1 else percent(safe) if safe else "none"
+    return [
+        f"{amount}, {percent(projection.saving_usd / projection.cost_usd)} of the spend",
+        f"{part} of it is free of risk to answer quality",
+    ]
+
+
+def volume(scan: Scan) -> str:
+    totals = scan.totals
+    size = "about " * is_estimated(scan) + tokens(totals.input_tokens)
+    cached = percent(totals.cache_read_tokens / (totals.input_tokens or 1))
+    output = f", {tokens(totals.output_tokens)} out" if totals.output_tokens else ""
+    return f"{size} in ({cached} read from the cache){output}"
+
+
+def is_estimated(scan: Scan) -> bool:
+    return any(method.unlogged_calls and not method.exact for method in scan.counting.methods)
+
+
+def zone_shares(scan: Scan) -> dict[str, float]:
+    """Of the zones that hold anything, the largest first."""
+    total = sum(scan.zones.values())
+    ranked = sorted(scan.zones.items(), key=lambda zone: -zone[1])
+    return {zone: size / total for zone, size in ranked if size > 0}
+
+
+def verdict(gate: Gate, scan: Scan) -> str:
+    flag, actual = f"--{gate.name.replace('_', '-')}", gate.actual
+    if isinstance(gate.limit, str):
+        kind = "new or worse finding" if scan.comparison else "finding"
+        return f"{flag} {gate.limit}: {plural(int(actual or 0), kind)} at that level or above"
+    flag += f" {gate.limit:g}"
+    if actual is None:
+        return f"{flag}: cannot be checked, since {_why_unknown(scan)}"
+    if gate.name == "min_score":
+        return f"{flag}: the score is {actual}"
+    if gate.name == "max_cost_per_call":
+        return f"{flag}: a call costs ${actual:.4g}"
+    return f"{flag}: the cost of a call changed by {actual:+,.1f}%"
+
+
+def first_step(folded: Sequence[Entry]) -> tuple[Entry, str] | None:
+    """Among the worst, a sure and safe fix comes before a larger saving."""
+    raised = [entry for entry in folded if entry.worst.severity != "info"]
+    pressing = [entry for entry in raised if entry.is_pressing] or raised
+    if not pressing:
+        return None
+    entry = min(
+        (entry for entry in pressing if entry.worst.severity == pressing[0].worst.severity),
+        key=lambda entry: (entry.worst.confidence == "low", entry.worst.risk is not None),
+    )
+    gain = f" It {entry.saving}." if entry.projected else ""
+    return entry, f"{entry.worst.fix or entry.worst.message}{gain}"
+
+
+def some(names: Iterable[str], limit: int | None, separator: str = ", ") -> str:
+    """The first few, and a count of the rest."""
+    every = list(names)
+    shown = every[:limit]
+    rest = len(every) - len(shown)
+    return separator.join([*shown, f"and {rest:,} more"] if rest else shown)
+
+
+def _why_unknown(scan: Scan) -> str:
+    if scan.totals.unpriced_calls:
+        return f"no price is known for {some((each.model for each in scan.unpriced), 3)}"
+    if scan.totals.cost_per_call_usd is None:
+        return "every call was rejected"
+    return "the baseline has no cost per call"
