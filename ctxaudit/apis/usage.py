@@ -12,6 +12,9 @@ def read_usage(usage: Any) -> Usage | None:
         for key, dialect in _DIALECTS:
             if (tokens := number(usage, key)) is not None:
                 return dialect(usage, tokens)
+        # What `fix` leaves: the reply's size, without the input figures that no longer apply.
+        if outputs := [n for key in _OUTPUT_KEYS if (n := number(usage, key)) is not None]:
+            return Usage(0, sum(outputs))
     return None
 
 
@@ -112,6 +115,10 @@ def _largest(node: Json, *keys: str) -> int | None:
     return max((figure for figure in given if figure is not None), default=None)
 
 
+_OUTPUT_KEYS = (
+    *("completion_tokens", "output_tokens", "outputTokens"),
+    *("candidatesTokenCount", "thoughtsTokenCount"),
+)
 _DIALECTS = (
     ("prompt_tokens", _chat),
     ("input_tokens", _input_tokens),

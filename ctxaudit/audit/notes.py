@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ctxaudit.assembly.calibration import is_fully_shown
+from ctxaudit.assembly.calibration import is_fully_shown, logged_size
 from ctxaudit.catalog import AS_OF
 from ctxaudit.replay import Replay
 from ctxaudit.trace import Gap
@@ -22,16 +22,17 @@ def notes(replay: Replay) -> Iterator[str]:
     if untimed := sum(call.time is None for call in calls):
         priced = "" if price_date else f", priced as on {AS_OF}"
         yield f"No timestamps in {some(untimed)}: file order, inside the cache's lifetime{priced}."
-    if simulated := sum(call.usage is None for call in served):
-        estimated = {c.counted.method for c in served if c.usage is None and not c.counted.exact}
+    unsized = [call for call in served if logged_size(call) is None]
+    if unsized:
+        estimated = {call.counted.method for call in unsized if not call.counted.exact}
         how = f"estimated ({', '.join(sorted(estimated))})" if estimated else "counted"
-        yield f"No usage in {some(simulated)}: tokens are {how} and the cache is simulated."
-    unlogged = (c for c in served if c.usage and c.usage.read is None)
+        yield f"No usage in {some(len(unsized))}: tokens are {how} and the cache is simulated."
+    unlogged = (c for c in served if c.usage and c.usage.input and c.usage.read is None)
     if assumed := sum(replay.billed[call.number].read > 0 for call in unlogged):
         yield f"No cache figures in the usage of {some(assumed)}: their reads are simulated."
     if silent := sum(call.output_tokens is None for call in served):
         yield f"No replies in {some(silent)}: only input is priced."
-    if partial := sum(call.usage is None and not is_fully_shown(call) for call in served):
+    if partial := sum(not is_fully_shown(call) for call in unsized):
         yield f"Input is unseen in {some(partial)}, with no usage to size it: the cost is a floor."
     if rejected := len(calls) - len(served):
         yield f"Rejected calls cost nothing: {rejected:,}."

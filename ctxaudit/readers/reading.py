@@ -10,10 +10,9 @@ from ctxaudit.config import Settings
 from ctxaudit.readers.file import File, Shard
 from ctxaudit.readers.json_entries import NOT_JSON
 from ctxaudit.readers.plan import tasks_of
-from ctxaudit.readers.producer import Entry, Skip
-from ctxaudit.readers.record import Record
+from ctxaudit.readers.producer import Skip
 from ctxaudit.readers.routing import UNKNOWN, producers_for
-from ctxaudit.readers.shard_reader import Piece, ShardReader, collector_paused
+from ctxaudit.readers.shard_reader import Outcome, Piece, ShardReader, collector_paused
 from ctxaudit.readers.sources import Source, files_of
 from ctxaudit.readers.workers import cluster, processes
 from ctxaudit.trace import Call, Skipped
@@ -49,14 +48,11 @@ def read(
     return reading
 
 
-def records(
-    sources: Iterable[Source], settings: Settings
-) -> Iterator[tuple[str, Entry, Record | Skip]]:
-    """The way back to the source: the nth `Record` is the one behind `Reading.calls[n]`."""
+def outcomes(sources: Iterable[Source], settings: Settings) -> Iterator[Outcome]:
+    """The way back to the source: each call again, with the entry and the record behind it."""
     reader = ShardReader(settings, "estimate")
     for file in files_of(sources):
-        for entry, record, _ in reader.outcomes(Shard(file)):
-            yield file.name, entry, record
+        yield from reader.outcomes(Shard(file))
 
 
 class _Run:

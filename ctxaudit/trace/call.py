@@ -24,7 +24,7 @@ class Gap(StrEnum):
 class Usage(NamedTuple):
     """Tokens as billed. `None` is a figure that the log does not give."""
 
-    input: int  # cache reads and writes included
+    input: int  # cache reads and writes included; 0 where only the output is given
     output: int | None = None  # reasoning included
     read: int | None = None
     write: int | None = None

@@ -75,9 +75,9 @@ def test_a_call_does_not_depend_on_those_read_before_it():
 def test_calls_pair_with_their_records_even_on_one_line(tmp_path):
     path = tmp_path / "calls.json"
     path.write_text(json.dumps([record(0), {"request": {"messages": 3}}, {}, record(1)]))
-    found = [item for item in readers.records([path], Settings()) if isinstance(item[2], Record)]
-    assert [entry.value for _, entry, _ in found] == [record(0), record(1)]
-    assert [each.time for *_, each in found] == [call.time for call in read(path).calls]
+    found = [item for item in readers.outcomes([path], Settings()) if isinstance(item[1], Record)]
+    assert [entry.value for entry, _, _ in found] == [record(0), record(1)]
+    assert [each.time for _, each, _ in found] == [call.time for call in read(path).calls]
 
 
 def test_a_transcript_takes_its_bookkeeping_and_outlives_its_bad_lines(log, monkeypatch):
