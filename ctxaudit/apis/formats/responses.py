@@ -88,6 +88,7 @@ def options(body: Json) -> Options:
     text, reasoning = get(body, "text", dict), get(body, "reasoning", dict)
     wanted = get(text, "format", dict)
     thinking = {key: reasoning[key] for key in ("context", "mode") if word(reasoning, key, "auto")}
+    is_pro = thinking.get("mode") == "pro"  # bills input of its own, over several passes
     return openai.options(
         body,
         output_limit=number(body, "max_output_tokens"),
@@ -97,7 +98,7 @@ def options(body: Json) -> Options:
         output_format=parts.output_format(word(wanted, "type"), wanted),
         instructions=bool(body.get("instructions")),
         server_edits=body.get("truncation") == "auto" or bool(body.get("context_management")),
-        server_state=bool(body.get("prompt") or body.get("conversation")),
+        server_state=bool(body.get("prompt") or body.get("conversation")) or is_pro,
     )
 
 
