@@ -24,11 +24,8 @@ def find_layout(part: Part, passages: Sequence[Passage] = ()) -> Layout | None:
         return None
     memory = () if part.role == "tool" else find_memory(text)
     style, chunks = _delimited(text, part.role)
-    if len(chunks) < len(passages) or (passages and style is Style.PARAGRAPHS):
-        located = logged.find(text, passages)
-        is_guess = style in (Style.PARAGRAPHS, Style.FRAMED)
-        if len(located) > (0 if is_guess else len(chunks)):
-            style, chunks = logged.style(text, located, framed=bool(chunks)), located
+    if passages:
+        style, chunks = logged.corrected(text, passages, style, chunks)
     chunks = [chunk for chunk in chunks if not any(_inside(chunk.whole, m) for m in memory)]
     if not chunks:
         return Layout(memory=memory) if memory else None

@@ -33,6 +33,7 @@ _AFTERWARDS = re.compile(
 )
 _OPENING_TAG = re.compile(r"<([\w-]+)[^<>]*>\s*\Z")
 _LONGEST_GAP = 200
+_LONGEST_HEADER = 40
 
 
 def framed(text: str) -> tuple[Span, bool] | None:
@@ -55,8 +56,10 @@ def context_end(text: str, start: int) -> int:
     question = QUESTION.search(text, start, end)
     if question or cue:
         return question.start() if question else end
-    last = text.rfind("\n\n", start)
-    return last if last > start and text.rstrip().endswith(("?", "\uff1f")) else end
+    said = text.rstrip()
+    last = said.rfind("\n\n", start)
+    last = last if last > start else said.rfind("\n", start + _LONGEST_HEADER)
+    return last if last > start and said.endswith(("?", "\uff1f")) else end
 
 
 def extents(text: str, chunks: Sequence[Chunk]) -> tuple[Span, ...]:

@@ -54,6 +54,6 @@ def instructs(text: str, span: Span) -> bool:
 def in_example(text: str, span: Span) -> bool:
     """Whether the span belongs to a demonstration: tagged as one, or announced and answered."""
     if text.rfind("<example", 0, span.start) > text.rfind("</example", 0, span.start):
-        return text.find("</example", span.end) >= 0
+        return text.find("</example", span.start) >= 0
     announced = _EXAMPLE.search(text, max(0, span.start - _NEARBY), span.start)
     return bool(announced and _ANSWERED.search(text, span.start, span.end + _NEARBY))

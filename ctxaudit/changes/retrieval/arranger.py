@@ -8,11 +8,10 @@ from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from ctxaudit.changes.editor import Editor
-from ctxaudit.changes.splicer import Splicer
 from ctxaudit.layout import Retrieval, Retrievals, Sent
 from ctxaudit.layout.frames import extents
 from ctxaudit.layout.sent.retrieval import Piece, identity
-from ctxaudit.trace import EMPTY, Block, Call, Chain, Chunk, Kind, Layout, Span
+from ctxaudit.trace import Block, Call, Chain, Chunk, Kind, Layout, Span
 
 _WORD = re.compile(r"\w")
 
@@ -48,7 +47,7 @@ class Arranger:
     """Holds what is planned for each retrieval, and edits calls to match."""
 
     def __init__(self, editor: Editor) -> None:
-        self._editor, self._splicer = editor, Splicer(editor)
+        self._editor = editor
         self._plans: dict[tuple[int, str], Block | None] = {}
         self._moved = cache(self._in_place_of)
         self._rewrite = editor.rewriter(self._planned)
@@ -64,9 +63,6 @@ class Arranger:
         if not self._plans:
             return call
         system, messages = self._rewrite(call.system), self._rewrite(call.messages)
-        if messages.tally.signed and self._editor.catalog.of(call).binds_thinking:
-            intact = messages.shared_with(call.messages) if system is call.system else EMPTY
-            messages = self._splicer.spliced(call, messages, intact, intact, moved=True)
         return self._editor.edit(call, system=system, messages=messages)
 
     def _planned(self, link: Chain) -> list[Block]:

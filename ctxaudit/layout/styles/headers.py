@@ -1,6 +1,7 @@
 """Chunks under header lines, such as `[Source 2]`, `[2]`, `Document 2:` or `Source: faq.md`."""
 
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 
 from ctxaudit.layout.frames import QUESTION, context_end
@@ -18,6 +19,7 @@ _NAMED = re.compile(
 _NUMBERED = re.compile(r"\n\[(\d{1,3})\]:?(?=\s)")
 # LangChain and LlamaIndex print each document's metadata, then its text.
 _FIELDS = re.compile(rf"\n(?=[A-Za-z_ ]{{2,20}}: ){FIELD}(?:\n{FIELD})*")
+_CONTENT_FIRST = re.compile(r"\nContent: (?=(?:[^\n]+\n)+?Source: )")
 _NAMES_SOURCE = re.compile(r"^(?:source|url|file_path|file_name|page_label|title):", re.I | re.M)
 _MENTION = re.compile(r"source|context|document|passage|search result|excerpt|\bcit[ea]", re.I)
 _BIBLIOGRAPHY = re.compile(r"(?:references|bibliography|works cited|notes)\W*\Z", re.I)
@@ -35,17 +37,27 @@ def find(text: str) -> list[Chunk]:
 
 
 def _named(text: str, lines: str) -> list[Chunk]:
-    headers = [_header(found) for found in _NAMED.finditer(lines)]
-    chunks = _chunks(text, _last_run(text, headers))
+    forms = _by_form(_NAMED.finditer(lines))
+    headers = [_header(found) for found in max(forms, key=len, default=[])]
+    chunks = _chunks(text, _last_run(text, _with_first(text, headers)))
     if len(chunks) == 1:
         is_plain = text[chunks[0].whole.start] == "[" and not instructs(text, chunks[0].body)
         return chunks if is_plain and _average(chunks) >= _SHORTEST_ALONE else []
     return chunks if _average(chunks) >= _SHORTEST_NAMED else []
 
 
+def _by_form(headers: Iterable[re.Match[str]]) -> Iterable[list[re.Match[str]]]:
+    """A template writes one form of header. Any other is part of a chunk."""
+    forms: dict[str | None, list[re.Match[str]]] = {}
+    for found in headers:
+        forms.setdefault(found.lastgroup, []).append(found)
+    return forms.values()
+
+
 def _numbered(text: str, lines: str) -> list[Chunk]:
     """Bare numbers also mark steps, footnotes and log lines, so these need more evidence."""
-    headers = _last_run(text, [_header(found) for found in _NUMBERED.finditer(lines)])
+    headers = [_header(found) for found in _NUMBERED.finditer(lines)]
+    headers = _last_run(text, _with_first(text, headers))
     chunks = _chunks(text, headers) if len(headers) > 1 else []
     if _average(chunks) < _SHORTEST_BARE:
         return []
@@ -58,7 +70,8 @@ def _numbered(text: str, lines: str) -> list[Chunk]:
     )
     if not is_context or _BIBLIOGRAPHY.search(before[-30:]):
         return []
-    are_steps = 2 * sum(instructs(text, chunk.body) for chunk in chunks) > len(chunks)
+    openings = (Span(start, start + _SHORTEST_NAMED) for _, (start, _), _, _ in chunks)
+    are_steps = 2 * sum(instructs(text, opening) for opening in openings) > len(chunks)
     return chunks if not are_steps and is_prose(text, [chunk.body for chunk in chunks]) else []
 
 
@@ -68,6 +81,8 @@ def _fielded(text: str, lines: str) -> list[Chunk]:
         for found in _FIELDS.finditer(lines)
         if _NAMES_SOURCE.search(found[0]) and _opens_paragraph(text, found.start())
     ]
+    if (contents := [found.start() for found in _CONTENT_FIRST.finditer(lines)])[1:]:
+        starts = contents if not starts or contents[0] < starts[0] else starts
     if len(starts) < 2:
         return []
     chunks = _chunks(text, [(Span(start, start), None) for start in starts])
@@ -82,6 +97,16 @@ def _opens_paragraph(text: str, start: int) -> bool:
 def _header(found: re.Match[str]) -> _Header:
     """Matches are in the text with a line break put before it."""
     return Span(found.start(), found.end() - 1), next(filter(None, found.groups()), None)
+
+
+def _with_first(text: str, headers: list[_Header]) -> list[_Header]:
+    """The first header may share its line with a lead-in, as in `Context: [Source 1]`."""
+    if not headers or headers[0][1] != "2":
+        return headers
+    second = headers[0][0]
+    first = text[second.start : second.end].strip().replace("2", "1", 1)
+    start = text.rfind(first, 0, second.start)
+    return headers if start < 0 else [(Span(start, start + len(first)), "1"), *headers]
 
 
 def _last_run(text: str, headers: list[_Header]) -> list[_Header]:
@@ -112,7 +137,7 @@ def _last_end(text: str, starts: list[int]) -> int:
     """The last chunk has no header after it: it is taken to be shaped like the others."""
     end = context_end(text, starts[-1])
     breaks = {text[start:stop].rstrip("\n-= ").count("\n\n") for start, stop in pairwise(starts)}
-    if len(breaks) != 1:
+    if len(breaks) != 1 or text.startswith(("\n</", "\n-"), end):
         return end
     paragraphs = text[starts[-1] : end].split("\n\n")[: breaks.pop() + 1]
     return starts[-1] + len("\n\n".join(paragraphs))

@@ -18,8 +18,32 @@ _NUMBER = re.compile(r"\W*(?:[A-Za-z]+ )?(\d+)[.):\]]")
 _LEAD_IN = re.compile(r"""(?::|>|```|\"\"\"|-{3}|={3}|\n#[^\n]*)\s*\Z""")
 
 
-def find(text: str, passages: Sequence[Passage]) -> list[Chunk]:
-    found = {span for passage in passages for span in _copies(text, str(passage.stored).strip())}
+def corrected(
+    text: str, passages: Sequence[Passage], style: Style, chunks: list[Chunk]
+) -> tuple[Style, list[Chunk]]:
+    """The passages outrank what was guessed from the text, but not its explicit delimiters."""
+    texts = [str(passage.stored).strip() for passage in passages]
+    is_guess = style in (Style.PARAGRAPHS, Style.FRAMED)
+    if is_guess or len(chunks) < len(texts):
+        located = _find(text, texts)
+        if len(located) > (0 if is_guess else len(chunks)):
+            return _style(text, located, framed=bool(chunks)), located
+    if chunks and style in (Style.HEADERS, Style.SEPARATORS):
+        chunks = [*chunks[:-1], _ended(text, chunks[-1], texts)]
+    return style, chunks
+
+
+def _ended(text: str, last: Chunk, passages: list[str]) -> Chunk:
+    """No header follows the last chunk, so only its passage can say where it ends."""
+    start = last.body.start
+    end = start + max((len(p) for p in passages if text.startswith(p, start)), default=0)
+    if end == start or last.whole.end > last.body.end:
+        return last
+    return last._replace(whole=Span(last.whole.start, end), body=Span(start, end))
+
+
+def _find(text: str, passages: list[str]) -> list[Chunk]:
+    found = {span for passage in passages for span in _copies(text, passage)}
     bodies: list[Span] = []
     for span in sorted(found, key=lambda span: (span.start, -span.end)):
         if not bodies or bodies[-1].end <= span.start:
@@ -29,7 +53,7 @@ def find(text: str, passages: Sequence[Passage]) -> list[Chunk]:
     ]
 
 
-def style(text: str, chunks: Sequence[Chunk], *, framed: bool) -> Style:
+def _style(text: str, chunks: Sequence[Chunk], *, framed: bool) -> Style:
     start, end = chunks[0].whole.start, chunks[-1].whole.end
     if text[start - 1 : start] == text[end : end + 1] == '"':
         return Style.JSON

@@ -13,6 +13,7 @@ from ctxaudit.trace import Chunk, Span
 
 RULE = re.compile(r"\n(?:-{3,}|={3,}|\*{3,}|_{3,}|#{3,}) *(?=\n|\Z)")
 _BLANK_LINE = re.compile(r"\n\n")
+_ITEM = re.compile(r"^(\d+)[.)] ", re.M)
 _POINTS_AT_CONTEXT = re.compile(
     r"(?:following|provided|given|retrieved|above|below|based on the|from the|using the|only the)"
     r" (?:pieces of )?(?:context|documents|sources|passages|excerpts|search results)"
@@ -47,11 +48,27 @@ def _split(text: str, span: Span) -> tuple[Style, list[Chunk]]:
     pieces = _pieces(text, span, RULE)
     if len(pieces) > 1 and _are_passages(text, pieces, _SHORTEST_CHUNK):
         return Style.SEPARATORS, [chunk_of(text, piece, piece) for piece in pieces]
+    if len(items := _items(text, span)) > 1:
+        return Style.HEADERS, items
     whole = Span(pieces[0].start, pieces[-1].end) if pieces else span
     pieces = _pieces(text, whole, _BLANK_LINE)
     if len(pieces) > 1 and _are_passages(text, pieces, _SHORTEST_PARAGRAPH):
         return Style.PARAGRAPHS, [chunk_of(text, piece, piece) for piece in pieces]
     return Style.FRAMED, [chunk_of(text, whole, whole)]
+
+
+def _items(text: str, span: Span) -> list[Chunk]:
+    """The context as a numbered list."""
+    numbers = list(_ITEM.finditer(text, *span)) if text.startswith("1", span.start) else []
+    if [number[1] for number in numbers] != [str(n + 1) for n in range(len(numbers))]:
+        return []
+    ends = [*(number.start() for number in numbers[1:]), span.end]
+    return [
+        chunk_of(
+            text, trimmed(text, number.start(), end), trimmed(text, number.end(), end), number[1]
+        )
+        for number, end in zip(numbers, ends, strict=False)
+    ]
 
 
 def _unframed(text: str, role: str) -> list[Chunk]:

@@ -1,0 +1,138 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ctxaudit.layout import Style, find_layout
+from ctxaudit.trace import Kind, Part, Passage
+from tests.rag import QUESTION, STYLES, as_json, passages, prompt, sources
+from tests.traffic import Writer
+
+TEXTS = passages(Writer(1), 4)
+A, B, C, D = TEXTS
+SCORES = [0.4, 0.9, 0.7, 0.2]
+RULE = "-" * 21
+
+
+def layout(text, role="user", logged=()):
+    kind = Kind.TOOL_RESULT if role == "tool" else Kind.TEXT
+    return find_layout(Part(kind, role, text), [Passage(each) for each in logged])
+
+
+def bodies(text, role="user", logged=()):
+    return [text[slice(*chunk.body)] for chunk in layout(text, role, logged).chunks]
+
+
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("frame", ["{}", "Context:\n{}", "<context>\n{}\n</context>"])
+def test_chunks_and_their_scores(style, frame):
+    text = prompt(frame.format(STYLES[style](TEXTS, SCORES)))
+    assert bodies(text) == TEXTS
+    assert [chunk.score for chunk in layout(text).chunks] == SCORES
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Use the following pieces of context to answer the question at the end.\n\n"
+        f"{A}\n\n{B}\n\nQuestion: {QUESTION}\nHelpful Answer:",
+        f"You answer questions.\nQuestion: {QUESTION} \nContext: {A}\n\n{B} \nAnswer:",
+        f"Context information is below.\n{RULE}\npage_label: 3\nfile_path: a.pdf\n\n{A}\n\n"
+        f"page_label: 9\nfile_path: b.pdf\n\n{B}\n{RULE}\nGiven the context information, answer."
+        f"\nQuery: {QUESTION}\nAnswer: ",
+        f"Context information is below.\n{RULE}\n{A}\n\n{B}\n{RULE}\nGiven the context"
+        f" information, answer.\nQuery: {QUESTION}\nAnswer: ",
+        f'<documents>\n<document index="1">\n<source>a.md</source>\n<document_content>\n{A}\n'
+        f'</document_content>\n</document>\n<document index="2">\n<source>b.md</source>\n'
+        f"<document_content>\n{B}\n</document_content>\n</document>\n</documents>\n{QUESTION}",
+        f"Use these sources: [Source 1] {A}\n[Source 2] {B}\n{QUESTION}",
+        f"Content: {A}\nSource: a.md\n\nContent: {B}\nSource: b.md\n\nQuestion: {QUESTION}",
+        f"Context:\n1. {A}\n2. {B}\n\nQuestion: {QUESTION}",
+        f"{QUESTION}\n\nSource 1:\n{A}\n\nSource 2:\n{B}\n\nThank you very much.",
+    ],
+)
+def test_common_templates(text):
+    assert bodies(text) == [A, B]
+
+
+def test_a_distance_ranks_the_other_way():
+    text = f"[Source 1] (distance: 0.2)\n{A}\n\n[Source 2, distance=0.7]\n{B}"
+    assert [(c.label, c.score) for c in layout(text).chunks] == [("1", -0.2), ("2", -0.7)]
+
+
+def test_a_search_result_in_json():
+    text = as_json(TEXTS, SCORES)
+    assert bodies(text, "tool") == TEXTS
+    assert [chunk.score for chunk in layout(text, "tool").chunks] == SCORES
+    assert bodies(text[:-40], "tool") == TEXTS[:3]
+
+
+def test_logged_passages_are_found_however_they_are_laid_out():
+    plain = f"Help the customer. {A} {B[:150]} {QUESTION}"
+    assert bodies(plain, logged=TEXTS) == [A, B[:150].strip()]
+    assert layout(plain, logged=TEXTS).style == Style.PLAIN
+    listed = f"Read these.\n(a) {A}\n(b) {B}\n{QUESTION}"
+    wholes = [listed[slice(*chunk.whole)] for chunk in layout(listed, logged=TEXTS).chunks]
+    assert wholes == [f"(a) {A}", f"(b) {B}"]
+
+
+def test_a_worked_example_before_the_real_chunks():
+    example = f"{sources([C, D])}\nQuestion: Who pays?\nAnswer: The store does [Source 1]."
+    assert bodies(f"{example}\n\n{prompt(sources([A, B]))}") == [A, B]
+
+
+@pytest.mark.parametrize(
+    ("role", "text"),
+    [
+        ("system", "\n\n---\n\n".join(f"## Policy {n}\n{t}" for n, t in enumerate(TEXTS))),
+        ("system", "\n\n---\n\n".join(TEXTS)),
+        ("system", f"You are the help desk.\n<context>\n{A}\n</context>\nBe brief."),
+        ("system", f"Cite well.\n<example>\n{sources(TEXTS)}\n</example>"),
+        ("system", f"For example:\n{sources([A, B])}\nQuestion: Who?\nAnswer: The store does."),
+        ("system", f"Text comes in <document> tags. {A} It ends with </document> each time."),
+        ("system", "Read the context.\n" + "".join(f"[{n}] Check that {A[:99]}\n" for n in "123")),
+        ("system", f"{A}\n\n## Memory\nYou have a persistent memory. Save what you learn in it."),
+        ("system", f"Think inside <scratchpad></scratchpad> tags before you answer. {A}"),
+        ("user", "\n\n---\n\n".join(f"Q: {QUESTION}\nA: {t}" for t in TEXTS) + "\n\nQ: Why?"),
+        ("user", f"Is my essay fine?\n{A}\n\nReferences\n[1] {B[:120]}\n[2] {C[:120]}"),
+        ("tool", "\n\n---\n\n".join(TEXTS)),
+        ("tool", f"# Prompts\n{A}\n{B}\n```\n{sources([C, D])}\n```\n\n## Memory\n- {A}"),
+        ("tool", "".join(f"[{n}] x = run(a_{n}, b={{}}); {'y = f(x); ' * 9}\n" for n in range(5))),
+        ("tool", json.dumps([{"title": "Fix", "content": t, "status": "open"} for t in TEXTS])),
+        ("assistant", sources(TEXTS)),
+    ],
+)
+def test_what_only_looks_like_retrieval_or_memory(role, text):
+    assert layout(text, role) is None
+
+
+@pytest.mark.parametrize(
+    "memory",
+    [
+        "<memory>\nAna lives in Porto.\nShe prefers trains.\n</memory>",
+        "<scratchpad>Tried the north depot; nothing there.</scratchpad>",
+        "## What you remember about the user\n- Lives in Porto\n- Prefers trains",
+        "Memories:\nAna lives in Porto. She prefers trains.",
+    ],
+)
+def test_memory(memory):
+    text = f"{A}\n\n{memory}\n\n## Style\n{B}"
+    assert [text[slice(*span)] for span in layout(text, "system").memory] == [memory]
+
+
+_FRAGMENTS = [
+    *(A, B, "\n", "\n\n", "\n---\n", " ", "[Source 1]", "\n[Source 2] ", "\n[1] ", "\n[2] "),
+    *("<doc>", "</doc>", "<context>\n", "</context>", "\nContext:\n", "\nQuestion: why?"),
+    *("\n<memory>\n", "</memory>", "\nMemory:\n", "\nsource: a\n", "score: 0.5", '[{"text":"'),
+]
+
+
+@given(st.lists(st.sampled_from(_FRAGMENTS), max_size=25), st.booleans())
+def test_spans_are_ordered_and_nested(fragments, is_logged):
+    text = "".join(fragments)
+    if found := layout(text, logged=TEXTS if is_logged else ()):
+        edges = [e for c in found.chunks for e in (c.whole.start, *c.body, c.whole.end)]
+        zones = [edge for span in sorted(found.retrieved + found.memory) for edge in span]
+        for offsets in (edges, zones):
+            assert [0, *offsets, len(text)] == sorted([0, *offsets, len(text)])
