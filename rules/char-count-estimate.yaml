@@ -50,6 +50,6 @@ fix: >-
   {% if worst.tokenizer in ('o200k_base', 'cl100k_base') %}tiktoken's {{ worst.tokenizer }}
   {% elif 'claude' in (worst.tokenizer or '') %}Anthropic's /v1/messages/count_tokens
   {% elif worst.tokenizer == 'gemini' %}Gemini's countTokens
-  {% else %}the tokenizer of {{ calls.model }}{% endif %}
+  {% else %}the tokenizer of {{ worst.model }}{% endif %}
   before sending, tools and framing included, and keep a margin of 5%.
 silences: [context-overflow]

@@ -22,7 +22,7 @@ message: >-
   {{ worst.room | number }} of the {{ worst.window | number }}-token window.
   {% elif sized and worst.input > worst.max_input %}The input of
   {{ 'about ' if worst.estimated }}{{ worst.input | number }} tokens is over the
-  {{ worst.max_input | number }} that {{ calls.model }} takes.
+  {{ worst.max_input | number }} that {{ worst.model }} takes.
   {% elif sized %}The input of {{ 'about ' if worst.estimated }}{{ worst.input | number }} tokens
   leaves {{ worst.room | number }} of the {{ worst.window | number }}-token window, for an output
   limit of {{ worst.limit | number }}.

@@ -6,14 +6,16 @@ summary: Calls are just over the size at which the whole call costs more.
 params: {max_excess: 0.15, min_share: 0.5}
 let:
   near: window.past_price_step(max_excess)
-when:
   # A session on its way to a far larger size passes the step too, and a trim would not help it.
-  warning: near and near.calls >= min_share * window.past_price_step().calls
+  hovering: near and near.calls >= min_share * window.past_price_step().calls
+when:
+  warning: hovering and not (saving.known and saving.usd < 0)
+  info: hovering  # the cache that a trim loses is worth more, in this log
 evidence: near
 confidence: {high: not near.worst.estimated, medium: true}
 message: >-
   {{ near.calls | plural('call is', 'calls are') }} over the {{ near.worst.step | number }}-token
-  price step of {{ calls.model }}, by {{ 'about' if near.worst.estimated else 'at most' }}
+  price step of {{ near.worst.model }}, by {{ 'about' if near.worst.estimated else 'at most' }}
   {{ near.worst.excess | number }} tokens. Past it, every input token costs
   {{ '%g' | format(near.worst.factor | round(1)) }} times as much.
 why: >-

@@ -12,7 +12,7 @@ let:
   cut: replies.cut(min_limit) if replies.count else none
   unusable: replies.cut(min_limit, unusable=true) if cut else none
   found: cut or replies.cramped(long_form_limit)
-  worst: (unusable or found).worst
+  worst: found.worst
 when:
   error: unusable and unusable.share >= failing_share
   warning: cut.share >= warning_share if cut else found
@@ -21,13 +21,15 @@ evidence: found
 confidence: {high: cut, medium: true}
 message: >-
   {% if not cut %}The prompt asks for a long reply, and the output limit is {{ worst.limit }} tokens.
-  {% else %}{{ cut.count | number }} of {{ replies.count | plural('reply', 'replies') }} stopped
-  {% if worst.cause == 'limit' %}at the output limit of {{ worst.limit | number }} tokens.
-  {% elif worst.cause == 'window' %}at the end of the window, after {{ worst.output | number }} tokens.
-  {% elif worst.cause == 'default' %}at the provider's own limit, after
-  {{ worst.output | number }} tokens, as the request sets none.
-  {% else %}at the output limit, after {{ worst.output | number }} tokens.{% endif %}
-  {% if unusable %}{{ unusable.count | number }} lost {{ worst.lost }}.{% endif %}{% endif %}
+  {% else %}{{ cut.count | number }} of {{ replies.count | plural('reply', 'replies') }}
+  {{ 'was cut off' if cut.count == 1 else 'were cut off, the longest' }}
+  {% if worst.cause == 'limit' %}at its output limit of {{ worst.limit | number }} tokens.
+  {% elif worst.cause == 'window' %}by the window, at {{ worst.output | number }} tokens.
+  {% elif worst.cause == 'default' %}at {{ worst.output | number }} tokens by the provider's own
+  limit, as the request sets none.
+  {% else %}at {{ worst.output | number }} tokens.{% endif %}
+  {% if unusable %}{{ unusable.count | number }} cannot be used:
+  {{ 'it' if unusable.count == 1 else 'one' }} lost {{ unusable.worst.lost }}.{% endif %}{% endif %}
 why: >-
   A reply that reaches its limit comes back as a success, and is paid for in full. A cut tool call
   or JSON object cannot be parsed, and a retry fails in the same way. Reasoning counts against the

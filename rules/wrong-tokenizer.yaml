@@ -11,7 +11,7 @@ when:
   warning: wrong and worst.method not in (none, 'length / 4')
 evidence: wrong
 message: >-
-  The logged estimate tracks the {{ worst.method }} tokenizer, which {{ calls.model }} does not use.
+  The logged estimate tracks the {{ worst.method }} tokenizer, which {{ worst.model }} does not use.
   It gives {{ worst.estimate | number }} tokens for about {{ worst.real | number }},
   {{ worst.error | abs | percent }} too {{ 'few' if worst.error < 0 else 'many' }}.
 details: |
@@ -28,5 +28,5 @@ fix: >-
   {% if worst.tokenizer in ('o200k_base', 'cl100k_base') %}tiktoken's {{ worst.tokenizer }},
   {% elif 'claude' in (worst.tokenizer or '') %}Anthropic's /v1/messages/count_tokens,
   {% elif worst.tokenizer == 'gemini' %}Gemini's countTokens,
-  {% else %}the tokenizer of {{ calls.model }},{% endif %}
+  {% else %}the tokenizer of {{ worst.model }},{% endif %}
   or start from the last reply's usage and estimate only what was added since.

@@ -25,6 +25,7 @@ class Mistake(NamedTuple):
 
 
 def unknown(what: str, name: str, valid: Collection[str]) -> str:
+    valid = [each for each in valid if not each.startswith("_")]
     choices = f" Choose from: {', '.join(sorted(valid))}." if valid else ""
     return f"there is no {what} '{name}'.{did_you_mean(name, valid) or choices}"
 

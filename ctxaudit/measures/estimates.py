@@ -13,12 +13,13 @@ from ctxaudit.trace import Call, Gap
 
 MIN_TOKENS = 100  # in smaller calls, the framing alone makes any estimate look wrong
 MIN_SIZES = 3  # fewer can match length / 4 by chance
+USUAL_SHARE = 0.8
 
 
 class Estimates(Topic):
     """How the application counts tokens. These hits have the facts `estimate`, `real`, `error`
-    (negative where the estimate is low), `tokenizer` (the model's own, or none) and `at_risk`: the
-    estimate above which such a request overflows, or none.
+    (negative where the estimate is low), `model`, `tokenizer` (the model's own, or none) and
+    `at_risk`: the estimate above which such a request overflows, or none.
     """
 
     @cached_property
@@ -46,18 +47,19 @@ class Estimates(Topic):
 
     def guessed_usage(self, error: float) -> Hits:
         """Calls whose logged usage is length / 4, and over that share from our count. It takes
-        three different sizes, and most of the calls that have usage.
+        three different lengths, and four in five of the calls that have usage.
         """
         logged = [(call, call.usage.input) for call in self._shown if call.usage]
         guessed = [
             (call, size)
             for call, size in logged
-            if _error(size, call.own_tokens) > error
+            if size
+            and _error(size, call.own_tokens) > error
             and _error(size, call.own_tokens) > count_error(call, self._log)
-            and size
             and distance(size, call, self._log.derived(quarters)) <= TOLERANCE / 4
         ]
-        if len({size for _, size in guessed}) < MIN_SIZES or 2 * len(guessed) <= len(logged):
+        lengths = {self._quarter(call) for call, _ in guessed}
+        if len(lengths) < MIN_SIZES or len(guessed) < USUAL_SHARE * len(logged):
             return self._hits([])
         return self._hits(self._hit(call, size, call.own_tokens) for call, size in guessed)
 
@@ -147,6 +149,7 @@ class Estimates(Topic):
             "estimate": estimate,
             "real": real,
             "error": estimate / real - 1,
+            "model": call.model,
             "tokenizer": self._model(call).tokenizer,
             "at_risk": room * estimate // real if room > 0 and estimate < real else None,
         }
@@ -154,5 +157,4 @@ class Estimates(Topic):
 
 
 def _error(estimate: int, real: int) -> float:
-    """As a share of the smaller, so that 100 for 115 is as wrong as 115 for 100."""
-    return abs(estimate - real) / max(1, min(estimate, real))
+    return abs(estimate - real) / max(1, real)

@@ -66,7 +66,7 @@ def fit(call: Call, log: Log) -> Fit | None:
         limit = said.output or limit
     elif (call.model, call.host, window) in log.derived(_disproved):
         window = None
-    elif not size or (call.options.server_edits and not call.usage):
+    elif not _is_sized(call):
         return None
     if not window:
         return None
@@ -79,6 +79,15 @@ def window_use(call: Call, log: Log) -> float | None:
     return found.use if found else None
 
 
+def _is_sized(call: Call) -> bool:
+    """Whether `input_tokens` is what stood in the window at one time."""
+    if not call.usage:
+        return call.input_tokens > 0 and not call.options.server_edits
+    # A provider that runs tools itself may log the sum of its steps.
+    has_run_tools = call.tools.tally.unseen and call.counted.unseen_tail > call.own_tokens
+    return call.input_tokens > 0 and (bool(call.usage.context) or not has_run_tools)
+
+
 def _disproved(log: Log) -> set[tuple[str, str, int]]:
     """Windows that an answered call was larger than: a beta, or a host that we do not know."""
     found = set()
@@ -87,7 +96,10 @@ def _disproved(log: Log) -> set[tuple[str, str, int]]:
         window = call.window or model.window
         if window and call.input_tokens > (most := min(window, model.max_input or window)):
             is_answered = (call.reply or call.usage) and not call.rejected
-            is_whole = call.usage or not call.options.server_edits
-            if is_answered and is_whole and call.input_tokens * (1 - size_error(call, log)) > most:
+            if (
+                is_answered
+                and _is_sized(call)
+                and call.input_tokens * (1 - size_error(call, log)) > most
+            ):
                 found.add((call.model, call.host, window))
     return found

@@ -72,9 +72,17 @@ def plateaus(
         is_exact = budget - 1 <= min(lengths) <= top <= budget + 1
         # Prompts can be alike by chance. Only a cut by length leaves tokens the more varied.
         is_cut = _spread(tokens) > max(3 * _spread(lengths), TOLERANCE / 4)
-        # So does a fixed number of chunks that were split by length, which is no estimate.
-        if is_exact or (is_cut and not any(each[0].zones.retrieved for each in level)):
+        if is_exact or (is_cut and _could_be_trimmed([call for call, _, _ in level])):
             yield budget, level
+
+
+def _could_be_trimmed(calls: Sequence[Call]) -> bool:
+    """Not where fixed text sets their length, or a fixed number of chunks of one size."""
+    first, last = calls[0], calls[-1]
+    fixed = last.system.shared_with(first.system).tokens
+    fixed += last.messages.shared_with(first.messages).tokens
+    is_varied = 2 * fixed < last.system.tokens + last.messages.tokens
+    return is_varied and not any(call.zones.retrieved for call in calls)
 
 
 def _spread(sizes: Sequence[float]) -> float:

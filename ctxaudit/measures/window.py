@@ -12,10 +12,10 @@ from ctxaudit.measures.topic import NotShown, Topic
 
 
 class Window(Topic):
-    """The context window. These hits have the facts `window`, `input`, `limit` (0 where none is
-    set), `use`, `room` (what the input leaves), `cause` (`input` or `limit`: which is too large),
-    `excess` (the tokens that do not fit), `max_input`, `estimated`, `refused` and `largest` (the
-    largest zone).
+    """The context window. Unless a measure says otherwise, its hits have the facts `model`,
+    `window`, `max_input`, `input`, `limit` (0 where none is set), `use`, `room` (what the input
+    leaves), `cause` (`input` or `limit`: which is too large), `excess` (the tokens that do not
+    fit), `estimated`, `refused` and `largest` (the largest zone).
     """
 
     @cached_property
@@ -97,8 +97,8 @@ class Window(Topic):
 
     def past_price_step(self, share: float | None = None) -> Hits:
         """Calls billed at a long-context price, and at most that share over the size where it
-        starts. Its own facts: `step`, `input`, `excess`, `estimated`, and `factor` (the input
-        price over the usual one).
+        starts. Its own facts: `model`, `step`, `input`, `excess`, `estimated`, and `factor` (the
+        input price over the usual one).
         """
         hits, catalog = [], self._log.catalog
         for call in self._calls:
@@ -113,6 +113,7 @@ class Window(Topic):
                 and (share is None or excess <= share * step)
             ):
                 facts = {
+                    "model": call.model,
                     "step": step,
                     "input": call.input_tokens,
                     "excess": excess,
@@ -134,6 +135,7 @@ def _hit(found: Fit, **more: Any) -> Hit:
     room = found.window - found.input
     is_limit = found.input <= found.max_input and 0 < room < found.limit
     facts = {
+        "model": call.model,
         "window": found.window,
         "max_input": found.max_input,
         "input": found.input,

@@ -1,0 +1,115 @@
+"""Writes rules.md and measures.md from the rules and the code: `python docs/generate.py`."""
+
+import inspect
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ctxaudit.audit import CATEGORIES, Rule, all_rules
+from ctxaudit.audit.savings import Saving
+from ctxaudit.changes import CHANGES
+from ctxaudit.config import Settings
+from ctxaudit.measures import TOPICS, Hits
+from ctxaudit.measures.members import members
+from ctxaudit.reports.rules import rule_data
+
+NOTICE = "<!-- Written by docs/generate.py. Edit the rules or the docstrings, and run it. -->"
+
+
+def pages() -> dict[str, str]:
+    written = {"rules.md": rules_page(), "measures.md": measures_page()}
+    return {
+        name: "\n\n".join([NOTICE, *filter(None, parts)]) + "\n" for name, parts in written.items()
+    }
+
+
+def rules_page() -> Iterator[str]:
+    rules = sorted(
+        all_rules(Settings()).values(), key=lambda r: (CATEGORIES.index(r.category), r.id)
+    )
+    yield "# Rules"
+    yield (
+        "`ctxaudit rules show ID` prints any of these. In a fix, `<name>` is filled in from your "
+        "log, and `[one | another]` depends on the cause. Set parameters under `params` in "
+        "ctxaudit.yaml. To add a rule, see [Writing rules](writing-rules.md)."
+    )
+    rows = ([f"[{r.id}](#{r.id})", r.category, ", ".join(r.when), plain(r.summary)] for r in rules)
+    yield table(["Rule", "Category", "Severity", "Finds"], rows)
+    for category in CATEGORIES:
+        yield f"## {category.title()}"
+        for rule in rules:
+            yield from rule_section(rule) if rule.category == category else ()
+
+
+def rule_section(rule: Rule) -> Iterator[str]:
+    data = rule_data(rule)
+    yield f"### {rule.id}"
+    yield plain(f"{data['summary']} {data['why']}")
+    yield data["example"] and f"```text\n{data['example']}\n```"
+    facts = {
+        "Fix": plain(data["fix"]),
+        "Parameters": ", ".join(f"`{k}: {json.dumps(v)}`" for k, v in rule.params.items()),
+        "Remedy": data["remedy"] and f"[`{data['remedy']}`](measures.md#changes)",
+        "Silences": ", ".join(f"[{name}](#{name})" for name in rule.silences),
+    }
+    yield "\n".join(f"- **{name}:** {fact}" for name, fact in facts.items() if fact)
+
+
+def measures_page() -> Iterator[str]:
+    yield "# Measures"
+    yield (
+        "What a [rule](writing-rules.md) can ask about a call, a session or a prompt. Sizes are in "
+        "tokens, and shares run from 0 to 1. Where a log cannot answer, the rule is reported as "
+        "not checked."
+    )
+    for name, holder in {**TOPICS, "saving": Saving}.items():
+        yield from holder_section(name, holder, f"{name}.")
+    yield from holder_section("Hits", Hits, "")
+    yield "## Changes"
+    yield "What a rule's `remedy` can name, in the order in which they combine."
+    rows = (
+        [
+            f"`{name}({arguments(change.params.values())})`",
+            plain(inspect.cleandoc(change.apply.__doc__ or "").split("\n\n")[0]),
+            change.loses or "None.",
+        ]
+        for name, change in CHANGES.items()
+    )
+    yield table(["Change", "What it does", "Risk"], rows)
+
+
+def holder_section(title: str, holder: type, prefix: str) -> Iterator[str]:
+    yield f"## {title}"
+    yield plain(holder.__doc__ or "")
+    rows = []
+    for name, member in members(holder).items():
+        called = f"({arguments(member.signature.parameters.values())})" if member.signature else ""
+        gives = "[Hits](#hits). " if member.returns is Hits else ""
+        rows.append([f"`{prefix}{name}{called}`", gives + plain(member.doc)])
+    yield table(["Measure", "Meaning"], rows)
+
+
+def arguments(parameters: Iterable[inspect.Parameter]) -> str:
+    return ", ".join(
+        each.name if each.default is each.empty else f"{each.name}={each.default!r}"
+        for each in parameters
+    )
+
+
+def plain(text: str) -> str:
+    """On one line, with no tag that Markdown would hide."""
+    pieces = " ".join(text.split()).split("`")
+    pieces[::2] = [piece.replace("<", r"\<") for piece in pieces[::2]]
+    return "`".join(pieces)
+
+
+def table(head: list[str], rows: Iterable[list[str]]) -> str:
+    cells = (
+        [cell.replace("|", r"\|") for cell in row] for row in [head, ["---"] * len(head), *rows]
+    )
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+
+
+if __name__ == "__main__":
+    for name, page in pages().items():
+        Path(__file__).with_name(name).write_text(page, encoding="utf-8")

@@ -1,0 +1,351 @@
+"""The window, output limits, price steps and the application's own counts."""
+
+import base64
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ctxaudit.assembly import load
+from ctxaudit.catalog import Catalog
+from ctxaudit.changes import CHANGES, Editor
+from ctxaudit.config import Settings
+from ctxaudit.measures import Log, window_use
+from ctxaudit.measures.refusals import refusal
+from ctxaudit.replay import Replay
+from ctxaudit.tokens import rivals
+from tests.traffic import Writer, chat, claude, message, openai
+
+JAPANESE = (
+    "荷物が届かない場合は、注文番号を添えて配送窓口までご連絡ください。返金は七日以内に行います。"
+)
+SMALL = "models: {claude-sonnet-4-5: {window: 4000}, claude-sonnet-4: {window: 4000}}"
+
+
+def user(text):
+    return [message("user", Writer(text).prose(text) if isinstance(text, int) else text)]
+
+
+def gpt4(size, limit, reply="Done.", stop="stop"):
+    return openai(0, reply, stop, model="gpt-4", max_completion_tokens=limit, messages=user(size))
+
+
+def refused(record, error, status=400):
+    return record | {"status": status, "response": {"error": {"message": error}}}
+
+
+def billed(record, tokens_in, tokens_out=5):
+    is_claude = "content" in record["response"]
+    keys = (
+        ("input_tokens", "output_tokens") if is_claude else ("prompt_tokens", "completion_tokens")
+    )
+    record["response"]["usage"] = dict(zip(keys, (tokens_in, tokens_out), strict=True))
+    return record
+
+
+@pytest.fixture
+def report(cli, log, tmp_path):
+    def report(records, config=""):
+        (tmp_path / "ctxaudit.yaml").write_text(config)
+        run = cli("scan", log(records), "--select", "budget", "--format", "json")
+        assert run.status in (0, 1), run.err
+        return run.json
+
+    return report
+
+
+@pytest.fixture
+def raised(report):
+    """The warnings and errors."""
+    return lambda *args: [f for f in report(*args)["findings"] if f["severity"] != "info"]
+
+
+def needs(report):
+    return {each["rule"]: each["needs"] for each in report["unchecked"]}
+
+
+def kinds(findings):
+    return sorted({(finding["rule"], finding["severity"]) for finding in findings})
+
+
+@pytest.mark.parametrize(
+    ("record", "expected"),
+    [
+        (gpt4(7900, None, stop="length"), [("no-output-reservation", "error")]),
+        (gpt4(7200, None), [("no-output-reservation", "warning")]),
+        (gpt4(6000, None, Writer(1).prose(1950)), [("no-output-reservation", "warning")]),
+        (gpt4(6000, None), [("no-output-reservation", "info")]),
+        (gpt4(6000, 500), []),
+        (gpt4(6000, 1500), [("window-pressure", "warning")]),
+        (gpt4(9000, None)["request"], [("context-overflow", "error")]),
+        (gpt4(7000, 2000)["request"], [("context-overflow", "error")]),
+        (gpt4(7000, 2000), [("context-overflow", "warning")]),
+        (refused(gpt4(7000, 2000), "Rate limit reached", 429), []),
+        (claude(0, [], "max_tokens", max_tokens=0, messages=user(50)), []),
+    ],
+)
+def test_room_for_the_reply(report, record, expected):
+    assert kinds(report([record])["findings"]) == expected
+
+
+def test_advice_to_set_a_limit_does_not_hide_a_full_window(report):
+    record = billed(openai(0, max_completion_tokens=None, messages=user(50)), 112_000)
+    assert kinds(report([record])["findings"]) == [("window-pressure", "warning")]
+
+
+def test_an_unknown_window_is_not_checked(report):
+    found = report([openai(0, model="in-house", max_completion_tokens=None, messages=user(50))])
+    assert found["findings"] == []
+    assert needs(found)["context-overflow"] == "the model's window"
+
+
+@pytest.mark.parametrize(
+    ("model", "size", "limit", "severity"),
+    [
+        ("claude-sonnet-4", 3000, 2000, "error"),
+        ("claude-sonnet-4-5", 3000, 2000, "warning"),  # it clamps
+        ("claude-sonnet-4-5", 5000, 100, "error"),
+    ],
+)
+def test_who_refuses_and_who_clamps(raised, model, size, limit, severity):
+    request = claude(0, model=model, max_tokens=limit, messages=user(size))["request"]
+    assert kinds(raised([request], SMALL)) == [("context-overflow", severity)]
+
+
+def test_an_estimate_just_over_the_window_is_no_error(report, raised):
+    request = claude(0, max_tokens=1, messages=user(4000))["request"]
+    size = report([request])["totals"]["input_tokens"]
+    (finding,) = raised([request], f"models: {{claude-sonnet-4-5: {{window: {size - 100}}}}}")
+    assert (finding["severity"], "about" in finding["message"]) == ("warning", True)
+
+
+def test_an_answer_disproves_the_catalogs_window(report):
+    found = report([billed(claude(0, messages=user(50)), 600_000)])
+    assert found["findings"] == []
+    assert "context-overflow" in needs(found)
+
+
+@pytest.mark.parametrize(
+    ("error", "numbers"),
+    [
+        ("prompt is too long: 1,029,893 tokens > 1,000,000 maximum", (10**6, 1_029_893, None)),
+        ("input length and `max_tokens` exceed context limit: 70 + 40 > 100", (100, 70, 40)),
+        ("ValidationException: Input is too long for requested model.", (None, None, None)),
+        ("maximum context length is 100 tokens. Your messages resulted in 120", (100, 120, None)),
+        ("Input tokens exceed the configured limit of 100 tokens.", (100, None, None)),
+        ("Your input exceeds the context window of this model", (None, None, None)),
+        ("token count (120) exceeds the maximum number of tokens allowed (99)", (99, 120, None)),
+        (
+            "maximum context length is 100 tokens. However, you requested about 130 tokens "
+            "(50 of text input, 20 of tool input, 60 in the output)",
+            (100, 70, 60),
+        ),
+        (
+            "maximum context length is 100 tokens. However, you requested 60 output tokens and "
+            "your prompt contains at least 41 input tokens",
+            (100, None, 60),
+        ),
+        ("request (120 tokens) exceeds the available context size (100 tokens)", (100, 120, None)),
+        ("Request too large on tokens per min: limit 30000, requested 45000", None),
+    ],
+)
+def test_the_numbers_in_a_refusal(error, numbers):
+    assert refusal(error) == numbers
+
+
+def test_a_limit_as_large_as_a_self_hosted_window(raised):
+    record = openai(0, model="in-house", max_completion_tokens=32768, messages=user("Hello"))
+    (finding,) = raised([record["request"]], "models: {in-house: {window: 32768}}")
+    assert "output limit of 32,768 is too large" in finding["message"]
+
+
+def test_a_catalog_maximum_sent_as_the_limit(raised):
+    error = (
+        "This endpoint's maximum context length is 1048576 tokens. However, you requested about "
+        "1056718 tokens (110000 of text input, 3000 of tool input, 943718 in the output)"
+    )
+    record = openai(0, model="in-house", max_completion_tokens=943_718, messages=user(50))
+    (finding,) = raised([refused(record, error)])
+    assert (finding["rule"], finding["severity"]) == ("context-overflow", "error")
+    assert "limit of 943,718 is too large: 113,000 tokens" in finding["message"]
+    assert finding["locations"][0]["path"] == "max_completion_tokens"
+
+
+@pytest.mark.parametrize("model", ["in-house", "gpt-4o"])
+def test_a_refusal_that_gives_no_numbers(raised, model):
+    record = refused(openai(0, model=model, messages=user(50)), "context_length_exceeded")
+    (finding,) = raised([record])
+    assert finding["message"] == "1 call was refused as too long."
+
+
+def test_a_missing_limit_becomes_the_providers_own(raised):
+    model = "us.anthropic.claude-sonnet-4-5-20250929-v1:0"
+    record = {
+        "url": f"https://bedrock-runtime.us-east-1.amazonaws.com/model/{model}/converse",
+        "request": {"messages": [message("user", [{"text": "Port this module."}])]},
+        "response": {
+            "output": {"message": message("assistant", [{"text": "def main("}])},
+            "stopReason": "max_tokens",
+            "usage": {"inputTokens": 12, "outputTokens": 4096},
+        },
+    }
+    (finding,) = raised([record])
+    assert finding["rule"] == "truncated-reply"
+    assert "4,096 tokens by the provider's own limit" in finding["message"]
+    assert "inferenceConfig.maxTokens" in finding["fix"]
+
+
+def test_a_limit_that_cuts_every_tool_call(raised):
+    use = [{"type": "tool_use", "id": "a", "name": "save", "input": {}}]
+    retries = [claude(n, use, "max_tokens", max_tokens=4096, messages=user(50)) for n in range(3)]
+    (finding,) = raised(retries)
+    assert (finding["severity"], "lost a tool call" in finding["message"]) == ("error", True)
+
+
+def test_a_mislabelled_stop_is_known_by_its_length(raised):
+    def ending_at(tokens):
+        return [billed(openai(0, max_completion_tokens=300, messages=user(50)), 57, tokens)]
+
+    assert kinds(raised(ending_at(300))) == [("truncated-reply", "warning")]
+    assert raised(ending_at(299)) == []
+
+
+def test_a_small_limit_matters_only_for_long_form_text(raised):
+    essay = openai(0, max_completion_tokens=100, messages=user("Write an essay on parcels."))
+    label = openai(0, max_completion_tokens=100, messages=user("Give this essay a title."))
+    assert kinds(raised([essay["request"]])) == [("truncated-reply", "warning")]
+    assert raised([label["request"]]) == raised([essay]) == []
+
+
+def estimated(count, **request):
+    texts = [JAPANESE * size for size in (20, 30, 45)]
+    return [
+        openai(len(t), messages=user(t), **request) | {"estimated_tokens": count(t)} for t in texts
+    ]
+
+
+def test_length_over_four_on_japanese(raised):
+    (finding,) = raised(estimated(lambda text: len(text) // 4))
+    assert finding["rule"] == "char-count-estimate"
+    assert finding["details"][1].startswith("query")
+    assert "risks an overflow" in finding["details"][-1]
+    assert "o200k_base" in finding["fix"]
+
+
+@pytest.mark.parametrize("count", [rivals()["o200k_base"], lambda text: 777])
+def test_a_right_or_an_unexplained_estimate_is_left_alone(report, count):
+    assert report(estimated(count))["findings"] == []
+
+
+def test_length_over_four_with_no_sign_of_use_is_advice(report):
+    found = report([openai(0, messages=user(JAPANESE * 30))])["findings"]
+    assert kinds(found) == [("char-count-estimate", "info")]
+
+
+def test_length_over_four_lets_base64_through(raised):
+    data = base64.b64encode(Writer(1).randbytes(9000)).decode()
+    use = [{"type": "tool_use", "id": "a", "name": "screenshot", "input": {}}]
+    result = [{"type": "tool_result", "tool_use_id": "a", "content": data}]
+    messages = [*user("Look."), message("assistant", use), message("user", result)]
+    record = claude(0, max_tokens=500, messages=messages)
+    (finding,) = raised([refused(record, "prompt is too long: 11000 tokens > 4000 maximum")], SMALL)
+    assert (finding["rule"], finding["severity"]) == ("char-count-estimate", "error")
+    assert any(line.startswith("tool results") for line in finding["details"])
+
+
+def test_a_gateway_that_makes_up_usage(raised):
+    texts = [JAPANESE * size for size in (20, 30, 45)]
+    (finding,) = raised([billed(openai(len(t), messages=user(t)), len(t) // 4) for t in texts])
+    assert "logged usage is length / 4" in finding["message"]
+
+
+@pytest.mark.parametrize(("length", "expected"), [(8000, 1), (8700, 0)])
+def test_prompts_cut_to_a_round_length(raised, length, expected):
+    system = message("system", "Summarize the notes for the depot's night shift.")
+    texts = [Writer(n).prose(2500)[:length] for n in range(6)]
+    records = [
+        openai(n, messages=[system, *user(t)]) | {"prompt_id": "a"} for n, t in enumerate(texts)
+    ]
+    assert ["cut to 2,000 tokens" in each["message"] for each in raised(records)] == [
+        True
+    ] * expected
+
+
+def test_fixed_text_of_a_round_length_is_no_budget(raised):
+    system = Writer(1).prose(2500)[:7900]
+    asked = [*("ok" * n for n in range(5, 10)), JAPANESE]
+    records = [openai(len(q), messages=[message("system", system), *user(q)]) for q in asked]
+    assert raised(records) == []
+
+
+def test_claude_counted_with_tiktoken(raised):
+    count, texts = rivals()["o200k_base"], [Writer(n).prose(400 + 100 * n) for n in range(3)]
+    records = [
+        billed(claude(len(t), model="claude-opus-4-7", messages=user(t)), round(1.5 * count(t)))
+        | {"estimated_tokens": count(t)}
+        for t in texts
+    ]
+    findings = raised(records)
+    assert kinds(findings) == [("wrong-tokenizer", "warning")]
+    assert "count_tokens" in findings[0]["fix"]
+
+
+def long_chat(turns, turn_tokens):
+    writer = Writer(1)
+    records = chat(writer, turns, "Be brief.", question=turn_tokens, answer=10, model="gpt-5.4")
+    return records[-3:]
+
+
+def test_a_trim_to_under_the_price_step_is_urged_only_where_it_saves(report):
+    records = long_chat(14, 20_000)
+    (cached,) = report(records)["findings"]
+    (cold,) = report(records[-1:])["findings"]
+    assert (cached["rule"], cached["severity"]) == ("price-tier-crossed", "info")
+    assert (cold["severity"], cold["saving_usd"] > 0.5) == ("warning", True)
+
+
+def test_calls_far_over_the_price_step_are_left_alone(raised):
+    sizes = 280_000, 400_000, 500_000
+    records = [billed(openai(n, model="gpt-5.4", messages=user(50)), n) for n in sizes]
+    assert raised(records) == []
+
+
+def changed(name, calls):
+    editor = Editor(Catalog(Settings()), "estimate")
+    once = CHANGES[name].apply(calls, editor)
+    assert all(a is b for a, b in zip(once, CHANGES[name].apply(once, editor), strict=True))
+    return once
+
+
+def test_later_calls_are_cut_at_the_same_place(log):
+    calls = load([str(log(long_chat(15, 20_000)))], Settings()).calls
+    under, first, second = changed("stay-under-price-step", calls)
+    assert under is calls[0]
+    assert max(first.input_tokens, second.input_tokens) < 272_000
+    assert second.messages.shared_with(first.messages).depth == first.messages.depth
+
+
+def test_reserving_output_fits_the_window_or_changes_nothing(log):
+    (call,) = load([str(log([gpt4(50, None)]))], Settings()).calls
+
+    @given(st.integers(0, 9000), st.none() | st.integers(0, 9000))
+    def holds(hidden, limit):
+        before = call._replace(
+            counted=call.counted._replace(unseen_tail=hidden),
+            options=call.options._replace(output_limit=limit),
+        )
+        (after,) = changed("reserve-output", [before])
+        room = 8192 - before.input_tokens
+        if room < 1024 or (limit is not None and limit <= room):
+            assert after is before
+        else:
+            assert 1024 <= after.options.output_limit <= room
+
+    holds()
+
+
+def test_the_window_gauge(log):
+    records = [billed(gpt4(50, 2048), 2048), openai(1, model="in-house", messages=user(50))]
+    trace = load([str(log(records))], Settings())
+    measured = Log(Replay(trace, Catalog(Settings())))
+    assert [window_use(call, measured) for call in trace.calls] == [0.5, None]
