@@ -6,6 +6,7 @@ import typer
 
 from ctxaudit.commands.count import count
 from ctxaudit.commands.diff import diff
+from ctxaudit.commands.fix import fix
 from ctxaudit.commands.models import models
 from ctxaudit.commands.record import record
 from ctxaudit.commands.rules import rules
@@ -20,6 +21,7 @@ app = typer.Typer(
 )
 app.command()(scan)
 app.command()(diff)
+app.command()(fix)
 app.command()(count)
 app.command(context_settings={"allow_interspersed_args": False})(record)
 app.command()(models)

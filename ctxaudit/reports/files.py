@@ -18,28 +18,38 @@ def destinations(
     chosen: dict[Path, str] = {}
     for output in outputs:
         name, path = _parse(output)
-        if path.is_dir() or not path.parent.is_dir():
-            problem = "it is a folder" if path.is_dir() else "its folder does not exist"
-            raise UsageError(f"cannot write {path}: {problem}.")
         if path.resolve() in map(Path.resolve, chosen):
             raise UsageError(f"{path} is given to --output twice.")
         chosen[path] = name
-    if existing := [path for path in chosen if path.is_file()]:
-        _spare_inputs(existing, [*inputs, str(baseline)] if baseline else inputs)
+    check(list(chosen), [*inputs, str(baseline)] if baseline else inputs)
     return chosen
 
 
-def write(path: Path, text: str) -> None:
+def check(paths: Sequence[Path], inputs: Iterable[str]) -> None:
+    """That these can be written, and that none is an input."""
+    for path in paths:
+        if path.is_dir() or not path.parent.is_dir():
+            problem = "it is a folder" if path.is_dir() else "its folder does not exist"
+            raise UsageError(f"cannot write {path}: {problem}.")
+    if existing := [path for path in paths if path.is_file()]:
+        _spare_inputs(existing, inputs)
+
+
+def write(path: Path, text: str | Iterable[str]) -> None:
     """Whole or not at all."""
-    data = text.encode("utf-8", "replace")
+
+    def fill(file: Path) -> None:
+        with file.open("w", encoding="utf-8", errors="replace", newline="") as out:
+            out.writelines([text] if isinstance(text, str) else text)
+
     try:
         if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
-            path.write_bytes(data)
+            fill(path)
             return
         target = path.resolve()
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".ctxaudit-") as folder:
             draft = Path(folder, target.name)
-            draft.write_bytes(data)
+            fill(draft)
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)

@@ -1,0 +1,71 @@
+"""A rewritten request, back in a line of a log."""
+
+import json
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+from ctxaudit.apis import Json
+from ctxaudit.readers import Record
+from ctxaudit.readers.shard_reader import Outcome
+
+_USAGE_KEYS = "usage", "usageMetadata", "usage_metadata"
+_ABOUT_OUTPUT = re.compile("output|completion|candidates|thoughts", re.IGNORECASE)
+_SSE_DATA = re.compile(r"^(data: ?)(\{.*\})", re.MULTILINE)
+
+
+def entry_for(outcome: Outcome, request: Json, *, stale_usage: bool) -> Json:
+    """Our own records and batch inputs keep their shape; other envelopes, which may hold
+    headers, become records.
+    """
+    value, record, call = outcome.entry.value, outcome.record, outcome.call
+    assert isinstance(record, Record) and call
+    if value is record.request:
+        return request
+    key = next((key for key in ("request", "body", "params") if key in value), None)
+    if key and call.producer in ("records", "batch"):
+        entry: Json = value | {key: request}
+    else:
+        entry = _as_record(record, request)
+    if stale_usage and record.response is not None:
+        entry["response"] = _without_input_usage(record.response)
+    return entry
+
+
+def _as_record(record: Record, request: Json) -> Json:
+    moment = None if record.time is None else datetime.fromtimestamp(record.time, UTC).isoformat()
+    named = request if "model" in request or not record.model else {"model": record.model} | request
+    fields = {
+        "timestamp": moment,
+        "url": record.url,
+        "status": record.status,
+        "session_id": record.session,
+        "prompt_id": record.prompt,
+        "request": named,
+        "response": record.response,
+    }
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def _without_input_usage(response: Any) -> Any:
+    """In a reply, its stream's events, or the text of either."""
+    if isinstance(response, str):
+        return _SSE_DATA.sub(lambda line: line[1] + _event_without_usage(line[2]), response)
+    if isinstance(response, list):
+        return [_without_input_usage(event) for event in response]
+    if not isinstance(response, dict):
+        return response
+    kept = dict(response)
+    for key, value in response.items():
+        if isinstance(value, dict) and key in _USAGE_KEYS:
+            kept[key] = {name: n for name, n in value.items() if _ABOUT_OUTPUT.search(name)}
+        elif isinstance(value, dict) and key in ("message", "response", "metadata"):
+            kept[key] = _without_input_usage(value)
+    return kept
+
+
+def _event_without_usage(data: str) -> str:
+    try:
+        return json.dumps(_without_input_usage(json.loads(data)))
+    except ValueError:
+        return data

@@ -1,0 +1,117 @@
+"""Audits a log, rewrites its requests, and goes round again until nothing more changes."""
+
+import json
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from ctxaudit import apis
+from ctxaudit.apis import Json, Unreadable
+from ctxaudit.assembly import load
+from ctxaudit.audit import audit, selected_rules
+from ctxaudit.config import Settings
+from ctxaudit.errors import UsageError
+from ctxaudit.fixing.choice import Choice, Left, Made, choose, is_as_sent
+from ctxaudit.fixing.entries import entry_for
+from ctxaudit.readers import Record, Source, outcomes
+from ctxaudit.trace import Call, Skipped, Stored, Trace, store
+
+# One fix can uncover a fault that it was hiding, but not for ever.
+MAX_ROUNDS = 4
+
+
+class Edit(NamedTuple):
+    call: Call  # as it was logged
+    before: Stored  # its request, as JSON
+    after: Stored
+
+
+@dataclass
+class Fixed:
+    calls: int
+    cost: int | None  # picodollars, of the log as it was
+    log: Path | None = None  # JSONL of every request that can be written, changed or not
+    written: int = 0
+    saving: int = 0
+    made: list[Made] = field(default_factory=list)
+    left: list[Left] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    edits: dict[int, Edit] = field(default_factory=dict)  # by line of `log`
+
+    def lines(self, suffix: str) -> Iterator[str]:
+        """The log for a file with that suffix: one request in `.json` is indented."""
+        if not (self.log and self.written):
+            raise UsageError("nothing to write: the log does not hold its requests as sent.")
+        with self.log.open(encoding="utf-8", newline="\n") as log:
+            if suffix == ".json" and self.written == 1:
+                yield _dumped(json.loads(log.read()), indent=2) + "\n"
+            else:
+                yield from log
+
+
+def fix(
+    sources: Sequence[Source], settings: Settings, folder: Path, *, unsafe: bool, extract: bool
+) -> Fixed:
+    """Works in `folder`, and leaves the fixed log there."""
+    rules = selected_rules(settings)
+    result = audit(load(sources, settings), rules, settings)
+    fixed = Fixed(len(result.trace.calls), result.bill.cost, skipped=list(result.trace.skipped))
+    for turn in range(MAX_ROUNDS):
+        choice = choose(result, unsafe=unsafe, extract=extract)
+        fixed.left = choice.left
+        if fixed.log and not choice.calls:
+            break
+        fixed.log = folder / f"{turn}.jsonl"
+        with fixed.log.open("w", encoding="utf-8") as log:
+            entries = _entries(sources, settings, result.trace, choice, fixed)
+            log.writelines(f"{_dumped(entry)}\n" for entry in entries)
+        fixed.made += [made for made in choice.made if made not in fixed.made]
+        fixed.saving += choice.saving
+        if not choice.calls:
+            break
+        sources, tokenizer = [fixed.log], result.trace.tokenizer
+        settings = replace(settings, input_format=None, fields={}, tokenizer=tokenizer)
+        result = audit(load(sources, settings), rules, settings)
+    return fixed
+
+
+def _dumped(value: Json, indent: int | None = None) -> str:
+    """Readable where it can be; a lone surrogate has no UTF-8 and stays an escape."""
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _place(call: Call) -> tuple[object, ...]:
+    """Enough to tell apart the calls on one line."""
+    last = call.messages.block.digest if call.messages else 0
+    return call.file, call.line, call.tools.digest, call.system.digest, last
+
+
+def _entries(
+    sources: Sequence[Source], settings: Settings, trace: Trace, choice: Choice, fixed: Fixed
+) -> Iterator[Json]:
+    waiting: dict[tuple[object, ...], deque[Call]] = defaultdict(deque)
+    for call in filter(is_as_sent, trace.calls):
+        waiting[_place(call)].append(call)
+    fixed.written = 0
+    for outcome in outcomes(sources, settings):
+        record, read = outcome.record, outcome.call
+        if not (read and isinstance(record, Record) and record.request and waiting[_place(read)]):
+            continue  # skipped, rebuilt by its producer, or a duplicate: all counted elsewhere
+        calls = waiting[_place(read)]
+        call = next((c for c in calls if c.messages.digest == read.messages.digest), calls[0])
+        calls.remove(call)
+        fixed.written += 1
+        request = record.request
+        try:
+            request = apis.write(request, call, choice.calls.get(call.number, call))
+        except Unreadable as error:
+            fixed.skipped.append(Skipped(call.file, call.line, f"left as it was: {error}"))
+        before, after = _dumped(record.request), _dumped(request)
+        if before != after:
+            first = fixed.edits.get(fixed.written) or Edit(call, store(before), "")
+            fixed.edits[fixed.written] = first._replace(after=store(after))
+        # A call's cache reads depend on the calls around it, so they go stale together.
+        yield entry_for(outcome, request, stale_usage=call.number in choice.calls)
