@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -89,7 +90,8 @@ def each(node: Json, key: str, parse: Callable[[Any], list[Part]]) -> list[Part]
     parts = []
     for slot, child in children:
         try:
-            parts += [Part._make((*part[:5], slot + part.slot, *part[6:])) for part in parse(child)]
+            for part in parse(child):  # interned, since every block keeps its slot
+                parts.append(Part._make((*part[:5], sys.intern(slot + part.slot), *part[6:])))
         except SHAPE_ERRORS as error:
             raise located(slot, error) from None
     return parts
