@@ -3,11 +3,14 @@ id: lossy-compaction
 category: history
 for: prompt
 summary: After history is cut, the agent fetches again what was cut.
-params: {within_steps: 20, min_results: 2, min_tokens: 1000}
+params: {within_steps: 20, min_results: 2, min_tokens: 1000, agent_tokens: 20000}
 let:
   again: compaction.refetched(within_steps)
+  found: again.count >= min_results and again.tokens >= min_tokens
+  in_agent: calls.producer in ('claude-code', 'claude-trace', 'codex')
 when:
-  warning: again.count >= min_results and again.tokens >= min_tokens
+  warning: found and (not in_agent or again.tokens >= agent_tokens)
+  info: found
 evidence: again
 confidence: {high: again.count >= 10, medium: true}
 message: >-
@@ -20,7 +23,8 @@ details: |
   {% endfor %}
 why: >-
   A cut that removes what the agent is working on costs extra steps to get it back, each with the
-  whole prompt, and the text is paid for again at the uncached price.
+  whole prompt, and the text is paid for again at the uncached price. A coding agent's user
+  has less say in this, so a small loss there is only advice.
 example: |
   Right after a compaction, the agent reads the same three files that it had read before it.
 fix: >-

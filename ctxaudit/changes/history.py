@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.side_calls import condensing, sized
-from ctxaudit.changes.splicer import Splicer
 from ctxaudit.changes.turns import Steps, Trimmer, before_turns, ends_turn, kept_in_batches
 from ctxaudit.trace import EMPTY, Call, Chain, Kind, Part, folding
 
@@ -65,7 +64,6 @@ def summary(
 
 def selective(calls: Sequence[Call], editor: Editor, turns: int) -> list[Call]:
     """Drop filler, and of older turns keep only the user's corrections and preferences."""
-    trimmer, splicer = Trimmer(editor), Splicer(editor)
 
     def without_filler(done: Chain, link: Chain) -> Chain:
         if link.turns > link.parent.turns and _ends_in_filler(link.parent):
@@ -79,16 +77,12 @@ def selective(calls: Sequence[Call], editor: Editor, turns: int) -> list[Call]:
             return editor.chain([editor.marked(block, None)], kept)
         return kept
 
-    def tidied(call: Call) -> Call:
-        messages = sifted(call.messages)
-        if messages is not call.messages:
-            messages = splicer.spliced(call, messages, moved=True)
-        return editor.edit(call, messages=messages)
-
     sifted, remembered = folding(without_filler, EMPTY), folding(lasting, EMPTY)
+    tidied = [editor.edit(call, messages=sifted(call.messages)) for call in calls]
+    trimmer = Trimmer(editor)
     return [
         trimmer.drop(call, cut, remembered(cut if ends_turn(cut, call.messages) else cut.turn))
-        for call, cut in _cuts(list(map(tidied, calls)), turns, min)
+        for call, cut in _cuts(tidied, turns, min)
     ]
 
 

@@ -1,4 +1,4 @@
-"""Edits to a conversation that leave its request valid."""
+"""Block-for-block edits that depend on the call, and joining a new start to a conversation."""
 
 from collections.abc import Callable
 
@@ -10,52 +10,31 @@ Revise = Callable[[Call, Chain], Block]
 
 
 class Splicer:
-    """Revises messages, visiting a shared link once.
+    """Revises chains, visiting a shared link once.
 
-    Where a model binds its thinking to what precedes it, signed thinking after an edit is dropped.
+    Signed thinking stays, as it would in an application that had made the edit from the start.
+    `fix` leaves alone a session whose signatures an edit would void.
     """
 
     def __init__(self, editor: Editor, revise: Revise = lambda _, link: link.block) -> None:
         self._editor, self._revise = editor, revise
-        self._made: dict[tuple[Chain, Chain, bool, bool], dict[Chain, Chain]] = {}
+        self._made: dict[tuple[Chain, Chain], dict[Chain, Chain]] = {}
 
-    def edit(self, call: Call, *, tools: Chain | None = None) -> Call:
-        """The call with its system text and messages revised, and with other tools if given."""
-        system = self.spliced(call, call.system)
-        moved = tools not in (None, call.tools) or system is not call.system
-        messages = self.spliced(call, call.messages, moved=moved)
-        return self._editor.edit(call, tools=tools, system=system, messages=messages)
+    def edit(self, call: Call) -> Call:
+        """The call with its system text and messages revised."""
+        system, messages = self.spliced(call, call.system), self.spliced(call, call.messages)
+        return self._editor.edit(call, system=system, messages=messages)
 
-    def spliced(
-        self,
-        call: Call,
-        chain: Chain,
-        cut: Chain = EMPTY,
-        head: Chain = EMPTY,
-        *,
-        moved: bool = False,
-    ) -> Chain:
-        """`head`, then what follows `cut` in the chain. `moved` tells of an edit before both."""
-        binds = self._editor.catalog.of(call).binds_thinking
-        made = self._made.setdefault((cut, head, binds, binds and moved), {cut: head})
+    def spliced(self, call: Call, chain: Chain, cut: Chain = EMPTY, head: Chain = EMPTY) -> Chain:
+        """`head`, then what follows `cut` in the chain."""
+        made = self._made.setdefault((cut, head), {cut: head})
         pending = []
         while chain not in made:
             pending.append(chain)
             chain = chain.parent
         done = made[chain]
         for link in reversed(pending):
-            block, intact = self._revise(call, link), done is link.parent
-            if binds and block.signed and (moved or not intact):
-                pass
-            elif intact and block is link.block:
-                done = link
-            else:
-                done = self._appended(call, done, block)
-            made[link] = done
+            block = self._revise(call, link)
+            is_intact = done is link.parent and block is link.block
+            done = made[link] = link if is_intact else self._editor.chain([block], done)
         return done
-
-    def _appended(self, call: Call, done: Chain, block: Block) -> Chain:
-        replying = done and done.block.role == "assistant"
-        if block.role == "assistant" and not (block.opens or replying):  # its thinking is gone
-            block = self._editor.block(call, block.part._replace(opens=True))
-        return self._editor.chain([block], done)

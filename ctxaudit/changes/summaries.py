@@ -14,10 +14,11 @@ _CONDENSE = re.compile(
     r"(?:summari[sz](?:e|ing)|condense|compact|compress|distill"
     r"|(?:create|write|produce|provide|generate) an? (?:\w+,? ){0,3}summary of)"
     r" (?:\w+ ){0,4}(?:conversations?|chat history|message history|chat messages)\b"
+    r"|following conversation,? and (?:create|write|produce) an? (?:\w+ ){0,2}summary"
     r"|context checkpoint compaction"
     r"|extract any part of the context \W?as is\W? that is relevant"
 )
-_HINTS = "conversation", "history", "chat messages", "context"
+_HINTS = "summar", "condense", "compact", "compress", "distill", "extract any"
 
 
 def condenses(call: Call) -> bool:
@@ -32,10 +33,7 @@ def condenses(call: Call) -> bool:
 @lru_cache(256)
 def _asks(block: Block) -> bool:
     text = block.text if block.kind is Kind.TEXT else ""
-    text = (
-        text[:_ENDS] + "\n" + text[max(_ENDS, len(text) - _ENDS) :] if text[2 * _ENDS :] else text
-    )
-    text = text.lower()
+    text = f"{text[:_ENDS]}\n{text[-_ENDS:]}".lower()
     return any(hint in text for hint in _HINTS) and bool(_CONDENSE.search(text))
 
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from ctxaudit.apis.writing.writers import WRITERS
 from ctxaudit.catalog import Model
 from ctxaudit.changes.editor import Editor
-from ctxaudit.changes.splicer import Splicer
 from ctxaudit.trace import Block, Call, Chain, Kind, Part, unvisited
 
 
@@ -46,7 +45,7 @@ def _without_unused(
 ) -> list[Call]:
     if not any(call.tools for call in calls):
         return list(calls)
-    used, splicer = tools_called(calls), Splicer(editor)
+    used = tools_called(calls)
     answered = any(call.reply and call.reply.blocks for call in calls)
     lists: dict[tuple[Chain, bool], Chain] = {}
 
@@ -58,7 +57,7 @@ def _without_unused(
             lists[key] = tools
             if unused and (deferring or answered):
                 lists[key] = (_deferred if deferring else _dropped)(call, editor, set(unused))
-        return call if lists[key] is tools else splicer.edit(call, tools=lists[key])
+        return editor.edit(call, tools=lists[key])
 
     return list(map(edit, calls))
 
@@ -78,7 +77,7 @@ def _deferred(call: Call, editor: Editor, unused: set[Block]) -> Chain:
 
 def _dropped(call: Call, editor: Editor, unused: set[Block]) -> Chain:
     tools = list(call.tools)
-    if all(block in unused for block in tools if block.kind is not Kind.OTHER):
+    if all(b in unused or b.deferred or b.kind is Kind.OTHER for b in tools):
         # Options such as `tool_choice` are rejected in a request with no tools.
         unused = unused - {min(filter(is_loaded, tools), key=lambda block: block.tokens)}
     left = Counter(block.ref for block in tools if block.kind is Kind.TOOL and block not in unused)
