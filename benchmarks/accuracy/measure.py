@@ -1,4 +1,4 @@
-"""Holds `ctxaudit count` against the usage in any logs, and prints the errors as a table.
+"""Holds `ctxaudit count` against the usage in any logs, and prints the errors as tables.
 
     python benchmarks/accuracy/measure.py [--by-file] [--tokenizer METHOD] PATH...
 
@@ -14,6 +14,7 @@ simonw/llm-anthropic, simonw/llm-gemini, traceloop/openllmetry.
 """
 
 import argparse
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from statistics import median
 
@@ -21,10 +22,20 @@ from ctxaudit.assembly import load
 from ctxaudit.assembly.calibration import MIN_TOKENS, is_fully_shown, logged_size
 from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings
+from ctxaudit.replay import simulate
 from ctxaudit.tokens import naive_counter
 from ctxaudit.trace import Call, grouped
 
 MIN_CALLS = 5
+MIN_CACHED = 1024
+
+
+def is_scored(call: Call, least: int) -> bool:
+    return (logged_size(call) or 0) >= least and is_fully_shown(call)
+
+
+def large_groups(calls: Iterable[Call], key: Callable[[Call], str]) -> list[tuple[str, list[Call]]]:
+    return sorted(item for item in grouped(calls, key).items() if len(item[1]) >= MIN_CALLS)
 
 
 def request_of(call: Call) -> tuple[object, ...]:
@@ -36,6 +47,39 @@ def errors(counts: list[int], calls: list[Call]) -> list[float]:
     return sorted(abs(n / logged_size(call) - 1) for n, call in zip(counts, calls, strict=True))
 
 
+def print_counts(calls: Sequence[Call], group: Callable[[Call], str]) -> None:
+    naive = naive_counter()
+    scored = {request_of(call): call for call in calls if is_scored(call, MIN_TOKENS)}
+    print("| Models | Calls | Exact | Median | 90th percentile | o200k_base alone | Length / 4 |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for name, members in large_groups(scored.values(), group):
+        own = errors([call.input_tokens for call in members], members)
+        rivals = [
+            median(errors([naive(call)[rival] for call in members], members))
+            for rival in ("o200k_base", "length / 4")
+        ]
+        figures = own.count(0) / len(own), median(own), own[len(own) * 9 // 10], *rivals
+        print(f"| {name} | {len(members):,} |", *(f"{figure:.1%} |" for figure in figures))
+
+
+def print_cache(calls: Sequence[Call], group: Callable[[Call], str], catalog: Catalog) -> None:
+    simulated = simulate(calls, catalog)
+    scored = (
+        call
+        for call in calls
+        if is_scored(call, MIN_CACHED) and call.previous is not None and call.usage.read is not None
+    )
+    print("| Models | Follow-up calls | Within 10 points | Simulated higher | Simulated lower |")
+    print("|---|--:|--:|--:|--:|")
+    for name, members in large_groups(scored, group):
+        gaps = [
+            simulated[call.number].read / call.input_tokens - call.usage.read / call.usage.input
+            for call in members
+        ]
+        higher, lower = sum(gap > 0.1 for gap in gaps), sum(gap < -0.1 for gap in gaps)
+        print(f"| {name} | {len(gaps):,} | {len(gaps) - higher - lower} | {higher} | {lower} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("paths", nargs="+", metavar="PATH")
@@ -43,30 +87,17 @@ def main() -> None:
     parser.add_argument("--tokenizer", default="estimate")
     arguments = parser.parse_args()
     settings = Settings(tokenizer=arguments.tokenizer)
-    catalog, naive = Catalog(settings), naive_counter()
-    scored = {
-        request_of(call): call
-        for call in load(arguments.paths, settings, calibrate=False).calls
-        if (logged_size(call) or 0) >= MIN_TOKENS and is_fully_shown(call)
-    }
+    catalog = Catalog(settings)
 
     def group(call: Call) -> str:
         vendor = catalog.of(call).vendor or "other"
         name = f"{vendor}, {call.api}" if vendor == "openai" else vendor
         return f"{name}, {Path(call.file).name}" if arguments.by_file else name
 
-    print("| Models | Calls | Exact | Median | 90th percentile | o200k_base alone | Length / 4 |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
-    for name, calls in sorted(grouped(scored.values(), group).items()):
-        if len(calls) < MIN_CALLS:
-            continue
-        own = errors([call.input_tokens for call in calls], calls)
-        rivals = [
-            median(errors([naive(call)[rival] for call in calls], calls))
-            for rival in ("o200k_base", "length / 4")
-        ]
-        figures = own.count(0) / len(own), median(own), own[len(own) * 9 // 10], *rivals
-        print(f"| {name} | {len(calls):,} |", *(f"{figure:.1%} |" for figure in figures))
+    calls = load(arguments.paths, settings, calibrate=False).calls
+    print_counts(calls, group)
+    print()
+    print_cache(calls, group, catalog)
 
 
 if __name__ == "__main__":
