@@ -7,6 +7,7 @@ from ctxaudit.changes import (
     limits,
     markers,
     memory,
+    model,
     repeats,
     results,
     steady,
@@ -20,6 +21,10 @@ from ctxaudit.changes.turns import Trimmer
 
 # In the order in which they combine: content first, then its order, then the cache.
 _CHANGES: list[Change] = [
+    # Where the calls go, which the other changes count and fit by
+    Change("switch-model", model.switch, "Answers may differ.", writable=False),
+    Change("use-batch", model.use_batch, "Answers may take a day.", writable=False),
+    Change("set-window", model.set_window, writable=False),
     # Retrieval
     Change("retrieve-from-corpus", corpus.retrieve, "A search can miss.", writable=False),
     Change("drop-duplicate-chunks", chunks.drop_duplicates),
@@ -28,8 +33,6 @@ _CHANGES: list[Change] = [
     Change("trim-metadata", wording.trim_metadata, "Titles, dates and links are no longer seen."),
     Change("extract-sentences", wording.extract_sentences, "A dropped sentence may be needed."),
     Change("compact-chunks", wording.compact, "Details are lost or altered.", writable=False),
-    Change("retrieval-floor", budget.floor, "Older turns are forgotten."),
-    Change("fit-chunks", budget.fit, "A dropped chunk may hold the answer."),
     # History and tool results
     Change("strip-binary", binary.strip, "The data is gone, unless it is sent again as a file."),
     Change("delegate-results", results.delegate, "Reports leave details out.", writable=False),
@@ -44,6 +47,8 @@ _CHANGES: list[Change] = [
     # Tools and limits
     Change("drop-unused-tools", tools.drop_unused, "The model cannot call a dropped tool."),
     Change("defer-tools", tools.defer, "A rare request may need one of these tools, and miss it."),
+    Change("retrieval-floor", budget.floor, "Older turns are forgotten."),
+    Change("fit-chunks", budget.fit, "A dropped chunk may hold the answer."),
     Change("reserve-output", limits.reserve_output),
     # Model and price
     Change("stay-under-price-step", limits.stay_under_price_step, "Older history is forgotten."),
