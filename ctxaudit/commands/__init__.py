@@ -8,9 +8,11 @@ from ctxaudit.commands.count import count
 from ctxaudit.commands.diff import diff
 from ctxaudit.commands.fix import fix
 from ctxaudit.commands.models import models
+from ctxaudit.commands.plan import plan
 from ctxaudit.commands.record import record
 from ctxaudit.commands.rules import rules
 from ctxaudit.commands.scan import scan
+from ctxaudit.commands.whatif import whatif
 from ctxaudit.errors import UsageError
 
 app = typer.Typer(
@@ -23,6 +25,8 @@ app.command()(scan)
 app.command()(diff)
 app.command()(fix)
 app.command()(count)
+app.command()(whatif)
+app.command()(plan)
 app.command(context_settings={"allow_interspersed_args": False})(record)
 app.command()(models)
 app.add_typer(rules, name="rules")

@@ -1,0 +1,159 @@
+"""The options that `whatif` and `plan` share, read into variants."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ctxaudit.catalog import Catalog
+from ctxaudit.changes import CHANGES
+from ctxaudit.changes.retrieval.wording import RATIOS
+from ctxaudit.errors import UsageError, did_you_mean
+from ctxaudit.planning.variant import REPRICINGS, Edit, Variant, edit
+
+CACHE_CHANGES = (
+    *("pin-settings", "move-instructions", "stabilize-tools", "append-only"),
+    *("place-markers", "hoist-fixed-text"),
+)
+_IS_LONG = {"short": False, "5m": False, "30m": False, "long": True, "1h": True, "12h": True}
+
+# The forms of each option's value. Each kind has its change, and the parameter for its number.
+_FORMS: dict[str, dict[str, tuple[str, str]]] = {
+    "--history": {
+        f"{kind}:N": (f"history-{kind}", "turns")
+        for kind in ("window", "batch", "summary", "selective")
+    },
+    "--tools": {"used": ("drop-unused-tools", ""), "deferred": ("defer-tools", "")},
+    "--tool-results": {
+        "cap:TOKENS": ("cap-results", "tokens"),
+        "clear:N": ("clear-results", "keep"),
+        "delegate[:RATIO]": ("delegate-results", "ratio"),
+    },
+    "--chunks": {
+        "top:N": ("top-chunks", "count"),
+        "fit": ("fit-chunks", ""),
+        "floor:TOKENS": ("retrieval-floor", "tokens"),
+    },
+    "--compact": {f"{method}[:RATIO]": ("compact-chunks", "ratio") for method in RATIOS},
+}
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Each field is the option of that name, as it was typed."""
+
+    model: Sequence[str] = ()
+    batch: bool = False
+    window: int | None = None
+    history: str | None = None
+    tools: str | None = None
+    tool_results: str | None = None
+    chunks: str | None = None
+    compact: str | None = None
+    summary_model: str | None = None
+    summary_ratio: float | None = None
+    summary_tokens: int | None = None
+    cache: str | None = None
+    ttl: str | None = None
+    best: bool = False
+
+    def variants(self, catalog: Catalog) -> list[Variant]:
+        """One for each model. Raises `UsageError` for a value that makes no sense."""
+        for name in filter(None, (*self.model, self.summary_model)):
+            _check_model(name, catalog)
+        variant = Variant(tuple(self._edits()), caching=self.cache != "off")
+        self._check(variant)
+        if self.cache == "best":
+            variant = variant.plus(*cache_edits(variant))
+        switches = [edit(f"--model {m}", "switch-model", model=m) for m in self.model]
+        return [variant.plus(switch) for switch in switches] or [variant]
+
+    def read(self, option: str, value: str) -> Edit:
+        """The edit for one of the options whose value is `kind` or `kind:number`."""
+        kind, colon, given = value.partition(":")
+        forms = {form.partition(":")[0].rstrip("["): form for form in _FORMS[option]}
+        if kind not in forms:
+            raise _unknown(option, kind, list(forms), list(forms.values()))
+        change, parameter = _FORMS[option][forms[kind]]
+        offered = {"model": self.summary_model, "method": kind}
+        params: dict[str, object] = {
+            k: v for k, v in offered.items() if k in CHANGES[change].params
+        }
+        if change == "history-summary":
+            params |= {"ratio": self.summary_ratio, "summary_tokens": self.summary_tokens}
+        if colon or (parameter and parameter != "ratio"):
+            params[parameter] = _number(f"{option} {value}", forms[kind], parameter, given)
+        return edit(f"{option} {value}", change, **params)
+
+    def _edits(self) -> Iterator[Edit]:
+        if self.batch:
+            yield edit("--batch", "use-batch")
+        if self.window:
+            yield edit(f"--window {self.window}", "set-window", tokens=self.window)
+        for option in _FORMS:
+            if (value := getattr(self, option[2:].replace("-", "_"))) is not None:
+                yield self.read(option, value)
+        if self.ttl is not None:
+            if self.ttl not in _IS_LONG:
+                raise _unknown("--ttl", self.ttl, list(_IS_LONG), list(_IS_LONG))
+            yield edit(f"--ttl {self.ttl}", "set-lifetime", long=_IS_LONG[self.ttl])
+
+    def _check(self, variant: Variant) -> None:
+        if self.cache not in (None, "off", "best"):
+            raise _unknown("--cache", self.cache or "", ["off", "best"], ["off", "best"])
+        if self.ttl and not variant.caching:
+            raise UsageError("--ttl has no meaning with --cache off.")
+        if self.summary_ratio is not None and not 1 < self.summary_ratio < math.inf:
+            raise UsageError("--summary-ratio must be a number over 1.")
+        if self.summary_ratio and self.summary_tokens:
+            raise UsageError("give --summary-ratio or --summary-tokens, not both.")
+        summarizes = self.best or variant.has("history-summary")
+        if (self.summary_ratio or self.summary_tokens) and not summarizes:
+            raise UsageError("a summary's size needs --history summary:N.")
+        if self.summary_model and not (summarizes or variant.has("compact", "delegate")):
+            raise UsageError(
+                "--summary-model needs --history summary:N, --compact or --tool-results delegate."
+            )
+
+
+def cache_edits(variant: Variant) -> list[Edit]:
+    """The safe changes that may help the cache, and that leave the variant's own in force."""
+    # Sending history as it was first sent would put back what those changes take out.
+    trims = any(e.remedy.change.loses and e.name not in REPRICINGS for e in variant.edits)
+    edits = [edit(name, name) for name in CACHE_CHANGES if not (trims and name == "append-only")]
+    if not variant.has("set-lifetime"):
+        edits += [edit(f"--ttl {t}", "set-lifetime", long=_IS_LONG[t]) for t in ("short", "long")]
+    return [replace(each, optional=True) for each in edits]
+
+
+def _number(typed: str, form: str, parameter: str, given: str) -> float:
+    if not parameter:
+        raise UsageError(f"{typed}: {form} takes no number.")
+    if parameter == "ratio":
+        if given.isascii() and given.replace(".", "", 1).isdigit() and 1 < float(given) < math.inf:
+            return float(given)
+        raise UsageError(f"{typed}: write {form}, where RATIO is a number over 1.")
+    least = 0 if form in ("window:N", "selective:N") else 1
+    if given.isascii() and given.isdigit() and len(given) < 12 and int(given) >= least:
+        return int(given)
+    name = form.partition(":")[2]
+    raise UsageError(f"{typed}: write {form}, where {name} is a whole number from {least}.")
+
+
+def _unknown(option: str, value: str, kinds: list[str], forms: list[str]) -> UsageError:
+    choices = f"{', '.join(forms[:-1])} or {forms[-1]}"
+    return UsageError(f"{option} takes {choices}, not {value!r}.{did_you_mean(value, kinds)}")
+
+
+def unknown_model(name: str, catalog: Catalog) -> str | None:
+    """The complaint, if nothing at all is known of the model."""
+    if catalog.model(name).known or catalog.tariff(name):
+        return None
+    return (
+        f"unknown model {name!r}.{did_you_mean(name, catalog.names())}\n"
+        f"To describe it, add to ctxaudit.yaml:\n\n{catalog.describe_hint(name)}"
+    )
+
+
+def _check_model(name: str, catalog: Catalog) -> None:
+    if complaint := unknown_model(name, catalog):
+        raise UsageError(complaint)

@@ -1,0 +1,91 @@
+"""Traffic as it is, beside the same traffic under each variant."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ctxaudit.audit.projection import Projection
+from ctxaudit.changes.model import cache_family, gains_markers
+from ctxaudit.changes.retrieval.wording import RATIOS
+from ctxaudit.planning.choices import Choices
+from ctxaudit.planning.outcome import Outcome, Run
+from ctxaudit.planning.search import Step, cheapest
+from ctxaudit.planning.variant import Edit, Variant
+from ctxaudit.trace import Gap
+
+
+@dataclass(frozen=True)
+class Alternative:
+    outcome: Outcome
+    cost: int | None
+    saving: int | None
+    payback: float | None  # what the added calls save, over what they cost
+    steps: Sequence[Step] | None  # of the search, if there was one
+
+
+@dataclass(frozen=True)
+class Comparison:
+    before: Outcome
+    alternatives: Sequence[Alternative]  # one for each model
+    projection: Projection
+    notes: Sequence[str]
+
+
+def compare(
+    before: Outcome, run: Run, choices: Choices, projection: Projection, notes: Sequence[str]
+) -> Comparison:
+    alternatives = [
+        _alternative(before, run, variant, choices) for variant in choices.variants(before.catalog)
+    ]
+    own = [note for each in alternatives for note in _assumptions(before, each.outcome)]
+    return Comparison(before, alternatives, projection, list(dict.fromkeys([*own, *notes])))
+
+
+def _alternative(before: Outcome, run: Run, variant: Variant, choices: Choices) -> Alternative:
+    outcome = before if variant == before.variant else run(variant)
+    if optional := [each for each in outcome.effects if each.optional]:
+        # Each paid in a replay of one prompt, which is not yet a saving on the whole bill.
+        plain = run(variant.without(each for each in variant.edits if each.optional))
+        outcome = plain if optional and (outcome.saving_over(plain) or 0) < 0 else outcome
+    steps = cheapest(outcome, run, choices) if choices.best else None
+    outcome = steps[-1].outcome if steps else outcome
+    cost, saving = outcome.cost_beside(before), outcome.saving_over(before)
+    return Alternative(outcome, cost, saving, _payback(outcome, run), steps)
+
+
+def _payback(outcome: Outcome, run: Run) -> float | None:
+    if not outcome.added_cost:
+        return None
+    adding = (each for each, effect in outcome.effects.items() if effect.added)
+    saving = outcome.saving_over(run(outcome.variant.without(adding)))
+    return None if saving is None else 1 + saving / outcome.added_cost
+
+
+def assumed_ratio(each: Edit) -> float | None:
+    """Tokens read to tokens written, for a change in which a model shortens text."""
+    params, accepted = each.remedy.params, each.remedy.change.params
+    if "ratio" not in accepted or "summary_tokens" in params:
+        return None
+    return float(params.get("ratio") or accepted["ratio"].default or RATIOS[params["method"]])
+
+
+def _assumptions(before: Outcome, after: Outcome) -> Iterator[str]:
+    catalog, name = after.catalog, after.variant.model
+    if name:
+        new = catalog.model(name)
+        olds = {catalog.of(call) for call in before.calls if Gap.PROMPT not in call.gaps}
+        if after.variant.caching and any(gains_markers(old, new) for old in olds):
+            yield f"{name} caches only what is marked, so cache markers are placed for it."
+        if new.cache is None and any(map(cache_family, olds)):
+            yield f"No prompt cache is known for {name}."
+    if any(each.name == "set-lifetime" for each in after.effects):
+        for model in sorted({catalog.of(call) for call in after.own_calls}, key=lambda m: m.name):
+            if model.cache and model.cache.long_lifetime:
+                short, long = model.cache.lifetime / 60, model.cache.long_lifetime / 3600
+                yield f"On {model.name}, a short lifetime is {short:g} min and a long {long:g} h."
+            else:
+                yield f"{model.name} offers no choice of cache lifetime."
+    tier = " for batches" if after.variant.has("use-batch") else ""
+    for unpriced in sorted(after.unpriced - before.unpriced):
+        yield f"No price{tier} is known for {unpriced}, so that cost is unknown."
+    for unpriced in sorted(before.unpriced):
+        yield f"No price is known for {unpriced}: its calls are in no cost."

@@ -1,0 +1,74 @@
+"""What a variant comes to."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from ctxaudit.catalog import Catalog
+from ctxaudit.planning.variant import Edit, Effect, Variant
+from ctxaudit.replay import Bill, Tokens, cost_of
+from ctxaudit.trace import Call
+
+
+class CacheMoney(NamedTuple):
+    """Picodollars, against the price of plain input."""
+
+    saved: int  # by reads
+    premium: int  # paid for writes
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    variant: Variant
+    effects: Mapping[Edit, Effect]
+    calls: Sequence[Call]
+    tokens: Sequence[Tokens]  # one for each call
+    overflows: int | None  # calls that do not fit; None where no window is known
+    catalog: Catalog
+
+    @cached_property
+    def costs(self) -> list[int | None]:
+        return [cost_of(c, t, self.catalog) for c, t in zip(self.calls, self.tokens, strict=True)]
+
+    @cached_property
+    def bill(self) -> Bill:
+        return Bill.of(self.tokens, self.costs)
+
+    @cached_property
+    def own_calls(self) -> list[Call]:
+        """The application's, without those that a change added."""
+        return [call for call in self.calls if call.number >= 0]
+
+    @cached_property
+    def unpriced(self) -> set[str]:
+        """The models with no known price."""
+        return {c.model for c, cost in zip(self.calls, self.costs, strict=True) if cost is None}
+
+    @cached_property
+    def added_cost(self) -> int | None:
+        """Of the calls that summarize, compact or report."""
+        costs = [cost for c, cost in zip(self.calls, self.costs, strict=True) if c.number < 0]
+        return None if None in costs else sum(filter(None, costs))
+
+    @cached_property
+    def cache_money(self) -> CacheMoney:
+        saved = premium = 0
+        for call, tokens in zip(self.calls, self.tokens, strict=True):
+            if tokens.read + tokens.write and (rates := self.catalog.rates(call, tokens.input)):
+                written = Tokens(tokens.write, write=tokens.write, long_write=tokens.long_write)
+                saved += tokens.read * (rates.input - rates.read)
+                premium += written.cost(rates) - tokens.write * rates.input
+        return CacheMoney(saved, premium)
+
+    def cost_beside(self, other: "Outcome") -> int | None:
+        """Unknown where it leaves out calls that the other prices: that would pass for a saving."""
+        return self.bill.cost if self.unpriced <= other.unpriced else None
+
+    def saving_over(self, other: "Outcome") -> int | None:
+        """Negative where it costs more. Unknown unless both price the same calls."""
+        mine, theirs = self.cost_beside(other), other.cost_beside(self)
+        return None if mine is None or theirs is None else theirs - mine
+
+
+Run = Callable[[Variant], Outcome]

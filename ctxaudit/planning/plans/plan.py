@@ -1,0 +1,96 @@
+"""All that a scenario comes to."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ctxaudit.catalog import AS_OF, Catalog
+from ctxaudit.planning.choices import Choices
+from ctxaudit.planning.comparison import Comparison, compare
+from ctxaudit.planning.outcome import Outcome
+from ctxaudit.planning.plans.budget import Budget, budget
+from ctxaudit.planning.plans.scenario import Scenario
+from ctxaudit.planning.plans.stuffing import Stuffing, stuffing
+from ctxaudit.planning.plans.traffic import Traffic
+from ctxaudit.planning.search import TURNS_KEPT
+from ctxaudit.planning.variant import Variant, edit
+
+
+class Strategy(NamedTuple):
+    label: str  # the option that adds it
+    loses: str | None
+    outcome: Outcome
+    budget: Budget
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The budget, the strategies and the rest follow the first alternative."""
+
+    scenario: Scenario
+    comparison: Comparison
+    budget: Budget
+    strategies: Sequence[Strategy]
+    stuffing: Stuffing | None
+    notes: Sequence[str]
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.comparison.alternatives[0].outcome
+
+    @property
+    def estimate_at_risk(self) -> int | None:
+        """The application's estimate above which the real count is over the window."""
+        window, ratio = self.budget.window, self.scenario.estimate_ratio
+        return int(window / ratio) if window and ratio else None
+
+
+def plan(scenario: Scenario, choices: Choices, catalog: Catalog) -> Plan:
+    traffic = Traffic(scenario, catalog)
+    comparison = compare(traffic.run(Variant()), traffic.run, choices, traffic.projection, ())
+    outcome = comparison.alternatives[0].outcome
+    strategies = []
+    for label, loses, variant in _strategies(scenario, outcome.variant, choices):
+        other = traffic.run(variant)
+        if other.tokens != outcome.tokens or other.bill != outcome.bill:
+            strategies.append(Strategy(label, loses, other, budget(other, scenario)))
+    notes = [*comparison.notes, *_assumptions(scenario, outcome, traffic)]
+    lines, whole_corpus = budget(outcome, scenario), stuffing(scenario, outcome)
+    return Plan(scenario, comparison, lines, strategies, whole_corpus, notes)
+
+
+def _strategies(
+    scenario: Scenario, variant: Variant, choices: Choices
+) -> Iterator[tuple[str, str | None, Variant]]:
+    """The usual settings of each option that is not yet in use."""
+    kept, retrieval = TURNS_KEPT[0], scenario.retrieval
+    cap = max(1, scenario.agent.result_tokens // 2)
+    usual = {
+        "--history": [f"{kind}:{kept}" for kind in ("window", "batch", "summary")],
+        "--chunks": ["fit", f"floor:{max(1, retrieval.chunks * retrieval.chunk_tokens)}"],
+        "--compact": ["abstractive"],
+        "--tools": ["deferred"],
+        "--tool-results": [f"cap:{cap}", f"clear:{kept}", "delegate"],
+    }
+    in_use = {each.label.partition(" ")[0] for each in variant.edits}
+    edits = [choices.read(option, value) for option, values in usual.items() for value in values]
+    edits += [edit("--ttl long", "set-lifetime", long=True)] * variant.caching
+    for each in edits:
+        option = each.label.partition(" ")[0]
+        if option not in in_use and (retrieval.chunks or option != "--chunks"):
+            yield each.label, each.remedy.change.loses, variant.plus(each)
+    yield "--cache off", None, Variant(variant.edits, caching=False)
+
+
+def _assumptions(scenario: Scenario, outcome: Outcome, traffic: Traffic) -> Iterator[str]:
+    catalog, last = outcome.catalog, outcome.own_calls[-1]
+    if outcome.variant.caching and catalog.of(last).cache:
+        basis = "if they arrive at random" if scenario.hit_rate is None else "as given"
+        rate = traffic.hit_rate(last)
+        yield f"{rate:.0%} of conversations start with the fixed prefix cached, {basis}."
+    if scenario.sample:
+        yield f"Sizes that the scenario leaves out are those of {scenario.sample}."
+    if outcome.variant.model:
+        yield "The scenario's sizes are used for every model, whatever its tokenizer."
+    if not outcome.unpriced:
+        yield f"Prices are as on {catalog.settings.price_date or AS_OF}. A month is 30 days."

@@ -1,0 +1,46 @@
+"""Retrieving from a corpus, against sending all of it in the system prompt."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+
+from ctxaudit.catalog import PICODOLLARS
+from ctxaudit.planning.outcome import Outcome
+from ctxaudit.planning.plans.budget import budget
+from ctxaudit.planning.plans.scenario import Retrieval, Scenario
+from ctxaudit.planning.plans.traffic import Traffic
+
+STEP = 100  # tokens: how finely the break-even is found
+
+
+@dataclass(frozen=True)
+class Stuffing:
+    """Money is picodollars a month."""
+
+    retrieval_cost: int  # the index included
+    stuffing_cost: int | None  # of the scenario's corpus, if it gives one
+    largest_corpus: int  # that fits the window
+    break_even: int | None  # the corpus from which retrieval costs less; None if none that fits
+
+
+def stuffing(scenario: Scenario, retrieving: Outcome) -> Stuffing | None:
+    """None without retrieval, a price or a window."""
+    retrieval, catalog = scenario.retrieval, retrieving.catalog
+    if not retrieval.chunks or retrieving.unpriced:
+        return None
+    bare = replace(scenario, retrieval=Retrieval())
+    empty = Traffic(bare, catalog)
+    free = budget(empty.run(retrieving.variant), bare).fullest.free
+    if free is None:
+        return None
+
+    def monthly(outcome: Outcome) -> int:
+        return empty.projection.of(outcome.bill.cost) or 0
+
+    def stuffed(tokens: int) -> int:
+        return monthly(Traffic(bare, catalog, tokens).run(retrieving.variant))
+
+    cost = monthly(retrieving) + round(retrieval.index_usd_per_month * PICODOLLARS)
+    sizes = range(0, free + 1, STEP)
+    found = bisect_left(sizes, cost, key=stuffed)
+    whole = stuffed(retrieval.corpus_tokens) if retrieval.corpus_tokens else None
+    return Stuffing(cost, whole, max(0, free), sizes[found] if found < len(sizes) else None)

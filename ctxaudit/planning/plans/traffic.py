@@ -1,0 +1,63 @@
+"""The bill of a scenario's average conversation."""
+
+import math
+
+from ctxaudit.audit.projection import DAY, MONTH_DAYS, Projection
+from ctxaudit.catalog import Catalog
+from ctxaudit.planning.outcome import Outcome
+from ctxaudit.planning.plans.budget import overflows
+from ctxaudit.planning.plans.conversations import PlanEditor, conversations
+from ctxaudit.planning.plans.scenario import Scenario
+from ctxaudit.planning.variant import Effect, Variant, apply, edit
+from ctxaudit.replay import Tokens, simulate
+from ctxaudit.trace import Call
+
+# The first finds the cache cold and the last warm. Some caches keep only what two have shared.
+CONVERSATIONS = 3
+
+
+class Traffic:
+    def __init__(self, scenario: Scenario, catalog: Catalog, stuffed: int = 0) -> None:
+        self._scenario, self._catalog = scenario, catalog
+        self._calls = conversations(scenario, PlanEditor(catalog), CONVERSATIONS, stuffed)
+        volume = scenario.calls_per_day
+        basis = f"{volume:,.10g} calls a day"
+        self.projection = Projection("month", volume * MONTH_DAYS, basis, scenario.calls)
+
+    def run(self, variant: Variant) -> Outcome:
+        """A cold conversation and a warm one, mixed by the hit rate."""
+        catalog, window = self._catalog, self._scenario.window
+        # The scenario's window is a budget, so it holds for another model too.
+        held = [edit("", "set-window", tokens=window)] * (not variant.has("set-window"))
+        whole = variant.plus(*held) if window else variant
+        calls, effects = apply(whole, self._calls, PlanEditor(catalog))
+        tokens = simulate(calls, catalog, caching=variant.caching)
+        length = len(calls) // CONVERSATIONS
+        calls, cold, warm = calls[:length], tokens[:length], tokens[-length:]
+        rate = self.hit_rate(calls[-1])
+        mixed = [_mixed(*pair, rate) for pair in zip(cold, warm, strict=True)]
+        each = {
+            made: Effect(*(math.ceil(total / CONVERSATIONS) for total in effect))
+            for made, effect in effects.items()
+            if made not in held
+        }
+        return Outcome(variant, each, calls, mixed, overflows(calls, catalog), catalog)
+
+    def hit_rate(self, last: Call) -> float:
+        """Unless it is given: the chance that another conversation has kept the prefix alive."""
+        scenario, cache = self._scenario, self._catalog.of(last).cache
+        if scenario.hit_rate is not None:
+            return scenario.hit_rate
+        if cache is None:
+            return 0
+        alive = (last.time or 0) - (self._calls[0].time or 0) + (last.lifetime or cache.lifetime)
+        return 1 - math.exp(-scenario.calls_per_day / scenario.calls / DAY * alive)
+
+
+def _mixed(cold: Tokens, warm: Tokens, rate: float) -> Tokens:
+    def mix(field: str) -> int:
+        return int(round((1 - rate) * getattr(cold, field) + rate * getattr(warm, field)))
+
+    read = mix("read")
+    write = min(mix("write"), cold.input - read)
+    return Tokens(cold.input, cold.output, read, write, min(write, mix("long_write")))

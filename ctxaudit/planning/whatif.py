@@ -1,0 +1,131 @@
+"""A log, replayed under changes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ctxaudit.audit.notes import notes
+from ctxaudit.audit.projection import project
+from ctxaudit.catalog import Catalog
+from ctxaudit.changes import Editor
+from ctxaudit.changes.model import cache_family
+from ctxaudit.measures import Log
+from ctxaudit.measures.fit import fit, is_refused
+from ctxaudit.planning.choices import Choices
+from ctxaudit.planning.comparison import Comparison, compare
+from ctxaudit.planning.outcome import Outcome
+from ctxaudit.planning.variant import Variant, apply
+from ctxaudit.replay import Replay, Tokens, simulate
+from ctxaudit.trace import HALF_HOUR, Call, Gap, Trace
+
+
+class Graded(NamedTuple):
+    """The answers that the log marks as correct or not."""
+
+    answers: int
+    correct: int
+    cost_per_correct: int | None  # of the whole conversations that they are in
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    trace: Trace
+    comparison: Comparison
+    graded: Graded | None
+
+
+def whatif(trace: Trace, choices: Choices, catalog: Catalog) -> WhatIf:
+    replay = Replay(trace, catalog)
+    run, projection = _Replayer(replay).run, project(trace, catalog.settings.calls_per_day)
+    comparison = compare(run(Variant()), run, choices, projection, list(notes(replay)))
+    caveats = dict.fromkeys(_caveats(comparison))
+    return WhatIf(trace, replace(comparison, notes=[*caveats, *comparison.notes]), _graded(replay))
+
+
+class _Replayer:
+    def __init__(self, replay: Replay) -> None:
+        self._replay, self._log = replay, Log(replay)
+
+    def run(self, variant: Variant) -> Outcome:
+        replay, catalog = self._replay, self._replay.catalog
+        calls, effects = apply(variant, replay.trace.calls, Editor(catalog, replay.trace.tokenizer))
+        tokens = replay.billed
+        if variant != Variant():
+            simulated = simulate(calls, catalog, caching=variant.caching)
+            tokens = [self._billed(*pair, variant) for pair in zip(calls, simulated, strict=True)]
+        return Outcome(variant, effects, calls, tokens, self._overflows(calls), catalog)
+
+    def _billed(self, call: Call, after: Tokens, variant: Variant) -> Tokens:
+        """Moves the logged tokens by the difference between the call's two simulations.
+
+        Tokens move, not dollars, so the cost is always that of a bill that could be sent.
+        """
+        if call.number < 0:
+            return after
+        replay, number = self._replay, call.number
+        old, billed = replay.trace.calls[number], replay.billed[number]
+        before = replay.simulated[number]
+        if billed == before and not (Gap.PROMPT in call.gaps and not variant.caching):
+            return after
+        shown = after.input - before.input if Gap.PROMPT not in call.gaps else 0
+        total, output = max(0, billed.input + shown), call.output_tokens or 0
+        has_lost_cache = not (after.read or after.write) and (before.read or before.write)
+        if not variant.caching or has_lost_cache:
+            return Tokens(total, output)
+        if cache_family(replay.catalog.of(old)) != cache_family(replay.catalog.of(call)):
+            billed = before = Tokens()  # how one cache behaved says nothing of another
+        read = min(total, max(0, billed.read + after.read - before.read))
+        write = min(total - read, max(0, billed.write + after.write - before.write))
+        like = billed if billed.write and call.lifetime == old.lifetime else after
+        is_long = (call.lifetime or 0) > HALF_HOUR
+        long_write = write * like.long_write // like.write if like.write else write * is_long
+        return Tokens(total, output, read, write, long_write)
+
+    def _overflows(self, calls: Sequence[Call]) -> int | None:
+        known = [over for over in map(self._is_over, calls) if over is not None]
+        return sum(known) if known else None
+
+    def _is_over(self, call: Call) -> bool | None:
+        old = self._replay.trace.calls[call.number] if call.number >= 0 else call
+        if is_refused(old) and (old.model, old.window) == (call.model, call.window):
+            # The provider's own numbers, less what the changes took out.
+            found, removed = fit(old, self._log), old.input_tokens - call.input_tokens
+            if not (found and removed):
+                return True
+            return found._replace(input=found.input - removed).use > 1
+        found = fit(call._replace(reply=None) if call.rejected else call, self._log)
+        if found and self._replay.catalog.of(call).clamps_output:
+            found = found._replace(limit=call.output_tokens or 0)
+        return found.use > 1 if found else None
+
+
+def _graded(replay: Replay) -> Graded | None:
+    calls = replay.trace.calls
+    graded = [call for call in calls if call.correct is not None]
+    if not graded:
+        return None
+    sessions, correct = {call.session for call in graded}, sum(bool(c.correct) for c in graded)
+    bill = replay.bill_of([call for call in calls if call.session in sessions])
+    cost = None if bill.cost is None or bill.unpriced or not correct else bill.cost // correct
+    return Graded(len(graded), correct, cost)
+
+
+def _caveats(comparison: Comparison) -> Iterator[str]:
+    before, catalog = comparison.before, comparison.before.catalog
+    shown = [call for call in before.calls if Gap.PROMPT not in call.gaps]
+    for after in (each.outcome for each in comparison.alternatives if each.outcome is not before):
+        if blind := len(before.calls) - len(shown):
+            yield (
+                f"The log has usage and no prompt for {blind:,} of {len(before.calls):,} calls."
+                " They can only be repriced: their tokens and cache hits stay as logged."
+            )
+        if not (name := after.variant.model) or not shown:
+            continue
+        moved = (call for call in after.own_calls if call.model == name)
+        methods = {c.counted.method for c in moved if not c.counted.exact} - {"none"}
+        how = f"estimated again ({', '.join(sorted(methods))})" if methods else "counted again"
+        yield f"For {name}, prompts are {how} and replies are taken to say the same."
+        new = cache_family(catalog.model(name))
+        logged = {cache_family(catalog.of(call)) for call in shown if call.usage}
+        if new and after.variant.caching and logged - {new}:
+            yield f"The cache of {name} is simulated from cold; the logged hits do not carry over."
