@@ -15,6 +15,9 @@ from ctxaudit.reports import model
 from ctxaudit.reports.excerpts import clean, quote, snippet
 from ctxaudit.trace import Call, Gap, Skipped, Zones
 
+# Half of what a trace keeps, so that enough is seen of any key in it to mask it.
+TITLE_WIDTH = 40
+
 
 def totals_data(bill: Bill, sessions: int, saving: int | None) -> dict[str, Any]:
     """The keys that the totals of every command share."""
@@ -127,11 +130,11 @@ def _finding(finding: audit.Finding, excerpts: bool) -> model.Finding:
         remedy=finding.remedy.change.name if finding.remedy else None,
         saving_usd=dollars(finding.saving),
         projected_saving_usd=dollars(finding.projected),
-        locations=tuple(_location(location, excerpts) for location in finding.locations),
+        locations=tuple(location(place, excerpts) for place in finding.locations),
     )
 
 
-def _location(place: audit.Location, excerpts: bool) -> model.Location:
+def location(place: audit.Location, excerpts: bool) -> model.Location:
     shown = quote(**vars(place.excerpt)) if excerpts and place.excerpt else None
     return model.Location(
         clean(place.file), place.line, clean(place.path), shown, clean(place.note)
@@ -146,7 +149,7 @@ def _prompt(name: str, result: audit.Result, excerpts: bool) -> model.Prompt:
             zones = list(map(int.__add__, zones, call.zones))
     return model.Prompt(
         id=clean(name),
-        title=snippet(known.title) if excerpts and known.title else None,
+        title=snippet(known.title, TITLE_WIDTH) if excerpts and known.title else None,
         models=tuple(map(clean, sorted({call.model for call in calls}))),
         totals=_totals(calls, result.log.replay.bill_of(calls)),
         zones=dict(zip(Zones._fields, zones, strict=True)),
@@ -169,8 +172,10 @@ def _counting(result: audit.Result) -> model.Counting:
         unlogged[method, exact] += count * is_unlogged
         if is_unlogged and not exact:
             advice.add(tokens.advice(result.log.catalog.model(name, host), trace.tokenizer))
+    # What `auto` means depends on the machine, so it is recorded only where it made a difference.
+    is_plain = trace.tokenizer == "auto" and not any(name.startswith("hf:") for name, _ in calls)
     return model.Counting(
-        tokenizer=trace.tokenizer,
+        tokenizer="estimate" if is_plain else trace.tokenizer,
         methods=tuple(model.Method(*key, calls[key], unlogged[key]) for key in sorted(calls)),
         calibrations=tuple(replace(each, model=clean(each.model)) for each in trace.calibrations),
         advice=tuple(map(clean, sorted(filter(None, advice)))),

@@ -1,7 +1,8 @@
 """The report of `ctxaudit scan` on a terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import accumulate, pairwise
+from textwrap import indent
 
 from rich.cells import cell_len
 from rich.console import Group, RenderableType
@@ -11,11 +12,10 @@ from ctxaudit.reports import diff, wording
 from ctxaudit.reports.caveats import caveats
 from ctxaudit.reports.figures import money, per, percent, plural
 from ctxaudit.reports.model import Location, Scan
-from ctxaudit.reports.style import SEVERITY_STYLES, ZONE_COLOURS, hanging
+from ctxaudit.reports.style import SEVERITY_STYLES, WIDTH, ZONE_COLOURS, hanging, unbroken
 from ctxaudit.reports.wording import Entry
 
 IN_FULL = 5  # entries; the rest take a line each
-LOCATIONS = 2
 DETAILS = 4
 MARGIN = 11
 BAR = 60
@@ -30,7 +30,7 @@ def parts(scan: Scan, verbose: bool = False) -> Iterator[RenderableType]:
     sections = [
         _summary(scan, verbose),
         *(_entry(entry, verbose) for entry in full),
-        (_line(entry) for entry in entries if id(entry) not in shown),
+        _lines([entry for entry in entries if id(entry) not in shown]),
         _inventory(scan) if verbose else (),
         _caveats(scan, verbose),
         _closing(scan, verbose),
@@ -39,21 +39,21 @@ def parts(scan: Scan, verbose: bool = False) -> Iterator[RenderableType]:
         yield from ["", *section] if number else section
 
 
-def _row(label: str, *lines: RenderableType, style: str = "bold") -> RenderableType:
+def row(label: str, *lines: RenderableType, style: str = "bold") -> RenderableType:
     return hanging(Text(label.ljust(MARGIN), style), Group(*lines))
 
 
 def _summary(scan: Scan, verbose: bool) -> Iterator[RenderableType]:
-    yield _row("Read", wording.what_was_read(scan))
-    yield _row("Score", _scores(scan))
-    yield _row("Spend", wording.spend(scan))
+    yield row("Read", wording.what_was_read(scan))
+    yield row("Score", _scores(scan))
+    yield row("Spend", wording.spend(scan))
     if avoidable := wording.avoidable(scan):
-        yield _row("Avoidable", Text(avoidable[0], "bold green"), avoidable[1])
-    yield _row("Tokens", wording.volume(scan), *_zones(scan))
+        yield row("Avoidable", Text(avoidable[0], "bold green"), avoidable[1])
+    yield row("Tokens", wording.volume(scan), *_zones(scan))
     if change := scan.comparison:
         score = f"; the score was {change.score_before}"
         causes = [*diff.prompt_causes(change, verbose), *diff.finding_causes(change, ("gone",))]
-        yield _row("Baseline", diff.styled_headline(change) + Text(score), *diff.listed(causes))
+        yield row("Baseline", diff.styled_headline(change) + Text(score), *diff.listed(causes))
 
 
 def _scores(scan: Scan) -> Text:
@@ -88,22 +88,24 @@ def _heading(entry: Entry) -> Text:
     return Text.assemble((f"{status}{worst.severity}[{worst.rule}]", style))
 
 
-def _line(entry: Entry) -> Text:
-    count = f" in {len(entry.findings):,} prompts" if len(entry.findings) > 1 else ""
-    gain = f" {money(entry.projected)} {per(entry.scan.projection.unit)}" * bool(entry.projected)
-    said = _heading(entry), count, (gain, "green"), f": {entry.worst.message}"
-    return Text.assemble(*said, no_wrap=True, overflow="ellipsis")
+def _lines(entries: Sequence[Entry]) -> Iterator[Text]:
+    for entry in entries:
+        count = f" in {len(entry.findings):,} prompts" if len(entry.findings) > 1 else ""
+        gain = f" ({money(entry.projected)} {per(entry.scan.projection.unit)})"
+        said = count, (gain * bool(entry.projected), "green"), f": {entry.worst.message}"
+        yield Text.assemble(_heading(entry), *said, no_wrap=True, overflow="ellipsis")
+    if entries:
+        yield Text("--verbose shows every finding in full.", "dim")
 
 
 def _entry(entry: Entry, verbose: bool) -> Iterator[RenderableType]:
     worst = entry.worst
     yield _heading(entry) + Text(f": {worst.message}", "bold")
-    for location in worst.locations if verbose else _telling(worst.locations):
-        yield from _evidence(location, SEVERITY_STYLES[worst.severity])
+    for location in worst.locations if verbose else wording.telling(worst.locations):
+        yield from evidence(location, SEVERITY_STYLES[worst.severity])
     for detail in worst.details[: None if verbose else DETAILS]:
         yield hanging(Text("   | ", FRAME), detail)
-    title = wording.title(entry.scan, worst.prompt, 24) if len(entry.findings) == 1 else ""
-    facts = {"fix": worst.fix, "risk": worst.risk, "seen": entry.reach + title}
+    facts = {"fix": worst.fix, "risk": worst.risk, "seen": entry.reach}
     for label, fact in facts.items():
         if fact:
             yield hanging(Text.assemble(("   = ", FRAME), (f"{label}: ", "bold")), fact)
@@ -113,59 +115,58 @@ def _entry(entry: Entry, verbose: bool) -> Iterator[RenderableType]:
     yield hanging(Text("   = ", FRAME), Text("; ").join(outcome))
 
 
-def _telling(locations: Sequence[Location]) -> Sequence[Location]:
-    """A second place is shown only if it says something that the first does not."""
-    first = locations[:LOCATIONS]
-    return first if len({(each.excerpt, each.note) for each in first}) > 1 else first[:1]
-
-
-def _evidence(location: Location, style: str) -> Iterator[RenderableType]:
-    quote, note = location.excerpt, location.note
-    aside = f" ({note})" if note and not quote else ""
-    yield hanging(Text("  --> ", FRAME), wording.place(location) + aside)
+def evidence(location: Location, style: str) -> Iterator[RenderableType]:
+    quote, note, marks = location.excerpt, location.note, ""
     if quote:
-        gutter = Text("   | ", FRAME)
-        yield hanging(gutter, Text.assemble(quote.before, (quote.span, style), quote.after))
-        indent, carets = cell_len(quote.before), "^" * max(1, cell_len(quote.span))
-        marks = " " * indent + carets
-        if note and cell_len(note) < indent:
-            marks = note.rjust(indent - 1) + " " + carets
-        elif note:
-            marks += f" {note}"
-        yield hanging(gutter, Text(marks, style))
+        start, carets = cell_len(quote.before), "^" * max(1, cell_len(quote.span))
+        marks = " " * start + carets
+        if cell_len(f"   | {marks} {note}") <= WIDTH:
+            marks, note = f"{marks} {note}", ""
+        elif cell_len(note) < start:
+            marks, note = f"{note} ".rjust(start) + carets, ""
+    place = f"{location.file}:{location.line}"
+    inside = f"{location.path} ({note})".lstrip() if note else location.path
+    fits = cell_len(f"  --> {place} {inside}") <= WIDTH
+    yield unbroken(("  --> ", FRAME), place, f" {inside}" * fits)
+    if inside and not fits:
+        yield hanging(" " * 6, inside)
+    if quote:
+        yield unbroken(("   | ", FRAME), quote.before, (quote.span, style), quote.after)
+        yield unbroken(("   | ", FRAME), (marks, style))
 
 
 def _inventory(scan: Scan) -> Iterator[RenderableType]:
     prompts = (
-        f"{prompt.id}{wording.title(scan, prompt.id)}: {plural(prompt.totals.calls, 'call')},"
-        f" {money(prompt.totals.cost_usd)}"
+        f"{prompt.id}: {plural(prompt.totals.calls, 'call')}, {money(prompt.totals.cost_usd)}"
+        + (f' "{prompt.title}"' if prompt.title else "")
         for prompt in scan.prompts
     )
-    yield _row("Prompts", *prompts)
+    yield row("Prompts", *prompts)
     gauges = (
         f"{name}: " + ", ".join(f"{key} {round(value, 3):,}" for key, value in gauge.items())
         for name, gauge in scan.gauges.items()
     )
     if scan.gauges:
-        yield _row("Gauges", *gauges)
+        yield row("Gauges", *gauges)
 
 
 def _caveats(scan: Scan, verbose: bool) -> Iterator[RenderableType]:
     for heading, paragraphs in caveats(scan, verbose).items():
         is_loud = heading in ("Skipped", "Unpriced")
-        lines = (Text(paragraph, "" if is_loud else "dim") for paragraph in paragraphs)
-        yield _row(heading, *lines, style="yellow" if is_loud else "dim")
+        prose = (Text(each, "" if is_loud else "dim") for each in paragraphs if "\n" not in each)
+        yield row(heading, *prose, style="yellow" if is_loud else "dim")
+        yield from (unbroken(indent(each, "    ")) for each in paragraphs if "\n" in each)
 
 
 def _closing(scan: Scan, verbose: bool) -> Iterator[RenderableType]:
     if failed := [wording.verdict(gate, scan) for gate in scan.gates if not gate.passed]:
-        yield _row("Failed", *failed, style="bold red")
+        yield row("Failed", *failed, style="bold red")
     passed = [wording.verdict(gate, scan) for gate in scan.gates if gate.passed]
     if passed and (verbose or scan.comparison):
-        yield _row("Passed", *passed, style="bold green")
+        yield row("Passed", *passed, style="bold green")
     if step := wording.first_step(wording.entries(scan)):
         entry, advice = step
-        yield _row("Do first", Text.assemble((f"{entry.worst.rule}: ", "bold"), advice))
+        yield row("Do first", Text.assemble((f"{entry.worst.rule}: ", "bold"), advice))
     elif not any(score is not None for score in scan.categories.values()):
         yield Text("No rule could be checked.", "bold yellow")
     elif not failed:

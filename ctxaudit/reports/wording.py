@@ -35,7 +35,9 @@ class Entry:
         calls = plural(sum(finding.calls for finding in self.findings), "call")
         if len(self.findings) > 1:
             return f"{calls} in {len(self.findings):,} prompts, the worst shown"
-        return f"{calls} of prompt {self.worst.prompt}"
+        name = self.worst.prompt
+        title = next((prompt.title for prompt in self.scan.prompts if prompt.id == name), None)
+        return f"{calls} of prompt {name}" + (f' "{shorten(title, 32)}"' if title else "")
 
     @property
     def saving(self) -> str | None:
@@ -73,12 +75,6 @@ def _saved(logged: float | None, projected: float | None, scan: Scan) -> str:
 
 def place(location: Location) -> str:
     return f"{location.file}:{location.line} {location.path}".rstrip()
-
-
-def title(scan: Scan, prompt: str, width: int = 40) -> str:
-    """A prompt's first words in quotes, or nothing."""
-    words = next((each.title for each in scan.prompts if each.id == prompt), None)
-    return f' "{shorten(words, width)}"' if words else ""
 
 
 def what_was_read(scan: Scan) -> str:
