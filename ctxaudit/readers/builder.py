@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Hashable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -21,10 +21,10 @@ _NO_PROMPT = Sections((), (), ()), Options(), frozenset(Gap)
 
 class CallBuilder:
     def __init__(self, catalog: Catalog, tokenizer: str, default_model: str | None) -> None:
-        self._catalog, self._tokenizer, self._default_model = catalog, tokenizer, default_model
+        self._default_model = default_model
+        self._model = cache(partial(_model, catalog, tokenizer))
         self._memos: dict[tuple[str, Counter], Memo] = {}
         self._shared: dict[Any, Any] = {}
-        self._model = cache(self._find_model)
 
     def end_file(self) -> None:
         for memo in self._memos.values():
@@ -44,7 +44,8 @@ class CallBuilder:
             raise Unreadable("it has neither a prompt nor usage")
 
         host = _host(record.url)
-        model, counter = self._model(named, response.model, host, api.name)
+        names = (named, response.model) if named or response.model else (self._default_model,)
+        model, counter = self._model(names, host, api.name)
         memo = self._memo(api, counter)
         if request is None:
             sections, options, gaps = _NO_PROMPT
@@ -82,15 +83,6 @@ class CallBuilder:
         whole = None if record.thread else request
         return call._replace(counted=self._share(counter.call(call, whole)))
 
-    def _find_model(
-        self, named: str | None, replied: str | None, host: str, api: str
-    ) -> tuple[str, Counter]:
-        """A deployment's or a router's name gives way to the model that the reply names."""
-        given = [name for name in (named, replied) if name]
-        known = [name for name in given if self._catalog.model(name, host).known]
-        name = (known or given or [self._default_model or "unknown"])[0]
-        return sys.intern(name), counter_for(self._catalog.model(name, host), api, self._tokenizer)
-
     def _memo(self, api: Api, counter: Counter) -> Memo:
         memo = self._memos.get((api.name, counter))
         if memo is None or len(memo.maker) > MEMO_LIMIT:
@@ -103,6 +95,16 @@ class CallBuilder:
             self._shared.clear()
         shared: H = self._shared.setdefault(value, value)
         return shared
+
+
+def _model(
+    catalog: Catalog, tokenizer: str, names: tuple[str | None, ...], host: str, api: str
+) -> tuple[str, Counter]:
+    """A deployment's or a router's name gives way to the model that the reply names."""
+    given = [name for name in names if name]
+    known = [name for name in given if catalog.model(name, host).known]
+    name = (known or given or ["unknown"])[0]
+    return sys.intern(name), counter_for(catalog.model(name, host), api, tokenizer)
 
 
 @lru_cache(1024)

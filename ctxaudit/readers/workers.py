@@ -3,6 +3,7 @@
 import logging
 import pickle
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -63,15 +64,15 @@ def read_task(task: Task, settings: Settings, tokenizer: str) -> bytes:
 def processes(count: int) -> Iterator[Workers]:
     from loky import ProcessPoolExecutor
 
-    def submit(*arguments: Any) -> Any:
-        with _interrupts_held():
-            return pool.submit(*arguments)
-
     pool = ProcessPoolExecutor(count, initializer=_ignore_interrupts)
     try:
-        yield Workers(submit, count)
-    finally:
+        with _interrupts_held():
+            pool.submit(int)  # the first task starts every worker
+        yield Workers(pool.submit, count)
+    except BaseException:
         pool.shutdown(kill_workers=True)
+        raise
+    pool.shutdown()
 
 
 def _ignore_interrupts() -> None:
@@ -80,13 +81,18 @@ def _ignore_interrupts() -> None:
 
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
-    """Processes started meanwhile inherit this, so Ctrl-C is kept from them as they start up."""
-    mask = getattr(signal, "pthread_sigmask", lambda *_: ())  # Windows has none
-    before = mask(getattr(signal, "SIG_BLOCK", 0), {signal.SIGINT})
+    """Processes started meanwhile inherit the mask, so Ctrl-C cannot catch them starting up."""
+    if sys.platform == "win32":
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # starting it later would lift the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
     finally:
-        mask(getattr(signal, "SIG_SETMASK", 0), before)
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 @contextmanager
