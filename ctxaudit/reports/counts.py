@@ -10,7 +10,7 @@ from typing import Any
 
 from ctxaudit.assembly.calibration import is_fully_shown
 from ctxaudit.replay import Tokens
-from ctxaudit.reports.excerpts import _escaped
+from ctxaudit.reports.excerpts import clean
 from ctxaudit.trace import Call, Gap, Skipped, Zones
 
 Row = dict[str, Any]
@@ -72,11 +72,11 @@ def counts_text(
     for row in rows:
         groups[row["file"], row["model"], row["method"]].append(row)
     for (file, model, method), group in groups.items():
-        yield f"{_escaped(file)}: {_escaped(model)}, counted by {_escaped(method)}\n\n"
+        yield f"{clean(file)}: {clean(model)}, counted by {clean(method)}\n\n"
         for section in (*_tables(group), _comparison(group), _notes(group, advice.get(model))):
             yield f"{section}\n\n" if section else ""
     for skip in skipped:
-        yield _escaped(f"Skipped {skip.file}:{skip.line}: {skip.reason}") + "\n"
+        yield clean(f"Skipped {skip.file}:{skip.line}: {skip.reason}") + "\n"
     yield "Read and Write are a simulation of the cache, starting cold.\n"
 
 
@@ -123,7 +123,7 @@ def _comparison(rows: Sequence[Row]) -> str:
 def _notes(rows: Sequence[Row], advice: str | None) -> str:
     notes = []
     if not all(row["exact"] for row in rows if row["complete"]):
-        notes += ["These counts are estimates.", _escaped(advice or "")]
+        notes += ["These counts are estimates.", clean(advice or "")]
     if errors := [abs(r["input_tokens"] / size - 1) for r in rows if (size := _logged_input(r))]:
         notes.append(f"The median distance from the logged input is {median(errors):.1%}.")
     if partial := sum(not row["complete"] for row in rows):
