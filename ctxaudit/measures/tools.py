@@ -92,6 +92,11 @@ class Tools(Topic):
         calls = [call for call in self._shown if links and call.tools is not EMPTY]
         return self._hits(Hit(call, size, places, facts) for call in calls)
 
+    @cached_property
+    def unused_tokens(self) -> int:
+        """The size of those tools, in one call."""
+        return next((hit.tokens for hit in self.unused), 0)
+
 
 def _server(tool: Block) -> str:
     """Its namespace, or the MCP server in a name such as mcp__github__create_issue."""
