@@ -13,6 +13,7 @@ from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 
 VERSION = 1
+MAX_BYTES = 100 * 2**20  # a larger file is a log, and is not loaded to find that out
 
 
 class _Part(BaseModel):
@@ -70,6 +71,8 @@ class Snapshot(_Part):
     prompts: Sequence[KnownPrompt]
     counting: Counting
     price_date: date
+    notes: Sequence[str]
+    skipped: Sequence[object]
 
     def imposed_on(self, settings: Settings) -> Settings:
         """Settings that count and price another log as this one was."""
@@ -122,7 +125,7 @@ def read_report(path: Path) -> Snapshot | None:
 
 def _object_with_version(path: Path) -> dict[str, Any] | None:
     try:
-        data = json.loads(path.read_bytes())
+        data = json.loads(path.read_bytes()) if path.stat().st_size <= MAX_BYTES else None
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}.") from None
     except (ValueError, RecursionError):

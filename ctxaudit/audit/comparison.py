@@ -76,6 +76,16 @@ def compare(old: Snapshot, new: Snapshot, calls_per_day: float | None = None) ->
     )
 
 
+def assumptions(old: Snapshot, new: Snapshot) -> Iterator[str]:
+    """What each side's figures rest on, for a reader who sees neither's own report."""
+    for note in dict.fromkeys([*old.notes, *new.notes]):
+        side = "After: " if note not in old.notes else "Before: " if note not in new.notes else ""
+        yield side + note
+    for name, snapshot in ("Before", old), ("After", new):
+        if snapshot.skipped:
+            yield f"{name}: skipped input in {len(snapshot.skipped):,} places, which scan names."
+
+
 def _earlier_prompts(old: Sequence[KnownPrompt], new: Sequence[KnownPrompt]) -> dict[str, str]:
     """New id to old id. An id that has vanished may be that of a prompt since edited."""
     kept = {prompt.id for prompt in old} & {prompt.id for prompt in new}

@@ -35,7 +35,7 @@ def diff(
 ) -> None:
     """Compare two logs or reports: score, tokens, hit rate, cost, and what changed them."""
     from ctxaudit import config as configuration
-    from ctxaudit.audit.comparison import compare
+    from ctxaudit.audit.comparison import assumptions, compare
     from ctxaudit.reports import diff, markdown, style
     from ctxaudit.reports.formats import as_json
     from ctxaudit.reports.model import SCHEMA_VERSION
@@ -54,6 +54,7 @@ def diff(
     )
     before, after = _snapshots([old, new], replace(settings, baseline=None, max_cost_increase=None))
     comparison = compare(before, after, settings.calls_per_day)
+    comparison = replace(comparison, notes=(*comparison.notes, *assumptions(before, after)))
     if output_format == "json":
         style.emit(as_json({"schema_version": SCHEMA_VERSION, **vars(comparison)}))
     elif output_format == "markdown":

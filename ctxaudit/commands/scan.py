@@ -37,6 +37,9 @@ Baseline = Annotated[
     Path | None,
     Option("--baseline", metavar="FILE", help="A JSON report: fail only on what is new or worse."),
 ]
+NoBaseline = Annotated[
+    bool, Option("--no-baseline", help="Leave out the configured baseline, as to save a new one.")
+]
 MaxIncrease = Annotated[
     float | None,
     Option(
@@ -59,6 +62,7 @@ def scan(
     max_cost_per_call: MaxCost = None,
     baseline: Baseline = None,
     max_cost_increase: MaxIncrease = None,
+    no_baseline: NoBaseline = False,
     calls_per_day: options.CallsPerDay = None,
     select: options.Select = None,
     ignore: options.Ignore = None,
@@ -99,6 +103,8 @@ def scan(
         jobs=jobs,
         scheduler=scheduler,
     )
+    if no_baseline:
+        settings = replace(settings, baseline=None, max_cost_increase=None)
     destinations = files.destinations(outputs or (), paths, settings.baseline)
     with style.progress() as progress:
         report = replace(run(paths, settings, progress), verbose=verbose)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from ctxaudit.reports.excerpts import clean
 from ctxaudit.reports.figures import percent, plural
 from ctxaudit.reports.model import Scan
 from ctxaudit.reports.wording import some
@@ -98,9 +99,8 @@ def _assumed(scan: Scan, verbose: bool) -> Iterator[str]:
         sentences.append(f"A month is 30 days, projected from {projection.basis}.")
     elif projection.cost_usd and (projection.saving_usd or verbose):
         sentences.append(f"For monthly figures, pass --calls-per-day: {projection.basis}.")
-    yield from _paragraphs(
-        [*sentences, *(scan.comparison.notes if scan.comparison else ())], verbose
-    )
+    sentences += map(clean, scan.comparison.notes if scan.comparison else ())
+    yield from _paragraphs(sentences, verbose)
 
 
 def _paragraphs(sentences: list[str], verbose: bool) -> list[str]:

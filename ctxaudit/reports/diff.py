@@ -86,7 +86,9 @@ def parts(comparison: Comparison, verbose: bool = False) -> Iterator[RenderableT
         yield ""
         yield Text("What changed", "bold")
         yield from listed(causes)
-    yield from (f"\n{clean(note)}" for note in comparison.notes)
+    if comparison.notes:
+        yield ""
+        yield from (Text(clean(note), "dim") for note in comparison.notes)
 
 
 def styled_headline(comparison: Comparison) -> Text:

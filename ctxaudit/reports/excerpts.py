@@ -10,8 +10,9 @@ MASK = "[masked]"
 WIDTH = 72
 
 # Never after a letter, so that `task-runner-configuration` is not taken for a key.
-_KEY = r"""(?<![A-Za-z])(?:
-    (?:sk-|[sr]k_(?:live|test)_|gh[opusr]_|github_pat_|glpat-|xox[a-z]-|gsk_|AIza|ya29\.)[\w-]{16,}
+_KEY = r"""(?:(?<![A-Za-z])|(?<=\\[nrt]))(?:
+    sk-(?=[\w-]*[A-Za-z0-9]{12})[\w-]{16,}
+  | (?:[sr]k_(?:live|test)_|gh[opusr]_|github_pat_|glpat-|xox[a-z]-|gsk_|AIza|ya29\.)[\w-]{16,}
   | (?:hf_|xai-|pplx-|npm_|r8_)[A-Za-z0-9]{20,}
   | A[KS]IA[A-Z0-9]{16}
   | eyJ[\w-]{8,}\.[\w.-]{8,}
@@ -19,6 +20,7 @@ _KEY = r"""(?<![A-Za-z])(?:
 # Too wide for names, in which a long hash is ordinary.
 _SECRET = r"""
     (?<=PRIVATE\ KEY-----)[\s\S]+
+  | \bsk-[\w-]{8,}
   | (?i:bearer\s+|(?:api.?key|[_-]key|secret|token|passw(?:or)?d)\W{0,2}[:=][\s"'\\]*
       |authorization\W+basic\s+)
     (?P<value>(?=[^\s"']*\d)[^\s"']{6,}|[^\s"']{16,})

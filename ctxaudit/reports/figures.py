@@ -25,7 +25,7 @@ def tokens(count: float | None) -> str:
 def percent(share: float | None) -> str:
     if share is None:
         return UNKNOWN
-    if 0 < share < 0.01:
+    if 0 < share < 0.0095:
         return f"{share:.1%}" if share >= 0.001 else "<0.1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:,.0%}"
 

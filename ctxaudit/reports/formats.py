@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 
 from ctxaudit.reports import junit, markdown, sarif, style, terminal
+from ctxaudit.reports.html import page
 from ctxaudit.reports.report import Report
 
 
@@ -18,6 +19,7 @@ FORMATS: dict[str, Callable[[Report], str]] = {
     "markdown": markdown.render,
     "sarif": sarif.render,
     "junit": junit.render,
+    "html": page.render,
 }
 # A file's extension, where it is not the name of its format.
 EXTENSIONS = {"txt": "text", "md": "markdown", "xml": "junit"}

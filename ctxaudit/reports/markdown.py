@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ctxaudit.audit.comparison import Comparison
 from ctxaudit.reports import diff, wording
 from ctxaudit.reports.caveats import caveats
-from ctxaudit.reports.excerpts import shorten
+from ctxaudit.reports.excerpts import clean, shorten
 from ctxaudit.reports.figures import percent
 from ctxaudit.reports.model import Scan
 from ctxaudit.reports.report import Report
@@ -26,8 +26,8 @@ def render(report: Report) -> str:
 
 def render_diff(comparison: Comparison, verbose: bool) -> str:
     causes = _changes(comparison, ("new", "worse", "gone"), verbose)
-    notes = map(_text, comparison.notes)
-    return _document([f"## ctxaudit: {_text(diff.headline(comparison))}", *causes, *notes])
+    notes = _list(_text(clean(note)) for note in comparison.notes)
+    return _document([f"## ctxaudit: {_text(diff.headline(comparison))}", *causes, notes])
 
 
 def _blocks(scan: Scan, verbose: bool) -> Iterator[str]:

@@ -5,16 +5,16 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from time import monotonic
+from threading import Timer
 from typing import IO
 
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 WIDTH = 80
 MAX_WIDTH = 100
-PATIENCE = 1.0  # seconds before a progress bar appears
+PATIENCE = 2.0  # seconds before a progress bar appears
 
 SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold cyan"}
 ZONE_COLOURS = {
@@ -29,10 +29,16 @@ ZONE_COLOURS = {
 }
 
 
-def console(file: IO[str] | None = None) -> Console:
+def console(file: IO[str] | None = None, *, is_plain: bool = False) -> Console:
     """Interprets no markup. Plain, and 80 columns wide, unless it writes to a terminal."""
-    colours = None if os.environ.get("NO_COLOR") else "auto"
-    made = Console(file=file, color_system=colours, markup=False, emoji=False, highlight=False)  # type: ignore[arg-type]
+    made = Console(
+        file=file,
+        force_terminal=False if is_plain else None,
+        color_system=None if os.environ.get("NO_COLOR") else "auto",
+        markup=False,
+        emoji=False,
+        highlight=False,
+    )
     made.width = min(made.width, MAX_WIDTH) if made.is_terminal else WIDTH
     return made
 
@@ -44,7 +50,7 @@ def show(*parts: RenderableType) -> None:
 
 def plain(*parts: RenderableType) -> str:
     """What `show` would send down a pipe."""
-    return _drawn(Console(width=WIDTH, color_system=None, markup=False, emoji=False), parts)
+    return _drawn(console(io.StringIO(), is_plain=True), parts)
 
 
 def emit(text: str) -> None:
@@ -66,6 +72,11 @@ def hanging(head: str | Text, body: RenderableType) -> Table:
     return grid
 
 
+def unbroken(*pieces: str | Text | tuple[str, str]) -> Text:
+    """A line to click or to copy, which may overrun the width."""
+    return Text.assemble(*pieces, no_wrap=True, overflow="ignore")
+
+
 @contextmanager
 def progress() -> Iterator[Callable[[int, int | None], None] | None]:
     """A bar on standard error for the bytes read, once a run on a terminal has proved long."""
@@ -76,25 +87,24 @@ def progress() -> Iterator[Callable[[int, int | None], None] | None]:
 
     columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     bar = Progress(*columns, console=console(sys.stderr), transient=True, redirect_stdout=False)
-    task, due = bar.add_task("Reading", total=None), monotonic() + PATIENCE
+    reading = bar.add_task("Reading", total=None)
+    auditing = bar.add_task("Auditing", total=None, visible=False)
 
     def advance(done: int, total: int | None) -> None:
-        if total and done >= total:
-            bar.update(task, description="Auditing", completed=total * 0.99, total=total)
-        else:
-            bar.update(task, completed=done, total=total)
-        if monotonic() > due:
-            bar.start()
+        bar.update(reading, completed=done, total=total)
+        bar.update(auditing, visible=total is not None and done >= total)
 
+    timer = Timer(PATIENCE, bar.start)
+    timer.start()
     try:
         yield advance
     finally:
-        if bar.live.is_started:
-            bar.stop()
+        timer.cancel()
+        timer.join()
+        bar.live.stop()
 
 
 def _drawn(target: Console, parts: tuple[RenderableType, ...]) -> str:
     with target.capture() as capture:
-        for part in parts:
-            target.print(part)
+        target.print(Group(*parts), crop=False)
     return "".join(line.rstrip() + "\n" for line in capture.get().splitlines())

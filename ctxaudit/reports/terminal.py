@@ -1,6 +1,6 @@
 """The report of `ctxaudit scan` on a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from textwrap import indent
 
