@@ -77,6 +77,12 @@ def place(location: Location) -> str:
     return f"{location.file}:{location.line} {location.path}".rstrip()
 
 
+def telling(locations: Sequence[Location]) -> Sequence[Location]:
+    """A second place is shown only if it says something that the first does not."""
+    first = locations[:2]
+    return first if len({(each.excerpt, each.note) for each in first}) > 1 else first[:1]
+
+
 def what_was_read(scan: Scan) -> str:
     totals = scan.totals
     counts = (totals.calls, "call"), (totals.sessions, "session"), (len(scan.prompts), "prompt")
