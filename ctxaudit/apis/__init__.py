@@ -6,7 +6,7 @@ from ctxaudit.apis.paths import path_of
 from ctxaudit.apis.registry import APIS
 from ctxaudit.apis.replies import read_response
 from ctxaudit.apis.usage import read_usage
-from ctxaudit.apis.writing.body import write
+from ctxaudit.apis.writing.body import sent_messages, write
 
 __all__ = [
     "APIS",
@@ -21,5 +21,6 @@ __all__ = [
     "path_of",
     "read_response",
     "read_usage",
+    "sent_messages",
     "write",
 ]

@@ -11,6 +11,7 @@ from ctxaudit.catalog import Catalog
 from ctxaudit.changes import CHANGES, Remedy
 from ctxaudit.trace import Call, Gap
 
+_BOUND = "the signed thinking blocks in its history would be rejected"
 _NOT_AS_SENT = frozenset({Gap.PROMPT, Gap.EXACT_TEXT, Gap.SYSTEM})
 
 
@@ -88,15 +89,13 @@ def _apply(choice: Choice, made: Sequence[Made], pricer: Pricer, catalog: Catalo
         choice.made += made
         choice.saving += 0 if bound else pricer.saving(remedies) or 0
     if bound or not is_changed:
-        reason = (
-            "signed thinking blocks would be rejected after it" if bound else "no edit mends it"
-        )
+        reason = _BOUND if bound else "no mechanical edit mends it; see the fix that `scan` gives"
         choice.left += [Left(each.rule, each.prompt, reason) for each in made if each.rule]
 
 
 def _sent(call: Call) -> tuple[object, ...]:
     chains = call.tools, call.system, call.messages
-    markers = [(link.depth, link.block.marker) for chain in chains for link in chain.markers()]
+    markers = [[(link.depth, link.block.marker) for link in chain.markers()] for chain in chains]
     return call.options, call.own_tokens, markers, [chain.digest for chain in chains]
 
 

@@ -1,11 +1,11 @@
 """Audits a log, rewrites its requests, and goes round again until nothing more changes."""
 
 import json
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ctxaudit import apis
 from ctxaudit.apis import Json, Unreadable
@@ -16,6 +16,7 @@ from ctxaudit.errors import UsageError
 from ctxaudit.fixing.choice import Choice, Left, Made, choose, is_as_sent
 from ctxaudit.fixing.entries import entry_for
 from ctxaudit.readers import Record, Source, outcomes
+from ctxaudit.readers.shard_reader import Outcome
 from ctxaudit.trace import Call, Skipped, Stored, Trace, store
 
 # One fix can uncover a fault that it was hiding, but not for ever.
@@ -58,6 +59,7 @@ def fix(
     rules = selected_rules(settings)
     result = audit(load(sources, settings), rules, settings)
     fixed = Fixed(len(result.trace.calls), result.bill.cost, skipped=list(result.trace.skipped))
+    skipped = len(fixed.skipped)
     for turn in range(MAX_ROUNDS):
         choice = choose(result, unsafe=unsafe, extract=extract)
         fixed.left = choice.left
@@ -68,9 +70,9 @@ def fix(
             entries = _entries(sources, settings, result.trace, choice, fixed)
             log.writelines(f"{_dumped(entry)}\n" for entry in entries)
         fixed.made += [made for made in choice.made if made not in fixed.made]
+        if not choice.calls or len(fixed.skipped) > skipped:
+            break  # with an edit refused, the replayed saving is not the one made
         fixed.saving += choice.saving
-        if not choice.calls:
-            break
         sources, tokenizer = [fixed.log], result.trace.tokenizer
         settings = replace(settings, input_format=None, fields={}, tokenizer=tokenizer)
         result = audit(load(sources, settings), rules, settings)
@@ -89,29 +91,39 @@ def _place(call: Call) -> tuple[object, ...]:
     return call.file, call.line, call.tools.digest, call.system.digest, last
 
 
+def _pairs(
+    sources: Sequence[Source], settings: Settings, trace: Trace
+) -> Iterator[tuple[Outcome, Json, Call]]:
+    """Each entry that holds a request as sent, with that request and the trace's call for it."""
+    waiting: dict[tuple[object, ...], list[Call]] = defaultdict(list)
+    for call in filter(is_as_sent, trace.calls):
+        waiting[_place(call)].append(call)
+    for outcome in outcomes(sources, settings):
+        record, read = outcome.record, outcome.call
+        if read and isinstance(record, Record) and record.request and waiting[_place(read)]:
+            calls = waiting[_place(read)]
+            same = (n for n, c in enumerate(calls) if c.messages.digest == read.messages.digest)
+            yield outcome, record.request, calls.pop(next(same, 0))
+
+
 def _entries(
     sources: Sequence[Source], settings: Settings, trace: Trace, choice: Choice, fixed: Fixed
 ) -> Iterator[Json]:
-    waiting: dict[tuple[object, ...], deque[Call]] = defaultdict(deque)
-    for call in filter(is_as_sent, trace.calls):
-        waiting[_place(call)].append(call)
+    spares: dict[int, tuple[Any, int]] = {}
+    for _, request, call in _pairs(sources, settings, trace) if choice.calls else ():
+        if call.number in choice.calls:
+            spares.update(apis.sent_messages(request, call))
     fixed.written = 0
-    for outcome in outcomes(sources, settings):
-        record, read = outcome.record, outcome.call
-        if not (read and isinstance(record, Record) and record.request and waiting[_place(read)]):
-            continue  # skipped, rebuilt by its producer, or a duplicate: all counted elsewhere
-        calls = waiting[_place(read)]
-        call = next((c for c in calls if c.messages.digest == read.messages.digest), calls[0])
-        calls.remove(call)
+    for outcome, request, call in _pairs(sources, settings, trace):
         fixed.written += 1
-        request = record.request
         try:
-            request = apis.write(request, call, choice.calls.get(call.number, call))
+            edited = apis.write(request, call, choice.calls.get(call.number, call), spares)
         except Unreadable as error:
             fixed.skipped.append(Skipped(call.file, call.line, f"left as it was: {error}"))
-        before, after = _dumped(record.request), _dumped(request)
+            edited = request
+        before, after = _dumped(request), _dumped(edited)
         if before != after:
             first = fixed.edits.get(fixed.written) or Edit(call, store(before), "")
             fixed.edits[fixed.written] = first._replace(after=store(after))
         # A call's cache reads depend on the calls around it, so they go stale together.
-        yield entry_for(outcome, request, stale_usage=call.number in choice.calls)
+        yield entry_for(outcome, edited, stale_usage=call.number in choice.calls)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from difflib import unified_diff
 from inspect import getdoc
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any
 
 from rich.console import RenderableType
@@ -16,6 +16,7 @@ from ctxaudit.fixing import Edit, Fixed
 from ctxaudit.replay import dollars
 from ctxaudit.reports.excerpts import MASK, clean, quote
 from ctxaudit.reports.figures import money, percent, plural
+from ctxaudit.reports.model import SCHEMA_VERSION
 from ctxaudit.reports.style import hanging
 
 DIFF_WIDTH = 78
@@ -29,7 +30,7 @@ def fix_data(
     fixed: Fixed, output: str | None, *, everything: bool, excerpts: bool
 ) -> dict[str, Any]:
     return {
-        "schema_version": 1,
+        "schema_version": SCHEMA_VERSION,
         "output": output,
         "calls": fixed.calls,
         "written": fixed.written,
@@ -54,7 +55,7 @@ def fix_text(
 ) -> Iterator[RenderableType]:
     for edit in _shown(fixed, everything) if excerpts and (everything or not output) else ():
         yield Text(f"--- {clean(edit.call.file)}:{edit.call.line}", "bold")
-        lines = _diff(edit)
+        lines = _diff(edit) if everything else _folded(_diff(edit))
         for line in islice(lines, None if everything else DIFF_LINES):
             yield Text(line, _DIFF_STYLES.get(line[0], "dim"), no_wrap=True)
         if hidden := sum(1 for _ in lines):
@@ -113,6 +114,13 @@ def _diff(edit: Edit) -> Iterator[str]:
         yield (
             "@@" if line[0] == "@" else margin + str(quote("", text, "", DIFF_WIDTH - len(margin)))
         )
+
+
+def _folded(lines: Iterator[str]) -> Iterator[str]:
+    """A long run of added or removed lines is a move: its start is enough to know it by."""
+    for sign, group in groupby(lines, lambda line: line[0]):
+        run = list(group)
+        yield from run if len(run) < 7 else [*run[:3], f"{sign}     … {len(run) - 3} more"]
 
 
 def _masked(fields: dict[str, Any]) -> dict[str, Any]:

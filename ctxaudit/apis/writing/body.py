@@ -1,7 +1,7 @@
 """A changed call, written over the request that it came from."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ctxaudit.apis.api import Json, Sections, Unreadable
@@ -15,17 +15,30 @@ from ctxaudit.trace import Block, Call, Chain, Kind
 _SECTIONS = "tools", "system", "messages"
 _ABOUT_TOOLS = "tool_choice", "function_call", "parallel_tool_calls", "toolConfig", "tool_config"
 
+# By a block's digest: a message as some request sent it, and the block's position in it.
+Spares = Mapping[int, tuple[Any, int]]
 
-def write(body: Json, before: Call, after: Call) -> Json:
+
+def sent_messages(body: Json, call: Call) -> Iterator[tuple[int, tuple[Any, int]]]:
+    """The entries of `Spares` that one request gives."""
+    messages = iter(APIS[call.api].sections(body, "as sent").messages)
+    message, position = None, 0
+    for block in _own_blocks(call, call, "messages")[0]:
+        message, position = (next(messages), 0) if block.opens else (message, position + 1)
+        yield block.digest, (message, position)
+
+
+def write(body: Json, before: Call, after: Call, spares: Spares | None = None) -> Json:
     """The request that `after` stands for, given the one that `before` was read from.
 
     `body` is left as it is, and shares its untouched items with the result.
+    `spares` supply history that `after` has and `body` had dropped.
     Raises `Unreadable` for an edit that the request cannot hold.
     """
-    return checked("request", _write, body, before, after)
+    return checked("request", _write, body, before, after, spares or {})
 
 
-def _write(body: Json, before: Call, after: Call) -> Json:
+def _write(body: Json, before: Call, after: Call, spares: Spares) -> Json:
     writer = WRITERS[before.api]
     # With a host of no special meaning, every item comes as it was sent.
     sent = APIS[before.api].sections(body, "as sent")
@@ -34,7 +47,7 @@ def _write(body: Json, before: Call, after: Call) -> Json:
         items[name] = getattr(sent, name)
         old, new = _own_blocks(before, after, name)
         if list(map(_state, old)) != list(map(_state, new)):
-            items[name] = _Section(before.api, name).written(items[name], old, new)
+            items[name] = _Section(before.api, name).written(items[name], old, new, spares)
             changed.append(name)
     if before.options.instructions != after.options.instructions:
         changed.append("system")
@@ -71,7 +84,9 @@ class _Section:
         by_role = name == "messages" or (name == "system" and self._writer.single_system)
         self._parse = reader.message if by_role else getattr(reader, name.removesuffix("s"))
 
-    def written(self, sent: Sequence[Any], old: list[Block], new: list[Block]) -> list[Any]:
+    def written(
+        self, sent: Sequence[Any], old: list[Block], new: list[Block], spares: Spares
+    ) -> list[Any]:
         items = [self._item(one) for one in sent]
         places = [(item, position) for item in items for position in range(len(item.parts))]
         if len(places) != len(old):
@@ -81,8 +96,15 @@ class _Section:
             were.setdefault(item, []).append((item, position, _state(block)))
 
         pieces: list[Piece] = []
+        own, borrowed = {block.digest for block in old}, dict[int, Item]()
         for block, origin in zip(new, origins(old, new), strict=True):
-            if origin is None:
+            if block.digest not in own and block.digest in spares and self._name == "messages":
+                message, position = spares[block.digest]
+                item = borrowed.get(id(message)) or borrowed.setdefault(
+                    id(message), self._item(message)
+                )
+                pieces.append(Piece(block, item, position))
+            elif origin is None:
                 pieces.append(self._added(block, pieces))
             else:
                 pieces.append(Piece(block, *places[origin], block.digest != old[origin].digest))

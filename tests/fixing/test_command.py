@@ -1,0 +1,90 @@
+import json
+from pathlib import Path
+
+from tests import cache_faults as faults
+from tests.traffic import Writer, agent, chat
+
+
+def written(name="fixed.jsonl"):
+    return list(map(json.loads, Path(name).read_text().splitlines()))
+
+
+def test_it_prints_a_diff_and_writes_nothing(cli, log, tmp_path):
+    path = log(faults.clock_first(Writer(1)))
+    original = path.read_bytes()
+    run = cli("fix", path)
+    removed, added = ([line for line in run.out.splitlines()[1:] if line[:1] == s] for s in "-+")
+    assert any("Time: 2026" in line for line in removed)
+    assert any("Time: 2026" in line for line in added)
+    assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], original)
+
+
+def test_it_never_writes_over_its_input(cli, log):
+    path = log(faults.clock_first(Writer(1)))
+    run = cli("fix", path, "--output", path)
+    assert (run.status, "is an input" in run.err) == (2, True)
+
+
+def test_unknown_fields_stay_and_stale_usage_goes(cli, log):
+    records = faults.no_marker(Writer(1))
+    for record in records:
+        record |= {"tenant": 7}
+        record["request"]["metadata"] = {"user_id": "u1"}
+        record["response"]["usage"] = {"input_tokens": 1500, "output_tokens": 900}
+    cli("fix", log(records), "--output", "fixed.jsonl")
+    first = written()[0]
+    assert (first["tenant"], first["request"]["metadata"]) == (7, {"user_id": "u1"})
+    assert first["response"]["usage"] == {"output_tokens": 900}
+    totals = cli("scan", "fixed.jsonl", "--format", "json").json["totals"]
+    assert (totals["output_tokens"], totals["cache_read_tokens"] > 0) == (900 * len(records), True)
+
+
+def test_losing_content_needs_unsafe(cli, log):
+    path = log(chat(Writer(1), 30, "Be brief."))
+    safe = cli("fix", path, "--output", "fixed.jsonl", "--format", "json").json
+    assert (safe["rewritten"], "--unsafe" in safe["left"][0]["reason"]) == (0, True)
+    cli("fix", path, "--unsafe", "--output", "fixed.jsonl")
+    assert len(written()[-1]["request"]["messages"]) < 30
+
+
+def test_tool_calls_stay_paired_with_their_results(cli, log):
+    cli("fix", log(faults.sliding_window(Writer(1))), "--unsafe", "--output", "fixed.jsonl")
+    for record in written():
+        sent = record["request"]["messages"]
+        uses = [message["content"][0]["id"] for message in sent[1::2]]
+        assert uses == [message["content"][0]["tool_use_id"] for message in sent[2::2]]
+
+
+def test_bound_thinking_is_left_alone(cli, log):
+    writer = Writer(1)
+    records = agent(writer, 6, writer.prose(1500), writer.tools(3), model="claude-opus-5-5")
+    for n, record in enumerate(records):
+        tools = record["request"]["tools"]
+        tools[:] = tools[n % 3 :] + tools[: n % 3]
+        for sent in record["request"]["messages"][1::2]:
+            sent["content"].insert(0, {"type": "thinking", "thinking": "Hm.", "signature": "s"})
+    report = cli("fix", log(records), "--output", "fixed.jsonl", "--format", "json").json
+    assert written() == records
+    assert "signed thinking" in report["left"][0]["reason"]
+
+
+def test_a_lone_payload_stays_a_json_document(cli, tmp_path):
+    (tmp_path / "in.json").write_text(json.dumps(faults.clock_first(Writer(1))[0]["request"]))
+    cli("fix", "in.json", "--output", "out.json")
+    fixed, clock = json.loads(Path("out.json").read_text())["system"]
+    assert ("cache_control" in fixed, clock["text"].startswith("Time:")) == (True, True)
+
+
+def test_a_diff_shows_no_key_and_no_escape(cli, log):
+    records = faults.clock_first(Writer(1))
+    for record in records:
+        block = record["request"]["system"][0]
+        block["text"] = f"\x1b[2J sk-ant-{'a1' * 20} {block['text']}"
+    out = cli("fix", log(records)).out
+    assert "[masked]" in out
+    assert "\x1b" not in out and "a1a1a1" not in out
+
+
+def test_a_ledger_has_nothing_to_write(cli, log):
+    run = cli("fix", log(faults.reads_stay_flat(None)), "--output", "fixed.jsonl")
+    assert (run.status, Path("fixed.jsonl").exists()) == (2, False)
