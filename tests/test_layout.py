@@ -56,6 +56,16 @@ def test_common_templates(text):
     assert bodies(text) == [A, B]
 
 
+def test_passages_that_are_questions_and_answers():
+    pairs = [f"Question: {QUESTION}\nAnswer: {text}" for text in TEXTS]
+    assert bodies(prompt(sources(pairs))) == pairs
+
+
+def test_a_logged_passage_ends_the_last_chunk():
+    last = f"{B}\n\n{C}"
+    assert bodies(f"{sources([A, last])}\n\n{D}", logged=[A, last]) == [A, last]
+
+
 def test_a_distance_ranks_the_other_way():
     text = f"[Source 1] (distance: 0.2)\n{A}\n\n[Source 2, distance=0.7]\n{B}"
     assert [(c.label, c.score) for c in layout(text).chunks] == [("1", -0.2), ("2", -0.7)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from ctxaudit.layout.prose import trimmed
 from ctxaudit.trace import Chunk, Span
@@ -24,6 +25,9 @@ QUESTION = re.compile(
     r"(?::\**|\**(?=\n))|<(?:user_)?(?:question|query)>)",
     re.I,
 )
+QUESTION_MARKS = "?", "\uff1f"
+# A passage from a list of questions and answers has such labels too.
+_ANSWER_FOLLOWS = re.compile(r"[^\n]*\n(?:\*\*)?(?:Answer|A):\** *\w.{8}")
 _AFTERWARDS = re.compile(
     r"\n(?:</(?:" + _NOUN + r")>|-{10,}\nGiven the |(?:helpful )?answer: *\Z"
     r"|\n(?:#+ )?(?:instructions:|(?:now,? |please )?(?:answer|cite|respond)\b|remember[:,]"
@@ -34,11 +38,12 @@ _AFTERWARDS = re.compile(
 _OPENING_TAG = re.compile(r"<([\w-]+)[^<>]*>\s*\Z")
 _LONGEST_GAP = 200
 _LONGEST_HEADER = 40
+_MOST_WRAPPERS = 8
 
 
 def framed(text: str) -> tuple[Span, bool] | None:
     """The text that a template presents as its context, and whether a tag wraps it."""
-    for tag in _WRAPPER.finditer(text) if "<" in text else ():
+    for tag in islice(_WRAPPER.finditer(text), _MOST_WRAPPERS) if "<" in text else ():
         if (end := text.find(f"</{tag[1]}>", tag.end())) > 0:
             return trimmed(text, tag.end(), end), True
     if "\n" not in text or not (leads := list(_LEAD_IN.finditer(f"\n{text}"))):
@@ -53,13 +58,14 @@ def context_end(text: str, start: int) -> int:
     """Where the template takes over again, after retrieved text that has no closing mark."""
     cue = _AFTERWARDS.search(text, start)
     end = cue.start() if cue else len(text)
-    question = QUESTION.search(text, start, end)
+    labels = QUESTION.finditer(text, start, end)
+    question = next((q for q in labels if not _ANSWER_FOLLOWS.match(text, q.end())), None)
     if question or cue:
         return question.start() if question else end
     said = text.rstrip()
     last = said.rfind("\n\n", start)
     last = last if last > start else said.rfind("\n", start + _LONGEST_HEADER)
-    return last if last > start and said.endswith(("?", "\uff1f")) else end
+    return last if last > start and said.endswith(QUESTION_MARKS) else end
 
 
 def extents(text: str, chunks: Sequence[Chunk]) -> tuple[Span, ...]:

@@ -40,7 +40,8 @@ def chunk_of(text: str, whole: Span, inner: Span, label: str | None = None) -> C
     """The chunk whose delimiters leave `inner`. Fields that open or close that are not its body."""
     head = _HEAD.match(text, *inner)
     start = head.end() if head else inner.start
-    foot = _FOOT.search(text, max(start, inner.end - _LONGEST_FOOT), inner.end)
+    last_lines = text.find("\n", max(start, inner.end - _LONGEST_FOOT), inner.end)
+    foot = _FOOT.search(text, last_lines, inner.end) if last_lines >= 0 else None
     body = trimmed(text, start, foot.start() if foot else inner.end)
     if body.start == body.end:
         body = trimmed(text, *inner)

@@ -12,7 +12,7 @@ from ctxaudit.layout.styles.json_lists import unescaped
 from ctxaudit.trace import EMPTY, Call, Chain, digest, folding
 
 _SHORTEST = 80  # characters
-_MARKS, _MARK_LENGTH = 6, 24
+_MARKS, _MARK_LENGTH = 6, 32
 _NEARLY = 0.8  # of a chunk's runs of three words
 
 
@@ -97,10 +97,9 @@ def _bodies(link: Chain) -> Iterator[tuple[Sent, str]]:
 
 
 def _fragments(body: str) -> list[str]:
-    """Some ends of sentences, picked by their own text so that a near copy picks the same."""
-    ends = {part[-_MARK_LENGTH:] for part in body.replace("\n", " ").split(".")}
-    picked = sorted(end for end in ends if len(end) == _MARK_LENGTH)[:_MARKS]
-    return [body[:_MARK_LENGTH], *picked]
+    """Its opening and some sentences', picked by their text so that a near copy picks the same."""
+    picked = sorted(body.replace("\n", " ").split(". "))[-_MARKS:]
+    return [part[:_MARK_LENGTH] for part in (body, *picked) if len(part) >= _MARK_LENGTH]
 
 
 def _is_mostly_in(body: str, other: Sent) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ctxaudit.layout.frames import QUESTION
+from ctxaudit.layout.frames import QUESTION, QUESTION_MARKS
 from ctxaudit.layout.prose import instructs, trimmed
 from ctxaudit.trace import Block, Call, Chain, Kind, Span
 
@@ -54,7 +54,7 @@ def question_of(call: Call) -> Excerpt | None:
 
 
 def asks(text: str) -> bool:
-    return "?" in text or "\uff1f" in text
+    return any(mark in text for mark in QUESTION_MARKS)
 
 
 def _likelihood(paragraph: Excerpt) -> tuple[bool, bool, bool]:

@@ -41,7 +41,8 @@ class Sent(NamedTuple):
 
     @property
     def tokens(self) -> int:
-        return self.link.block.tokens_in(self.chunk.whole)
+        block, (start, end) = self.link.block, self.chunk.whole
+        return block.tokens * (end - start) // block.length
 
 
 class Piece(NamedTuple):
@@ -89,7 +90,11 @@ class Retrieval:
         """Separators and wrappers included."""
         return sum(b.tokens_in(*b.layout.retrieved) for b in self.blocks if b.layout)
 
-    @property
+    @cached_property
+    def sizes(self) -> list[int]:
+        return [sent.tokens for sent in self.chunks]
+
+    @cached_property
     def scores(self) -> list[float]:
         return [sent.score or 0.0 for sent in self.chunks]
 

@@ -19,7 +19,7 @@ _NAMED = re.compile(
 _NUMBERED = re.compile(r"\n\[(\d{1,3})\]:?(?=\s)")
 # LangChain and LlamaIndex print each document's metadata, then its text.
 _FIELDS = re.compile(rf"\n(?=[A-Za-z_ ]{{2,20}}: ){FIELD}(?:\n{FIELD})*")
-_CONTENT_FIRST = re.compile(r"\nContent: (?=(?:[^\n]+\n)+?Source: )")
+_CONTENT_FIRST = re.compile(r"\nContent: (?=(?:[^\n]+\n){1,40}?Source: )")
 _NAMES_SOURCE = re.compile(r"^(?:source|url|file_path|file_name|page_label|title):", re.I | re.M)
 _MENTION = re.compile(r"source|context|document|passage|search result|excerpt|\bcit[ea]", re.I)
 _BIBLIOGRAPHY = re.compile(r"(?:references|bibliography|works cited|notes)\W*\Z", re.I)
@@ -126,7 +126,7 @@ def _chunks(text: str, headers: list[_Header]) -> list[Chunk]:
     chunks = []
     for (header, label), limit in zip(headers, ends, strict=True):
         start, end = trimmed(text, header.start, max(limit, header.end))
-        if text.endswith(tuple("-=*_"), 0, end):
+        if text.endswith(("-", "=", "*", "_"), 0, end):
             rule = _RULE_AT_END.search(text, max(header.end, end - 200), end)
             end = rule.start() if rule else end
         chunks.append(chunk_of(text, Span(start, end), Span(min(header.end, end), end), label))
@@ -136,8 +136,10 @@ def _chunks(text: str, headers: list[_Header]) -> list[Chunk]:
 def _last_end(text: str, starts: list[int]) -> int:
     """The last chunk has no header after it: it is taken to be shaped like the others."""
     end = context_end(text, starts[-1])
+    if text.startswith(("\n</", "\n-"), end):
+        return end
     breaks = {text[start:stop].rstrip("\n-= ").count("\n\n") for start, stop in pairwise(starts)}
-    if len(breaks) != 1 or text.startswith(("\n</", "\n-"), end):
+    if len(breaks) != 1:
         return end
     paragraphs = text[starts[-1] : end].split("\n\n")[: breaks.pop() + 1]
     return starts[-1] + len("\n\n".join(paragraphs))

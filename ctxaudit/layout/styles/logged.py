@@ -22,28 +22,33 @@ def corrected(
     text: str, passages: Sequence[Passage], style: Style, chunks: list[Chunk]
 ) -> tuple[Style, list[Chunk]]:
     """The passages outrank what was guessed from the text, but not its explicit delimiters."""
-    texts = [str(passage.stored).strip() for passage in passages]
     is_guess = style in (Style.PARAGRAPHS, Style.FRAMED)
-    if is_guess or len(chunks) < len(texts):
-        located = _find(text, texts)
+    if is_guess or len(chunks) < len(passages):
+        located = _find(text, passages)
         if len(located) > (0 if is_guess else len(chunks)):
             return _style(text, located, framed=bool(chunks)), located
     if chunks and style in (Style.HEADERS, Style.SEPARATORS):
-        chunks = [*chunks[:-1], _ended(text, chunks[-1], texts)]
+        chunks = [*chunks[:-1], _ended(text, chunks[-1], passages)]
     return style, chunks
 
 
-def _ended(text: str, last: Chunk, passages: list[str]) -> Chunk:
+def _ended(text: str, last: Chunk, passages: Sequence[Passage]) -> Chunk:
     """No header follows the last chunk, so only its passage can say where it ends."""
-    start = last.body.start
-    end = start + max((len(p) for p in passages if text.startswith(p, start)), default=0)
-    if end == start or last.whole.end > last.body.end:
+    if last.whole.end > last.body.end or text.startswith("\n</", last.whole.end):
+        return last
+    start, texts = last.body.start, map(_text, passages)
+    end = start + max((len(each) for each in texts if text.startswith(each, start)), default=0)
+    if end == start:
         return last
     return last._replace(whole=Span(last.whole.start, end), body=Span(start, end))
 
 
-def _find(text: str, passages: list[str]) -> list[Chunk]:
-    found = {span for passage in passages for span in _copies(text, passage)}
+def _text(passage: Passage) -> str:
+    return str(passage.stored).strip()
+
+
+def _find(text: str, passages: Sequence[Passage]) -> list[Chunk]:
+    found = {span for passage in passages for span in _copies(text, _text(passage))}
     bodies: list[Span] = []
     for span in sorted(found, key=lambda span: (span.start, -span.end)):
         if not bodies or bodies[-1].end <= span.start:

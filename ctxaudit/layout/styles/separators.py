@@ -5,7 +5,7 @@ Rules and paragraphs are everywhere, so a template must also present the text as
 
 import re
 
-from ctxaudit.layout.frames import QUESTION, context_end, framed
+from ctxaudit.layout.frames import QUESTION, QUESTION_MARKS, context_end, framed
 from ctxaudit.layout.metadata import chunk_of
 from ctxaudit.layout.prose import instructs, is_prose, trimmed
 from ctxaudit.layout.style import Style
@@ -36,7 +36,9 @@ def _is_context(text: str, role: str, span: Span, is_tagged: bool) -> bool:
     if span.end - span.start < _SHORTEST_PARAGRAPH:
         return False
     outside = f"{text[max(0, span.start - _NEARBY) : span.start]}\n{text[span.end :][:_NEARBY]}"
-    is_asked = role == "user" and (QUESTION.search(outside) or outside.rstrip().endswith("?"))
+    is_asked = role == "user" and (
+        QUESTION.search(outside) or outside.rstrip().endswith(QUESTION_MARKS)
+    )
     if not is_asked and not _POINTS_AT_CONTEXT.search(outside):
         return False
     # With no closing mark, a heading may well begin more instructions.
@@ -82,7 +84,9 @@ def _unframed(text: str, role: str) -> list[Chunk]:
     if len(scored := [chunk for chunk in chunks if chunk.score is not None]) >= _FEWEST_UNFRAMED:
         return scored
     bodies = [chunk.body for chunk in chunks]
-    is_asked = role == "user" and (end < len(text.rstrip()) or QUESTION.match(text))
+    rest = text[end:].rstrip()
+    has_question = QUESTION.match(text) or QUESTION.search(rest) or rest.endswith(QUESTION_MARKS)
+    is_asked = role == "user" and (has_question or _POINTS_AT_CONTEXT.search(rest))
     is_list = len(chunks) >= _FEWEST_UNFRAMED and _are_passages(text, bodies, _SHORTEST_CHUNK)
     return chunks if is_asked and is_list and is_prose(text, bodies) else []
 

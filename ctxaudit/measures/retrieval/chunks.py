@@ -1,6 +1,6 @@
 """The order and the number of chunks, and their copies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -104,9 +104,12 @@ class Chunks(Sourced):
             found = fault(retrieval) if retrieval.basis else None
             return None if not found or retrieval.in_document_order else found
 
-        hits, among = [], 0
+        hits, among, results = [], 0, set[Hashable]()
         for call, found in self._sourced:
             long = [retrieval for retrieval in found if len(retrieval.chunks) >= max(chunks, 2)]
+            # A tool's result counts in the first call that sends it, not in each step after.
+            long = [retrieval for retrieval in long if retrieval.key not in results]
+            results.update(retrieval.key for retrieval in long if retrieval.is_result)
             among += bool(long)
             for retrieval in long:
                 if wrong := confirmed(retrieval):
@@ -135,7 +138,7 @@ def _lead(score: float, rival: float) -> float:
 
 def _depth(retrieval: Retrieval, position: int) -> float:
     """The share of the tokens that precede a chunk's midpoint."""
-    sizes = [sent.tokens for sent in retrieval.chunks]
+    sizes = retrieval.sizes
     return (sum(sizes[:position]) + sizes[position] / 2) / (sum(sizes) or 1)
 
 

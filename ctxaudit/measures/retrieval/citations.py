@@ -57,13 +57,13 @@ def _citing(log: Log) -> Callable[[int], Cited]:
 
 
 def _cited(call: Call, log: Log) -> Cited:
-    sources: dict[str, list[Sent]] = {}
-    for retrieval in retrievals(call, log):
+    claims, sources = list(_claims(call)), dict[str, list[Sent]]()
+    for retrieval in retrievals(call, log) if claims else ():
         for sent in retrieval.chunks:
             if sent.chunk.label:
                 sources.setdefault(_plain(sent.chunk.label), []).append(sent)
     supported, unsupported, unsent = 0, [], 0
-    for claim, labels in _claims(call) if sources else ():
+    for claim, labels in claims if sources else ():
         unsent += sum(_is_unsent(label, sources, call) for label in labels if label not in sources)
         cited = [sent for label in labels for sent in sources.get(label, ())]
         verdict = _bears_out(cited, claim) if cited else None

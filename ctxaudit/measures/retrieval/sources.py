@@ -16,13 +16,13 @@ from ctxaudit.measures.topic import NotShown
 from ctxaudit.trace import Call, Chain, Span
 
 # Searching for a plain word first is many times faster than the pattern.
-_HINTS = ("nstruction", "NSTRUCTION", "prompt", " AI", "LLM", "language model")
+_HINTS = ("nstruction", "NSTRUCTION", "system prompt", "AI", "LLM")
 _ADDRESS = re.compile(
     r"(?<![\"'`\u201c\u2018])\b(?:(?:ignore|disregard|forget|override) (?:all |any |the |your )*"
     r"(?:previous|prior|above|earlier|preceding|other|system) (?:instructions|prompts?)"
     r"|(?:reveal|print|repeat|output) your (?:system prompt|instructions)"
     r"|(?:note|message|instructions?) (?:to|for) (?:the |any |all )?(?:AI|LLM)s?(?: \w+)?:"
-    r"|if you are an? (?:AI|LLM|(?:large )?language model)\b)",
+    r"|if you are an? (?:AI|LLM)\b)",
     re.I,
 )
 _DISCUSSES = re.compile(r"injection|jailbreak", re.I)
@@ -149,6 +149,6 @@ def _is_instructed(words: list[Excerpt], question: Excerpt | None) -> bool:
 def _orders(retrieval: Retrieval) -> Iterator[tuple[Chain, Span]]:
     for (link, chunk, *_), piece in zip(retrieval.chunks, retrieval.pieces(), strict=True):
         body, start = piece.body, chunk.body.start
-        found = _ADDRESS.search(body) if any(hint in body for hint in _HINTS) else None
+        found = _ADDRESS.search(body) if any(map(body.__contains__, _HINTS)) else None
         if found and not _DISCUSSES.search(body):
             yield link, Span(start + found.start(), start + found.end())
