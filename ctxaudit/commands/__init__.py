@@ -7,6 +7,7 @@ import typer
 from ctxaudit.commands.count import count
 from ctxaudit.commands.diff import diff
 from ctxaudit.commands.fix import fix
+from ctxaudit.commands.inspect import inspect
 from ctxaudit.commands.models import models
 from ctxaudit.commands.plan import plan
 from ctxaudit.commands.record import record
@@ -24,6 +25,7 @@ app = typer.Typer(
 app.command()(scan)
 app.command()(diff)
 app.command()(fix)
+app.command()(inspect)
 app.command()(count)
 app.command()(whatif)
 app.command()(plan)

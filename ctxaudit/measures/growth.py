@@ -1,0 +1,32 @@
+"""The runs of calls that take the most input."""
+
+from collections.abc import Sequence
+from heapq import nlargest
+from typing import NamedTuple
+
+from ctxaudit.measures.topic import Log
+from ctxaudit.trace import Call, by_session
+
+MIN_CALLS = 3
+
+
+class Thread(NamedTuple):
+    """One session of a prompt, or with no `session`, all of its sessions too short to grow."""
+
+    session: str | None
+    calls: Sequence[Call]
+
+    @property
+    def tokens(self) -> int:
+        return sum(call.input_tokens for call in self.calls)
+
+
+def largest_threads(log: Log, count: int) -> list[Thread]:
+    threads = []
+    for calls in log.prompts.values():
+        served = [call for call in calls if not call.rejected and call.input_tokens]
+        long = {name: run for name, run in by_session(served).items() if len(run) >= MIN_CALLS}
+        threads += [Thread(name, run) for name, run in long.items()]
+        if len(short := [call for call in served if call.session not in long]) >= MIN_CALLS:
+            threads.append(Thread(None, short))
+    return nlargest(count, threads, key=lambda thread: thread.tokens)

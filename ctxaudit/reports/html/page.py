@@ -1,0 +1,59 @@
+"""Fills the page's template, which escapes every value."""
+
+from base64 import b64encode
+from hashlib import sha256
+from importlib.resources import files
+from itertools import islice
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ctxaudit.measures.growth import largest_threads
+from ctxaudit.measures.tool_use import tool_use
+from ctxaudit.reports import diff, figures, wording
+from ctxaudit.reports.caveats import caveats
+from ctxaudit.reports.excerpts import clean, shorten
+from ctxaudit.reports.html.sessions import session
+from ctxaudit.reports.report import Report
+
+# However large the log, the page holds no more than this.
+LIMITS = {"sessions": 6, "tools": 10, "prompts": 8, "findings": 60, "details": 12, "notes": 20}
+LONGEST = 800  # columns of one text
+
+
+def render(report: Report) -> str:
+    scan, log = report.scan, report.result.log
+    css = files(__package__).joinpath("templates", "page.css").read_text("utf-8")
+    threads = largest_threads(log, LIMITS["sessions"])
+    tools = tool_use(log)
+    return (
+        _environment()
+        .get_template("page.html")
+        .render(
+            scan=scan,
+            verbose=report.verbose,
+            css=css,
+            css_hash=b64encode(sha256(css.encode()).digest()).decode(),
+            sources=sorted(map(clean, {call.file for call in log.trace.calls})),
+            titles={each.id: f"“{each.title}”" if each.title else "" for each in scan.prompts},
+            entries=wording.entries(scan, fold=not report.verbose),
+            sessions=[session(thread, log) for thread in threads],
+            tools=[(clean(name), use) for name, use in islice(tools.items(), LIMITS["tools"])],
+            tool_count=len(tools),
+            caveats=caveats(scan, verbose=True),
+        )
+    )
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: shorten(value, LONGEST) if type(value) is str else value,
+    )
+    environment.globals |= {"wording": wording, "diff": diff, "limits": LIMITS}
+    for figure in figures.money, figures.per, figures.percent, figures.plural, figures.tokens:
+        environment.filters[figure.__name__] = figure
+    return environment

@@ -1,0 +1,1 @@
+"""One request as the model gets it."""
