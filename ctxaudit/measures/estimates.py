@@ -14,6 +14,7 @@ from ctxaudit.trace import Call, Gap
 MIN_TOKENS = 100  # in smaller calls, the framing alone makes any estimate look wrong
 MIN_SIZES = 3  # fewer can match length / 4 by chance
 USUAL_SHARE = 0.8
+PLATEAU_SAMPLE = 500
 
 
 class Estimates(Topic):
@@ -84,9 +85,12 @@ class Estimates(Topic):
         """At least that many different calls that stop at one length, near 4 times a round number
         of tokens and over that share from their real count. One more fact: `budget`.
         """
-        if len(self._shown) < calls:
+        # Of one model, or their tokens would vary with the tokenizer.
+        alike = [c for c in self._shown if c.model == self._shown[-1].model and c.messages]
+        sample = alike[:: 1 + len(alike) // PLATEAU_SAMPLE]
+        if not alike or len(alike) < calls or not any(plateaus(sample, self._log)):
             return self._hits([])
-        for budget, level in plateaus([c for c in self._shown if c.messages], self._log):
+        for budget, level in plateaus(alike, self._log):
             hits = [
                 self._hit(call, round(length), round(tokens * call.counted.scale), budget=budget)
                 for call, length, tokens in level

@@ -66,7 +66,7 @@ def fit(call: Call, log: Log) -> Fit | None:
         limit = said.output or limit
     elif (call.model, call.host, window) in log.derived(_disproved):
         window = None
-    elif not _is_sized(call):
+    elif not size or not _is_sized(call):
         return None
     if not window:
         return None
@@ -82,10 +82,10 @@ def window_use(call: Call, log: Log) -> float | None:
 def _is_sized(call: Call) -> bool:
     """Whether `input_tokens` is what stood in the window at one time."""
     if not call.usage:
-        return call.input_tokens > 0 and not call.options.server_edits
+        return not call.options.server_edits
     # A provider that runs tools itself may log the sum of its steps.
     has_run_tools = call.tools.tally.unseen and call.counted.unseen_tail > call.own_tokens
-    return call.input_tokens > 0 and (bool(call.usage.context) or not has_run_tools)
+    return bool(call.usage.context) or not has_run_tools
 
 
 def _disproved(log: Log) -> set[tuple[str, str, int]]:

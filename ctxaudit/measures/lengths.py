@@ -79,8 +79,7 @@ def plateaus(
 def _could_be_trimmed(calls: Sequence[Call]) -> bool:
     """Not where fixed text sets their length, or a fixed number of chunks of one size."""
     first, last = calls[0], calls[-1]
-    fixed = last.system.shared_with(first.system).tokens
-    fixed += last.messages.shared_with(first.messages).tokens
+    fixed = last.system.tokens + last.messages.shared_with(first.messages).tokens
     is_varied = 2 * fixed < last.system.tokens + last.messages.tokens
     return is_varied and not any(call.zones.retrieved for call in calls)
 

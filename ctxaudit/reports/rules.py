@@ -1,12 +1,14 @@
 """A rule, described for people and for programs."""
 
 import json
+import re
 import textwrap
 from typing import Any
 
 from jinja2 import nodes
 
 from ctxaudit.audit import Rule
+from ctxaudit.audit.language import FILTERS
 
 
 def rule_data(rule: Rule) -> dict[str, Any]:
@@ -18,7 +20,7 @@ def rule_data(rule: Rule) -> dict[str, Any]:
         "summary": rule.summary.strip(),
         "why": " ".join(rule.why.split()),
         "example": rule.example.rstrip(),
-        "fix": " ".join(_outline(rule.fix.tree, rule).split()),
+        "fix": re.sub(r" (?=[.,](\s|$)|\[,)", "", " ".join(_outline(rule.fix.tree, rule).split())),
         "params": dict(rule.params),
         "remedy": rule.change.name if rule.change else None,
         "silences": list(rule.silences),
@@ -65,6 +67,10 @@ def _outline(node: nodes.Node, rule: Rule) -> str:
             return choice(node.body, *(other.body for other in node.elif_), node.else_)
         case nodes.CondExpr():
             return choice([node.expr1], [node.expr2] if node.expr2 else []).strip()
+        case nodes.Filter(node=nodes.Name(name=name), args=[]) if node.name in FILTERS and type(
+            rule.params.get(name)
+        ) in (int, float):
+            return FILTERS[node.name](rule.params[name])
         case nodes.Filter(name="plural", args=[noun, *_]) if node.node:
             return f"{joined([node.node, nodes.Const(' '), noun])}s"
         case nodes.Expr():

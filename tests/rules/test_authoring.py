@@ -197,7 +197,7 @@ for: session
 params: {min_tools: 8, min_unused_tokens: 1000}
 when:
   warning: tools.loaded >= min_tools and tools.unused_tokens >= min_unused_tokens
-message: "{{ tools.unused | length }} of {{ tools.loaded }} tools are never used."
+message: "{{ tools.unused.worst.count }} of {{ tools.loaded }} tools are never used."
 why: ...
 fix: ...
 remedy: {change: defer-tools}

@@ -278,6 +278,19 @@ def test_fixed_text_of_a_round_length_is_no_budget(raised):
     assert raised(records) == []
 
 
+def test_history_trimmed_to_a_round_length(raised):
+    def filled(seed):
+        text = Writer(seed).prose(2500)[: 7990 - 9 * seed] if seed % 2 else JAPANESE[seed:] * 200
+        return [
+            *user(text[:4000]),
+            message("assistant", text[4000 : 7980 - seed]),
+            *user(f"{seed}?"),
+        ]
+
+    (finding,) = raised([openai(n, messages=filled(n)) | {"prompt_id": "a"} for n in range(6)])
+    assert "level off at about 8,000 characters" in finding["message"]
+
+
 def test_claude_counted_with_tiktoken(raised):
     count, texts = rivals()["o200k_base"], [Writer(n).prose(400 + 100 * n) for n in range(3)]
     records = [
