@@ -15,6 +15,7 @@ from ctxaudit.audit.score import Score, score
 from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings, Suppression
 from ctxaudit.measures import Log
+from ctxaudit.measures.gauges import distributions
 from ctxaudit.replay import Bill, Replay
 from ctxaudit.trace import Trace, Zones
 
@@ -51,6 +52,10 @@ class Result:
             if not call.rejected:
                 totals = list(map(int.__add__, totals, call.zones))
         return Zones(*totals)
+
+    @cached_property
+    def gauges(self) -> dict[str, dict[str, float]]:
+        return distributions(self.log)
 
     @cached_property
     def notes(self) -> list[str]:

@@ -55,7 +55,7 @@ def describe(result: audit.Result, settings: Settings) -> model.Scan:
         gates=(),
         comparison=None,
         prompts=tuple(sorted(prompts, key=lambda p: (-(p.totals.cost_usd or 0), p.id))),
-        gauges=getattr(result, "gauges", {}),
+        gauges=result.gauges,
         counting=_counting(result),
         price_date=str(settings.price_date or _last_day(trace.calls)),
         hit_rates=model.HitRates(*result.cache_agreement) if result.cache_agreement else None,

@@ -1,0 +1,43 @@
+"""The per-call gauges, as distributions over a log."""
+
+from collections.abc import Callable
+
+from ctxaudit.measures.cache import reuse_of
+from ctxaudit.measures.cuts import compaction_ratio
+from ctxaudit.measures.fit import window_use
+from ctxaudit.measures.history import history_share
+from ctxaudit.measures.retrieval.citations import supported_share
+from ctxaudit.measures.retrieval.supply import metadata_share, retrieved_share, sent_share
+from ctxaudit.measures.topic import Log
+from ctxaudit.trace import Call
+
+
+def _read_share(call: Call, log: Log) -> float | None:
+    reuse = reuse_of(call, log)
+    return reuse.read / reuse.readable if reuse else None
+
+
+# Each is None for a call that it does not apply to.
+GAUGES: dict[str, Callable[[Call, Log], float | None]] = {
+    "window_use": window_use,
+    "history_share": lambda call, _: history_share(call),
+    "cache_read_share": _read_share,
+    "retrieved_share": retrieved_share,
+    "chunks_sent_share": sent_share,
+    "metadata_share": metadata_share,
+    "supported_citations": supported_share,
+    "compaction_ratio": lambda call, log: compaction_ratio(call, log.previous(call)),
+}
+_POINTS = {"min": 0.0, "median": 0.5, "p90": 0.9, "max": 1.0}
+
+
+def distributions(log: Log) -> dict[str, dict[str, float]]:
+    """For each gauge that applies to any call: how many, and their spread."""
+    found = {}
+    for name, gauge in GAUGES.items():
+        readings = (gauge(call, log) for call in log.trace.calls)
+        if values := sorted(value for value in readings if value is not None):
+            last = len(values) - 1
+            spread = {point: round(values[round(at * last)], 4) for point, at in _POINTS.items()}
+            found[name] = {"calls": len(values), **spread}
+    return found
