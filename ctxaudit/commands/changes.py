@@ -57,4 +57,5 @@ def chosen(context: Context) -> "Choices":
     from ctxaudit.planning.choices import Choices
 
     given = {field.name: context.params[field.name] for field in fields(Choices)}
-    return Choices(**given | {"model": tuple(dict.fromkeys(given["model"] or ()))})
+    given["model"] = tuple(dict.fromkeys(given["model"] or ()))
+    return Choices(**given)

@@ -36,7 +36,7 @@ def plan(
     from ctxaudit import config as configuration
     from ctxaudit.planning import plans
     from ctxaudit.reports import style
-    from ctxaudit.reports.plan import plan_data, plan_text
+    from ctxaudit.reports.planning.plan import plan_data, plan_text
 
     scenario, catalog = plans.load_scenario(path, configuration.load(config))
     scenario = replace(scenario, calls_per_day=calls_per_day or scenario.calls_per_day)

@@ -39,7 +39,7 @@ def whatif(
     from ctxaudit.catalog import Catalog
     from ctxaudit.planning.whatif import whatif as replay
     from ctxaudit.reports import style
-    from ctxaudit.reports.whatif import whatif_data, whatif_text
+    from ctxaudit.reports.planning.whatif import whatif_data, whatif_text
 
     settings = configuration.load(
         config,

@@ -59,7 +59,8 @@ class Choices:
     def variants(self, catalog: Catalog) -> list[Variant]:
         """One for each model. Raises `UsageError` for a value that makes no sense."""
         for name in filter(None, (*self.model, self.summary_model)):
-            _check_model(name, catalog)
+            if complaint := unknown_model(name, catalog):
+                raise UsageError(complaint)
         variant = Variant(tuple(self._edits()), caching=self.cache != "off")
         self._check(variant)
         if self.cache == "best":
@@ -152,8 +153,3 @@ def unknown_model(name: str, catalog: Catalog) -> str | None:
         f"unknown model {name!r}.{did_you_mean(name, catalog.names())}\n"
         f"To describe it, add to ctxaudit.yaml:\n\n{catalog.describe_hint(name)}"
     )
-
-
-def _check_model(name: str, catalog: Catalog) -> None:
-    if complaint := unknown_model(name, catalog):
-        raise UsageError(complaint)

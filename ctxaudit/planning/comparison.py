@@ -42,10 +42,10 @@ def compare(
 
 def _alternative(before: Outcome, run: Run, variant: Variant, choices: Choices) -> Alternative:
     outcome = before if variant == before.variant else run(variant)
-    if optional := [each for each in outcome.effects if each.optional]:
+    if any(each.optional for each in outcome.effects):
         # Each paid in a replay of one prompt, which is not yet a saving on the whole bill.
         plain = run(variant.without(each for each in variant.edits if each.optional))
-        outcome = plain if optional and (outcome.saving_over(plain) or 0) < 0 else outcome
+        outcome = plain if (outcome.saving_over(plain) or 0) < 0 else outcome
     steps = cheapest(outcome, run, choices) if choices.best else None
     outcome = steps[-1].outcome if steps else outcome
     cost, saving = outcome.cost_beside(before), outcome.saving_over(before)
@@ -88,4 +88,4 @@ def _assumptions(before: Outcome, after: Outcome) -> Iterator[str]:
     for unpriced in sorted(after.unpriced - before.unpriced):
         yield f"No price{tier} is known for {unpriced}, so that cost is unknown."
     for unpriced in sorted(before.unpriced):
-        yield f"No price is known for {unpriced}: its calls are in no cost."
+        yield f"No price is known for {unpriced}: its calls are left out of the costs."

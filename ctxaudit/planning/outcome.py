@@ -61,6 +61,10 @@ class Outcome:
                 premium += written.cost(rates) - tokens.write * rates.input
         return CacheMoney(saved, premium)
 
+    def per_call(self, cost: int | None) -> float | None:
+        """The application's calls bear the cost of those that a change adds."""
+        return None if cost is None else cost / len(self.own_calls)
+
     def cost_beside(self, other: "Outcome") -> int | None:
         """Unknown where it leaves out calls that the other prices: that would pass for a saving."""
         return self.bill.cost if self.unpriced <= other.unpriced else None

@@ -8,6 +8,7 @@ from ctxaudit.planning.choices import Choices, cache_edits
 from ctxaudit.planning.outcome import Outcome, Run
 from ctxaudit.planning.variant import Edit, edit
 
+REPEATS = "drop-duplicate-chunks", "drop-repeats"
 # The cheapest history is none at all, so fewer turns are tried only while calls overflow.
 TURNS_KEPT = 5, 2, 1
 # The share of the bill that a step must save: more, where it loses something.
@@ -37,7 +38,7 @@ def cheapest(start: Outcome, run: Run, choices: Choices) -> list[Step]:
 
     def take_safe() -> None:
         variant = latest().variant
-        offered = [replace(edit("drop-repeats", "drop-repeats"), optional=True)]
+        offered = [replace(edit(name, name), optional=True) for name in REPEATS]
         offered += cache_edits(variant) if variant.caching else []
         for each in offered:
             if not variant.has(each.name):

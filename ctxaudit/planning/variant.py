@@ -60,11 +60,13 @@ class Effect(NamedTuple):
 
 
 class Changed(NamedTuple):
-    calls: list[Call]  # in order; an added call comes just before the one that it serves
+    calls: Sequence[Call]  # in order; an added call comes just before the one that it serves
     effects: dict[Edit, Effect]  # in the order of making; without optional edits that never paid
 
 
 def apply(variant: Variant, calls: Sequence[Call], editor: Editor) -> Changed:
+    if not variant.edits:
+        return Changed(calls, {})
     edits = sorted(variant.edits, key=_order)
     effects: dict[Edit, list[Effect]] = defaultdict(list)
     placed: list[tuple[int, Call]] = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from ctxaudit.audit.notes import notes
@@ -14,7 +15,7 @@ from ctxaudit.measures.fit import fit, is_refused
 from ctxaudit.planning.choices import Choices
 from ctxaudit.planning.comparison import Comparison, compare
 from ctxaudit.planning.outcome import Outcome
-from ctxaudit.planning.variant import Variant, apply
+from ctxaudit.planning.variant import REPRICINGS, Changed, Variant, apply
 from ctxaudit.replay import Replay, Tokens, simulate
 from ctxaudit.trace import HALF_HOUR, Call, Gap, Trace
 
@@ -38,17 +39,25 @@ def whatif(trace: Trace, choices: Choices, catalog: Catalog) -> WhatIf:
     replay = Replay(trace, catalog)
     run, projection = _Replayer(replay).run, project(trace, catalog.settings.calls_per_day)
     comparison = compare(run(Variant()), run, choices, projection, list(notes(replay)))
-    caveats = dict.fromkeys(_caveats(comparison))
-    return WhatIf(trace, replace(comparison, notes=[*caveats, *comparison.notes]), _graded(replay))
+    caveats = [*_caveats(comparison), *comparison.notes]
+    return WhatIf(trace, replace(comparison, notes=caveats), _graded(replay))
 
 
 class _Replayer:
     def __init__(self, replay: Replay) -> None:
         self._replay, self._log = replay, Log(replay)
+        # A search makes many runs on one model, and counting again is the slow part of each.
+        self._moved = lru_cache(1)(lambda edits: self._apply(Variant(edits), replay.trace.calls))
+
+    def _apply(self, variant: Variant, calls: Sequence[Call]) -> Changed:
+        return apply(variant, calls, Editor(self._replay.catalog, self._replay.trace.tokenizer))
 
     def run(self, variant: Variant) -> Outcome:
         replay, catalog = self._replay, self._replay.catalog
-        calls, effects = apply(variant, replay.trace.calls, Editor(catalog, replay.trace.tokenizer))
+        first = tuple(each for each in variant.edits if each.name in REPRICINGS)
+        moved = self._moved(first)
+        calls, effects = self._apply(variant.without(first), moved.calls)
+        effects = moved.effects | effects
         tokens = replay.billed
         if variant != Variant():
             simulated = simulate(calls, catalog, caching=variant.caching)
@@ -112,20 +121,25 @@ def _graded(replay: Replay) -> Graded | None:
 
 def _caveats(comparison: Comparison) -> Iterator[str]:
     before, catalog = comparison.before, comparison.before.catalog
+    afters = [each.outcome for each in comparison.alternatives if each.outcome is not before]
     shown = [call for call in before.calls if Gap.PROMPT not in call.gaps]
-    for after in (each.outcome for each in comparison.alternatives if each.outcome is not before):
-        if blind := len(before.calls) - len(shown):
-            yield (
-                f"The log has usage and no prompt for {blind:,} of {len(before.calls):,} calls."
-                " They can only be repriced: their tokens and cache hits stay as logged."
-            )
-        if not (name := after.variant.model) or not shown:
-            continue
-        moved = (call for call in after.own_calls if call.model == name)
-        methods = {c.counted.method for c in moved if not c.counted.exact} - {"none"}
-        how = f"estimated again ({', '.join(sorted(methods))})" if methods else "counted again"
-        yield f"For {name}, prompts are {how} and replies are taken to say the same."
-        new = cache_family(catalog.model(name))
-        logged = {cache_family(catalog.of(call)) for call in shown if call.usage}
-        if new and after.variant.caching and logged - {new}:
-            yield f"The cache of {name} is simulated from cold; the logged hits do not carry over."
+    if afters and (blind := len(before.calls) - len(shown)):
+        yield (
+            f"The log has usage and no prompt for {blind:,} of {len(before.calls):,} calls."
+            " They can only be repriced, with the token counts and cache hits that were logged."
+        )
+    switched = {after.variant.model: after for after in afters if after.variant.model and shown}
+    if not switched:
+        return
+    estimated = [
+        name
+        for name, after in switched.items()
+        if not all(after.own_calls[call.number].counted.exact for call in shown)
+    ]
+    how = f" (an estimate for {', '.join(estimated)})" if estimated else ""
+    yield f"Prompts are counted again{how}, and replies are taken to say the same."
+    logged = {cache_family(catalog.of(call)) for call in shown if call.usage}
+    families = {name: cache_family(catalog.model(name)) for name in switched}
+    unlike = [name for name, family in families.items() if family and logged - {family}]
+    if unlike and afters[0].variant.caching:
+        yield f"Logged hits do not carry over to {', '.join(unlike)}: its cache is simulated."

@@ -20,7 +20,7 @@ class Hardware:
         )
 
     def prefill_seconds(self, tokens: int) -> float:
-        """With nothing cached. The weights' part grows with the length, attention's as its square."""
+        """With nothing cached. Attention's part grows as the square of the length."""
         weights = 2 * self.billion_parameters * 1e9 * tokens
         attention = 2 * self.layers * self.width * tokens**2
         return (weights + attention) / (self.tflops * 1e12)

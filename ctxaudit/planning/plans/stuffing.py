@@ -9,7 +9,7 @@ from ctxaudit.planning.plans.budget import budget
 from ctxaudit.planning.plans.scenario import Retrieval, Scenario
 from ctxaudit.planning.plans.traffic import Traffic
 
-STEP = 100  # tokens: how finely the break-even is found
+CORPUS_SIZES = range(0, 10_000_001, 100)  # among which the break-even is looked for
 
 
 @dataclass(frozen=True)
@@ -18,20 +18,18 @@ class Stuffing:
 
     retrieval_cost: int  # the index included
     stuffing_cost: int | None  # of the scenario's corpus, if it gives one
-    largest_corpus: int  # that fits the window
-    break_even: int | None  # the corpus from which retrieval costs less; None if none that fits
+    largest_corpus: int | None  # that fits the window on every call
+    break_even: int | None  # the corpus from which retrieval costs less; None if it never does
 
 
 def stuffing(scenario: Scenario, retrieving: Outcome) -> Stuffing | None:
-    """None without retrieval, a price or a window."""
+    """None without retrieval or a price."""
     retrieval, catalog = scenario.retrieval, retrieving.catalog
     if not retrieval.chunks or retrieving.unpriced:
         return None
     bare = replace(scenario, retrieval=Retrieval())
     empty = Traffic(bare, catalog)
     free = budget(empty.run(retrieving.variant), bare).fullest.free
-    if free is None:
-        return None
 
     def monthly(outcome: Outcome) -> int:
         return empty.projection.of(outcome.bill.cost) or 0
@@ -40,7 +38,6 @@ def stuffing(scenario: Scenario, retrieving: Outcome) -> Stuffing | None:
         return monthly(Traffic(bare, catalog, tokens).run(retrieving.variant))
 
     cost = monthly(retrieving) + round(retrieval.index_usd_per_month * PICODOLLARS)
-    sizes = range(0, free + 1, STEP)
-    found = bisect_left(sizes, cost, key=stuffed)
+    found = bisect_left(CORPUS_SIZES, cost, key=stuffed)
     whole = stuffed(retrieval.corpus_tokens) if retrieval.corpus_tokens else None
-    return Stuffing(cost, whole, max(0, free), sizes[found] if found < len(sizes) else None)
+    return Stuffing(cost, whole, free and max(0, free), next(iter(CORPUS_SIZES[found:]), None))

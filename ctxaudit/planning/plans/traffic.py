@@ -55,9 +55,6 @@ class Traffic:
 
 
 def _mixed(cold: Tokens, warm: Tokens, rate: float) -> Tokens:
-    def mix(field: str) -> int:
-        return int(round((1 - rate) * getattr(cold, field) + rate * getattr(warm, field)))
-
-    read = mix("read")
-    write = min(mix("write"), cold.input - read)
-    return Tokens(cold.input, cold.output, read, write, min(write, mix("long_write")))
+    mixed = Tokens(*(round(a + rate * (b - a)) for a, b in zip(cold, warm, strict=True)))
+    write = min(mixed.write, mixed.input - mixed.read)  # both may have been rounded up
+    return mixed._replace(write=write, long_write=min(write, mixed.long_write), source=-1)

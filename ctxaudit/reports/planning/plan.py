@@ -11,19 +11,21 @@ from ctxaudit.planning.outcome import Outcome
 from ctxaudit.planning.plans import Plan
 from ctxaudit.planning.plans.budget import Budget, Line
 from ctxaudit.replay import dollars
-from ctxaudit.reports import comparison as compared
-from ctxaudit.reports.budget import chart, moment
-from ctxaudit.reports.comparison import Cell, bullets, difference, heading, paragraph, table
 from ctxaudit.reports.excerpts import clean
 from ctxaudit.reports.figures import UNKNOWN, money, percent, plural, tokens
 from ctxaudit.reports.model import SCHEMA_VERSION
+from ctxaudit.reports.planning.bills import bills
+from ctxaudit.reports.planning.blocks import Cell, bullets, difference, heading, paragraph, table
+from ctxaudit.reports.planning.chart import chart, moment
+from ctxaudit.reports.planning.data import comparison_data
+from ctxaudit.reports.planning.reasons import explanations, verdicts
 
 
 def plan_data(plan: Plan) -> dict[str, Any]:
     budget, stuffing, hardware = plan.budget, plan.stuffing, plan.scenario.hardware
     return {
         "schema_version": SCHEMA_VERSION,
-        **compared.comparison_data(plan.comparison, sessions=1),
+        **comparison_data(plan.comparison, sessions=1),
         "budget": {
             "window": budget.window,
             "reserved_tokens": budget.reserved,
@@ -79,11 +81,10 @@ def plan_text(plan: Plan) -> Iterator[RenderableType]:
     shape = f"{plural(scenario.turns, 'turn')}{steps} a conversation"
     yield Text(f"{model}, {shape}, {comparison.projection.basis}\n", "dim")
     yield from _summary(plan)
-    if not unchanged:
-        yield from compared.verdicts(comparison)
     yield from chart(plan.budget)
     yield heading("The bill")
-    yield from list(compared.bills(comparison, "a conversation", unchanged=unchanged))[1:]
+    yield from bills(comparison, "a conversation", unchanged=unchanged)
+    yield from () if unchanged else map(paragraph, verdicts(comparison))
     saved, premium = (
         money(dollars((comparison.projection.of(amount) or 0) / MONTH_DAYS))
         for amount in plan.outcome.cache_money
@@ -91,7 +92,7 @@ def plan_text(plan: Plan) -> Iterator[RenderableType]:
     if any(plan.outcome.cache_money):
         less = f", less {premium} for writes" if plan.outcome.cache_money.premium else ""
         yield paragraph(f"Cache reads save {saved} a day{less}.")
-    yield from compared.explanations(comparison)
+    yield from explanations(comparison)
     yield from _strategies(plan)
     yield from _stuffing(plan)
     yield from _hardware(plan)
@@ -146,17 +147,17 @@ def _stuffing(plan: Plan) -> Iterator[RenderableType]:
     found, corpus = plan.stuffing, plan.scenario.retrieval.corpus_tokens
     if not found:
         return
-    most = tokens(found.largest_corpus)
-    words = f"Sending the whole corpus costs less for as long as it fits: up to {most} tokens."
+    words = "Sending a whole corpus costs less than retrieving from it, at any size."
     if found.break_even is not None:
-        words = f"Retrieval costs less from a corpus of {tokens(found.break_even)} tokens."
-        words += f" The window has room for {most}."
+        words = f"Retrieval costs less once the corpus reaches {tokens(found.break_even)} tokens."
     if corpus:
-        misfit = ", if it fitted" if corpus > found.largest_corpus else ""
         words += (
             f" Sending all {tokens(corpus)} would cost {money(dollars(found.stuffing_cost))} a"
-            f" month{misfit}, against {money(dollars(found.retrieval_cost))} with the index."
+            f" month, against {money(dollars(found.retrieval_cost))} for retrieval and its index."
         )
+    if (room := found.largest_corpus) is not None:
+        size = f"a corpus of {tokens(room)}" if room else "no corpus"
+        words += f" The fullest call has room for {size}."
     yield heading("Retrieval or stuffing")
     yield paragraph(words)
 

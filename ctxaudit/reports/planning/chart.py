@@ -7,8 +7,8 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from ctxaudit.planning.plans.budget import Budget, Line
-from ctxaudit.reports.comparison import Cell, heading, paragraph, table
 from ctxaudit.reports.figures import tokens
+from ctxaudit.reports.planning.blocks import Cell, heading, paragraph, table
 from ctxaudit.reports.style import ZONE_COLOURS
 
 BAR = 36
@@ -51,10 +51,10 @@ def chart(budget: Budget) -> Iterator[RenderableType]:
     ]
     held = f"{tokens(budget.reserved)} for the reply, a margin of {tokens(budget.margin)}"
     yield heading(f"A window of {tokens(window)}: {held}" if window else "The prompt")
-    yield table(["", "", *columns], rows)
+    yield table(["", "", *columns], rows, labels=2)
     present = [zone for zone in _MARKS if any(_sizes(line, budget)[zone] for line in budget.lines)]
-    keys = [Text.assemble(_marks(zone, 1), "\xa0", zone.removeprefix("tool_")) for zone in present]
-    yield paragraph(Text("  ").join([*keys, *[Text("│\xa0window")] * bool(drawn)]))
+    keys = [Text.assemble(_marks(zone, 1), " ", zone.removeprefix("tool_")) for zone in present]
+    yield paragraph(Text("  ").join([*keys, *[Text("│ window")] * bool(drawn)]))
     if "Room" in columns:
         yield paragraph(Text("Room is what is left for retrieval, and Chunks how many fit.", "dim"))
 
@@ -80,8 +80,6 @@ def _bar(sizes: dict[str, int], scale: float, window: int | None) -> Text:
         edge = round(window * scale)
         bar = Text.assemble(bar[:edge], "│", bar[edge:])
         bar.stylize("red", edge + 1)
-    # A table would strip the spaces, and push the bar to the right.
-    bar.plain = bar.plain.replace(" ", "\xa0")
     return bar
 
 

@@ -9,9 +9,12 @@ from rich.text import Text
 
 from ctxaudit.planning.whatif import WhatIf
 from ctxaudit.replay import dollars
-from ctxaudit.reports import comparison as compared
 from ctxaudit.reports.figures import money, plural
 from ctxaudit.reports.model import SCHEMA_VERSION
+from ctxaudit.reports.planning.bills import bills
+from ctxaudit.reports.planning.blocks import bullets, heading, paragraph
+from ctxaudit.reports.planning.data import comparison_data
+from ctxaudit.reports.planning.reasons import explanations, verdicts
 
 SKIPS_SHOWN = 5
 
@@ -20,7 +23,7 @@ def whatif_data(result: WhatIf) -> dict[str, Any]:
     graded = result.graded
     return {
         "schema_version": SCHEMA_VERSION,
-        **compared.comparison_data(result.comparison, _sessions(result)),
+        **comparison_data(result.comparison, _sessions(result)),
         "graded": graded
         and {
             "answers": graded.answers,
@@ -43,24 +46,25 @@ def whatif_text(result: WhatIf) -> Iterator[RenderableType]:
     if unchanged:
         yield "Nothing is changed. Try --best, or see --help for the changes."
     else:
-        yield from compared.verdicts(comparison)
-    yield from compared.bills(comparison, "the log", unchanged=unchanged)
-    yield from compared.explanations(comparison)
+        yield from verdicts(comparison)
+    yield ""
+    yield from bills(comparison, "the log", unchanged=unchanged)
+    yield from explanations(comparison)
     if graded := result.graded:
         cost = money(dollars(graded.cost_per_correct))
         each = f": {cost} for each" if graded.correct else ""
-        yield compared.heading("Correct answers, as logged")
-        yield compared.paragraph(
+        yield heading("Correct answers, as logged")
+        yield paragraph(
             f"{graded.correct:,} of {graded.answers:,}{each}."
             " A replay cannot tell how a change would move this."
         )
     volume = f"A month is projected from {projection.basis}."
     if projection.unit != "month":
         volume = f"As {projection.basis}, give --calls-per-day to see a month."
-    yield from compared.bullets("Notes", [*comparison.notes, volume])
+    yield from bullets("Notes", [*comparison.notes, volume])
     listed = [f"{skip.file}:{skip.line}: {skip.reason}" for skip in skipped[:SKIPS_SHOWN]]
     more = [f"and {len(skipped) - SKIPS_SHOWN:,} more"] * (len(skipped) > SKIPS_SHOWN)
-    yield from compared.bullets("Skipped", listed + more)
+    yield from bullets("Skipped", listed + more)
 
 
 def _sessions(result: WhatIf) -> int:

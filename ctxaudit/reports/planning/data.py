@@ -1,0 +1,54 @@
+"""Before and after, as JSON."""
+
+from typing import Any
+
+from ctxaudit.planning.comparison import Alternative, Comparison, assumed_ratio
+from ctxaudit.replay import dollars
+from ctxaudit.reports.data import totals_data
+
+
+def comparison_data(comparison: Comparison, sessions: int) -> dict[str, Any]:
+    before, projection = comparison.before, comparison.projection
+    unchanged = Alternative(before, before.bill.cost, before.saving_over(before), None, None)
+    everything = [unchanged, *comparison.alternatives]
+    outcomes = [_outcome_data(each, comparison, sessions) for each in everything]
+    return {
+        "before": outcomes[0]["totals"],
+        "after": outcomes[1]["totals"],
+        "projection": {"unit": projection.unit, "basis": projection.basis},
+        "outcomes": outcomes,
+    }
+
+
+def _outcome_data(each: Alternative, comparison: Comparison, sessions: int) -> dict[str, Any]:
+    outcome, projected = each.outcome, comparison.projection.of
+    saved, premium = outcome.cache_money if each.cost is not None else (None, None)
+    steps = [{"change": s.edit.label, "saving_usd": dollars(s.saving)} for s in each.steps or ()]
+    return {
+        "model": outcome.variant.model,
+        "totals": totals_data(outcome.bill, sessions, each.saving)
+        | {"cost_usd": dollars(each.cost)},
+        "hit_rate": outcome.bill.hit_rate,
+        "cost_per_call_usd": dollars(outcome.per_call(each.cost)),
+        "projected_cost_usd": dollars(projected(each.cost)),
+        "projected_saving_usd": dollars(projected(each.saving)),
+        "cache_read_saving_usd": dollars(saved),
+        "cache_write_premium_usd": dollars(premium),
+        "overflowing_calls": outcome.overflows,
+        "added_cost_usd": dollars(outcome.added_cost),
+        "added_return": each.payback,
+        "unpriced_models": sorted(outcome.unpriced),
+        "changes": [
+            {
+                "option": edit.label,
+                "change": edit.name,
+                "changed_calls": effect.changed,
+                "added_calls": effect.added,
+                "removed_tokens": effect.removed,
+                "assumed_ratio": assumed_ratio(edit),
+                "loses": edit.remedy.change.loses,
+            }
+            for edit, effect in outcome.effects.items()
+        ],
+        "steps": None if each.steps is None else steps,
+    }

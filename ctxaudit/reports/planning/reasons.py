@@ -1,0 +1,124 @@
+"""Before and after, in words."""
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from ctxaudit.planning.comparison import Alternative, Comparison, assumed_ratio
+from ctxaudit.planning.outcome import Outcome
+from ctxaudit.planning.variant import Edit
+from ctxaudit.replay import dollars
+from ctxaudit.reports.excerpts import clean
+from ctxaudit.reports.figures import UNKNOWN, money, per, percent, plural, tokens
+from ctxaudit.reports.planning.bills import title
+from ctxaudit.reports.planning.blocks import heading, paragraph, table
+from ctxaudit.reports.style import hanging
+
+
+def verdicts(comparison: Comparison) -> Iterator[Text]:
+    for each in comparison.alternatives:
+        name = f"{title(each, comparison)}: " if comparison.alternatives[1:] else ""
+        yield Text.assemble(name, _verdict(each, comparison))
+
+
+def _verdict(each: Alternative, comparison: Comparison) -> Text:
+    before, after, projection = comparison.before, each.outcome, comparison.projection
+    if each.saving is None:
+        verdict = Text(f"The saving is {UNKNOWN}: a price is missing.", "bold")
+    elif each.saving == 0:
+        verdict = Text("The bill does not change.", "bold")
+    else:
+        amount = f"{money(dollars(projection.of(abs(each.saving))))} {per(projection.unit)}"
+        share = f" ({percent(abs(each.saving) / before.bill.cost)})" if before.bill.cost else ""
+        words, colour = ("Saves", "green") if each.saving > 0 else ("Adds", "red")
+        verdict = Text(f"{words} {amount}{share}.", f"bold {colour}")
+    if after.overflows and after.overflows != before.overflows:
+        still = "still " if after.overflows < (before.overflows or 0) else ""
+        verdict.append(f" {plural(after.overflows, 'call')} would {still}overflow.", "red")
+    return verdict
+
+
+def explanations(comparison: Comparison) -> Iterator[RenderableType]:
+    """What each alternative changes and throws away, and how its bill comes about."""
+    several, described = len(comparison.alternatives) > 1, set[str]()
+    for each in comparison.alternatives:
+        on = f", on {title(each, comparison)}" if several else ""
+        if each.steps is not None:
+            yield heading(f"The cheapest plan that was found{on}")
+            yield _steps(each, comparison)
+        effects = [e for e in each.outcome.effects if not (several and e.name == "switch-model")]
+        if effects:
+            yield heading(f"Changes{on}")
+        for edit in effects:
+            yield paragraph(Text(clean(edit.label), "cyan"))
+            yield hanging("    ", _effect(edit, each.outcome, briefly=edit.label in described))
+            described.add(edit.label)
+        if each.outcome.bill.calls > len(each.outcome.own_calls):
+            yield paragraph(_added(each))
+        if (each.saving or 0) < 0 and each.outcome.bill.input < comparison.before.bill.input:
+            yield heading(f"Why fewer tokens cost more{on}")
+            yield paragraph(" ".join(_reasons(comparison.before, each.outcome)))
+
+
+def _steps(each: Alternative, comparison: Comparison) -> RenderableType:
+    if not each.steps:
+        return paragraph("No safe change, history setting or lifetime does better.")
+    projected, unit = comparison.projection.of, per(comparison.projection.unit)
+    rows = [
+        [
+            f"{number}. {step.edit.label}",
+            money(dollars(projected(step.saving))),
+            money(dollars(projected(step.outcome.cost_beside(comparison.before)))),
+            tokens(step.outcome.overflows),
+            "lossy" if step.edit.remedy.change.loses else "safe",
+        ]
+        for number, step in enumerate(each.steps, 1)
+    ]
+    return table(["Step", f"Saves {unit}", "Leaves", "Overflows", ""], rows)
+
+
+def _effect(edit: Edit, outcome: Outcome, *, briefly: bool) -> Text:
+    effect, change = outcome.effects[edit], edit.remedy.change
+    if not effect.changed:
+        return Text("It changes no call.")
+    words = [(change.apply.__doc__ or "").splitlines()[0]]
+    size = f"{tokens(abs(effect.removed))} {'fewer' if effect.removed > 0 else 'more'} input tokens"
+    words.append(f"{plural(effect.changed, 'call')}{f', {size}' * bool(effect.removed)}.")
+    if briefly:
+        return Text(words[-1])
+    if ratio := assumed_ratio(edit):
+        words.append(f"Text is assumed to shrink {ratio:g} to 1.")
+    return Text.assemble(" ".join(words), (f" {change.loses}" if change.loses else "", "yellow"))
+
+
+def _added(each: Alternative) -> str:
+    added = [call for call in each.outcome.calls if call.number < 0]
+    models = clean(", ".join(sorted({call.model for call in added})))
+    words = f"Added: {plural(len(added), 'call')} to {models}"
+    cost = each.outcome.added_cost
+    words += "." if cost is None else f", for {money(dollars(cost))}."
+    if each.payback is not None:
+        words += f" Each $1 of that saves {money(round(each.payback, 2))} elsewhere."
+    return words
+
+
+def _reasons(before: Outcome, after: Outcome) -> Iterator[str]:
+    old, new = before.bill, after.bill
+    if after.variant.model:
+        yield f"The calls have the prices of {clean(after.variant.model)}."
+    if new.input - new.read > old.input - old.read:
+        yield (
+            f"The cache serves {percent(new.hit_rate)} of the input, down from"
+            f" {percent(old.hit_rate)}, so {tokens(new.input - new.read)} tokens are paid for in"
+            f" full, up from {tokens(old.input - old.read)}."
+        )
+    if after.variant.caching and after.variant.has("history-window", "history-selective"):
+        yield (
+            "History that slides changes the start of every prompt, and a cache matches only from"
+            " the start. --history batch:N cuts seldom, and keeps most of the hits."
+        )
+    if (premium := after.cache_money.premium - before.cache_money.premium) > 0:
+        yield f"The premium on cache writes grows by {money(dollars(premium))}."
+    if after.added_cost:
+        yield f"The added calls cost {money(dollars(after.added_cost))}."
