@@ -71,8 +71,9 @@ class _Finder:
         extended = (self._extended(call, *answer) for answer in _answers(call.messages))
         # An edit leaves an older call as an exact prefix, so anchors come before older calls.
         found = next(extended, None)
-        if found is None:
-            found = self._edited(call)
+        if found is None or found in self._continued:
+            edited = self._edited(call)
+            found = found if edited is None else edited
         if found is None:
             found = next((number for number in extended if number is not None), None)
         return found
