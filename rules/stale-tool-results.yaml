@@ -3,7 +3,7 @@ id: stale-tool-results
 category: tools
 for: prompt
 summary: Old tool results are most of the input, and clearing them would pay.
-params: {max_steps: 20, max_share: 0.5, keep_steps: 10, min_saving: 0.1}
+params: {max_steps: 20, max_share: 0.5, keep_steps: 10, min_saving: 0.05}
 let:
   stale: results.stale(max_steps, max_share)
 when:

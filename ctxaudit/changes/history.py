@@ -102,7 +102,8 @@ def _cuts(
     loops = {call.session for call in calls if steps.latest(call.messages).in_turn > max(turns, 1)}
     for call in calls:
         messages = call.messages
-        if call.session in loops:
+        has_just_spoken = messages.asked is messages
+        if call.session in loops and (turns or not has_just_spoken):
             count = steps.latest(messages).number
             keep = max(1, kept(count, turns))
             yield call, steps.before(messages, keep) if keep < count else EMPTY

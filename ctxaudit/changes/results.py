@@ -9,7 +9,7 @@ from ctxaudit.changes.turns import Steps, kept_in_batches
 from ctxaudit.trace import Block, Call, Chain, Kind
 
 CLEARED = "[Old result cleared. Call the tool again if it is needed.]"
-SMALL_RESULT = 100  # tokens; clearing these would gain next to nothing
+SMALL_RESULT = 100  # tokens; cutting these would gain next to nothing
 
 
 def is_result(block: Block) -> bool:
@@ -31,7 +31,7 @@ def cap(calls: Sequence[Call], editor: Editor, tokens: int) -> list[Call]:
 
     def capped(call: Call, link: Chain) -> Block:
         block = link.block
-        if block.tokens <= tokens or not is_result(block):
+        if block.tokens <= max(tokens, SMALL_RESULT) or not is_result(block):
             return block
         part, counter = block.part, editor.counter(call)
         text = shortened(part.text, tokens, lambda text: counter.part(part._replace(text=text)))

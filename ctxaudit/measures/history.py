@@ -81,7 +81,7 @@ class History(Shown):
             return False
         _, added = self._growth(call)
         # One huge message fills a window too, but that is not growth.
-        is_steady = len(added) >= 3 and max(added) < _size(call) / 2
+        is_steady = len(added) >= 3 and max(added) < _size(call) / 2 < sum(added)
         return is_steady and call.input_tokens + turns * fmean(added) > self._room(call, window)
 
     @cached_property

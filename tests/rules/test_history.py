@@ -1,0 +1,186 @@
+import pytest
+
+from tests import conversations as made
+from tests.traffic import Writer, agent, chat, message, openai, text
+
+
+@pytest.fixture
+def writer():
+    return Writer(11)
+
+
+@pytest.fixture
+def found(cli, log):
+    """The findings of some rules."""
+
+    def scan(records, *rules):
+        run = cli("scan", log(records), "--format", "json", "--select", ",".join(rules))
+        return run.json["findings"]
+
+    return scan
+
+
+def test_a_thread_that_never_resets_shows_its_growth_and_its_end(found, writer):
+    records = chat(writer, 30, writer.prose(300), question=100, answer=300)
+    [finding] = found(records, "unbounded-history")
+    assert (finding["severity"], finding["calls"]) == ("warning", 30)
+    assert "By turn 30" in finding["message"]
+    assert finding["details"][0].startswith("turn 1:")
+    assert 290 < int(finding["details"][-1].split()[-1]) < 330  # 126,500 tokens at 400 a turn
+    assert finding["saving_usd"] > 0
+
+
+def test_a_short_conversation_or_one_trimmed_in_batches_is_bounded(found, writer):
+    assert not found(chat(writer, 10, "Help.", answer=600), "unbounded-history")
+    assert not found(chat(writer, 14, writer.prose(6000)), "unbounded-history")
+    assert not found(made.trimmed_chat(writer, 40, 12), "unbounded-history")
+
+
+def test_a_session_that_ends_before_the_usual_cut_is_bounded_too(found, writer):
+    cut = made.trimmed_chat(Writer(1), 30, 14)
+    short = chat(writer, 13, cut[0]["request"]["messages"][0]["content"], start=5000)
+    assert found(short, "unbounded-history")
+    assert not found(cut + short, "unbounded-history")
+
+
+def test_going_back_to_an_earlier_message_is_not_trimming(found, writer):
+    records = chat(writer, 20, "Help.")
+    messages = [*records[12]["request"]["messages"][:-1], message("user", writer.prose(30))]
+    records = [r | {"session_id": "a"} for r in [*records, openai(900, messages=messages)]]
+    assert found(records, "unbounded-history")
+
+
+def test_steady_growth_is_about_to_fill_a_small_window(found, writer):
+    records = chat(writer, 7, "Help.", answer=750, model="gpt-4")
+    [finding] = found(records, "unbounded-history")
+    assert finding["details"][-1] == "the window is full at about turn 10"
+
+
+def test_one_huge_message_is_not_growth(found, writer):
+    records = chat(writer, 6, "Help.", answer=30, model="gpt-4")
+    records[-1]["request"]["messages"][-1]["content"] = writer.prose(6000)
+    assert not found(records, "unbounded-history")
+
+
+def test_a_long_claude_code_session_gets_advice_in_its_own_terms(found, writer):
+    records = made.transcript([writer.prose(2500) for _ in range(70)])
+    stale, long = found(records, "unbounded-history", "stale-tool-results")
+    assert (stale["rule"], long["severity"]) == ("stale-tool-results", "info")
+    assert "/compact" in long["fix"]
+    assert "By step 70" in long["message"]
+
+
+def mcp_tools(writer):
+    tools = writer.tools(30)
+    for number, tool in enumerate(tools[2:]):
+        tool["name"] = f"mcp__{'github' if number % 4 else 'slack'}__{tool['name']}"
+    return tools
+
+
+def test_unused_tools_are_ranked_by_server(found, writer):
+    [finding] = found(agent(writer, 12, "Help.", mcp_tools(writer), used=2), "unconditional-tools")
+    assert finding["message"].startswith("28 of 30 tools")
+    assert [line.split(":")[0] for line in finding["details"][:2]] == [
+        "server github",
+        "server slack",
+    ]
+    assert finding["confidence"] == "medium"
+    assert "defer_loading" in finding["fix"]
+
+
+def test_deferred_tools_and_tools_that_a_log_hides_are_not_blamed(found, writer):
+    tools = mcp_tools(writer)
+    deferred = tools[:9] + [tool | {"defer_loading": True} for tool in tools[9:]]
+    assert not found(agent(writer, 12, "Help.", deferred, used=2), "unconditional-tools")
+    assert not found(made.transcript(["Done."] * 5), "unconditional-tools")
+
+
+@pytest.mark.parametrize(("count", "findings"), [(20, 0), (70, 1)])
+def test_with_no_replies_only_a_very_large_tool_list_is_blamed(found, writer, count, findings):
+    [record] = agent(writer, 1, "Help.", writer.tools(count))
+    assert len(found([record["request"]], "unconditional-tools")) == findings
+
+
+def test_uncapped_output_is_reported_by_tool_with_its_resends(found, writer):
+    tools = [writer.tools(1)[0] | {"name": "shell"}]
+    records = made.loop(writer, ["Done.", writer.prose(14_000), "Done.", "Done."], tools)
+    [finding] = found(records, "oversized-tool-result")
+    assert finding["message"].startswith("shell returned about 1")
+    assert "went with 3 calls" in finding["message"]
+    assert finding["locations"][0]["line"] == 3
+    assert finding["saving_usd"] > 0
+
+
+def test_a_large_read_names_the_agents_own_setting(found, writer):
+    [finding] = found(made.transcript([writer.prose(14_000), "Done."]), "oversized-tool-result")
+    assert "CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS=5000" in finding["fix"]
+
+
+def test_a_screenshot_in_a_text_result_is_binary_rather_than_oversized(found, writer):
+    records = made.loop(writer, [made.screenshot(writer, 30_000), "Done."])
+    [finding] = found(records, "binary-as-text", "oversized-tool-result")
+    assert finding["rule"] == "binary-as-text"
+    assert "40,022 characters" in finding["message"]
+
+
+def test_wrapped_base64_is_binary_and_other_long_runs_are_not(found, writer):
+    data = made.screenshot(writer, 6000).partition(",")[2]
+    wrapped = "\n".join(data[start : start + 76] for start in range(0, len(data), 76))
+    assert found(made.loop(writer, [wrapped]), "binary-as-text")
+    paths = "\n".join(f"src/{'Main/java/components/' * 3}{writer.id()}" for _ in range(200))
+    others = [writer.randbytes(4000).hex(), "".join(writer.choices("ACGT", k=9000)), paths]
+    assert not found(made.loop(writer, others), "binary-as-text")
+
+
+def test_old_results_are_stale_unless_the_server_clears_them(found, writer):
+    results = [writer.prose(600) for _ in range(70)]
+    [finding] = found(made.loop(writer, results), "stale-tool-results")
+    assert "clear_tool_uses" in finding["fix"]
+    edits = {"edits": [{"type": "clear_tool_uses_20250919"}]}
+    assert not found(made.loop(writer, results, context_management=edits), "stale-tool-results")
+
+
+def test_instructions_sent_twice_are_repeated_content(found, writer):
+    rules, question = writer.prose(600), message("user", "Where is my parcel?")
+    for messages in (
+        [message("system", rules), message("user", [text(rules), text("Where is my parcel?")])],
+        [message("system", f"Be brief.\n\n{rules}\n\nBe kind.\n\n{rules}"), question],
+    ):
+        [finding] = found([openai(0, messages=messages)], "repeated-content")
+        assert finding["saving_usd"] > 0
+
+
+def test_one_file_read_in_two_sessions_is_not_repeated(found, writer):
+    first, second = made.listing(writer, 60), made.listing(writer, 60)
+    records = made.loop(Writer(1), [first, second]) + made.loop(Writer(1), [second], start=100)
+    assert not found(records, "repeated-content")
+
+
+def test_summaries_by_the_main_model_could_go_to_its_small_one(found, writer):
+    records = made.summarized_chat(writer, 12, 6, "gpt-4o", answer=900)
+    [finding] = found(records, "frontier-model-summaries")
+    assert finding["fix"] == "Send these calls to gpt-4o-mini."
+    only_summaries = [r for r in records if len(r["request"]["messages"]) == 1]
+    assert not found(only_summaries, "frontier-model-summaries")
+
+
+def test_summarizing_a_short_history_often_costs_more_than_it_saves(found, writer):
+    records = made.summarized_chat(writer, 13, 3, "gpt-4o", summary=250, answer=150)
+    messages = [finding["message"] for finding in found(records, "frontier-model-summaries")]
+    assert any("summaries of history cost" in words for words in messages)
+
+
+def test_fetching_again_is_lossy_only_after_a_cut(found, writer):
+    first, second = made.listing(writer, 60), made.listing(writer, 60)
+    records = made.loop(writer, [first, second, "Done.", first, second])
+    assert not found(records, "lossy-compaction")
+    [finding] = found(made.cut(records, 3, 1), "lossy-compaction")
+    assert "2 results" in finding["message"]
+
+
+def test_memory_that_only_grows_is_reported_while_it_is_a_small_share(found, writer):
+    growing = made.remembering(writer, range(30, 131, 20), instructions=8000)
+    [finding] = found(growing, "oversized-memory")
+    assert "never shrank" in finding["message"]
+    assert not found(made.remembering(writer, [130] * 6, instructions=8000), "oversized-memory")
+    assert found(made.remembering(writer, [130] * 6), "oversized-memory")
