@@ -36,7 +36,7 @@ class Totals(_Part):
 
 
 class Volume(_Part):
-    unit: str
+    unit: Literal["month", "1,000 calls"]
     calls: PositiveFloat
 
 

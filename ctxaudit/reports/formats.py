@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Callable
+from importlib import import_module
 
-from ctxaudit.reports import junit, markdown, sarif, style, terminal
+from ctxaudit.reports import style, terminal
 from ctxaudit.reports.report import Report
 
 
@@ -13,17 +14,21 @@ def as_json(value: object) -> str:
 
 
 def _html(report: Report) -> str:
-    from ctxaudit.reports.html import page  # the chart library is slow to import
-
+    
     return page.render(report)
+
+
+def _rendered_by(module: str) -> Callable[[Report], str]:
+    """Imported when first used, so that a run pays only for its own formats."""
+    return lambda report: import_module(f"ctxaudit.reports.{module}").render(report)
 
 
 FORMATS: dict[str, Callable[[Report], str]] = {
     "text": lambda report: style.plain(*terminal.parts(report.scan, report.verbose)),
     "json": lambda report: as_json(report.scan),
-    "markdown": markdown.render,
-    "sarif": sarif.render,
-    "junit": junit.render,
+    "markdown": _rendered_by("markdown"),
+    "sarif": _rendered_by("sarif"),
+    "junit": _rendered_by("junit"),
     "html": _html,
 }
 # A file's extension, where it is not the name of its format.

@@ -86,7 +86,7 @@ def _entry(entry: Entry, verbose: bool) -> Iterator[str]:
     yield f"### {_heading(entry)}"
     yield f"**Found:** {_text(worst.message)}"
     evidence = []
-    for location in worst.locations[: None if verbose else 2]:
+    for location in worst.locations if verbose else wording.telling(worst.locations):
         note = f" ({location.note})" if location.note else ""
         evidence.append(shorten(wording.place(location) + note, LONGEST))
         evidence += [f"    {location.excerpt}"] if location.excerpt else []

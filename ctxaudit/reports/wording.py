@@ -149,14 +149,14 @@ def verdict(gate: Gate, scan: Scan) -> str:
 
 
 def first_step(folded: Sequence[Entry]) -> tuple[Entry, str] | None:
-    """Among the worst, a sure and safe fix comes before a larger saving."""
+    """Among the worst, the largest sure saving. One that risks answers counts for half."""
     raised = [entry for entry in folded if entry.worst.severity != "info"]
     pressing = [entry for entry in raised if entry.is_pressing] or raised
     if not pressing:
         return None
     entry = min(
         (entry for entry in pressing if entry.worst.severity == pressing[0].worst.severity),
-        key=lambda entry: (entry.worst.confidence == "low", entry.worst.risk is not None),
+        key=lambda e: (e.worst.confidence == "low", -e.projected / (2 if e.worst.risk else 1)),
     )
     gain = f" It {entry.saving}." if entry.projected else ""
     return entry, f"{entry.worst.fix or entry.worst.message}{gain}"
