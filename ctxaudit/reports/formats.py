@@ -13,14 +13,9 @@ def as_json(value: object) -> str:
     return json.dumps(value, indent=2, default=vars) + "\n"
 
 
-def _html(report: Report) -> str:
-    
-    return page.render(report)
-
-
 def _rendered_by(module: str) -> Callable[[Report], str]:
     """Imported when first used, so that a run pays only for its own formats."""
-    return lambda report: import_module(f"ctxaudit.reports.{module}").render(report)
+    return lambda report: str(import_module(f"ctxaudit.reports.{module}").render(report))
 
 
 FORMATS: dict[str, Callable[[Report], str]] = {
@@ -29,7 +24,7 @@ FORMATS: dict[str, Callable[[Report], str]] = {
     "markdown": _rendered_by("markdown"),
     "sarif": _rendered_by("sarif"),
     "junit": _rendered_by("junit"),
-    "html": _html,
+    "html": _rendered_by("html.page"),
 }
 # A file's extension, where it is not the name of its format.
 EXTENSIONS = {"txt": "text", "md": "markdown", "xml": "junit"}
