@@ -38,5 +38,7 @@ def main() -> None:
     try:
         app()
     except UsageError as error:
-        print(f"ctxaudit: {error}", file=sys.stderr)
+        from ctxaudit.reports.excerpts import clean  # an error may name files and models
+
+        print("ctxaudit:", "\n".join(map(clean, str(error).split("\n"))), file=sys.stderr)
         sys.exit(2)
