@@ -183,7 +183,7 @@ class Call(NamedTuple):
         unseen = count.unseen_head + count.unseen_tail
         query = _query_tokens(messages)
         sizes = [instructions, tools, memory, retrieved, 0, now.results, query]
-        has_history = messages.turn.depth or (messages and messages.block.role != "user")
+        has_history = messages.turn.depth or messages.asked.depth < messages.depth
         sizes[4 if has_history else 6] += self.own_tokens - sum(sizes)
         scaled = [max(0, round(size * count.scale)) for size in sizes]
         scaled[scaled.index(max(scaled))] += self.input_tokens - unseen - sum(scaled)
