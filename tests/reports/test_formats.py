@@ -40,6 +40,7 @@ def test_json_follows_its_schema(cli, log, odd_log):
         report = cli("scan", path, *flags).json
         jsonschema.validate(report, json.loads(schema.PUBLISHED.read_text()))
         assert sum(report["zones"].values()) == report["totals"]["input_tokens"]
+        assert report["gauges"]
 
 
 def test_the_same_input_gives_the_same_bytes(odd_log, tmp_path):
