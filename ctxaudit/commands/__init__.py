@@ -5,6 +5,7 @@ import sys
 import typer
 
 from ctxaudit.commands.count import count
+from ctxaudit.commands.demo import demo
 from ctxaudit.commands.diff import diff
 from ctxaudit.commands.fix import fix
 from ctxaudit.commands.inspect import inspect
@@ -23,6 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(scan)
+app.command()(demo)
 app.command()(diff)
 app.command()(fix)
 app.command()(inspect)

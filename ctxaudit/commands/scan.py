@@ -2,13 +2,16 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Option
 
 from ctxaudit.commands import options
 from ctxaudit.errors import UsageError, did_you_mean
+
+if TYPE_CHECKING:
+    from ctxaudit.reports.report import Report
 
 Format = Annotated[
     str, Option("--format", metavar="NAME", help="text, json, markdown, sarif, junit or html.")
@@ -77,13 +80,10 @@ def scan(
 ) -> None:
     """Audit logs: a score, findings with fixes, and what each fix saves."""
     from ctxaudit import config as configuration
-    from ctxaudit.reports import files, style, terminal
-    from ctxaudit.reports.formats import FORMATS
+    from ctxaudit.reports import files, style
     from ctxaudit.reports.report import run
 
-    if output_format not in FORMATS:
-        known = f"use {', '.join(FORMATS)}.{did_you_mean(output_format, FORMATS)}"
-        raise UsageError(f"unknown format {output_format!r}: {known}")
+    check_format(output_format)
     settings = configuration.load(
         config,
         excerpts=False if no_excerpts else None,
@@ -108,10 +108,25 @@ def scan(
     destinations = files.destinations(outputs or (), paths, settings.baseline)
     with style.progress() as progress:
         report = replace(run(paths, settings, progress), verbose=verbose)
+    publish(report, output_format, destinations)
+    raise typer.Exit(0 if report.scan.passed else 1)
+
+
+def check_format(output_format: str) -> None:
+    from ctxaudit.reports.formats import FORMATS
+
+    if output_format not in FORMATS:
+        known = f"use {', '.join(FORMATS)}.{did_you_mean(output_format, FORMATS)}"
+        raise UsageError(f"unknown format {output_format!r}: {known}")
+
+
+def publish(report: "Report", output_format: str, destinations: dict[Path, str]) -> None:
+    from ctxaudit.reports import files, style, terminal
+    from ctxaudit.reports.formats import FORMATS
+
     for path, name in destinations.items():
         files.write(path, FORMATS[name](report))
     if output_format == "text":
-        style.show(*terminal.parts(report.scan, verbose))
+        style.show(*terminal.parts(report.scan, report.verbose))
     else:
         style.emit(FORMATS[output_format](report))
-    raise typer.Exit(0 if report.scan.passed else 1)

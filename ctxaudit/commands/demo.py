@@ -1,0 +1,29 @@
+"""ctxaudit demo"""
+
+import shlex
+from contextlib import chdir
+from dataclasses import replace
+
+import typer
+
+from ctxaudit.bundled import bundled
+from ctxaudit.commands import options
+from ctxaudit.commands.scan import Format, Outputs, check_format, publish
+
+
+def demo(
+    output_format: Format = "text", outputs: Outputs = None, verbose: options.Verbose = False
+) -> None:
+    """Audit the bundled logs of an invented shop's support bot and agent."""
+    from ctxaudit.config import Settings
+    from ctxaudit.reports import files
+    from ctxaudit.reports.report import run
+
+    check_format(output_format)
+    logs = bundled("examples/demo/logs")
+    destinations = files.destinations(outputs or (), [str(logs)], None)
+    with chdir(logs):  # so that the report shows bare file names
+        report = run(["."], Settings(fail_on="never"))
+    publish(replace(report, verbose=verbose), output_format, destinations)
+    where = shlex.quote(str(logs))
+    typer.echo(f"\nThe logs are in {where}. Next, try yours: ctxaudit scan PATH", err=True)
