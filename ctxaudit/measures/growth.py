@@ -22,11 +22,15 @@ class Thread(NamedTuple):
 
 
 def largest_threads(log: Log, count: int) -> list[Thread]:
-    threads = []
+    """A prompt's second largest counts for half, and so on, to make room for other prompts."""
+    weighed: list[tuple[float, Thread]] = []
     for calls in log.prompts.values():
         served = [call for call in calls if not call.rejected and call.input_tokens]
         long = {name: run for name, run in by_session(served).items() if len(run) >= MIN_CALLS}
-        threads += [Thread(name, run) for name, run in long.items()]
+        threads = [Thread(name, run) for name, run in long.items()]
         if len(short := [call for call in served if call.session not in long]) >= MIN_CALLS:
             threads.append(Thread(None, short))
-    return nlargest(count, threads, key=lambda thread: thread.tokens)
+        largest = nlargest(count, threads, key=lambda thread: thread.tokens)
+        weighed += ((thread.tokens / rank, thread) for rank, thread in enumerate(largest, 1))
+    chosen = (thread for _, thread in nlargest(count, weighed, key=lambda pair: pair[0]))
+    return sorted(chosen, key=lambda thread: -thread.tokens)

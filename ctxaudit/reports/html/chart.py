@@ -8,9 +8,6 @@ import pygal
 from pygal.etree import etree
 from pygal.style import Style
 
-# A window this many times the largest call would flatten the chart, and is left off it.
-FAR = 8
-
 
 class Point(NamedTuple):
     number: int
@@ -22,8 +19,7 @@ class Point(NamedTuple):
 
 def growth_chart(points: Sequence[Point], window: int | None) -> str:
     peak, calls = max(point.input for point in points), points[-1].number
-    ceiling = window if window and window <= FAR * peak else 0
-    top = max(peak, ceiling) * 1.08
+    top = max(peak, window or 0) * 1.08
     chart = pygal.XY(
         width=1000,
         height=210,
@@ -44,7 +40,7 @@ def growth_chart(points: Sequence[Point], window: int | None) -> str:
     # page.css knows the series by their order. Each area covers a part of the one before.
     for level in "input", "cached", "read":
         chart.add(level, _steps(points, level), fill=True)
-    chart.add("window", [(0.5, ceiling), (calls + 0.5, ceiling)] if ceiling else [])
+    chart.add("window", [(0.5, window), (calls + 0.5, window)] if window else [])
     misses = [{"value": (p.number, p.input), "tooltip": p.miss} for p in points if p.miss]
     size = 4.5 if len(misses) < 60 else 2.5
     chart.add("misses", misses, stroke=False, show_dots=True, dots_size=size)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
+from shlex import quote
 from typing import NamedTuple
 
 from ctxaudit.measures import Log
@@ -16,14 +17,15 @@ from ctxaudit.reports.excerpts import clean
 from ctxaudit.reports.html.chart import Point, growth_chart
 from ctxaudit.trace import Call
 
-STRETCHES = 150  # that a longer session is drawn in
+STRETCHES = 300  # that a longer session is drawn in
+FAR = 8  # a window this many times the largest call would flatten the chart
 
 
 class Missed(NamedTuple):
     tokens: int
     calls: int
     cause: str
-    worst: str  # file and line
+    worst: str  # file and line, as a shell takes them
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Session:
     cost: float | None
     peak: int
     window: int | None
+    draws_window: bool
     is_logged: bool
     is_sampled: bool
     misses: Sequence[Missed]
@@ -46,6 +49,7 @@ def session(thread: Thread, log: Log) -> Session:
     calls = thread.calls
     peak = max(calls, key=lambda call: call.input_tokens)
     window = found.window if (found := fit(peak, log)) else None
+    draws_window = window is not None and window <= FAR * peak.input_tokens
     bill = log.replay.bill_of(calls)
     points = [_point(index + 1, calls[index], log) for index in _sample(calls, log)]
     return Session(
@@ -57,10 +61,11 @@ def session(thread: Thread, log: Log) -> Session:
         cost=None if bill.unpriced else dollars(bill.cost),
         peak=peak.input_tokens,
         window=window,
+        draws_window=draws_window,
         is_logged=all(call.usage and call.usage.read is not None for call in calls),
         is_sampled=len(points) < len(calls),
         misses=_by_cause(calls, log),
-        chart=growth_chart(points, window),
+        chart=growth_chart(points, window if draws_window else None),
     )
 
 
@@ -98,7 +103,9 @@ def _by_cause(calls: Sequence[Call], log: Log) -> list[Missed]:
     totals = []
     for cause, misses in found.items():
         _, worst = max(misses, key=lambda miss: miss[0])
-        totals.append(Missed(sum(size for size, _ in misses), len(misses), cause, _place(worst)))
+        totals.append(
+            Missed(sum(size for size, _ in misses), len(misses), cause, quote(_place(worst)))
+        )
     return sorted(totals, reverse=True)
 
 
