@@ -44,7 +44,7 @@ def files_of(sources: Iterable[Source]) -> list[File]:
         if not files:
             raise UsageError(f"{_URL_SECRETS.sub('', name)}: no log files there.")
         for file in files:
-            found.setdefault(file.place, file)
+            found.setdefault(file.place if file.portable else (name, file.name), file)
     return [*found.values(), _in_memory(records)] if records else [*found.values()]
 
 
@@ -94,7 +94,8 @@ def _remote(url: str) -> Iterator[File]:
     try:
         system, path = fsspec.url_to_fs(url)
         if url.startswith(("http://", "https://")):
-            yield File(shown, url, system.size(path))
+            with system.open(path, block_size=0) as stream:  # not every server takes ranges
+                yield _copy(shown, stream)
             return
         for match, facts in sorted(system.glob(path, detail=True).items()):
             inside = system.find(match, detail=True) if facts["type"] == "directory" else None
@@ -106,7 +107,7 @@ def _remote(url: str) -> Iterator[File]:
     except ImportError as error:
         raise UsageError(f"{shown}: {error}") from None
     except Exception as error:  # each store has errors of its own, which may quote a key
-        raise UsageError(f"{shown}: cannot be listed ({type(error).__name__}).") from None
+        raise UsageError(f"{shown}: cannot be read ({type(error).__name__}).") from None
 
 
 @lru_cache(1)

@@ -5,6 +5,8 @@ import io
 import json
 import os
 import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 from importlib import import_module
 
 import pytest
@@ -218,3 +220,13 @@ def test_a_pipe_is_read(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_bytes, args=[TEXT.encode()], daemon=True).start()
     assert lines(read(pipe).calls) == [1, 2, 3]
+
+
+def test_a_file_is_read_over_http_and_its_query_is_not_shown(file, tmp_path):
+    file(gzip.compress(TEXT.encode()), "calls.jsonl.gz")
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as web:
+        threading.Thread(target=web.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://127.0.0.1:{web.server_port}/calls.jsonl.gz"
+        reading = read(f"{url}?signature=secret")
+        web.shutdown()
+    assert [call.file for call in reading.calls] == [url] * 3
