@@ -14,6 +14,7 @@ from ctxaudit.commands.plan import plan
 from ctxaudit.commands.record import record
 from ctxaudit.commands.rules import rules
 from ctxaudit.commands.scan import scan
+from ctxaudit.commands.version import version
 from ctxaudit.commands.whatif import whatif
 from ctxaudit.errors import UsageError
 
@@ -23,6 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.callback()(version)
 app.command()(scan)
 app.command()(demo)
 app.command()(diff)
