@@ -56,6 +56,27 @@ def test_common_templates(text):
     assert bodies(text) == [A, B]
 
 
+@pytest.mark.parametrize(
+    "template",
+    [
+        "[Source {n}] score={score}\n{text}",
+        "[Doc {n}] handbook.pdf (relevance: {score})\n{text}",
+        "Document {n} [score={score}]\n{text}",
+        "Chunk {n} - similarity {score}:\n{text}",
+        "Result {n}: Returns\nScore: {score}\n{text}",
+        "Title: Returns\nScore: {score}\nContent: {text}",
+        "{n}. (score {score}) {text}",
+        "[kb-{n}7] (score: {score}) {text}",
+        "<doc><content>{text}</content><score>{score}</score></doc>",
+    ],
+)
+def test_scores_in_headers(template):
+    rows = enumerate(zip(SCORES, TEXTS, strict=True), 1)
+    text = prompt("\n".join(template.format(n=n, score=s, text=t) for n, (s, t) in rows))
+    assert bodies(text) == TEXTS
+    assert [chunk.score for chunk in layout(text).chunks] == SCORES
+
+
 def test_passages_that_are_questions_and_answers():
     pairs = [f"Question: {QUESTION}\nAnswer: {text}" for text in TEXTS]
     assert bodies(prompt(sources(pairs))) == pairs

@@ -20,11 +20,12 @@ _LEAD_IN = re.compile(
     r"(?:\n[^\n]+){0,2}?\n(?:-+|(?=\n)))",
     re.I,
 )
-QUESTION = re.compile(
-    r"(?:\A|\n)(?:(?:#+ |\*\*)?(?:(?:user(?:'s)? |customer |current )?(?:question|query)|user)"
-    r"(?::\**|\**(?=\n))|<(?:user_)?(?:question|query)>)",
-    re.I,
+_QUESTION_LABEL = (
+    r"(?:(?:#+ |\*\*)?(?:(?:user(?:'s)? |customer |current )?(?:question|query)|user)"
+    r"(?::\**|\**(?=\n))|<(?:user_)?(?:question|query)>)"
 )
+QUESTION = re.compile(rf"(?:\A|\n){_QUESTION_LABEL}", re.I)
+_QUESTION_LINE = re.compile(rf"\n{_QUESTION_LABEL}", re.I)  # its plain start makes searching fast
 QUESTION_MARKS = "?", "\uff1f"
 # A passage from a list of questions and answers has such labels too.
 _ANSWER_FOLLOWS = re.compile(r"[^\n]*\n(?:\*\*)?(?:Answer|A):\** *\w.{8}")
@@ -58,7 +59,7 @@ def context_end(text: str, start: int) -> int:
     """Where the template takes over again, after retrieved text that has no closing mark."""
     cue = _AFTERWARDS.search(text, start)
     end = cue.start() if cue else len(text)
-    labels = QUESTION.finditer(text, start, end)
+    labels = _QUESTION_LINE.finditer(text, start, end)
     question = next((q for q in labels if not _ANSWER_FOLLOWS.match(text, q.end())), None)
     if question or cue:
         return question.start() if question else end

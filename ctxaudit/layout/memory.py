@@ -11,7 +11,7 @@ _NOUN = (
 )
 _TAG = re.compile(rf"<({_NOUN}(?:_blocks)?)(?: [^<>\n]*)?>", re.I)
 _HEADING = re.compile(
-    rf"\n(#+ |\*\*|)(?:{_NOUN}"
+    rf"\n(#+ |\*\*|(?=[^\n:]{0, 50}:))(?:{_NOUN}"
     r"|(?:what you (?:remember|know)|known facts|memories) about [\w ]{3,20})"
     r"[:*]* *(?=\n)",
     re.I,
@@ -53,12 +53,13 @@ def _sections(text: str) -> list[Span]:
     spans: list[Span] = []
     for heading in _HEADING.finditer(f"\n{text}"):
         start, content = heading.start(), heading.end() - 1
+        if spans and start < spans[-1].end:
+            continue
         if listed := _LIST.match(text, content):
             end = listed.end()
         elif heading[1].startswith("#") and (following := _NEXT_HEADING.search(text, content)):
             end = following.start()
         else:
             end = text.find("\n\n", trimmed(text, content, len(text)).start)
-        if not spans or spans[-1].end <= start:
-            spans.append(trimmed(text, start, len(text) if end < 0 else end))
+        spans.append(trimmed(text, start, len(text) if end < 0 else end))
     return spans

@@ -20,7 +20,12 @@ _KEY = (
 FIELD = rf"(?:- |\*\*)?(?i:{_KEY})(?:\*\*)?: [^\n]{{0,400}}(?=\n|\Z)"
 _ASIDE = rf"[(\[](?i:{_KEY})\b[:= ][^\n)\]]{{0,400}}[)\]]:?"
 _BODY_LABEL = r"(?:\*\*)?(?i:(?:page_)?content|text|excerpt|snippet|passage):(?:\*\*)?(?:\s*-{3,})?"
-_HEAD = re.compile(rf"(?:\s*(?:(?!{_BODY_LABEL})(?:{_ASIDE}|{FIELD})))*(?:\s*{_BODY_LABEL})?")
+SCORED = rf"(?i:{SCORE_KEY})[:= ] ?-?\d*\.\d+"
+# A short first line is a title when a score is on it or under it.
+_TITLE = rf"(?=[^\n]{{1,160}}\n)(?:[^\n]*{SCORED}[^\w\n]*(?=\n)|[^\n]+(?=\n{SCORED}))"
+_HEAD = re.compile(
+    rf"(?:{_TITLE})?(?:\s*(?:(?!{_BODY_LABEL})(?:{_ASIDE}|{FIELD})))*(?:\s*{_BODY_LABEL})?"
+)
 _FOOT = re.compile(rf"(?:\n\s*(?:{FIELD}|{_ASIDE}|[-=*_]{{3,}}(?=\n|\Z)))+\Z")
 _LONGEST_FOOT = 300
 _NAME = re.compile(r"(?i:source|url|file(?:[ _]?(?:name|path))?|title|\bid)\**: *([^\n,|)\]]+)")
@@ -38,7 +43,7 @@ def oriented(key: str, value: float) -> float:
 
 def chunk_of(text: str, whole: Span, inner: Span, label: str | None = None) -> Chunk:
     """The chunk whose delimiters leave `inner`. Fields that open or close that are not its body."""
-    head = _HEAD.match(text, *inner)
+    head = _HEAD.match(text, *inner) if _may_have_fields(text, inner) else None
     start = head.end() if head else inner.start
     last_lines = text.find("\n", max(start, inner.end - _LONGEST_FOOT), inner.end)
     foot = _FOOT.search(text, last_lines, inner.end) if last_lines >= 0 else None
@@ -46,6 +51,11 @@ def chunk_of(text: str, whole: Span, inner: Span, label: str | None = None) -> C
     if body.start == body.end:
         body = trimmed(text, *inner)
     return described(text, whole, body, label)
+
+
+def _may_have_fields(text: str, inner: Span) -> bool:
+    opening = text[inner.start : min(inner.end, inner.start + _LONGEST_FOOT)].lstrip()
+    return ":" in opening or "\n" in opening or opening.startswith(("(", "["))
 
 
 def described(text: str, whole: Span, body: Span, label: str | None = None) -> Chunk:

@@ -1,7 +1,7 @@
 """The chunks that one search put into a prompt."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -122,8 +122,8 @@ class Retrieval:
         pieces = self.pieces()
         ids = [sent.passage.id if sent.passage else None for sent in self.chunks]
         labels = [sent.chunk.label for sent in self.chunks]
-        placed = [_place(piece, label) for piece, label in zip(pieces, labels, strict=True)]
-        if any(map(_ascends, (placed, list(map(_part_of, ids)), list(map(_part_of, labels))))):
+        placings = map(_place, pieces, labels), map(_part_of, ids), map(_part_of, labels)
+        if any(map(_ascends, placings)):
             return True
         joins = [_runs_on(first.body, second.body) for first, second in pairwise(pieces)]
         return 2 * sum(joins) > len(joins)
@@ -144,9 +144,13 @@ def _part_of(name: str | None) -> _Place:
     return (found[1], int(found[2])) if found and not _NO_DOCUMENT.fullmatch(found[1]) else None
 
 
-def _ascends(places: list[_Place]) -> bool:
-    pairs = pairwise(places)
-    return places[0] != places[-1] and all(a and b and a[0] == b[0] and a <= b for a, b in pairs)
+def _ascends(places: Iterable[_Place]) -> bool:
+    advances = False
+    for first, second in pairwise(places):
+        if not (first and second and first[0] == second[0] and first <= second):
+            return False
+        advances |= first < second
+    return advances
 
 
 def _runs_on(first: str, second: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from ctxaudit.layout.frames import QUESTION, context_end
-from ctxaudit.layout.metadata import FIELD, chunk_of
+from ctxaudit.layout.metadata import FIELD, SCORED, chunk_of, score_in
 from ctxaudit.layout.prose import instructs, is_prose, trimmed
 from ctxaudit.trace import Chunk, Span
 
@@ -14,9 +14,13 @@ _NAMED = re.compile(
     rf"\n(?=[\[#*=SDPCERsdpcer-])[ \t]*(?:\[\[?{NOUN}[ _:#-]*(?P<a>\d+)\b[^\]\n]*\]\]?:?"
     rf"|\[{NOUN}(?::| id[:=]?) *(?P<b>[^\],|\n]+)[^\]\n]*\]:?|\[Excerpt from document\]"
     rf"|(?:#+|\*\*|[-=]{{2,}}) ?{NOUN} #?(?P<c>\d+)\b[^\n]{{0,200}}?(?:\*\*:?|(?=\n))"
-    rf"|{NOUN} (?:\[(?P<d>\d+)\]:?|#?(?P<e>\d+)(?: ?\([^\n)]*\))?(?::|(?=\n))))"
+    rf"|{NOUN} (?:\[(?P<d>\d+)\]:?|#?(?P<e>\d+)"
+    r"(?: ?[(\[][^\n)\]]*[)\]]| [-|] [^\n]{1,100}(?=\n))?(?::|(?=\n))))"
 )
-_NUMBERED = re.compile(r"\n\[(\d{1,3})\]:?(?=\s)")
+_NUMBERED = re.compile(
+    r"\n(?:\[(\d{1,3}|[A-Za-z]{1,12}[-_]?\d{1,6}(?!\]:))\]:?(?=\s)"
+    rf"|(\d{{1,3}})\. (?=[(\[]{SCORED})|(?=[(\[]{SCORED}[)\]] \S))"
+)
 # LangChain and LlamaIndex print each document's metadata, then its text.
 _FIELDS = re.compile(rf"\n(?=[A-Za-z_ ]{{2,20}}: ){FIELD}(?:\n{FIELD})*")
 _CONTENT_FIRST = re.compile(r"\nContent: (?=(?:[^\n]+\n){1,40}?Source: )")
@@ -63,6 +67,8 @@ def _numbered(text: str, lines: str) -> list[Chunk]:
         return []
     if chunks[0].score is not None:
         return chunks
+    if len({chunk.label for chunk in chunks}) < len(chunks):
+        return []
     before, after = text[: chunks[0].whole.start], text[chunks[-1].whole.end :]
     outside = f"{before[-500:]}\n{after[:500]}".strip()
     is_context = (
@@ -79,7 +85,8 @@ def _fielded(text: str, lines: str) -> list[Chunk]:
     starts = [
         found.start()
         for found in _FIELDS.finditer(lines)
-        if _NAMES_SOURCE.search(found[0]) and _opens_paragraph(text, found.start())
+        if _NAMES_SOURCE.search(found[0])
+        and (_opens_paragraph(text, found.start()) or score_in(found[0]) is not None)
     ]
     if (contents := [found.start() for found in _CONTENT_FIRST.finditer(lines)])[1:]:
         starts = contents if not starts or contents[0] < starts[0] else starts

@@ -13,11 +13,12 @@ def retrievals(call: Call, log: Log) -> list[Retrieval]:
     """What was retrieved for the call's latest turn, with its scores."""
     if not (call.system.tally.retrieved or call.messages.tally.retrieved):
         return []
-    return log.derived(_by_prompt)(call.prompt).of(call)
+    return log.derived(_by_number)(call.number)
 
 
-def _by_prompt(log: Log) -> Callable[[str], Retrievals]:
-    return cache(lambda prompt: Retrievals(log.prompts[prompt]))
+def _by_number(log: Log) -> Callable[[int], list[Retrieval]]:
+    calls, of_prompt = log.trace.calls, cache(lambda prompt: Retrievals(log.prompts[prompt]))
+    return cache(lambda number: of_prompt(calls[number].prompt).of(calls[number]))
 
 
 def place(call: Call, sent: Sent, note: str) -> Place:
