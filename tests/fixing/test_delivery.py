@@ -18,7 +18,7 @@ def unlimited(writer):
 
 
 def just_over_the_price_step(writer):
-    return chat(writer, 12, "Be brief.", answer=9500, model="claude-haiku-5-5", max_tokens=12000)
+    return chat(writer, 12, "Be brief.", answer=7500, model="claude-haiku-5-5", max_tokens=12000)
 
 
 # Their fixtures are calls that no edit can mend: the input itself has to be cut.

@@ -123,6 +123,14 @@ def test_logged_reads_outweigh_an_absent_marker(scan):
     assert scan(records)["findings"] == []
 
 
+def test_claude_behind_a_gateway_is_told_of_its_own_marker(scan):
+    writer = Writer(1)
+    fixed = writer.prose(2000)
+    records = faults.openai_questions(writer, lambda _: fixed, model="anthropic/claude-sonnet-4.5")
+    [finding] = scan(records)["findings"]
+    assert "cache_control" in finding["fix"]
+
+
 def as_gemini(system, question):
     body = {
         "systemInstruction": {"parts": [{"text": system}]},
