@@ -148,7 +148,7 @@ def test_a_large_log_is_cut_down_and_keeps_its_misses(cli, log, monkeypatch):
     for record in records[13:-1]:
         record["timestamp"] = record["timestamp"].replace("T09", "T12")
     path = log([*records[:-1], *({"request": f"broken {n}"} for n in range(500))])
-    page = cli("scan", path, "--format", "html").out
-    assert "A sample is drawn" in page and "<title>Call 14," in page
+    page = cli("scan", path, "--format", "html", "--verbose").out
+    assert "Each bar is the mean of 8 calls" in page and "<title>Call 14," in page
     assert f"and {500 - html_page.LIMITS['notes']} more" in page
     assert len(page) < 40_000

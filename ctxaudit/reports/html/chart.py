@@ -9,16 +9,23 @@ from pygal.etree import etree
 from pygal.style import Style
 
 
-class Point(NamedTuple):
-    number: int
-    input: int
-    read: int
-    cached: int  # read or written
-    miss: str  # in words; empty where there was none
+class Stretch(NamedTuple):
+    """A bar: the mean of some calls in a row, most often of one."""
+
+    first: int
+    calls: int
+    input: float
+    read: float
+    cached: float  # read or written
+    miss: str  # the worst, in words; empty where there was none
+
+    @property
+    def edges(self) -> tuple[float, float]:
+        return self.first - 0.5, self.first + self.calls - 0.5
 
 
-def growth_chart(points: Sequence[Point], window: int | None) -> str:
-    peak, calls = max(point.input for point in points), points[-1].number
+def growth_chart(bars: Sequence[Stretch], window: int | None) -> str:
+    peak, calls = max(bar.input for bar in bars), bars[-1].first + bars[-1].calls - 1
     top = max(peak, window or 0) * 1.08
     chart = pygal.XY(
         width=1000,
@@ -39,22 +46,12 @@ def growth_chart(points: Sequence[Point], window: int | None) -> str:
     )
     # page.css knows the series by their order. Each area covers a part of the one before.
     for level in "input", "cached", "read":
-        chart.add(level, _steps(points, level), fill=True)
+        chart.add(level, [(x, getattr(bar, level)) for bar in bars for x in bar.edges], fill=True)
     chart.add("window", [(0.5, window), (calls + 0.5, window)] if window else [])
-    misses = [{"value": (p.number, p.input), "tooltip": p.miss} for p in points if p.miss]
+    misses = [{"value": (sum(b.edges) / 2, b.input), "tooltip": b.miss} for b in bars if b.miss]
     size = 4.5 if len(misses) < 60 else 2.5
     chart.add("misses", misses, stroke=False, show_dots=True, dots_size=size)
     return _drawing(chart.render_tree())
-
-
-def _steps(points: Sequence[Point], level: str) -> list[tuple[float, int]]:
-    """Each call is a bar, which reaches to the next one that is drawn."""
-    ends = [*(point.number for point in points[1:]), points[-1].number + 1]
-    return [
-        (edge - 0.5, getattr(point, level))
-        for point, end in zip(points, ends, strict=True)
-        for edge in (point.number, end)
-    ]
 
 
 def _ticks(top: float, most: int) -> range:

@@ -13,6 +13,7 @@ from ctxaudit.reports import diff, figures, wording
 from ctxaudit.reports.caveats import caveats
 from ctxaudit.reports.excerpts import clean, shorten
 from ctxaudit.reports.html.sessions import session
+from ctxaudit.reports.model import Scan
 from ctxaudit.reports.report import Report
 
 # However large the log, the page holds no more than this.
@@ -39,9 +40,15 @@ def render(report: Report) -> str:
             sessions=[session(thread, log) for thread in threads],
             tools=[(clean(name), use) for name, use in islice(tools.items(), LIMITS["tools"])],
             tool_count=len(tools),
-            caveats=caveats(scan, verbose=True),
+            caveats=_notes(scan, report.verbose),
         )
     )
+
+
+def _notes(scan: Scan, verbose: bool) -> dict[str, list[str]]:
+    """A page has room to name every unchecked rule."""
+    brief, full = caveats(scan, verbose), caveats(scan, verbose=True)
+    return {name: full[name] if name == "Unchecked" else said for name, said in brief.items()}
 
 
 def _environment() -> Environment:

@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 from shlex import quote
+from statistics import fmean
 from typing import NamedTuple
 
 from ctxaudit.measures import Log
 from ctxaudit.measures.cache import reuse_of
 from ctxaudit.measures.fit import fit
 from ctxaudit.measures.growth import Thread
+from ctxaudit.measures.misses import Miss
 from ctxaudit.replay import Bill, dollars
 from ctxaudit.reports.causes import CAUSES
 from ctxaudit.reports.excerpts import clean
-from ctxaudit.reports.html.chart import Point, growth_chart
+from ctxaudit.reports.html.chart import Stretch, growth_chart
 from ctxaudit.trace import Call
 
 STRETCHES = 300  # that a longer session is drawn in
@@ -33,14 +35,14 @@ class Session:
     name: str | None
     prompt: str
     start: str  # file and line
-    model: str
+    models: Sequence[str]
     bill: Bill
     cost: float | None
     peak: int
     window: int | None
     draws_window: bool
     is_logged: bool
-    is_sampled: bool
+    step: int  # calls to a bar
     misses: Sequence[Missed]
     chart: str
 
@@ -51,54 +53,47 @@ def session(thread: Thread, log: Log) -> Session:
     window = found.window if (found := fit(peak, log)) else None
     draws_window = window is not None and window <= FAR * peak.input_tokens
     bill = log.replay.bill_of(calls)
-    points = [_point(index + 1, calls[index], log) for index in _sample(calls, log)]
+    step = ceil(len(calls) / STRETCHES)
+    stretches = [_stretch(n + 1, calls[n : n + step], log) for n in range(0, len(calls), step)]
     return Session(
         name=thread.session and clean(thread.session),
         prompt=clean(peak.prompt),
         start=_place(calls[0]),
-        model=clean(peak.model),
+        models=sorted(clean(name) or "an unknown model" for name in {c.model for c in calls}),
         bill=bill,
         cost=None if bill.unpriced else dollars(bill.cost),
         peak=peak.input_tokens,
         window=window,
         draws_window=draws_window,
         is_logged=all(call.usage and call.usage.read is not None for call in calls),
-        is_sampled=len(points) < len(calls),
+        step=step,
         misses=_by_cause(calls, log),
-        chart=growth_chart(points, window if draws_window else None),
+        chart=growth_chart(stretches, window if draws_window else None),
     )
 
 
-def _sample(calls: Sequence[Call], log: Log) -> list[int]:
-    """The ends, and of each stretch its largest call and its worst miss."""
-    indexes, size = range(len(calls)), ceil(len(calls) / STRETCHES)
-    kept = {0, len(calls) - 1}
-    for start in indexes[::size]:
-        stretch = indexes[start : start + size]
-        kept.add(max(stretch, key=lambda index: calls[index].input_tokens))
-        kept.add(max(stretch, key=lambda index: _missed(calls[index], log)))
-    return sorted(kept)
+def _stretch(first: int, calls: Sequence[Call], log: Log) -> Stretch:
+    """Means keep the areas true: a sample of peaks or misses would hide the reads."""
+    billed = [log.replay.billed[call.number] for call in calls]
+    size = fmean(call.input_tokens for call in calls)
+    read, written = fmean(each.read for each in billed), fmean(each.write for each in billed)
+    number, worst = max(
+        enumerate(calls, first), key=lambda each: sum(m.tokens for m in _misses(each[1], log))
+    )
+    said = [f"{miss.tokens:,} tokens missed: {CAUSES[miss.cause]}" for miss in _misses(worst, log)]
+    note = "\n".join([f"Call {number:,}, {_place(worst)}", *said]) if said else ""
+    return Stretch(first, len(calls), size, min(size, read), min(size, read + written), note)
 
 
-def _missed(call: Call, log: Log) -> int:
+def _misses(call: Call, log: Log) -> Sequence[Miss]:
     reuse = reuse_of(call, log)
-    return sum(miss.tokens for miss in reuse.misses) if reuse else 0
-
-
-def _point(number: int, call: Call, log: Log) -> Point:
-    billed, reuse, size = log.replay.billed[call.number], reuse_of(call, log), call.input_tokens
-    misses = (
-        (f"{m.tokens:,} tokens missed: {CAUSES[m.cause]}" for m in reuse.misses) if reuse else ()
-    )
-    said = "\n".join(misses)
-    note = said and f"Call {number:,}, {_place(call)}\n{said}"
-    return Point(number, size, min(size, billed.read), min(size, billed.read + billed.write), note)
+    return reuse.misses if reuse else ()
 
 
 def _by_cause(calls: Sequence[Call], log: Log) -> list[Missed]:
     found: dict[str, list[tuple[int, Call]]] = defaultdict(list)
     for call in calls:
-        for miss in reuse.misses if (reuse := reuse_of(call, log)) else ():
+        for miss in _misses(call, log):
             found[CAUSES[miss.cause]].append((miss.tokens, call))
     totals = []
     for cause, misses in found.items():

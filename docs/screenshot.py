@@ -1,0 +1,19 @@
+"""Remakes report.png from the demo: `python docs/screenshot.py`, with Chromium on PATH."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+WIDTH = 1100
+DEMO = [sys.executable, "-m", "ctxaudit", "demo", "--format", "html"]
+
+with sync_playwright() as playwright:
+    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    page = browser.new_page(viewport={"width": WIDTH, "height": 800}, device_scale_factor=1.5)
+    page.set_content(subprocess.check_output(DEMO, encoding="utf-8"))
+    chart = page.locator("#sessions figure").first.bounding_box()
+    top = {"x": 0, "y": 0, "width": WIDTH, "height": chart["y"] + chart["height"] + 11}
+    page.screenshot(path=Path(__file__).with_name("report.png"), clip=top, full_page=True)
