@@ -43,7 +43,13 @@ Scheduler = Annotated[
 ]
 CallsPerDay = Annotated[
     float | None,
-    Option("--calls-per-day", min=0, metavar="N", help="The volume to project a month from."),
+    Option(
+        "--calls-per-day",
+        min=0,
+        max=10**12,
+        metavar="N",
+        help="The volume to project a month from.",
+    ),
 ]
 Rules = Annotated[
     list[Path] | None, Option("--rules", metavar="DIR", help="A folder of your own rules.")
