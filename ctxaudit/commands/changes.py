@@ -17,7 +17,9 @@ Models = Annotated[
     list[str] | None, _option("--model", "NAME", "Use this model. Repeat it to compare several.")
 ]
 Batch = Annotated[bool, Option("--batch", help="Use the provider's batch API.")]
-Window = Annotated[int | None, _option("--window", "TOKENS", "Hold calls to this window.", min=1)]
+Window = Annotated[
+    int | None, _option("--window", "TOKENS", "Hold calls to this window.", min=1, max=10**9)
+]
 History = Annotated[
     str | None,
     _option("--history", "HOW", "window:N, batch:N, summary:N or selective:N earlier turns."),
@@ -41,7 +43,7 @@ SummaryRatio = Annotated[
     float | None, _option("--summary-ratio", "N", "Tokens of history to one of summary.")
 ]
 SummaryTokens = Annotated[
-    int | None, _option("--summary-tokens", "N", "A fixed size for the summary.", min=1)
+    int | None, _option("--summary-tokens", "N", "A fixed size for the summary.", min=1, max=10**9)
 ]
 Cache = Annotated[
     str | None, _option("--cache", "HOW", "off, or best: every safe cache change that pays.")

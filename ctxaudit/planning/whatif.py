@@ -96,16 +96,22 @@ class _Replayer:
 
     def _is_over(self, call: Call) -> bool | None:
         old = self._replay.trace.calls[call.number] if call.number >= 0 else call
-        if is_refused(old) and (old.model, old.window) == (call.model, call.window):
+        in_place = call.number >= 0 and (old.model, old.window) == (call.model, call.window)
+        was_answered = (old.reply or old.usage) and not old.rejected
+        if in_place and is_refused(old):
             # The provider's own numbers, less what the changes took out.
             found, removed = fit(old, self._log), old.input_tokens - call.input_tokens
             if not (found and removed):
                 return True
             return found._replace(input=found.input - removed).use > 1
         found = fit(call._replace(reply=None) if call.rejected else call, self._log)
-        if found and self._replay.catalog.of(call).clamps_output:
+        if not found:
+            return None
+        if in_place and was_answered and call.input_tokens <= old.input_tokens:
+            return False
+        if self._replay.catalog.of(call).clamps_output:
             found = found._replace(limit=call.output_tokens or 0)
-        return found.use > 1 if found else None
+        return found.use > 1
 
 
 def _graded(replay: Replay) -> Graded | None:

@@ -237,7 +237,7 @@ def test_a_logged_name_cannot_steer_the_terminal(whatif):
         ("--model gpt4-o-mnii", "unknown model"),
         ("--summary-model gpt-4o", "needs --history summary:N"),
         ("--history summary:2 --summary-ratio nan", "number over 1"),
-        ("--calls-per-day nan", "calls-per-day"),
+        ("--calls-per-day inf", "calls-per-day"),
     ],
 )
 def test_bad_options_are_refused_before_the_log_is_read(cli, options, complaint):

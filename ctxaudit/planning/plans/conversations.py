@@ -104,7 +104,10 @@ class _Builder:
         retrieval = self._scenario.retrieval
         for index in range(retrieval.chunks):
             label = f"{tag}c{index}"
-            yield self._block(Kind.DOCUMENT, "user", label, retrieval.chunk_tokens, opens=False)
+            block = self._block(Kind.DOCUMENT, "user", label, retrieval.chunk_tokens, opens=False)
+            assert block.layout
+            ranked = block.layout.chunks[0]._replace(score=1 / (index + 1))
+            yield replace(block, layout=replace(block.layout, chunks=(ranked,)))
 
     def _exchange(self, tag: str) -> list[Block]:
         agent, name = self._scenario.agent, self._used[0] if self._used else ""

@@ -14,7 +14,7 @@ from ctxaudit.reports.style import ZONE_COLOURS
 BAR = 36
 ROWS = 8  # evenly spaced calls, besides those at which something happens
 # A window that is mostly empty would leave the bars unreadable, so it is not drawn.
-LEAST_USE = 0.25
+LEAST_USE = 0.5
 # Each zone has a mark of its own, so the chart reads without colour.
 _MARKS = {
     "system": "█",
@@ -50,7 +50,7 @@ def chart(budget: Budget) -> Iterator[RenderableType]:
         for line in _shown(budget)
     ]
     held = f"{tokens(budget.reserved)} for the reply, a margin of {tokens(budget.margin)}"
-    yield heading(f"A window of {tokens(window)}: {held}" if window else "The prompt")
+    yield heading(f"A window of {window:,}: {held}" if window else "The prompt")
     yield table(["", "", *columns], rows, labels=2)
     present = [zone for zone in _MARKS if any(_sizes(line, budget)[zone] for line in budget.lines)]
     keys = [Text.assemble(_marks(zone, 1), " ", zone.removeprefix("tool_")) for zone in present]
