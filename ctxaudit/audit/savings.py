@@ -8,7 +8,7 @@ from ctxaudit.audit.finding import Finding
 from ctxaudit.changes import CHANGES, Editor, Remedy
 from ctxaudit.changes.repeat import next_like
 from ctxaudit.measures import Log, NotShown
-from ctxaudit.replay import cost_of, dollars, saving, simulate, simulated_bill
+from ctxaudit.replay import cost_of, dollars, priced, saving, simulate, simulated_bill
 from ctxaudit.trace import Call
 
 
@@ -21,7 +21,10 @@ class Pricer:
 
     @cached_property
     def _before(self) -> int | None:
-        return simulated_bill(self.calls, self._log.catalog).cost
+        replay = self._log.replay
+        if len(self.calls) < len(replay.simulated):
+            return simulated_bill(self.calls, replay.catalog).cost
+        return priced(self.calls, replay.simulated, replay.catalog).cost
 
     def changed(self, remedies: Iterable[Remedy]) -> Sequence[Call]:
         editor, calls = Editor(self._log.catalog, self._log.trace.tokenizer), self.calls

@@ -49,7 +49,7 @@ _CHANGES: list[Change] = [
     Change("defer-tools", tools.defer, "A rare request may need one of these tools, and miss it."),
     Change("retrieval-floor", budget.floor, "Older turns are forgotten."),
     Change("fit-chunks", budget.fit, "A dropped chunk may hold the answer."),
-    Change("reserve-output", limits.reserve_output),
+    Change("reserve-output", limits.reserve_output, free=True),
     # Model and price
     Change("stay-under-price-step", limits.stay_under_price_step, "Older history is forgotten."),
     Change("cheaper-summaries", summaries.cheapen, "Summaries may be worse.", writable=False),

@@ -22,7 +22,7 @@ class Change:
     apply: Callable[..., list[Call]]
     loses: str | None = None  # what it throws away or puts at risk; None for a safe change
     writable: bool = True  # whether `fix` can write it into the requests
-    free: bool = False  # it only moves uncached text about, so there is no saving to replay
+    free: bool = False  # it leaves the bill as it is, so there is no saving to replay
 
     @property
     def params(self) -> dict[str, inspect.Parameter]:

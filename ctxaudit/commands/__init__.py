@@ -1,5 +1,6 @@
 """The command line: a thin file per command. Each imports its heavy parts late."""
 
+import gc
 import sys
 
 import typer
@@ -39,6 +40,8 @@ app.add_typer(rules, name="rules")
 
 
 def main() -> None:
+    # A trace is millions of lasting objects with few cycles, so collecting often finds nothing.
+    gc.set_threshold(100_000, 20, 100)
     try:
         app()
     except UsageError as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 from ctxaudit.catalog import PICODOLLARS, Catalog
 from ctxaudit.replay.simulate import NOTHING, Tokens, as_billed, simulate
@@ -26,7 +27,7 @@ class Bill:
     def of(cls, tokens: Sequence[Tokens], costs: Iterable[int | None]) -> "Bill":
         known = [cost for cost in costs if cost is not None]
         unpriced = len(tokens) - len(known)
-        sums = (sum(entry[field] for entry in tokens) for field in range(4))
+        sums = (sum(map(itemgetter(field), tokens)) for field in range(4))
         # Rejected calls cost nothing whatever the price, so alone they do not make a bill known.
         cost = sum(known) if any(known) or not unpriced else None
         return cls(len(tokens), *sums, cost=cost, unpriced=unpriced)  # type: ignore[misc]
@@ -43,9 +44,12 @@ def cost_of(call: Call, tokens: Tokens, catalog: Catalog) -> int | None:
     return tokens.cost(rates) if rates else None
 
 
-def simulated_bill(calls: Sequence[Call], catalog: Catalog, *, caching: bool = True) -> Bill:
-    tokens = simulate(calls, catalog, caching=caching)
+def priced(calls: Sequence[Call], tokens: Sequence[Tokens], catalog: Catalog) -> Bill:
     return Bill.of(tokens, (cost_of(c, t, catalog) for c, t in zip(calls, tokens, strict=True)))
+
+
+def simulated_bill(calls: Sequence[Call], catalog: Catalog, *, caching: bool = True) -> Bill:
+    return priced(calls, simulate(calls, catalog, caching=caching), catalog)
 
 
 def saving(logged: int, before: int, after: int) -> int:

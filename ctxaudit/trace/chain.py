@@ -24,19 +24,21 @@ class Tally(NamedTuple):
     signed: int = 0  # blocks
 
     def plus(self, block: Block) -> "Tally":
-        layout = block.layout
+        layout, is_thinking = block.layout, block.kind is Kind.THINKING
+        if not (layout or is_thinking or block.media or block.unseen or block.signed):
+            return Tally(self.results + block.tokens, *self[1:]) if block.role == "tool" else self
         retrieved = block.tokens_in(*layout.retrieved) if layout else 0
         memory = block.tokens_in(*layout.memory) if layout else 0
         added = (
             block.tokens - retrieved - memory if block.role == "tool" else 0,
             retrieved,
             memory,
-            block.tokens if block.kind is Kind.THINKING else 0,
+            block.tokens if is_thinking else 0,
             block.media is not None,
             block.unseen,
             block.signed,
         )
-        return Tally(*map(int.__add__, self, added)) if any(added) else self
+        return Tally(*map(int.__add__, self, added))
 
 
 class Chain:

@@ -1,13 +1,11 @@
 """Caches that match the longest prefix of any recent request, free of charge."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 from ctxaudit.catalog import Model
 from ctxaudit.replay.caches.prefix import MESSAGES, TOOLS, Position, Prefix, Prefixes
 from ctxaudit.replay.caches.use import UNUSED, CacheUse, is_alive
-from ctxaudit.trace import Block, Call, Span, common_length
+from ctxaudit.trace import Block, Call, Chain, Span, common_length
 
 # A branch this deep belongs to the same conversation, and shares its clock.
 DEEP = 64
@@ -31,35 +29,32 @@ class AutomaticCache:
         self._prefixes = Prefixes(model)
         self._runs: dict[int, _Run] = {}
         # The latest blocks that follow one position and begin alike: a match can end inside them.
-        self._rivals: dict[tuple[int, int], list[tuple[Block, _Run]]] = {}
+        self._rivals: dict[int, list[tuple[Block, _Run]]] = {}
 
     def serve(self, call: Call) -> CacheUse:
-        terms, size = self._terms, call.input_tokens
-        if size < terms.minimum:
+        terms = self._terms
+        if call.input_tokens < terms.minimum:
             return UNUSED
-        prefix = Prefix(call, self._prefixes)
-        positions, new = prefix.back(prefix.end), []
-        run = hit = None
-        for position in positions:
-            run = self._runs.get(prefix.key(position))
-            if run and is_alive(run.used, run.lifetime, call.time):
-                hit = position
+        prefix, new = Prefix(call, self._prefixes), []
+        run = hit = key = None
+        for position in prefix.back(*prefix.end):
+            key = prefix.key(*position)
+            found = self._runs.get(key)
+            if found and is_alive(found.used, found.lifetime, call.time):
+                run, hit = found, position
                 break
-            new.append(position)
+            new.append((key, position))
 
-        read, whole = 0, False
-        if run and hit:
-            whole = run.end == prefix.key(hit)
-            read = run.size if whole else prefix.size(hit)
-        if new and not whole:
-            read += round(self._inside(prefix, new[-1]) * call.counted.scale)
-        read = min(self._readable(prefix, hit, read), size - 1)
-
-        if not (run and hit and (whole or (hit.section == MESSAGES and hit.link.depth > DEEP))):
-            run = _Run()
-            self._adopt(prefix, chain([hit], positions) if hit else positions, run)
+        if run and run.end == key:
+            read = run.size
+        else:
+            read = prefix.size(*hit) if hit else 0
+            read += self._inside(prefix, *new[-1][1]) if new else 0
+            is_deep = hit and hit[0] == MESSAGES and hit[1].depth > DEEP
+            run = run if run and is_deep else self._branch(prefix, hit)
+        read = min(self._readable(prefix, hit, read), prefix.tokens - 1)
         self._store(prefix, new, run)
-        if size - read < terms.holdback:
+        if prefix.tokens - read < terms.holdback:
             read -= terms.holdback
         read -= read % terms.step
         return CacheUse(read) if read >= terms.minimum else UNUSED
@@ -67,38 +62,42 @@ class AutomaticCache:
     def _readable(self, prefix: Prefix, hit: Position | None, matched: int) -> int:
         return matched
 
-    def _inside(self, prefix: Prefix, position: Position) -> int:
+    def _inside(self, prefix: Prefix, section: int, link: Chain) -> int:
         """Tokens that match at the start of the first block that differs."""
-        if not position.link:
+        rivals = self._rivals.get(_fork(prefix, section, link), ()) if link else ()
+        now = prefix.call.time
+        alive = [rival.text for rival, run in rivals if is_alive(run.used, run.lifetime, now)]
+        if not alive:
             return 0
-        block, now = position.link.block, prefix.call.time
-        rivals = self._rivals.get(_fork(prefix, position), ())
-        alive = [rival for rival, run in rivals if is_alive(run.used, run.lifetime, now)]
-        text = block.text if alive else ""
-        shared = max((common_length(text, rival.text) for rival in alive), default=0)
-        return block.tokens_in(Span(0, shared))
+        text = link.block.text
+        shared = Span(0, max(common_length(text, rival) for rival in alive))
+        return round(link.block.tokens_in(shared) * prefix.call.counted.scale)
 
-    def _adopt(self, prefix: Prefix, shared: Iterator[Position], run: _Run) -> None:
-        for position in shared:
-            self._runs[prefix.key(position)] = run
-            if position.section == TOOLS:
+    def _branch(self, prefix: Prefix, hit: Position | None) -> _Run:
+        """A new run, which takes over the positions that it shares."""
+        run = _Run()
+        for section, link in prefix.back(*hit) if hit else ():
+            self._runs[prefix.key(section, link)] = run
+            if section == TOOLS:
                 break
+        return run
 
-    def _store(self, prefix: Prefix, new: list[Position], run: _Run) -> None:
+    def _store(self, prefix: Prefix, new: list[tuple[int, Position]], run: _Run) -> None:
         call = prefix.call
-        run.end, run.size, run.used = prefix.key(prefix.end), call.input_tokens, call.time
+        run.end, run.size, run.used = prefix.key(*prefix.end), prefix.tokens, call.time
         run.lifetime = call.options.cache_lifetime or self._terms.lifetime
-        self._runs[prefix.key(prefix.head)] = run
-        for position in new:
-            self._runs[prefix.key(position)] = run
-            link = position.link
-            if link and link.block.opening != link.block.digest:
-                fork = _fork(prefix, position)
+        self._runs[prefix.key(*prefix.head)] = run
+        for key, (section, link) in new:
+            self._runs[key] = run
+            # Replies are written by the model, so no two begin alike for long.
+            is_long = link.depth and link.block.opening != link.block.digest
+            if is_long and link.block.role != "assistant":
+                fork = _fork(prefix, section, link)
                 self._rivals[fork] = [(link.block, run), *self._rivals.get(fork, ())][:RIVALS_KEPT]
 
 
-def _fork(prefix: Prefix, position: Position) -> tuple[int, int]:
-    return prefix.key(Position(position.section, position.link.parent)), position.link.block.opening
+def _fork(prefix: Prefix, section: int, link: Chain) -> int:
+    return prefix.key(section, link.parent) ^ link.block.opening
 
 
 class DeepSeekCache(AutomaticCache):
@@ -109,11 +108,11 @@ class DeepSeekCache(AutomaticCache):
         self._units: set[int] = set()
 
     def _readable(self, prefix: Prefix, hit: Position | None, matched: int) -> int:
-        shared = prefix.key(hit) if hit else 0
-        known = shared in self._units
-        if not known:
-            earlier = (p for p in prefix.back(hit) if prefix.key(p) in self._units) if hit else ()
-            matched = next(map(prefix.size, earlier), 0)
-            self._units.update([shared] if hit or self._runs else [])
-        self._units.add(prefix.key(prefix.end))
+        shared = prefix.key(*hit) if hit else 0
+        if shared not in self._units:
+            earlier = prefix.back(*hit) if hit else ()
+            self._units.update([shared] if matched else [])
+            units = (p for p in earlier if p != hit and prefix.key(*p) in self._units)
+            matched = next((prefix.size(*unit) for unit in units), 0)
+        self._units.add(prefix.key(*prefix.end))
         return matched

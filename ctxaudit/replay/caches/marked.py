@@ -47,19 +47,19 @@ class MarkedCache(ABC):
         writes = self.writes(prefix)
         read, source, reached = 0, -1, (-1, 0)
         for position in self.lookups(prefix, writes):
-            if entry := self._entry(prefix.key(position), call):
+            if entry := self._entry(prefix.key(*position), call):
                 entry.used = call.time
-                read, source = min(entry.size, call.input_tokens), entry.writer
-                reached = position.section, position.link.depth
+                read, source = min(entry.size, prefix.tokens), entry.writer
+                reached = _place(position)
                 break
         stored = long_stored = read
         for position, lifetime in writes:
-            key, size = prefix.key(position), prefix.size(position)
+            key, size = prefix.key(*position), prefix.size(*position)
             if entry := self._entry(key, call):
                 entry.used = call.time
             elif size >= self.terms.minimum:
                 self._entries[key] = _Entry(size, lifetime, call.number, call.time, call.time)
-                if (position.section, position.link.depth) > reached:
+                if _place(position) > reached:
                     stored = max(stored, size)
                     long_stored = stored if lifetime > self.terms.lifetime else long_stored
         return CacheUse(read, stored - read, long_stored - read, source)
@@ -85,16 +85,15 @@ class ClaudeCache(MarkedCache):
 
     def lookups(self, prefix: Prefix, writes: Writes) -> Iterator[Position]:
         for marked, _ in reversed(writes):
-            for _, positions in islice(groupby(prefix.back(marked), _step), LOOK_BACK):
+            for _, positions in islice(groupby(prefix.back(*marked), _step), LOOK_BACK):
                 yield from positions
 
 
 def _step(position: Position) -> object:
     """Tool calls in a row are one step of the look-back, and so are their results."""
-    if position.section == MESSAGES:
-        block = position.link.block
-        if block.kind is Kind.TOOL_CALL or block.role == "tool":
-            return block.role
+    section, link = position
+    if section == MESSAGES and (link.block.kind is Kind.TOOL_CALL or link.block.role == "tool"):
+        return link.block.role
     return position
 
 
@@ -125,9 +124,10 @@ class GptMarkedCache(MarkedCache):
             ends_message = following is None or following.opens
             ends_run = following is None or following.role != role
             if (role == "user" and ends_message) or (role == "tool" and ends_run):
-                yield Position(MESSAGES, link)
+                yield MESSAGES, link
             following = link.block
 
 
 def _place(position: Position) -> tuple[int, int]:
-    return position.section, position.link.depth
+    section, link = position
+    return section, link.depth

@@ -1,10 +1,10 @@
 """A request as a cache sees it: positions, each with a key and a size."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cache
 
 from ctxaudit.catalog import Model
-from ctxaudit.trace import EMPTY, Call, Chain, Links, folding
+from ctxaudit.trace import EMPTY, Call, Chain, Links, Options, folding
 
 TOOLS, SYSTEM, MESSAGES = range(3)
 SECTIONS = "tools", "system", "messages"
@@ -19,28 +19,31 @@ KEYED_OPTIONS: dict[str, dict[str, int]] = {
     "vllm": {"cache_key": TOOLS},
 }
 
-
-class Position(NamedTuple):
-    """The end of a block."""
-
-    section: int
-    link: Chain
+Position = tuple[int, Chain]  # the end of a block: its section and its link
 
 
 class Prefixes:
-    """Makes the `Prefix` of each call to one model."""
+    """What the `Prefix` of every call to one model needs."""
 
     def __init__(self, model: Model) -> None:
         assert model.cache
-        self.model = model
         self.is_claude = model.cache.family == "claude"
-        keyed = KEYED_OPTIONS.get(model.cache.family, {})
-        self.options = [[name for name in keyed if keyed[name] == s] for s in range(3)]
+        self.strips_thinking = self.is_claude and not model.keeps_thinking
         self.loaded_tools = folding(_loaded_digest, 0)
+        self.option_keys = cache(self._option_keys)
+        self._keyed = KEYED_OPTIONS.get(model.cache.family, {})
+        self._caches_instructions = model.caches_instructions
         self._links = Links()
 
+    def _option_keys(self, options: Options) -> list[int]:
+        keyed = self._keyed
+        return [
+            hash(tuple(getattr(options, name) for name in keyed if keyed[name] == section))
+            for section in (TOOLS, SYSTEM, MESSAGES)
+        ]
+
     def cached_system(self, call: Call) -> Chain:
-        if self.model.caches_instructions or not call.options.instructions:
+        if self._caches_instructions or not call.options.instructions:
             return call.system
         return self._links.extend(EMPTY, list(call.system)[1:])
 
@@ -50,65 +53,52 @@ def _loaded_digest(digest: int, link: Chain) -> int:
 
 
 class Prefix:
+    head: Position  # the end of what precedes the messages
+    end: Position
+
     def __init__(self, call: Call, prefixes: Prefixes) -> None:
-        self.call = call
-        self._prefixes = prefixes
-        self.chains = tools, system, messages = (
-            call.tools,
-            prefixes.cached_system(call),
-            call.messages,
-        )
-        first, second, third = ([getattr(call.options, n) for n in s] for s in prefixes.options)
-        hidden = call.prompt if call.counted.unseen_head else None
-        has_images = prefixes.is_claude and messages.tally.media > 0
-        tools_key = hash((hidden, *first))
-        system_key = hash((tools_key, prefixes.loaded_tools(tools), *second))
-        self._keys = tools_key, system_key, hash((system_key, system.digest, has_images, *third))
-        start = call.counted.head
+        self.call, self.tokens, self._loaded = call, call.input_tokens, prefixes.loaded_tools
+        tools, system, messages = call.tools, prefixes.cached_system(call), call.messages
+        self._chains = tools, system, messages
+        start, hidden = call.counted.head, call.counted.unseen_head
         self._starts = start, start + tools.tokens, start + tools.tokens + system.tokens
-        keeps = prefixes.model.keeps_thinking or not prefixes.is_claude
-        self._stripped = 0 if keeps else messages.turn.tally.thinking
+        self._stripped = messages.turn.tally.thinking if prefixes.strips_thinking else 0
+        first, second, third = prefixes.option_keys(call.options)
+        first = hash((first, call.prompt)) if hidden else first
+        second = hash((first, self._loaded(tools), second))
+        has_images = prefixes.is_claude and messages.tally.media > 0
+        self._keys = first, second, hash((second, system.digest, has_images, third))
+        self.head = (SYSTEM, system) if system.depth or hidden or not tools else (TOOLS, tools)
+        self.end = (MESSAGES, messages) if messages.depth else self.head
 
-    def key(self, position: Position) -> int:
-        section, link = position
-        if section == TOOLS:
-            return hash((self._keys[TOOLS], self._prefixes.loaded_tools(link)))
-        return hash((self._keys[section], link.digest, min(self._stripped, link.tally.thinking)))
+    def key(self, section: int, link: Chain) -> int:
+        digest = self._loaded(link) if section == TOOLS else link.digest
+        stripped = self._stripped and min(self._stripped, link.tally.thinking)
+        return hash((self._keys[section], digest, stripped))
 
-    def size(self, position: Position) -> int:
+    def size(self, section: int, link: Chain) -> int:
         """Tokens from the start of the prompt to a position."""
-        section, link = position
         count = self.call.counted
         tokens = self._starts[section] + link.tokens - min(self._stripped, link.tally.thinking)
         is_last = section == MESSAGES and link is self.call.messages
         unseen = count.unseen_head + (count.unseen_tail if is_last else 0)
-        return min(round(tokens * count.scale) + unseen, self.call.input_tokens)
+        return min(round(tokens * count.scale) + unseen, self.tokens)
 
-    @property
-    def head(self) -> Position:
-        """The end of what precedes the messages."""
-        tools, system, _ = self.chains
-        if system or self.call.counted.unseen_head or not tools:
-            return Position(SYSTEM, system)
-        return Position(TOOLS, tools)
-
-    @property
-    def end(self) -> Position:
-        return Position(MESSAGES, self.call.messages) if self.call.messages else self.head
-
-    def back(self, start: Position) -> Iterator[Position]:
+    def back(self, section: int, link: Chain) -> Iterator[Position]:
         """A position, then each earlier one."""
-        for section in range(start.section, -1, -1):
-            chain = start.link if section == start.section else self.chains[section]
-            if section == SYSTEM and not chain and self.call.counted.unseen_head:
-                yield Position(SYSTEM, EMPTY)
-            for link in chain.back():
-                yield Position(section, link)
+        while section >= TOOLS:
+            if section == SYSTEM and not link.depth and self.call.counted.unseen_head:
+                yield section, link
+            while link.depth:
+                yield section, link
+                link = link.parent
+            section -= 1
+            link = self._chains[section]
 
     def markers(self) -> list[tuple[Position, int]]:
         """The marked positions in order, each with the lifetime that it asks for."""
         return [
-            (Position(section, link), link.block.marker or 0)
-            for section, chain in enumerate(self.chains)
+            ((section, link), link.block.marker or 0)
+            for section, chain in enumerate(self._chains)
             for link in chain.markers()
         ]
