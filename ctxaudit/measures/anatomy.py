@@ -9,7 +9,7 @@ from ctxaudit.measures.hits import Hit, Place
 from ctxaudit.measures.misses import Miss, Reuses
 from ctxaudit.measures.topic import Log
 from ctxaudit.replay.caches.prefix import SECTIONS
-from ctxaudit.trace import Call, Chain, Kind
+from ctxaudit.trace import Call, Chain, Gap, Kind
 
 
 class Piece(NamedTuple):
@@ -57,10 +57,16 @@ def pieces_of(call: Call, log: Log) -> list[Piece]:
     return pieces
 
 
+def misses_of(call: Call, log: Log) -> tuple[Miss, ...]:
+    """With neither its prompt nor its reads in the log, a call is not known to have missed."""
+    is_known = Gap.PROMPT not in call.gaps or (call.usage and call.usage.read is not None)
+    reuse = reuse_of(call, log) if is_known else None
+    return reuse.misses if reuse else ()
+
+
 def breaks_of(call: Call, log: Log) -> Iterator[tuple[Miss, Hit]]:
     """Why the call read less than it could have, and where."""
-    reuse = reuse_of(call, log)
-    for miss in reuse.misses if reuse else ():
+    for miss in misses_of(call, log):
         if explain := EXPLAIN.get(miss.cause):
             yield miss, explain(call, miss, log.derived(Reuses).template(call.prompt))
         else:

@@ -33,4 +33,4 @@ def largest_threads(log: Log, count: int) -> list[Thread]:
         largest = nlargest(count, threads, key=lambda thread: thread.tokens)
         weighed += ((thread.tokens / rank, thread) for rank, thread in enumerate(largest, 1))
     chosen = (thread for _, thread in nlargest(count, weighed, key=lambda pair: pair[0]))
-    return sorted(chosen, key=lambda thread: -thread.tokens)
+    return sorted(chosen, key=lambda thread: (thread.session is None, -thread.tokens))

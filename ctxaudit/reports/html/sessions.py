@@ -9,10 +9,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ctxaudit.measures import Log
-from ctxaudit.measures.cache import reuse_of
+from ctxaudit.measures.anatomy import misses_of
 from ctxaudit.measures.fit import fit
 from ctxaudit.measures.growth import Thread
-from ctxaudit.measures.misses import Miss
 from ctxaudit.replay import Bill, dollars
 from ctxaudit.reports.causes import CAUSES
 from ctxaudit.reports.excerpts import clean
@@ -78,22 +77,19 @@ def _stretch(first: int, calls: Sequence[Call], log: Log) -> Stretch:
     size = fmean(call.input_tokens for call in calls)
     read, written = fmean(each.read for each in billed), fmean(each.write for each in billed)
     number, worst = max(
-        enumerate(calls, first), key=lambda each: sum(m.tokens for m in _misses(each[1], log))
+        enumerate(calls, first), key=lambda each: sum(m.tokens for m in misses_of(each[1], log))
     )
-    said = [f"{miss.tokens:,} tokens missed: {CAUSES[miss.cause]}" for miss in _misses(worst, log)]
+    said = [
+        f"{miss.tokens:,} tokens missed: {CAUSES[miss.cause]}" for miss in misses_of(worst, log)
+    ]
     note = "\n".join([f"Call {number:,}, {_place(worst)}", *said]) if said else ""
     return Stretch(first, len(calls), size, min(size, read), min(size, read + written), note)
-
-
-def _misses(call: Call, log: Log) -> Sequence[Miss]:
-    reuse = reuse_of(call, log)
-    return reuse.misses if reuse else ()
 
 
 def _by_cause(calls: Sequence[Call], log: Log) -> list[Missed]:
     found: dict[str, list[tuple[int, Call]]] = defaultdict(list)
     for call in calls:
-        for miss in _misses(call, log):
+        for miss in misses_of(call, log):
             found[CAUSES[miss.cause]].append((miss.tokens, call))
     totals = []
     for cause, misses in found.items():

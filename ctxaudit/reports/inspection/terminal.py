@@ -11,6 +11,7 @@ from ctxaudit.reports.inspection.model import Block, Inspection, Miss
 from ctxaudit.reports.style import ZONE_COLOURS, hanging
 from ctxaudit.reports.terminal import evidence, row
 from ctxaudit.reports.wording import some
+from ctxaudit.trace import Gap
 
 INDENT = " " * 35
 CACHE_STYLES = {"read": "green", "written": "yellow"}
@@ -80,6 +81,8 @@ def _cache(it: Inspection) -> str:
             return "nothing is known of this model's cache"
         if it.input_tokens < cache.minimum_tokens:
             return f"none: the model caches nothing under {cache.minimum_tokens:,} tokens"
+        if not cache.logged and Gap.PROMPT in it.not_shown:
+            return "unknown: the log has no cache figures, and no prompt to replay"
     rest = max(0, it.input_tokens - read - written)
     source = "logged" if cache.logged else "simulated"
     return f"{read:,} read, {written:,} written, {rest:,} uncached ({source})"
@@ -114,6 +117,8 @@ def _note(text: str, style: str) -> Text:
 def _folded(blocks: Sequence[Block]) -> Text:
     zones = {zone for block in blocks for zone in block.zones}
     noun = "tools" if zones == {"tools"} else "blocks"
+    if deferred := sum(block.deferred for block in blocks):
+        noun += f", {deferred:,} deferred"
     label = f"… {len(blocks):,} {noun} (--all shows them)", "dim"
     return _columns(blocks, "several" if len(zones) > 1 else zones.pop(), label)
 
