@@ -28,7 +28,7 @@ MARKER = {"cache_control": {"type": "ephemeral"}}
 def support_bot():
     """Its faults: a clock opens the system prompt, and the articles come in the order of ids."""
     random = Random(1)
-    prompt = Template(read("support-prompt.md"))
+    prompt = read("support-prompt.md")
     articles = yaml.safe_load(read("help-centre.yaml"))
     questions = [(article, asked) for article in articles for asked in article["asked"]]
     for now in moments(random, QUESTIONS_A_DAY):
@@ -43,7 +43,7 @@ def support_bot():
         question = Template(asked).substitute(order=order_number(random))
         answer = Template(best["answer"]).substitute(source=f"[Source {found.index(best) + 1}]")
         messages = [
-            {"role": "system", "content": prompt.substitute(now=f"{now:%Y-%m-%d %H:%M:%S} UTC")},
+            {"role": "system", "content": f"Current time: {now:%Y-%m-%d %H:%M:%S} UTC\n{prompt}"},
             {"role": "user", "content": f"{sources}Question: {question}"},
         ]
         reply = {"message": {"role": "assistant", "content": answer}, "finish_reason": "stop"}

@@ -1,0 +1,46 @@
+import re
+import shlex
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_version(cli):
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    run = cli("--version")
+    assert (run.status, run.out) == (0, f"ctxaudit {version}\n")
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("sc", "scan"), ("scan --basel", "--baseline"), ("scan --fail-on w", "warning")],
+)
+def test_bash_completes(project, typed, offered):
+    run = project.run(f"""
+        eval "$(ctxaudit --show-completion)"
+        COMP_WORDS=(ctxaudit {typed}) COMP_CWORD={len(typed.split())}
+        _ctxaudit_completion ctxaudit
+        echo "${{COMPREPLY[@]}}"
+    """)
+    assert run.stdout.split() == [offered]
+
+
+@pytest.mark.parametrize(("typed", "offered"), [("sc", '"scan"'), ("scan cal", "_files")])
+def test_zsh_is_told_what_to_offer(project, typed, offered):
+    asked = {"_CTXAUDIT_COMPLETE": "complete_zsh", "_TYPER_COMPLETE_ARGS": f"ctxaudit {typed}"}
+    assert offered in project.run("ctxaudit", **asked).stdout
+
+
+def test_the_pre_commit_hook_takes_captures_and_fails_on_an_error(cli, log):
+    [hook] = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    names = ["calls.jsonl", "tests/bot.calls.jsonl", "data/train.jsonl", "recalls.jsonl"]
+    assert [name for name in names if re.search(hook["files"], name)] == names[:2]
+
+    program, *arguments = shlex.split(hook["entry"])
+    request = {"model": "gpt-4", "max_tokens": 8192, "messages": [{"role": "user", "content": "?"}]}
+    run = cli(*arguments, log([request]))
+    assert program == "ctxaudit" and run.status == 1 and "context-overflow" in run.out
