@@ -13,7 +13,7 @@ evidence: padded
 confidence: high
 message: >-
   Headers and separators are {{ worst.share | percent }} of the retrieved text:
-  {{ worst.tokens | number }} tokens around {{ worst.chunks | plural('chunk') }}.
+  {{ worst.tokens | number }} tokens for {{ worst.chunks | plural('chunk') }}.
 why: >-
   Ids, paths, hashes and timestamps take many tokens each and seldom help the answer. Frameworks
   print all of a document's metadata unless told otherwise.

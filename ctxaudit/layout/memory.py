@@ -11,7 +11,7 @@ _NOUN = (
 )
 _TAG = re.compile(rf"<({_NOUN}(?:_blocks)?)(?: [^<>\n]*)?>", re.I)
 _HEADING = re.compile(
-    rf"\n(#+ |\*\*|(?=[^\n:]{0, 50}:))(?:{_NOUN}"
+    rf"\n(#+ |\*\*|(?=[^\n:]{{0,50}}:))(?:{_NOUN}"
     r"|(?:what you (?:remember|know)|known facts|memories) about [\w ]{3,20})"
     r"[:*]* *(?=\n)",
     re.I,
