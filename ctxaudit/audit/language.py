@@ -7,6 +7,7 @@ from typing import Any
 
 from jinja2 import StrictUndefined, Template, Undefined, nodes
 from jinja2.parser import Parser
+from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
@@ -95,9 +96,9 @@ class Code:
         return ENVIRONMENT.from_string(tree.set_environment(ENVIRONMENT))
 
     def __call__(self, lookup: Lookup) -> Any:
-        compiled = self._compiled
-        context = compiled.new_context({"_lookup": lookup, **ENVIRONMENT.globals}, shared=True)
-        text = "".join(compiled.root_render_func(context))
+        # `Template.render` would copy the globals twice, which takes longer than most rules do.
+        context = Context(ENVIRONMENT, {"_lookup": lookup, **ENVIRONMENT.globals}, None, {})
+        text = "".join(self._compiled.root_render_func(context))
         value = text if self.is_text else context.vars["_value"]
         # Turning an undefined value into text raises the error that names it.
         return str(value) if isinstance(value, Undefined) else value

@@ -4,7 +4,8 @@ import os
 import tempfile
 import threading
 import weakref
-from typing import Any
+from functools import cached_property
+from typing import IO, Any
 
 import xxhash
 
@@ -34,23 +35,32 @@ def common_length(first: str, second: str) -> int:
 
 
 class _Spool:
-    """An append-only file, private and unnamed, that is gone with the last text in it."""
+    """Append-only bytes: the latest in memory, the rest in a private file that has no name."""
 
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
+        self._latest, self._spilled = bytearray(), 0
         self._lock = threading.Lock()
-        self._end = 0
-        weakref.finalize(self, self._file.close)
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file
 
     def append(self, data: bytes) -> int:
         with self._lock:
-            offset = self._end
-            self._file.seek(offset)
-            self._end += self._file.write(data)
+            offset = self._spilled + len(self._latest)
+            self._latest += data
+            if len(self._latest) > IN_MEMORY_BYTES:
+                self._file.seek(self._spilled)
+                self._spilled += self._file.write(self._latest)
+                self._latest.clear()
         return offset
 
-    def read(self, offset: int, size: int) -> bytes:
+    def read(self, offset: int, size: int) -> bytes | bytearray:
         with self._lock:
+            if (start := offset - self._spilled) >= 0:
+                return self._latest[start : start + size]
             self._file.seek(offset)
             return self._file.read(size)
 
