@@ -1,23 +1,13 @@
 """Trace-to-trace rewrites. A finding's saving, a what-if and a fix are all made of these."""
 
-from ctxaudit.changes import (
-    binary,
-    history,
-    hoist,
-    limits,
-    markers,
-    memory,
-    model,
-    repeats,
-    results,
-    steady,
-    summaries,
-    tools,
-)
+from ctxaudit.changes import hoist, markers, model, steady
+from ctxaudit.changes.budget import division, limits
 from ctxaudit.changes.change import Change, Remedy
 from ctxaudit.changes.editor import Editor
-from ctxaudit.changes.retrieval import budget, chunks, corpus, wording
-from ctxaudit.changes.turns import Trimmer
+from ctxaudit.changes.history import binary, memory, repeats, summaries, trimming
+from ctxaudit.changes.history.turns import Trimmer
+from ctxaudit.changes.retrieval import chunks, corpus, wording
+from ctxaudit.changes.tools import definitions, results
 
 # In the order in which they combine: content first, then its order, then the cache.
 _CHANGES: list[Change] = [
@@ -39,16 +29,18 @@ _CHANGES: list[Change] = [
     Change("cap-results", results.cap, "The model no longer sees the middle of long results."),
     Change("clear-results", results.clear, "The agent may have to fetch an old result again."),
     Change("cap-memory", memory.cap, "Part of the memory is forgotten."),
-    Change("history-selective", history.selective, "Older answers and questions are forgotten."),
-    Change("history-summary", history.summary, "Summaries leave details out.", writable=False),
-    Change("history-batch", history.batch, "Older turns are forgotten."),
-    Change("history-window", history.window, "Older turns are forgotten."),
+    Change("history-selective", trimming.selective, "Older answers and questions are forgotten."),
+    Change("history-summary", trimming.summary, "Summaries leave details out.", writable=False),
+    Change("history-batch", trimming.batch, "Older turns are forgotten."),
+    Change("history-window", trimming.window, "Older turns are forgotten."),
     Change("drop-repeats", repeats.drop),
     # Tools and limits
-    Change("drop-unused-tools", tools.drop_unused, "The model cannot call a dropped tool."),
-    Change("defer-tools", tools.defer, "A rare request may need one of these tools, and miss it."),
-    Change("retrieval-floor", budget.floor, "Older turns are forgotten."),
-    Change("fit-chunks", budget.fit, "A dropped chunk may hold the answer."),
+    Change("drop-unused-tools", definitions.drop_unused, "The model cannot call a dropped tool."),
+    Change(
+        "defer-tools", definitions.defer, "A rare request may need one of these tools, and miss it."
+    ),
+    Change("retrieval-floor", division.floor, "Older turns are forgotten."),
+    Change("fit-chunks", division.fit, "A dropped chunk may hold the answer."),
     Change("reserve-output", limits.reserve_output, free=True),
     # Model and price
     Change("stay-under-price-step", limits.stay_under_price_step, "Older history is forgotten."),

@@ -1,25 +1,25 @@
 """Named, documented facts about a call, a session or a prompt, computed on demand."""
 
+from ctxaudit.measures.budget.estimates import Estimates
+from ctxaudit.measures.budget.fit import window_use
+from ctxaudit.measures.budget.replies import Replies
+from ctxaudit.measures.budget.window import Window
 from ctxaudit.measures.cache import Cache
 from ctxaudit.measures.calls import Calls
-from ctxaudit.measures.compaction import Compaction
-from ctxaudit.measures.content import Content
-from ctxaudit.measures.estimates import Estimates
-from ctxaudit.measures.fit import window_use
-from ctxaudit.measures.history import History
+from ctxaudit.measures.history.compaction import Compaction
+from ctxaudit.measures.history.content import Content
+from ctxaudit.measures.history.growth import History
+from ctxaudit.measures.history.memory import Memory
 from ctxaudit.measures.hits import Hit, Hits, Place
-from ctxaudit.measures.memory import Memory
-from ctxaudit.measures.replies import Replies
-from ctxaudit.measures.results import Results
 from ctxaudit.measures.retrieval.chunks import Chunks
 from ctxaudit.measures.retrieval.citations import Citations, supported_share
 from ctxaudit.measures.retrieval.sourced import retrievals
 from ctxaudit.measures.retrieval.sources import Sources
 from ctxaudit.measures.retrieval.supply import Supply, metadata_share, retrieved_share, sent_share
 from ctxaudit.measures.text import Text
-from ctxaudit.measures.tools import Tools
+from ctxaudit.measures.tools.definitions import Tools
+from ctxaudit.measures.tools.results import Results
 from ctxaudit.measures.topic import Log, NotShown, Topic
-from ctxaudit.measures.window import Window
 from ctxaudit.measures.zones import Zones
 
 # By the names that rules use.

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
+from ctxaudit.measures.budget.fit import window_use
 from ctxaudit.measures.cache import reuse_of
-from ctxaudit.measures.cuts import compaction_ratio
-from ctxaudit.measures.fit import window_use
-from ctxaudit.measures.history import history_share
+from ctxaudit.measures.history.cuts import compaction_ratio
+from ctxaudit.measures.history.growth import history_share
 from ctxaudit.measures.retrieval.citations import supported_share
 from ctxaudit.measures.retrieval.supply import metadata_share, retrieved_share, sent_share
 from ctxaudit.measures.topic import Log

@@ -11,7 +11,7 @@ from ctxaudit.catalog import Catalog
 from ctxaudit.changes import Editor
 from ctxaudit.changes.model import cache_family
 from ctxaudit.measures import Log
-from ctxaudit.measures.fit import fit, is_refused
+from ctxaudit.measures.budget.fit import fit, is_refused
 from ctxaudit.planning.choices import Choices
 from ctxaudit.planning.comparison import Comparison, compare
 from ctxaudit.planning.outcome import Outcome

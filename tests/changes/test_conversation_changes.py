@@ -10,8 +10,8 @@ from ctxaudit.assembly import load
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes import CHANGES, Editor, Trimmer
 from ctxaudit.config import Settings
-from ctxaudit.measures.cuts import compaction_ratio
-from ctxaudit.measures.history import history_share
+from ctxaudit.measures.history.cuts import compaction_ratio
+from ctxaudit.measures.history.growth import history_share
 from ctxaudit.replay import simulated_bill
 from tests import conversations as made
 from tests.traffic import MARKER, Writer, agent, chat, message, openai

@@ -11,7 +11,7 @@ from ctxaudit.catalog import Catalog
 from ctxaudit.changes import CHANGES, Editor
 from ctxaudit.config import Settings
 from ctxaudit.measures import Log, window_use
-from ctxaudit.measures.refusals import refusal
+from ctxaudit.measures.budget.refusals import refusal
 from ctxaudit.replay import Replay
 from ctxaudit.tokens import rivals
 from tests.traffic import Writer, chat, claude, message, openai

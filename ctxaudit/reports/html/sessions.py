@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from ctxaudit.measures import Log
 from ctxaudit.measures.anatomy import misses_of
-from ctxaudit.measures.fit import fit
-from ctxaudit.measures.growth import Thread
+from ctxaudit.measures.budget.fit import fit
+from ctxaudit.measures.history.threads import Thread
 from ctxaudit.replay import Bill, dollars
 from ctxaudit.reports.causes import CAUSES
 from ctxaudit.reports.excerpts import clean

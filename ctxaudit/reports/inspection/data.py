@@ -10,9 +10,9 @@ from ctxaudit.apis import path_of
 from ctxaudit.layout import Retrievals
 from ctxaudit.measures import Log
 from ctxaudit.measures.anatomy import Piece, breaks_of, pieces_of
+from ctxaudit.measures.budget.fit import fit, size_error
 from ctxaudit.measures.cache import reuse_of
 from ctxaudit.measures.carried import tool_of
-from ctxaudit.measures.fit import fit, size_error
 from ctxaudit.replay import dollars
 from ctxaudit.reports.causes import exact_cause
 from ctxaudit.reports.data import location

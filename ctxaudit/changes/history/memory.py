@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ctxaudit.changes.editor import Editor
-from ctxaudit.changes.results import shortened
 from ctxaudit.changes.splicer import Splicer
+from ctxaudit.changes.tools.results import shortened
 from ctxaudit.trace import Block, Call, Chain
 
 

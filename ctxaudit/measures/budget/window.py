@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from ctxaudit.apis import APIS
-from ctxaudit.measures.fit import Fit, fit, is_refused, shows_limit, size_error
+from ctxaudit.measures.budget.fit import Fit, fit, is_refused, shows_limit, size_error
+from ctxaudit.measures.budget.replies import is_cut
 from ctxaudit.measures.hits import Hit, Hits, Place
-from ctxaudit.measures.replies import is_cut
 from ctxaudit.measures.topic import NotShown, Topic
 
 

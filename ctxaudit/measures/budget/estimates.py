@@ -4,9 +4,9 @@ from functools import cached_property
 from typing import Any, get_args
 
 from ctxaudit.assembly.calibration import is_fully_shown
-from ctxaudit.measures.fit import count_error, fit, is_refused, size_error
+from ctxaudit.measures.budget.fit import count_error, fit, is_refused, size_error
+from ctxaudit.measures.budget.lengths import TOLERANCE, distance, plateaus, quarters, tracked
 from ctxaudit.measures.hits import Hit, Hits
-from ctxaudit.measures.lengths import TOLERANCE, distance, plateaus, quarters, tracked
 from ctxaudit.measures.stretches import Zone, spans, stretches
 from ctxaudit.measures.topic import NotShown, Topic
 from ctxaudit.trace import Call, Gap

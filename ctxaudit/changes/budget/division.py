@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Sequence
 
 from ctxaudit.changes.editor import Editor
+from ctxaudit.changes.history.turns import Trimmer
 from ctxaudit.changes.retrieval.arranger import Arranger, placed
-from ctxaudit.changes.turns import Trimmer
 from ctxaudit.layout import Retrieval, Retrievals
 from ctxaudit.trace import Call
 

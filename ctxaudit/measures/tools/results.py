@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from ctxaudit.changes.results import is_result
-from ctxaudit.changes.turns import Steps
+from ctxaudit.changes.history.turns import Steps
+from ctxaudit.changes.tools.results import is_result
 from ctxaudit.measures.carried import SHOWN, Shown, carried, ranking, tool_of
 from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.trace import Call, Chain

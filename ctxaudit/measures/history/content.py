@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from ctxaudit.changes.binary import base64_in
-from ctxaudit.changes.repeats import Copy, Repeats
+from ctxaudit.changes.history.binary import base64_in
+from ctxaudit.changes.history.repeats import Copy, Repeats
 from ctxaudit.measures.carried import SHOWN, Shown, carried, tool_of
 from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.trace import Block, Call, Chain, Span

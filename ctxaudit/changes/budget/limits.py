@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ctxaudit.changes.editor import Editor
-from ctxaudit.changes.turns import Steps, Trimmer
+from ctxaudit.changes.history.turns import Steps, Trimmer
 from ctxaudit.trace import EMPTY, Call, Chain, Gap
 
 USUAL_MAX_OUTPUT = 4096  # assumed of a model whose largest output limit is unknown

@@ -8,8 +8,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from ctxaudit.changes.editor import Editor
+from ctxaudit.changes.history.turns import Steps, Trimmer, before_turns, ends_turn, kept_in_batches
 from ctxaudit.changes.side_calls import condensing, sized
-from ctxaudit.changes.turns import Steps, Trimmer, before_turns, ends_turn, kept_in_batches
 from ctxaudit.trace import EMPTY, Call, Chain, Kind, Part, folding
 
 FILLER_TOKENS = 80  # in a whole turn: a longer answer to "ok" has something to say

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from ctxaudit.changes.editor import Editor
+from ctxaudit.changes.history.turns import Steps, kept_in_batches
 from ctxaudit.changes.side_calls import condensing, sized
 from ctxaudit.changes.splicer import Splicer
-from ctxaudit.changes.turns import Steps, kept_in_batches
 from ctxaudit.trace import Block, Call, Chain, Kind
 
 CLEARED = "[Old result cleared. Call the tool again if it is needed.]"

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from statistics import median
 
-from ctxaudit.changes.results import is_result
-from ctxaudit.changes.summaries import condenses, on_cheaper_model
+from ctxaudit.changes.history.summaries import condenses, on_cheaper_model
+from ctxaudit.changes.tools.results import is_result
 from ctxaudit.measures.carried import SHOWN, Shown, ranking, tool_of
-from ctxaudit.measures.cuts import Cut, compaction_ratio, cuts_in
+from ctxaudit.measures.history.cuts import Cut, compaction_ratio, cuts_in
 from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.topic import Log, NotShown
 from ctxaudit.replay import dollars, simulated_bill

@@ -6,9 +6,9 @@ from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
-from ctxaudit.changes.turns import Steps
+from ctxaudit.changes.history.turns import Steps
 from ctxaudit.measures.carried import Shown
-from ctxaudit.measures.cuts import cuts_in, is_summary
+from ctxaudit.measures.history.cuts import cuts_in, is_summary
 from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.topic import NotShown
 from ctxaudit.replay import dollars

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from ctxaudit.apis import APIS
-from ctxaudit.measures.fit import shows_limit
+from ctxaudit.measures.budget.fit import shows_limit
 from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.topic import NotShown, Topic
 from ctxaudit.trace import Call, Chain, Kind, Span, Stop

@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import cached_property
 
-from ctxaudit.changes.tools import can_defer, is_loaded, tools_called
+from ctxaudit.changes.tools.definitions import can_defer, is_loaded, tools_called
 from ctxaudit.measures.carried import SHOWN, ranking
 from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.topic import NotShown, Topic

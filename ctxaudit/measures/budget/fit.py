@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ctxaudit.catalog import Model
-from ctxaudit.measures.refusals import refusal
+from ctxaudit.measures.budget.refusals import refusal
 from ctxaudit.measures.topic import Log
 from ctxaudit.trace import Call, Gap
 

@@ -1,0 +1,1 @@
+"""Changes that keep a call inside a limit."""

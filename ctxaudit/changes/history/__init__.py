@@ -1,0 +1,1 @@
+"""Changes to what a conversation carries from call to call."""

@@ -1,0 +1,1 @@
+"""Changes to tool definitions and tool results."""
