@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import median
 
 from ctxaudit.trace import Calibration, Call, Count, Gap
@@ -38,6 +39,12 @@ def compare(calls: Sequence[Call]) -> list[Calibration]:
     ]
 
 
+@lru_cache(2**16)
+def _scaled(count: Count, scale: float) -> Count:
+    """Cached so that calls of one size share it."""
+    return count._replace(scale=scale)
+
+
 class Calibrator:
     """Gives each call, in order, the count that makes its `input_tokens` the logged size."""
 
@@ -53,12 +60,12 @@ class Calibrator:
         count, own, logged = call.counted, call.own_tokens, logged_size(call)
         scale = 1.0 if count.exact else self._ratios.get(call.model, 1.0)
         if logged is None:
-            return count if scale == 1.0 else count._replace(scale=scale)
+            return _scaled(count, scale)
         unseen = logged - round(own * scale)
         if unseen == 0 and scale == 1.0:
             return count
         if unseen < 0 or (logged <= own * MAX_RATIO and is_fully_shown(call)):
-            return count._replace(scale=logged / own)
+            return _scaled(count, logged / own)
         head = 0
         if call.gaps & _HIDES_HEAD:
             # What a session's first call hides is its system prompt and tools; the rest grows.

@@ -17,7 +17,7 @@ from ctxaudit.config import Settings, Suppression
 from ctxaudit.measures import Log
 from ctxaudit.measures.gauges import distributions
 from ctxaudit.replay import Bill, Replay
-from ctxaudit.trace import Trace, Zones
+from ctxaudit.trace import Trace
 
 
 @dataclass(frozen=True)
@@ -40,18 +40,6 @@ class Result:
     @property
     def bill(self) -> Bill:
         return self.log.replay.bill
-
-    @cached_property
-    def sessions(self) -> int:
-        return len({call.session for call in self.trace.calls})
-
-    @cached_property
-    def zones(self) -> Zones:
-        totals = [0] * len(Zones._fields)
-        for call in self.trace.calls:
-            if not call.rejected:
-                totals = list(map(int.__add__, totals, call.zones))
-        return Zones(*totals)
 
     @cached_property
     def gauges(self) -> dict[str, dict[str, float]]:

@@ -60,4 +60,5 @@ def as_billed(call: Call, simulated: Tokens) -> Tokens:
         long_write = write * simulated.long_write // simulated.write
     elif long_write is None:
         long_write = write if write and (call.lifetime or 0) > HALF_HOUR else 0
-    return Tokens(total, call.output_tokens or 0, read, write, min(write, long_write))
+    billed = Tokens(total, call.output_tokens or 0, read, write, min(write, long_write))
+    return simulated if billed == simulated else billed  # one object, in a log of millions

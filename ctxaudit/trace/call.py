@@ -177,17 +177,18 @@ class Call(NamedTuple):
         now, earlier = messages.tally, messages.turn.tally
         memory = system.tally.memory + now.memory
         retrieved = system.tally.retrieved + now.retrieved - earlier.retrieved
-        instructions = system.tokens - system.tally.memory - system.tally.retrieved
-        tools = self.tools.tokens + (count.head if self.tools else 0)
-        instructions += 0 if self.tools else count.head
-        unseen = count.unseen_head + count.unseen_tail
-        query = _query_tokens(messages)
-        sizes = [instructions, tools, memory, retrieved, 0, now.results, query]
+        tools = self.tools.tokens + count.head if self.tools.depth else 0
+        head = self.tools.tokens + count.head + system.tokens
+        instructions = head - tools - system.tally.memory - system.tally.retrieved
+        said = self.own_tokens - instructions - tools - memory - retrieved - now.results
         has_history = messages.turn.depth or messages.asked.depth < messages.depth
-        sizes[4 if has_history else 6] += self.own_tokens - sum(sizes)
-        scaled = [max(0, round(size * count.scale)) for size in sizes]
-        scaled[scaled.index(max(scaled))] += self.input_tokens - unseen - sum(scaled)
-        return Zones(*scaled, unseen)  # type: ignore[call-arg]
+        query = _query_tokens(messages) if has_history else said
+        sizes = [instructions, tools, memory, retrieved, said - query, now.results, query]
+        unseen = count.unseen_head + count.unseen_tail
+        if count.scale != 1 or min(sizes) < 0:
+            sizes = [round(size * count.scale) if size > 0 else 0 for size in sizes]
+            sizes[sizes.index(max(sizes))] += self.input_tokens - unseen - sum(sizes)
+        return Zones._make((*sizes, unseen))
 
 
 def _query_tokens(messages: Chain) -> int:

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import xxhash
 
-SHORT_TEXT = 160
+SHORT_TEXT = 64  # up to here a string takes no more memory than the note of where it is kept
 IN_MEMORY_BYTES = 16 * 2**20
 
 
