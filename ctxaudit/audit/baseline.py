@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, Validati
 
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
+from ctxaudit.trace import Skipped
 
 VERSION = 1
 MAX_BYTES = 100 * 2**20  # a larger file is a log, and is not loaded to find that out
@@ -72,7 +73,7 @@ class Snapshot(_Part):
     counting: Counting
     price_date: date
     notes: Sequence[str]
-    skipped: Sequence[object]
+    skipped: Sequence[Skipped]
 
     def imposed_on(self, settings: Settings) -> Settings:
         """Settings that count and price another log as this one was."""

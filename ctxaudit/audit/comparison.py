@@ -1,12 +1,17 @@
 """What changed between two audits. Figures are per call, since two logs differ in size."""
 
+from __future__ import annotations
+
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from ctxaudit.audit.baseline import KnownFinding, KnownPrompt, Snapshot, Totals, Volume
 from ctxaudit.audit.projection import MONTH_DAYS
 from ctxaudit.audit.rule import SEVERITIES
+
+if TYPE_CHECKING:  # slow to build, and a scan with no baseline needs only the classes below
+    from ctxaudit.audit.baseline import KnownFinding, KnownPrompt, Snapshot, Totals
 
 # Two prompts are one, edited, when they share this much of the larger sketch.
 SAME_PROMPT = 0.5
@@ -81,9 +86,6 @@ def assumptions(old: Snapshot, new: Snapshot) -> Iterator[str]:
     for note in dict.fromkeys([*old.notes, *new.notes]):
         side = "After: " if note not in old.notes else "Before: " if note not in new.notes else ""
         yield side + note
-    for name, snapshot in ("Before", old), ("After", new):
-        if snapshot.skipped:
-            yield f"{name}: skipped input in {len(snapshot.skipped):,} places, which scan names."
 
 
 def _earlier_prompts(old: Sequence[KnownPrompt], new: Sequence[KnownPrompt]) -> dict[str, str]:
@@ -160,9 +162,10 @@ def _figures(totals: Totals, zones: Mapping[str, int], prompts: Sequence[KnownPr
 def _volume(old: Snapshot, new: Snapshot, calls_per_day: float | None) -> tuple[str, float]:
     """The unit, and the calls served in it: a month's, if either side knows them."""
     side = next((side for side in (new, old) if side.projection.unit == "month"), new)
-    volume = Volume(unit="month", calls=calls_per_day * MONTH_DAYS) if calls_per_day else None
-    volume = volume or side.projection
-    return volume.unit, volume.calls * side.totals.served / side.totals.calls
+    served = side.totals.served / side.totals.calls
+    if calls_per_day:
+        return "month", calls_per_day * MONTH_DAYS * served
+    return side.projection.unit, side.projection.calls * served
 
 
 def _change(before: float | None, after: float | None) -> float | None:

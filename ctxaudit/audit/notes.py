@@ -6,38 +6,51 @@ from collections.abc import Iterator
 from ctxaudit.assembly.calibration import is_fully_shown, logged_size
 from ctxaudit.catalog import AS_OF
 from ctxaudit.replay import Replay
-from ctxaudit.trace import Gap
+from ctxaudit.trace import Call, Gap
+
+SHORT_REPLY = 50  # tokens: under this, our own count of a reply proves nothing
 
 
 def notes(replay: Replay) -> Iterator[str]:
     calls = replay.trace.calls
     served = [call for call in calls if not call.rejected]
 
-    def some(count: int) -> str:
-        return f"{count:,} of {len(calls):,} calls" if count < len(calls) else "the log"
+    def among(count: int) -> str:
+        return f" in {count:,} of {len(calls):,} calls" if count < len(calls) else ""
 
     price_date = replay.catalog.settings.price_date
     if price_date:
         yield f"Every call is priced as on {price_date}."
     if untimed := sum(call.time is None for call in calls):
-        priced = "" if price_date else f", priced as on {AS_OF}"
-        yield f"No timestamps in {some(untimed)}: file order, inside the cache's lifetime{priced}."
+        taken = ["calls are taken in file order, within the cache's lifetime"] * (len(calls) > 1)
+        taken += [f"prices are those of {AS_OF}"] * (not price_date)
+        if taken:
+            yield f"No readable time{among(untimed)}: {', and '.join(taken)}."
     unsized = [call for call in served if logged_size(call) is None]
     if unsized:
-        estimated = {call.counted.method for call in unsized if not call.counted.exact}
-        how = f"estimated ({', '.join(sorted(estimated))})" if estimated else "counted"
-        yield f"No usage in {some(len(unsized))}: tokens are {how} and the cache is simulated."
+        how = "counted" if all(call.counted.exact for call in unsized) else "estimated"
+        yield f"No usage{among(len(unsized))}: tokens are {how} and the cache simulated."
     unlogged = (c for c in served if c.usage and c.usage.input and c.usage.read is None)
     if assumed := sum(replay.billed[call.number].read > 0 for call in unlogged):
-        yield f"No cache figures in the usage of {some(assumed)}: their reads are simulated."
+        yield f"No cache figures{among(assumed)}: reads are simulated."
     if silent := sum(call.output_tokens is None for call in served):
-        yield f"No replies in {some(silent)}: only input is priced."
+        yield f"No reply{among(silent)}: only input is priced."
     if partial := sum(not is_fully_shown(call) for call in unsized):
-        yield f"Input is unseen in {some(partial)}, with no usage to size it: the cost is a floor."
+        yield f"Input is unseen{among(partial)}, with no usage to size it: the cost is a floor."
+    if short := sum(map(_understates_output, served)):
+        yield f"Logged output is far less than the reply{among(short)}: the cost is a floor."
     if rejected := len(calls) - len(served):
-        yield f"Rejected calls cost nothing: {rejected:,}."
+        yield f"Rejected calls, which cost nothing: {rejected:,}."
     if replay.trace.duplicates:
-        yield f"Records merged into a call that was logged twice: {replay.trace.duplicates:,}."
+        yield f"Duplicate records, merged: {replay.trace.duplicates:,}."
+
+
+def _understates_output(call: Call) -> bool:
+    """As where a stream's first event was logged, and not its last."""
+    usage, reply = call.usage, call.reply
+    if usage is None or usage.output is None or reply is None:
+        return False
+    return reply.tokens > max(SHORT_REPLY, 5 * usage.output)
 
 
 def unpriced_models(replay: Replay) -> dict[str, int]:

@@ -22,7 +22,7 @@ class Projection:
 def project(trace: Trace, calls_per_day: float | None) -> Projection:
     calls = len(trace.calls)
     if calls_per_day:
-        basis = f"{calls_per_day:,g} calls a day, as given"
+        basis = f"{calls_per_day:,.15g} calls a day, as given"
         return Projection("month", calls_per_day * MONTH_DAYS, basis, calls)
     times = [call.time for call in trace.calls if call.time is not None]
     days = (times[-1] - times[0]) / DAY if times else 0

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time
 from ctxaudit.catalog.facts import Facts, check_descriptions, gather, table
 from ctxaudit.catalog.model import Cache, Model, Rates, Tariff
 from ctxaudit.config import Settings
+from ctxaudit.errors import did_you_mean
 from ctxaudit.trace import HALF_HOUR, Call
 
 AS_OF = date(2026, 12, 25)
@@ -69,6 +70,15 @@ class Catalog:
             facts["listing"] = listings.find(facts)
         when = when or datetime.combine(self.settings.price_date or AS_OF, time(12), UTC)
         return prices.tariff(facts, facts["listing"], when, tier, region)
+
+    def complaint_about(self, name: str) -> str | None:
+        """For a name that the user typed, if nothing at all is known of it."""
+        if self.model(name).known or self.tariff(name):
+            return None
+        return (
+            f"unknown model {name!r}.{did_you_mean(name, self.names())}\n"
+            f"To describe it, add to ctxaudit.yaml:\n\n{self.describe_hint(name)}"
+        )
 
     def describe_hint(self, name: str) -> str:
         """The lines of configuration that would describe an unknown model."""

@@ -13,7 +13,7 @@ from ctxaudit.commands.inspect import inspect
 from ctxaudit.commands.models import models
 from ctxaudit.commands.plan import plan
 from ctxaudit.commands.record import record
-from ctxaudit.commands.rules import rules
+from ctxaudit.commands.rules import app as rules
 from ctxaudit.commands.scan import scan
 from ctxaudit.commands.version import version
 from ctxaudit.commands.whatif import whatif

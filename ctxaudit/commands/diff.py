@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from ctxaudit.commands import options
 
@@ -16,6 +16,7 @@ _SIDE = "A log, a folder, a glob or a JSON report."
 
 
 def diff(
+    context: Context,
     old: Annotated[str, Argument(metavar="OLD", help=_SIDE)],
     new: Annotated[str, Argument(metavar="NEW", help=_SIDE)],
     output_format: Annotated[
@@ -34,40 +35,29 @@ def diff(
     jobs: options.Jobs = None,
 ) -> None:
     """Compare two logs or reports: score, tokens, hit rate, cost, and what changed them."""
-    from ctxaudit import config as configuration
     from ctxaudit.audit.comparison import assumptions, compare
     from ctxaudit.reports import diff, markdown, style
-    from ctxaudit.reports.formats import as_json
-    from ctxaudit.reports.model import SCHEMA_VERSION
+    from ctxaudit.reports.output import as_json, emit
+    from ctxaudit.reports.skips import safe_skips
 
-    settings = configuration.load(
-        config,
-        calls_per_day=calls_per_day,
-        select=options.names(select),
-        ignore=options.names(ignore),
-        rules=rules,
-        model=model,
-        input_format=input_format,
-        tokenizer=tokenizer,
-        strict=strict or None,
-        jobs=jobs,
-    )
+    settings = options.settings(context)
     before, after = _snapshots([old, new], replace(settings, baseline=None, max_cost_increase=None))
     comparison = compare(before, after, settings.calls_per_day)
     comparison = replace(comparison, notes=(*comparison.notes, *assumptions(before, after)))
+    skipped = safe_skips(dict.fromkeys([*before.skipped, *after.skipped]))
     if output_format == "json":
-        style.emit(as_json({"schema_version": SCHEMA_VERSION, **vars(comparison)}))
+        emit(as_json(vars(comparison) | {"skipped": skipped}))
     elif output_format == "markdown":
-        style.emit(markdown.render_diff(comparison, verbose))
+        emit(markdown.render_diff(comparison, skipped, verbose))
     else:
-        style.show(*diff.parts(comparison, verbose))
+        style.show(*diff.parts(comparison, skipped, verbose))
 
 
 def _snapshots(sides: list[str], settings: "Settings") -> "list[Snapshot]":
     """A log is counted and priced as the other side was."""
     from ctxaudit.audit.baseline import Snapshot, read_report
     from ctxaudit.catalog import AS_OF
-    from ctxaudit.reports import style
+    from ctxaudit.reports.progress import progress
     from ctxaudit.reports.report import run
 
     known = {side: read_report(Path(side)) for side in sides if Path(side).is_file()}
@@ -76,7 +66,7 @@ def _snapshots(sides: list[str], settings: "Settings") -> "list[Snapshot]":
         if side not in snapshots:
             other = next(iter(snapshots.values()), None)
             dated = replace(settings, price_date=settings.price_date or AS_OF)
-            with style.progress() as progress:
-                report = run([side], other.imposed_on(settings) if other else dated, progress)
+            with progress() as advance:
+                report = run([side], other.imposed_on(settings) if other else dated, advance)
             snapshots[side] = Snapshot.model_validate(report.scan)
     return [snapshots[side] for side in sides]

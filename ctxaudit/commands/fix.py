@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from ctxaudit.commands import options
 from ctxaudit.errors import UsageError
@@ -17,16 +17,16 @@ Extract = Annotated[
     bool,
     Option("--extract", help="With --unsafe: keep only the sentences of a chunk that matter."),
 ]
-Everything = Annotated[bool, Option("--all", help="Show every diff, not one for each prompt.")]
 
 
 def fix(
+    context: Context,
     paths: options.Paths,
     output: Output = None,
     unsafe: Unsafe = False,
     extract: Extract = False,
-    everything: Everything = False,
-    output_format: options.Format = options.TableFormat.TEXT,
+    verbose: options.Verbose = False,
+    output_format: options.Format = "text",
     no_excerpts: options.NoExcerpts = False,
     select: options.Select = None,
     ignore: options.Ignore = None,
@@ -39,28 +39,16 @@ def fix(
     jobs: options.Jobs = None,
 ) -> None:
     """Rewrite requests as your code should send them, and show the diff."""
-    import json
     from tempfile import TemporaryDirectory
 
-    from ctxaudit import config as configuration
     from ctxaudit import fixing
     from ctxaudit.reports import files, style
     from ctxaudit.reports.fixes import fix_data, fix_text
+    from ctxaudit.reports.output import as_json, emit
 
     if extract and not unsafe:
         raise UsageError("--extract loses content, so it needs --unsafe.")
-    settings = configuration.load(
-        config,
-        excerpts=False if no_excerpts else None,
-        select=options.names(select),
-        ignore=options.names(ignore),
-        rules=rules,
-        model=model,
-        input_format=input_format,
-        tokenizer=tokenizer,
-        strict=strict or None,
-        jobs=jobs,
-    )
+    settings = options.settings(context)
     if output:
         files.check([output], paths)
     with TemporaryDirectory() as folder:
@@ -68,8 +56,8 @@ def fix(
         if output:
             files.write(output, fixed.lines(output.suffix))
     written = str(output) if output else None
-    if output_format is options.TableFormat.JSON:
-        data = fix_data(fixed, written, everything=everything, excerpts=settings.excerpts)
-        style.emit(json.dumps(data, indent=2) + "\n")
+    if output_format == "json":
+        data = fix_data(fixed, written, verbose=verbose, excerpts=settings.excerpts)
+        emit(as_json(data))
     else:
-        style.show(*fix_text(fixed, written, everything=everything, excerpts=settings.excerpts))
+        style.show(*fix_text(fixed, written, verbose=verbose, excerpts=settings.excerpts))

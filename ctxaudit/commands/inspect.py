@@ -2,52 +2,47 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from ctxaudit.commands import options
 
 
 def inspect(
+    context: Context,
     place: Annotated[str, Argument(metavar="FILE[:LINE]", help="A log, and the call's line.")],
     number: Annotated[
         int | None,
         Option("--call", min=1, metavar="N", help="Which of several. Default: the largest."),
     ] = None,
-    unfolded: Annotated[bool, Option("--all", help="Show every block and chunk.")] = False,
-    output_format: options.Format = options.TableFormat.TEXT,
+    output_format: options.Format = "text",
+    verbose: options.Verbose = False,
     no_excerpts: options.NoExcerpts = False,
     model: options.DefaultModel = None,
     input_format: options.InputFormat = None,
     tokenizer: options.Tokenizer = None,
+    strict: options.Strict = False,
     config: options.Config = None,
     jobs: options.Jobs = None,
 ) -> None:
     """Show one request as the model gets it: blocks, zones, cache and room."""
-    from ctxaudit import config as configuration
     from ctxaudit.assembly import load
     from ctxaudit.audit.lookup import calls_at, choose, split_place
     from ctxaudit.catalog import Catalog
     from ctxaudit.measures import Log
     from ctxaudit.replay import Replay
     from ctxaudit.reports import style
-    from ctxaudit.reports.formats import as_json
     from ctxaudit.reports.inspection import data, terminal
+    from ctxaudit.reports.output import as_json, emit
+    from ctxaudit.reports.progress import progress
 
-    settings = configuration.load(
-        config,
-        excerpts=False if no_excerpts else None,
-        model=model,
-        input_format=input_format,
-        tokenizer=tokenizer,
-        jobs=jobs,
-    )
+    settings = options.settings(context)
     file, line = split_place(place)
-    with style.progress() as progress:
-        trace = load([file], settings, progress)
+    with progress() as advance:
+        trace = load([file], settings, advance)
     calls = calls_at(trace, file, line)
     log = Log(Replay(trace, Catalog(settings)))
     inspection = data.describe(calls, choose(calls, number), log, settings.excerpts)
-    if output_format is options.TableFormat.JSON:
-        style.emit(as_json(inspection))
+    if output_format == "json":
+        emit(as_json(inspection))
     else:
-        style.show(*terminal.parts(inspection, unfolded))
+        style.show(*terminal.parts(inspection, verbose))

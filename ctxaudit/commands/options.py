@@ -1,23 +1,21 @@
 """Arguments and options that several commands share."""
 
 from collections.abc import Iterable
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
+if TYPE_CHECKING:
+    from ctxaudit.config import Settings
 
-class TableFormat(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-
+LARGEST = 10**12  # a bound keeps out infinity, which JSON cannot hold
 
 Paths = Annotated[
     list[str],
     Argument(metavar="PATH...", help="Files, folders, globs or URLs; - for standard input."),
 ]
-Format = Annotated[TableFormat, Option("--format", help="How to print the result.")]
+Format = Annotated[Literal["text", "json"], Option("--format", help="How to print the result.")]
 Config = Annotated[
     Path | None,
     Option("--config", metavar="FILE", help="Configuration to use instead of the nearest."),
@@ -45,8 +43,8 @@ CallsPerDay = Annotated[
     float | None,
     Option(
         "--calls-per-day",
-        min=0,
-        max=10**12,
+        min=0.001,
+        max=LARGEST,
         metavar="N",
         help="The volume to project a month from.",
     ),
@@ -63,7 +61,19 @@ Ignore = Annotated[
     Option("--ignore", metavar="NAMES", help="Leave out these rules or categories."),
 ]
 NoExcerpts = Annotated[bool, Option("--no-excerpts", help="Leave all prompt text out.")]
-Verbose = Annotated[bool, Option("--verbose", "-v", help="Show everything.")]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="Show everything, unfolded.")]
+
+
+def settings(context: Context, **overrides: Any) -> "Settings":
+    """The configuration, under each of the command's parameters that has a setting's name."""
+    from ctxaudit import config
+
+    given = context.params
+    flags = {name: given.get(name) for name in config.Settings.__annotations__}
+    flags["select"], flags["ignore"] = names(flags["select"]), names(flags["ignore"])
+    flags["strict"] = flags["strict"] or None
+    flags["excerpts"] = False if given.get("no_excerpts") else None
+    return config.load(given["config"], **flags | overrides)
 
 
 def names(values: Iterable[str] | None) -> tuple[str, ...]:

@@ -26,22 +26,23 @@ def plan(
     ttl: changes.Ttl = None,
     best: changes.Best = False,
     calls_per_day: options.CallsPerDay = None,
-    output_format: options.Format = options.TableFormat.TEXT,
+    output_format: options.Format = "text",
     config: options.Config = None,
 ) -> None:
     """Budget and price an application that has no traffic yet."""
-    import json
     from dataclasses import replace
 
-    from ctxaudit import config as configuration
     from ctxaudit.planning import plans
     from ctxaudit.reports import style
+    from ctxaudit.reports.output import as_json, emit
     from ctxaudit.reports.planning.plan import plan_data, plan_text
 
-    scenario, catalog = plans.load_scenario(path, configuration.load(config))
+    scenario, catalog = plans.load_scenario(
+        path, options.settings(context, model=None, calls_per_day=None)
+    )
     scenario = replace(scenario, calls_per_day=calls_per_day or scenario.calls_per_day)
     result = plans.plan(scenario, changes.chosen(context), catalog)
-    if output_format == options.TableFormat.JSON:
-        style.emit(json.dumps(plan_data(result), indent=2) + "\n")
+    if output_format == "json":
+        emit(as_json(plan_data(result)))
     else:
         style.show(*plan_text(result))

@@ -4,8 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
-from typer import Option
+from typer import Context, Exit, Option
 
 from ctxaudit.commands import options
 from ctxaudit.errors import UsageError, did_you_mean
@@ -34,7 +33,13 @@ MinScore = Annotated[
 ]
 MaxCost = Annotated[
     float | None,
-    Option("--max-cost-per-call", min=0, metavar="USD", help="Fail above this mean cost."),
+    Option(
+        "--max-cost-per-call",
+        min=0,
+        max=options.LARGEST,
+        metavar="USD",
+        help="Fail above this mean cost.",
+    ),
 ]
 Baseline = Annotated[
     Path | None,
@@ -48,6 +53,7 @@ MaxIncrease = Annotated[
     Option(
         "--max-cost-increase",
         min=0,
+        max=options.LARGEST,
         metavar="PERCENT",
         help="Fail if a call costs this much more than in the baseline.",
     ),
@@ -55,6 +61,7 @@ MaxIncrease = Annotated[
 
 
 def scan(
+    context: Context,
     paths: options.Paths,
     output_format: Format = "text",
     outputs: Outputs = None,
@@ -79,37 +86,19 @@ def scan(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Audit logs: a score, findings with fixes, and what each fix saves."""
-    from ctxaudit import config as configuration
-    from ctxaudit.reports import files, style
+    from ctxaudit.reports import files
+    from ctxaudit.reports.progress import progress
     from ctxaudit.reports.report import run
 
     check_format(output_format)
-    settings = configuration.load(
-        config,
-        excerpts=False if no_excerpts else None,
-        fail_on=fail_on,
-        min_score=min_score,
-        max_cost_per_call=max_cost_per_call,
-        baseline=baseline,
-        max_cost_increase=max_cost_increase,
-        calls_per_day=calls_per_day,
-        select=options.names(select),
-        ignore=options.names(ignore),
-        rules=rules,
-        model=model,
-        input_format=input_format,
-        tokenizer=tokenizer,
-        strict=strict or None,
-        jobs=jobs,
-        scheduler=scheduler,
-    )
+    settings = options.settings(context)
     if no_baseline:
         settings = replace(settings, baseline=None, max_cost_increase=None)
     destinations = files.destinations(outputs or (), paths, settings.baseline)
-    with style.progress() as progress:
-        report = replace(run(paths, settings, progress), verbose=verbose)
+    with progress() as advance:
+        report = replace(run(paths, settings, advance), verbose=verbose)
     publish(report, output_format, destinations)
-    raise typer.Exit(0 if report.scan.passed else 1)
+    raise Exit(0 if report.scan.passed else 1)
 
 
 def check_format(output_format: str) -> None:
@@ -121,12 +110,15 @@ def check_format(output_format: str) -> None:
 
 
 def publish(report: "Report", output_format: str, destinations: dict[Path, str]) -> None:
-    from ctxaudit.reports import files, style, terminal
+    from ctxaudit.reports import files
     from ctxaudit.reports.formats import FORMATS
+    from ctxaudit.reports.output import emit
 
     for path, name in destinations.items():
         files.write(path, FORMATS[name](report))
     if output_format == "text":
+        from ctxaudit.reports import style, terminal
+
         style.show(*terminal.parts(report.scan, report.verbose))
     else:
-        style.emit(FORMATS[output_format](report))
+        emit(FORMATS[output_format](report))

@@ -23,7 +23,7 @@ def whatif(
     ttl: changes.Ttl = None,
     best: changes.Best = False,
     calls_per_day: options.CallsPerDay = None,
-    output_format: options.Format = options.TableFormat.TEXT,
+    output_format: options.Format = "text",
     input_format: options.InputFormat = None,
     tokenizer: options.Tokenizer = None,
     strict: options.Strict = False,
@@ -32,29 +32,21 @@ def whatif(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Replay logs under changes, and compare the bills."""
-    import json
 
-    from ctxaudit import config as configuration
     from ctxaudit.assembly import load
     from ctxaudit.catalog import Catalog
     from ctxaudit.planning.whatif import whatif as replay
     from ctxaudit.reports import style
+    from ctxaudit.reports.output import as_json, emit
     from ctxaudit.reports.planning.whatif import whatif_data, whatif_text
+    from ctxaudit.reports.progress import progress
 
-    settings = configuration.load(
-        config,
-        input_format=input_format,
-        tokenizer=tokenizer,
-        strict=strict or None,
-        calls_per_day=calls_per_day,
-        jobs=jobs,
-        scheduler=scheduler,
-    )
+    settings = options.settings(context, model=None)  # here, --model is a change
     choices, catalog = changes.chosen(context), Catalog(settings)
     choices.variants(catalog)  # a mistyped option should not wait for the log to be read
-    with style.progress() as progress:
-        result = replay(load(paths, settings, progress), choices, catalog)
-    if output_format == options.TableFormat.JSON:
-        style.emit(json.dumps(whatif_data(result), indent=2) + "\n")
+    with progress() as advance:
+        result = replay(load(paths, settings, advance), choices, catalog)
+    if output_format == "json":
+        emit(as_json(whatif_data(result)))
     else:
         style.show(*whatif_text(result))

@@ -58,8 +58,8 @@ class Choices:
 
     def variants(self, catalog: Catalog) -> list[Variant]:
         """One for each model. Raises `UsageError` for a value that makes no sense."""
-        for name in filter(None, (*self.model, self.summary_model)):
-            if complaint := unknown_model(name, catalog):
+        for name in (*self.model, self.summary_model):
+            if name is not None and (complaint := catalog.complaint_about(name)):
                 raise UsageError(complaint)
         variant = Variant(tuple(self._edits()), caching=self.cache != "off")
         self._check(variant)
@@ -143,13 +143,3 @@ def _number(typed: str, form: str, parameter: str, given: str) -> float:
 def _unknown(option: str, value: str, kinds: list[str], forms: list[str]) -> UsageError:
     choices = f"{', '.join(forms[:-1])} or {forms[-1]}"
     return UsageError(f"{option} takes {choices}, not {value!r}.{did_you_mean(value, kinds)}")
-
-
-def unknown_model(name: str, catalog: Catalog) -> str | None:
-    """The complaint, if nothing at all is known of the model."""
-    if catalog.model(name).known or catalog.tariff(name):
-        return None
-    return (
-        f"unknown model {name!r}.{did_you_mean(name, catalog.names())}\n"
-        f"To describe it, add to ctxaudit.yaml:\n\n{catalog.describe_hint(name)}"
-    )

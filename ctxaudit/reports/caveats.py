@@ -1,13 +1,14 @@
 """What a report's figures rest on, and what they leave out."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
+from statistics import fmean
 
 from ctxaudit.reports.excerpts import clean
 from ctxaudit.reports.figures import percent, plural
 from ctxaudit.reports.model import Scan
-from ctxaudit.reports.wording import some
-from ctxaudit.trace import Skipped
+from ctxaudit.reports.skips import skip_lines
+from ctxaudit.reports.wording import is_quiet, some, unchecked
 
 FEW = 3
 
@@ -16,7 +17,7 @@ def caveats(scan: Scan, verbose: bool) -> dict[str, list[str]]:
     """Paragraphs, by heading. One of several lines is configuration to copy."""
     limit = None if verbose else FEW
     found = {
-        "Skipped": _skipped(scan, limit),
+        "Skipped": skip_lines(scan.skipped, verbose),
         "Unpriced": _unpriced(scan, limit),
         "Unchecked": _unchecked(scan, verbose),
         "Hidden": _hidden(scan),
@@ -24,18 +25,6 @@ def caveats(scan: Scan, verbose: bool) -> dict[str, list[str]]:
         "Assumed": _assumed(scan, verbose),
     }
     return {heading: said for heading, lines in found.items() if (said := list(lines))}
-
-
-def _skipped(scan: Scan, limit: int | None) -> Iterator[str]:
-    alike: dict[object, list[Skipped]] = defaultdict(list)
-    for skip in scan.skipped:
-        alike[skip.reason if limit else skip].append(skip)
-    groups = sorted(alike.values(), key=len, reverse=True)
-    for first, *others in groups[:limit]:
-        more = f" and {len(others):,} more" if others else ""
-        yield f"{first.file}:{first.line}{more}: {first.reason}"
-    if rest := sum(map(len, groups[limit:] if limit else ())):
-        yield f"and {rest:,} for other reasons"
 
 
 def _unpriced(scan: Scan, limit: int | None) -> Iterator[str]:
@@ -48,21 +37,15 @@ def _unpriced(scan: Scan, limit: int | None) -> Iterator[str]:
 
 
 def _unchecked(scan: Scan, verbose: bool) -> Iterator[str]:
-    """In brief, a whole category stands for its rules, with what most of them need."""
     needing: dict[str, list[str]] = defaultdict(list)
-    whole = [name for name, score in scan.categories.items() if score is None and not verbose]
-    for category in whole:
-        needs = Counter(each.needs for each in scan.unchecked if each.category == category)
-        for need, _ in needs.most_common(1):
-            needing[need].append(category)
     for each in scan.unchecked:
-        if each.category not in whole:
-            needing[each.needs].append(each.rule)
-    lacks = [
-        f"{some(names, None if verbose else 2)} {'need' if names[1:] else 'needs'} {need}"
-        for need, names in needing.items()
-    ]
-    yield from lacks if verbose or not lacks else [some(lacks, FEW, "; ")]
+        needing[each.needs].append(each.rule)
+    commonest = sorted(needing, key=lambda need: -len(needing[need]))
+    if verbose:
+        for need in commonest:
+            yield f"{', '.join(needing[need])} {'need' if needing[need][1:] else 'needs'} {need}"
+    elif commonest:
+        yield f"{unchecked(scan)}: the log lacks {some(commonest, 2)}"
 
 
 def _hidden(scan: Scan) -> Iterator[str]:
@@ -74,22 +57,22 @@ def _hidden(scan: Scan) -> Iterator[str]:
 
 
 def _accuracy(scan: Scan, verbose: bool) -> Iterator[str]:
-    counting, sentences = scan.counting, []
-    fits = sorted(counting.calibrations, key=lambda fit: -fit.calls)
-    if fits:
-        errors = (
-            f"{percent(fit.error)} for {fit.model}"
-            + f" ({fit.method}, {plural(fit.calls, 'call')})" * verbose
+    fits = sorted(scan.counting.calibrations, key=lambda fit: -fit.calls)
+    sentences: list[str] = []
+    if verbose:
+        sentences += (
+            f"Counts of {fit.model} are a median {percent(fit.error)} off the log"
+            f" ({fit.method}, {plural(fit.calls, 'call')})."
             for fit in fits
         )
-        listed = some(errors, None if verbose else 2)
-        sentences.append(f"Our counts are off the logged usage by a median {listed}.")
+    elif fits:
+        error = fmean([fit.error for fit in fits], [fit.calls for fit in fits])
+        sentences.append(f"Counts are {percent(error)} off the log.")
     if rates := scan.hit_rates:
-        sentences.append(
-            f"The simulated cache reads {percent(rates.simulated)} of the input,"
-            f" the logged one {percent(rates.logged)}."
-        )
-    sentences += counting.advice[: None if verbose else 1]
+        simulated, logged = percent(rates.simulated), percent(rates.logged)
+        sentences.append(f"Hit rate: {simulated} simulated, {logged} logged.")
+    if verbose or not is_quiet(scan):
+        sentences += scan.counting.advice[: None if verbose else 1]
     yield from _paragraphs(sentences, verbose)
 
 

@@ -1,22 +1,24 @@
 """Each call's tokens, for people and for programs."""
 
 import json
-import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from functools import cache
 from statistics import median
 from typing import Any
 
 from ctxaudit.assembly.calibration import is_fully_shown
 from ctxaudit.replay import Tokens
 from ctxaudit.reports.excerpts import clean
+from ctxaudit.reports.output import SCHEMA_VERSION
+from ctxaudit.reports.plain import WIDTH, table, wrapped
+from ctxaudit.reports.skips import safe_skips, skip_lines
 from ctxaudit.trace import Call, Gap, Skipped, Zones
 
 Row = dict[str, Any]
 Columns = dict[str, list[str]]
 
-WIDTH = 80
+_clean = cache(clean)
 _FIGURES = {"input_tokens": "Input", "cache_read_tokens": "Read", "cache_write_tokens": "Write"}
 _ZONES = {zone: zone.removeprefix("tool_").title() for zone in Zones._fields if zone != "unseen"}
 
@@ -28,9 +30,9 @@ def count_row(call: Call, simulated: Tokens, naive: Mapping[str, int] | None = N
     own = call.input_tokens, simulated.read, simulated.write
     billed = (usage.input, usage.read, usage.write) if usage else None
     row: Row = {
-        "file": call.file,
+        "file": _clean(call.file),
         "line": call.line,
-        "model": call.model,
+        "model": _clean(call.model),
         "method": call.counted.method,
         "exact": call.counted.exact,
         "complete": is_fully_shown(call),
@@ -58,7 +60,8 @@ def _logged_input(row: Row) -> int | None:
 
 def counts_json(rows: Iterable[Row], skipped: Sequence[Skipped]) -> Iterator[str]:
     """One object, with a line for each call so that no log is too long to print."""
-    yield f'{{"schema_version": 1, "skipped": {json.dumps(list(map(asdict, skipped)))}, "calls": ['
+    skips = json.dumps(safe_skips(skipped), default=vars)
+    yield f'{{"schema_version": {SCHEMA_VERSION}, "skipped": {skips}, "calls": ['
     for number, row in enumerate(rows):
         yield f"{',' if number else ''}\n{json.dumps(row)}"
     yield "\n]}\n"
@@ -68,15 +71,16 @@ def counts_text(
     rows: Iterable[Row], advice: Mapping[str, str | None], skipped: Sequence[Skipped]
 ) -> Iterator[str]:
     """`advice` is by model."""
+    advice = {clean(model): said for model, said in advice.items()}
     groups = defaultdict(list)
     for row in rows:
         groups[row["file"], row["model"], row["method"]].append(row)
     for (file, model, method), group in groups.items():
-        yield f"{clean(file)}: {clean(model)}, counted by {clean(method)}\n\n"
+        yield f"{file}: {model}, counted by {clean(method)}\n\n"
         for section in (*_tables(group), _comparison(group), _notes(group, advice.get(model))):
             yield f"{section}\n\n" if section else ""
-    for skip in skipped:
-        yield clean(f"Skipped {skip.file}:{skip.line}: {skip.reason}") + "\n"
+    for line in skip_lines(skipped):
+        yield wrapped(line, "Skipped ") + "\n"
     yield "Read and Write are a simulation of the cache, starting cold.\n"
 
 
@@ -107,17 +111,17 @@ def _comparison(rows: Sequence[Row]) -> str:
     logged = [row for row in compared if _logged_input(row)]
     if not compared:
         return ""
-    table: Columns = {"Counter": [], "Tokens": [], "Median error": []}
+    errors: Columns = {"Counter": [], "Tokens": [], "Median error": []}
     if logged:
         total = sum(row["logged"]["input_tokens"] for row in logged)
-        table = {"Counter": ["logged"], "Tokens": [f"{total:,}"], "Median error": [""]}
+        errors = {"Counter": ["logged"], "Tokens": [f"{total:,}"], "Median error": [""]}
     for name in compared[0]["compare"]:
         counts = [row["compare"][name] for row in logged or compared]
         error = median(count["error"] for count in counts)
-        table["Counter"].append(name)
-        table["Tokens"].append(f"{sum(count['input_tokens'] for count in counts):,}")
-        table["Median error"].append(f"{error:+.1%}" if logged or name != "ctxaudit" else "")
-    return _table(table)
+        errors["Counter"].append(name)
+        errors["Tokens"].append(f"{sum(count['input_tokens'] for count in counts):,}")
+        errors["Median error"].append(f"{error:+.1%}" if logged or name != "ctxaudit" else "")
+    return _table(errors)
 
 
 def _notes(rows: Sequence[Row], advice: str | None) -> str:
@@ -127,14 +131,9 @@ def _notes(rows: Sequence[Row], advice: str | None) -> str:
     if errors := [abs(r["input_tokens"] / size - 1) for r in rows if (size := _logged_input(r))]:
         notes.append(f"The median distance from the logged input is {median(errors):.1%}.")
     if partial := sum(not row["complete"] for row in rows):
-        notes.append(f"For {partial:,} of {len(rows):,}, the log does not show all of the input.")
-    return textwrap.fill(" ".join(filter(None, notes)), WIDTH, break_on_hyphens=False)
+        notes.append(f"The log shows only part of the input in {partial:,} of {len(rows):,} calls.")
+    return wrapped(" ".join(filter(None, notes)))
 
 
 def _table(columns: Columns) -> str:
-    cells = [[title, *values] for title, values in columns.items()]
-    first, *others = (max(map(len, column)) for column in cells)
-    return "\n".join(
-        "  ".join([label.ljust(first), *map(str.rjust, figures, others)]).rstrip()
-        for label, *figures in zip(*cells, strict=True)
-    )
+    return table([list(columns), *zip(*columns.values(), strict=True)])

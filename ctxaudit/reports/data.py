@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime
-from functools import cache
 from typing import Any
 
 from ctxaudit import audit, tokens
@@ -13,7 +12,9 @@ from ctxaudit.config import Settings
 from ctxaudit.replay import Bill, dollars
 from ctxaudit.reports import model
 from ctxaudit.reports.excerpts import clean, quote, snippet
-from ctxaudit.trace import Call, Gap, Skipped, Zones
+from ctxaudit.reports.output import SCHEMA_VERSION
+from ctxaudit.reports.skips import safe_skips
+from ctxaudit.trace import Call, Gap, Zones
 
 # Half of what a trace keeps, so that enough is seen of any key in it to mask it.
 TITLE_WIDTH = 40
@@ -35,11 +36,11 @@ def totals_data(bill: Bill, sessions: int, saving: int | None) -> dict[str, Any]
 
 def describe(result: audit.Result, settings: Settings) -> model.Scan:
     """Before any gate or baseline is applied."""
-    trace, cleaned = result.trace, cache(clean)
+    trace = result.trace
     prompts = [_prompt(name, result, settings.excerpts) for name in result.log.prompts]
     categories = {rule.id: rule.category for rule in result.rules}
     return model.Scan(
-        schema_version=model.SCHEMA_VERSION,
+        schema_version=SCHEMA_VERSION,
         passed=True,
         score=result.score.overall,
         categories=result.score.categories,
@@ -73,7 +74,7 @@ def describe(result: audit.Result, settings: Settings) -> model.Scan:
             model.StaleSuppression(**{key: text and clean(text) for key, text in vars(s).items()})
             for s in result.stale_suppressions
         ),
-        skipped=tuple(Skipped(cleaned(s.file), s.line, cleaned(s.reason)) for s in trace.skipped),
+        skipped=safe_skips(trace.skipped),
     )
 
 

@@ -1,7 +1,7 @@
 """A comparison in words, and on the terminal."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.console import RenderableType
 from rich.table import Table
@@ -10,7 +10,9 @@ from rich.text import Text
 from ctxaudit.audit.comparison import Comparison, Figures, FindingChange, PromptChange
 from ctxaudit.reports.excerpts import clean
 from ctxaudit.reports.figures import money, per, percent, plural, tokens
-from ctxaudit.reports.style import hanging
+from ctxaudit.reports.skips import skip_lines
+from ctxaudit.reports.style import hanging, row
+from ctxaudit.trace import Skipped
 
 # Smaller changes, as a share of the whole, are the noise between two captures.
 NOTABLE = 0.02
@@ -66,29 +68,34 @@ def prompt_causes(comparison: Comparison, verbose: bool) -> Iterator[tuple[str, 
     least = 0 if verbose else NOTABLE * whole
     moved = [each for each in comparison.prompts if abs(each.projected_change_usd or 0) > least]
     for change in moved[: None if verbose else FEW]:
-        reasons = ", ".join(_reasons(change, comparison)) or "many small changes"
+        reasons = "; ".join(_reasons(change, comparison)) or "many small changes"
         amount = _signed_money(change.projected_change_usd or 0)
         yield amount, clean(f"prompt {change.prompt}: {reasons}")
 
 
-def parts(comparison: Comparison, verbose: bool = False) -> Iterator[RenderableType]:
+def parts(
+    comparison: Comparison, skipped: Sequence[Skipped], verbose: bool
+) -> Iterator[RenderableType]:
     """The report of `ctxaudit diff`."""
     yield styled_headline(comparison)
     yield ""
     table = Table(box=None, pad_edge=False, header_style="dim")
     for heading in "", "Before", "After", "Change":
         table.add_column(heading, justify="right" if heading else "left")
-    for row in rows(comparison):
-        table.add_row(*row)
+    for cells in rows(comparison):
+        table.add_row(*cells)
     yield table
     findings = list(finding_causes(comparison, ("new", "worse", "gone")))
     if causes := [*findings, *prompt_causes(comparison, verbose)]:
         yield ""
         yield Text("What changed", "bold")
         yield from listed(causes)
-    if comparison.notes:
+    if skipped or comparison.notes:
         yield ""
-        yield from (Text(clean(note), "dim") for note in comparison.notes)
+    if skipped:
+        yield row("Skipped", *skip_lines(skipped, verbose), style="yellow")
+    if comparison.notes:
+        yield row("Assumed", *(Text(clean(note), "dim") for note in comparison.notes), style="dim")
 
 
 def styled_headline(comparison: Comparison) -> Text:

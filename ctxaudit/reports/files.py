@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ctxaudit.audit.baseline import read_report
 from ctxaudit.errors import UsageError
 from ctxaudit.readers.sources import files_of
 from ctxaudit.reports.formats import EXTENSIONS, FORMATS
@@ -28,6 +27,8 @@ def destinations(
 def check(paths: Sequence[Path], inputs: Iterable[str]) -> None:
     """That these can be written, and that none is an input."""
     for path in paths:
+        if str(path) == "-":
+            raise UsageError("--output takes a file. For standard output, use --format.")
         if path.is_dir() or not path.parent.is_dir():
             problem = "it is a folder" if path.is_dir() else "its folder does not exist"
             raise UsageError(f"cannot write {path}: {problem}.")
@@ -72,6 +73,8 @@ def _parse(output: str) -> tuple[str, Path]:
 
 def _spare_inputs(paths: Sequence[Path], inputs: Iterable[str]) -> None:
     """An earlier report that lies in a scanned folder is no input, and may be replaced."""
+    from ctxaudit.audit.baseline import read_report
+
     local = (name for name in inputs if "://" not in name and name != "-")
     # Listing a pipe would drain it.
     listed = (name for name in local if not Path(name).is_fifo())

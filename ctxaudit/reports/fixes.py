@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict
 from difflib import unified_diff
 from inspect import getdoc
 from itertools import groupby, islice
@@ -16,7 +15,7 @@ from ctxaudit.fixing import Edit, Fixed
 from ctxaudit.replay import dollars
 from ctxaudit.reports.excerpts import MASK, clean, quote
 from ctxaudit.reports.figures import money, percent, plural
-from ctxaudit.reports.model import SCHEMA_VERSION
+from ctxaudit.reports.skips import safe_skips, skip_lines
 from ctxaudit.reports.style import hanging
 
 DIFF_WIDTH = 78
@@ -26,11 +25,8 @@ _CREDENTIALS = "headers", "extra_headers", "authorization", "authorization_token
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def fix_data(
-    fixed: Fixed, output: str | None, *, everything: bool, excerpts: bool
-) -> dict[str, Any]:
+def fix_data(fixed: Fixed, output: str | None, *, verbose: bool, excerpts: bool) -> dict[str, Any]:
     return {
-        "schema_version": SCHEMA_VERSION,
         "output": output,
         "calls": fixed.calls,
         "written": fixed.written,
@@ -38,28 +34,28 @@ def fix_data(
         "cost_usd": dollars(fixed.cost),
         "saving_usd": None if fixed.cost is None else dollars(fixed.saving),
         "changed": [
-            {"rule": rule, "prompt": prompt, "change": remedy.change.name, "risk": risk}
+            {"rule": rule, "prompt": clean(prompt), "change": remedy.change.name, "risk": risk}
             for rule, prompt, remedy, risk in fixed.made
         ],
         "left": [left._asdict() for left in fixed.left],
-        "skipped": [asdict(skipped) for skipped in fixed.skipped],
+        "skipped": safe_skips(fixed.skipped),
         "diffs": [
-            {"file": edit.call.file, "line": edit.call.line, "lines": list(_diff(edit))}
-            for edit in (_shown(fixed, everything) if excerpts else ())
+            {"file": clean(edit.call.file), "line": edit.call.line, "lines": list(_diff(edit))}
+            for edit in (_shown(fixed, verbose) if excerpts else ())
         ],
     }
 
 
 def fix_text(
-    fixed: Fixed, output: str | None, *, everything: bool, excerpts: bool
+    fixed: Fixed, output: str | None, *, verbose: bool, excerpts: bool
 ) -> Iterator[RenderableType]:
-    for edit in _shown(fixed, everything) if excerpts and (everything or not output) else ():
+    for edit in _shown(fixed, verbose) if excerpts and (verbose or not output) else ():
         yield Text(f"--- {clean(edit.call.file)}:{edit.call.line}", "bold")
-        lines = _diff(edit) if everything else _folded(_diff(edit))
-        for line in islice(lines, None if everything else DIFF_LINES):
+        lines = _diff(edit) if verbose else _folded(_diff(edit))
+        for line in islice(lines, None if verbose else DIFF_LINES):
             yield Text(line, _DIFF_STYLES.get(line[0], "dim"), no_wrap=True)
         if hidden := sum(1 for _ in lines):
-            yield Text(f"… {plural(hidden, 'more line')}; --all shows them", "dim")
+            yield Text(f"… {plural(hidden, 'more line')}; --verbose shows them", "dim")
         yield ""
     for name, what, risk in dict.fromkeys(
         (made.rule or made.remedy.change.name, getdoc(made.remedy.change.apply), made.risk)
@@ -69,11 +65,8 @@ def fix_text(
         yield hanging(Text("fixed ", "bold green"), Text(clean(f"{name}: {words}")))
     for rule, reason in dict.fromkeys((left.rule, left.reason) for left in fixed.left):
         yield hanging(Text("left  ", "bold yellow"), Text(clean(f"{rule}: {reason}")))
-    for skipped in fixed.skipped[:5]:
-        place = f"{skipped.file}:{skipped.line}: {skipped.reason}"
-        yield hanging(Text("skip  ", "bold yellow"), Text(clean(place)))
-    if len(fixed.skipped) > 5:
-        yield f"      and {len(fixed.skipped) - 5:,} more"
+    for line in skip_lines(fixed.skipped, verbose):
+        yield hanging(Text("skip  ", "bold yellow"), Text(line))
     yield Text(" ".join(_summary(fixed, output)))
 
 
@@ -94,10 +87,10 @@ def _summary(fixed: Fixed, output: str | None) -> Iterator[str]:
         yield f"The log does not hold {plural(missing, 'request')} as sent."
 
 
-def _shown(fixed: Fixed, everything: bool) -> list[Edit]:
+def _shown(fixed: Fixed, verbose: bool) -> list[Edit]:
     """Every edit, or one for each of the first prompts."""
     edits = [edit for _, edit in sorted(fixed.edits.items())]
-    if everything:
+    if verbose:
         return edits
     examples: dict[str, Edit] = {}
     for edit in edits:

@@ -1,16 +1,10 @@
 """The formats of a scan's report."""
 
-import json
 from collections.abc import Callable
 from importlib import import_module
 
-from ctxaudit.reports import style, terminal
+from ctxaudit.reports.output import as_json
 from ctxaudit.reports.report import Report
-
-
-def as_json(value: object) -> str:
-    """Of data, or of dataclasses."""
-    return json.dumps(value, indent=2, default=vars) + "\n"
 
 
 def _rendered_by(module: str) -> Callable[[Report], str]:
@@ -19,7 +13,7 @@ def _rendered_by(module: str) -> Callable[[Report], str]:
 
 
 FORMATS: dict[str, Callable[[Report], str]] = {
-    "text": lambda report: style.plain(*terminal.parts(report.scan, report.verbose)),
+    "text": _rendered_by("terminal"),
     "json": lambda report: as_json(report.scan),
     "markdown": _rendered_by("markdown"),
     "sarif": _rendered_by("sarif"),

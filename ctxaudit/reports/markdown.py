@@ -10,7 +10,9 @@ from ctxaudit.reports.excerpts import clean, shorten
 from ctxaudit.reports.figures import percent
 from ctxaudit.reports.model import Scan
 from ctxaudit.reports.report import Report
+from ctxaudit.reports.skips import skip_lines
 from ctxaudit.reports.wording import Entry
+from ctxaudit.trace import Skipped
 
 IN_FULL = 10  # entries: GitHub takes 65,536 characters in a comment
 LONGEST = 600  # columns of one sentence
@@ -24,9 +26,10 @@ def render(report: Report) -> str:
     return _document(_blocks(report.scan, report.verbose))
 
 
-def render_diff(comparison: Comparison, verbose: bool) -> str:
+def render_diff(comparison: Comparison, skipped: Sequence[Skipped], verbose: bool) -> str:
     causes = _changes(comparison, ("new", "worse", "gone"), verbose)
-    notes = _list(_text(clean(note)) for note in comparison.notes)
+    skips = (f"Skipped {line}" for line in skip_lines(skipped, verbose))
+    notes = _list(_text(clean(note)) for note in (*skips, *comparison.notes))
     return _document([f"## ctxaudit: {_text(diff.headline(comparison))}", *causes, notes])
 
 

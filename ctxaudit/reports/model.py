@@ -12,8 +12,6 @@ from ctxaudit.audit.gates import Gate
 from ctxaudit.reports.excerpts import Quote
 from ctxaudit.trace import Calibration, Skipped
 
-SCHEMA_VERSION = 1
-
 
 @dataclass(frozen=True)
 class Totals:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from ctxaudit.assembly import load
 from ctxaudit.audit import Result, audit, selected_rules
-from ctxaudit.audit.baseline import Snapshot, read_baseline
 from ctxaudit.audit.comparison import Comparison, compare
 from ctxaudit.audit.gates import check_gates, fails, gates
 from ctxaudit.config import Settings
@@ -26,13 +25,16 @@ class Report:
 
 def run(sources: Iterable[Source], settings: Settings, progress: Progress | None = None) -> Report:
     check_gates(settings)
-    baseline = read_baseline(settings.baseline) if settings.baseline else None
-    if baseline:
+    baseline = None
+    if settings.baseline:
+        from ctxaudit.audit.baseline import read_baseline
+
+        baseline = read_baseline(settings.baseline)
         settings = baseline.imposed_on(settings)
     rules = selected_rules(settings)
     result = audit(load(sources, settings, progress), rules, settings)
     scan = describe(result, settings)
-    comparison = compare(baseline, Snapshot.model_validate(scan)) if baseline else None
+    comparison = compare(baseline, baseline.model_validate(scan)) if baseline else None
     return Report(_judged(scan, comparison, settings), result, settings)
 
 

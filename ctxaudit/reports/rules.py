@@ -2,13 +2,17 @@
 
 import json
 import re
-import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from textwrap import indent
 from typing import Any
 
 from jinja2 import nodes
 
 from ctxaudit.audit import Rule
+from ctxaudit.audit.fixtures import Outcome
 from ctxaudit.audit.language import FILTERS
+from ctxaudit.reports.plain import wrapped
 
 
 def rule_data(rule: Rule) -> dict[str, Any]:
@@ -28,20 +32,52 @@ def rule_data(rule: Rule) -> dict[str, Any]:
     }
 
 
-def rule_text(rule: Rule, width: int) -> str:
-    data = rule_data(rule)
+def rule_list(rules: Sequence[Rule]) -> Iterator[str]:
+    column = max((len(rule.id) for rule in rules), default=0) + 4
+    for category, own in groupby(rules, lambda rule: rule.category):
+        yield f"{category}\n"
+        yield from (wrapped(rule.summary, f"  {rule.id}".ljust(column)) + "\n" for rule in own)
+
+
+def rule_text(rule: Rule) -> str:
+    data, margin = rule_data(rule), "  "
     sections = {
-        "What": textwrap.fill(data["summary"], width - 2),
-        "Why": textwrap.fill(data["why"], width - 2),
-        "Example": data["example"],
-        "Fix": textwrap.fill(data["fix"], width - 2),
-        "Parameters": "\n".join(f"{k}: {json.dumps(v)}" for k, v in rule.params.items()),
-        "Remedy": data["remedy"],
-        "Silences": textwrap.fill(", ".join(rule.silences), width - 2, break_on_hyphens=False),
-        "File": data["file"],
+        "What": wrapped(data["summary"], margin),
+        "Why": wrapped(data["why"], margin),
+        "Example": indent(data["example"], margin),
+        "Fix": wrapped(data["fix"], margin),
+        "Parameters": "\n".join(f"{margin}{k}: {json.dumps(v)}" for k, v in rule.params.items()),
+        "Remedy": wrapped(data["remedy"] or "", margin),
+        "Silences": wrapped(", ".join(rule.silences), margin),
+        "File": margin + data["file"],
     }
-    shown = (f"{name}\n{textwrap.indent(text, '  ')}" for name, text in sections.items() if text)
-    return "\n\n".join([f"{rule.id} ({rule.category}; {', '.join(data['severities'])})", *shown])
+    heading = f"{rule.id} ({rule.category}; {', '.join(data['severities'])})\n"
+    return heading + "".join(f"\n{name}\n{text}\n" for name, text in sections.items() if text)
+
+
+def trials_data(tried: Mapping[str, Sequence[Outcome]]) -> dict[str, Any]:
+    """Of `ctxaudit rules test`."""
+    fixtures = [
+        {"rule": rule, "file": str(outcome.fixture), "failure": outcome.failure}
+        for rule, outcomes in tried.items()
+        for outcome in outcomes
+    ]
+    failed = sum(fixture["failure"] is not None for fixture in fixtures)
+    return {
+        "passed": len(fixtures) - failed,
+        "failed": failed,
+        "fixtures": fixtures,
+        "untested": [rule for rule, outcomes in tried.items() if not outcomes],
+    }
+
+
+def trials_text(data: Mapping[str, Any]) -> Iterator[str]:
+    fixtures, untested = data["fixtures"], data["untested"]
+    yield from ("FAIL {rule}: {file}: {failure}\n".format(**f) for f in fixtures if f["failure"])
+    for rule in untested:
+        yield f"{rule} has no fixtures: add fixtures/{rule}/fires.jsonl and near-miss.jsonl\n"
+    rules = len({fixture["rule"] for fixture in fixtures}) + len(untested)
+    yield f"Rules: {rules}. Fixtures: {data['passed']} passed, {data['failed']} failed.\n"
 
 
 def _outline(node: nodes.Node, rule: Rule) -> str:

@@ -2,19 +2,17 @@
 
 import io
 import os
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from threading import Timer
 from typing import IO
 
 from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-WIDTH = 80
+from ctxaudit.reports.output import emit
+from ctxaudit.reports.plain import WIDTH
+
 MAX_WIDTH = 100
-PATIENCE = 2.0  # seconds before a progress bar appears
+MARGIN = 11
 
 SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold cyan"}
 ZONE_COLOURS = {
@@ -53,16 +51,6 @@ def plain(*parts: RenderableType) -> str:
     return _drawn(console(io.StringIO(), is_plain=True), parts)
 
 
-def emit(text: str) -> None:
-    """Writes UTF-8 to standard output. A reader that has left, such as `head`, is no error."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
-    try:
-        print(text, end="", flush=True)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
 def hanging(head: str | Text, body: RenderableType) -> Table:
     """`body`, wrapped to the right of `head`."""
     grid = Table.grid()
@@ -72,36 +60,13 @@ def hanging(head: str | Text, body: RenderableType) -> Table:
     return grid
 
 
+def row(label: str, *lines: RenderableType, style: str = "bold") -> RenderableType:
+    return hanging(Text(label.ljust(MARGIN), style), Group(*lines))
+
+
 def unbroken(*pieces: str | Text | tuple[str, str]) -> Text:
     """A line to click or to copy, which may overrun the width."""
     return Text.assemble(*pieces, no_wrap=True, overflow="ignore")
-
-
-@contextmanager
-def progress() -> Iterator[Callable[[int, int | None], None] | None]:
-    """A bar on standard error for the bytes read, once a run on a terminal has proved long."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
-
-    columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    bar = Progress(*columns, console=console(sys.stderr), transient=True, redirect_stdout=False)
-    reading = bar.add_task("Reading", total=None)
-    auditing = bar.add_task("Auditing", total=None, visible=False)
-
-    def advance(done: int, total: int | None) -> None:
-        bar.update(reading, completed=done, total=total)
-        bar.update(auditing, visible=total is not None and done >= total)
-
-    timer = Timer(PATIENCE, bar.start)
-    timer.start()
-    try:
-        yield advance
-    finally:
-        timer.cancel()
-        timer.join()
-        bar.live.stop()
 
 
 def _drawn(target: Console, parts: tuple[RenderableType, ...]) -> str:

@@ -5,51 +5,63 @@ from itertools import accumulate, pairwise
 from textwrap import indent
 
 from rich.cells import cell_len
-from rich.console import Group, RenderableType
+from rich.console import RenderableType
 from rich.text import Text
 
 from ctxaudit.reports import diff, wording
 from ctxaudit.reports.caveats import caveats
 from ctxaudit.reports.figures import money, per, percent, plural
 from ctxaudit.reports.model import Location, Scan
-from ctxaudit.reports.style import SEVERITY_STYLES, WIDTH, ZONE_COLOURS, hanging, unbroken
+from ctxaudit.reports.plain import WIDTH
+from ctxaudit.reports.report import Report
+from ctxaudit.reports.style import (
+    MARGIN,
+    SEVERITY_STYLES,
+    ZONE_COLOURS,
+    hanging,
+    plain,
+    row,
+    unbroken,
+)
 from ctxaudit.reports.wording import Entry
 
 IN_FULL = 5  # entries; the rest take a line each
 DETAILS = 4
-MARGIN = 11
 BAR = 60
+SHORT_BAR = 12  # leaves room for the legend on its line
 SHADES = "█▓▒░"  # of the largest zones, so that the bar reads without colour
 FRAME = "bold blue"
 
 
+def render(report: Report) -> str:
+    return plain(*parts(report.scan, report.verbose))
+
+
 def parts(scan: Scan, verbose: bool = False) -> Iterator[RenderableType]:
+    """Where all is well, a few lines with no gaps between them."""
+    is_brief = wording.is_quiet(scan) and not verbose
     entries = wording.entries(scan, fold=not verbose)
     full = entries if verbose else [entry for entry in entries if entry.is_pressing][:IN_FULL]
     shown = {id(entry) for entry in full}
     sections = [
-        _summary(scan, verbose),
+        _summary(scan, verbose, SHORT_BAR if is_brief else BAR),
         *(_entry(entry, verbose) for entry in full),
-        _lines([entry for entry in entries if id(entry) not in shown]),
+        _lines([entry for entry in entries if id(entry) not in shown], is_brief),
         _inventory(scan) if verbose else (),
-        _caveats(scan, verbose),
+        _caveats(scan, verbose, is_brief),
         _closing(scan, verbose),
     ]
     for number, section in enumerate(filter(None, map(list, sections))):
-        yield from ["", *section] if number else section
+        yield from ["", *section] if number and not is_brief else section
 
 
-def row(label: str, *lines: RenderableType, style: str = "bold") -> RenderableType:
-    return hanging(Text(label.ljust(MARGIN), style), Group(*lines))
-
-
-def _summary(scan: Scan, verbose: bool) -> Iterator[RenderableType]:
+def _summary(scan: Scan, verbose: bool, bar: int) -> Iterator[RenderableType]:
     yield row("Read", wording.what_was_read(scan))
     yield row("Score", _scores(scan))
     yield row("Spend", wording.spend(scan))
     if avoidable := wording.avoidable(scan):
         yield row("Avoidable", Text(avoidable[0], "bold green"), avoidable[1])
-    yield row("Tokens", wording.volume(scan), *_zones(scan))
+    yield row("Tokens", wording.volume(scan), *_zones(scan, bar))
     if change := scan.comparison:
         score = f"; the score was {change.score_before}"
         causes = [*diff.prompt_causes(change, verbose), *diff.finding_causes(change, ("gone",))]
@@ -67,18 +79,24 @@ def _scores(scan: Scan) -> Text:
     return line
 
 
-def _zones(scan: Scan) -> Iterator[Text]:
+def _zones(scan: Scan, width: int) -> list[Text]:
+    """A bar, with its legend flowing on behind it."""
     shares = wording.zone_shares(scan)
-    edges = pairwise(round(BAR * edge) for edge in accumulate(shares.values(), initial=0))
-    bar, legend = Text(no_wrap=True), [Text()]
+    edges = pairwise(round(width * edge) for edge in accumulate(shares.values(), initial=0))
+    bar, keys = Text(), []
     for rank, ((zone, share), (start, end)) in enumerate(zip(shares.items(), edges, strict=True)):
         shade, colour = SHADES[rank : rank + 1] or "·", ZONE_COLOURS[zone]
         bar.append(shade * (end - start), colour)
-        key = Text.assemble((shade, colour), f" {zone.replace('_', ' ')} {percent(share)}  ")
-        if len(legend[-1]) + len(key) > BAR + 10:
-            legend.append(Text())
-        legend[-1].append(key)
-    yield from [bar, *legend] if shares else ()
+        if share >= 0.01 or end > start:
+            name = zone.replace("_", " ")
+            keys.append(Text.assemble((shade, colour), f" {name} {percent(share)}"))
+    lines = [bar]
+    for key in keys:
+        if len(lines[-1]) + 2 + len(key) > WIDTH - MARGIN:
+            lines.append(key)
+        else:
+            lines[-1].append("  ").append(key)
+    return lines if keys else []
 
 
 def _heading(entry: Entry) -> Text:
@@ -88,13 +106,14 @@ def _heading(entry: Entry) -> Text:
     return Text.assemble((f"{status}{worst.severity}[{worst.rule}]", style))
 
 
-def _lines(entries: Sequence[Entry]) -> Iterator[Text]:
+def _lines(entries: Sequence[Entry], is_brief: bool) -> Iterator[RenderableType]:
     for entry in entries:
         count = f" in {len(entry.findings):,} prompts" if len(entry.findings) > 1 else ""
         gain = f" ({money(entry.projected)} {per(entry.scan.projection.unit)})"
-        said = count, (gain * bool(entry.projected), "green"), f": {entry.worst.message}"
-        yield Text.assemble(_heading(entry), *said, no_wrap=True, overflow="ellipsis")
-    if entries:
+        gist = wording.gist(entry.worst.message)
+        said = count, (gain * bool(entry.projected), "green"), f": {gist}"
+        yield Text.assemble(_heading(entry), *said)
+    if entries and not is_brief:
         yield Text("--verbose shows every finding in full.", "dim")
 
 
@@ -150,8 +169,10 @@ def _inventory(scan: Scan) -> Iterator[RenderableType]:
         yield row("Gauges", *gauges)
 
 
-def _caveats(scan: Scan, verbose: bool) -> Iterator[RenderableType]:
+def _caveats(scan: Scan, verbose: bool, is_brief: bool) -> Iterator[RenderableType]:
     for heading, paragraphs in caveats(scan, verbose).items():
+        if is_brief and heading == "Unchecked":  # the last line names them
+            continue
         is_loud = heading in ("Skipped", "Unpriced")
         prose = (Text(each, "" if is_loud else "dim") for each in paragraphs if "\n" not in each)
         yield row(heading, *prose, style="yellow" if is_loud else "dim")
@@ -170,4 +191,7 @@ def _closing(scan: Scan, verbose: bool) -> Iterator[RenderableType]:
     elif not any(score is not None for score in scan.categories.values()):
         yield Text("No rule could be checked.", "bold yellow")
     elif not failed:
-        yield Text("No errors or warnings." if scan.findings else "Nothing to fix.", "bold green")
+        verdict = "No errors or warnings." if scan.findings else "Nothing to fix."
+        unchecked = f" Unchecked: {wording.unchecked(scan)}." * bool(scan.unchecked)
+        more = f"{unchecked} See --verbose." if unchecked or scan.findings else ""
+        yield Text.assemble((verdict, "bold green"), (more * (not verbose), "dim"))

@@ -1,5 +1,6 @@
 """The sentences that several formats share."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -122,6 +123,11 @@ def volume(scan: Scan) -> str:
     return f"{size} in ({cached} read from the cache){output}"
 
 
+def is_quiet(scan: Scan) -> bool:
+    """Nothing calls for action."""
+    return scan.passed and all(finding.severity == "info" for finding in scan.findings)
+
+
 def is_estimated(scan: Scan) -> bool:
     return any(method.unlogged_calls and not method.exact for method in scan.counting.methods)
 
@@ -131,6 +137,15 @@ def zone_shares(scan: Scan) -> dict[str, float]:
     total = sum(scan.zones.values())
     ranked = sorted(scan.zones.items(), key=lambda zone: -zone[1])
     return {zone: size / total for zone, size in ranked if size > 0}
+
+
+def unchecked(scan: Scan) -> str:
+    """A category in which nothing could be checked stands for its rules."""
+    whole = {
+        each.category: None for each in scan.unchecked if scan.categories[each.category] is None
+    }
+    rest = sum(each.category not in whole for each in scan.unchecked)
+    return ", ".join([*whole, plural(rest, "rule")] if rest else whole)
 
 
 def verdict(gate: Gate, scan: Scan) -> str:
@@ -160,6 +175,11 @@ def first_step(folded: Sequence[Entry]) -> tuple[Entry, str] | None:
     )
     gain = f" It {entry.saving}." if entry.projected else ""
     return entry, f"{entry.worst.fix or entry.worst.message}{gain}"
+
+
+def gist(message: str) -> str:
+    """Its first sentence."""
+    return re.split(r"(?<=[.?!]) (?=[A-Z\d])", message, maxsplit=1)[0]
 
 
 def some(names: Iterable[str], limit: int | None, separator: str = ", ") -> str:

@@ -178,4 +178,4 @@ def test_diff_says_when_reports_are_not_alike(cli, log):
     assert "Cost is unchanged" in cli("diff", "a.json", path).out
     run = cli("diff", "a.json", "b.json")
     assert "counted differently" in run.out
-    assert "skipped input" in run.out
+    assert "Skipped" in run.out

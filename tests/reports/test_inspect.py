@@ -102,9 +102,9 @@ def test_chunks_have_their_scores_and_ranks(cli, log):
 
 def test_a_long_request_is_folded_and_loses_no_token(cli, log):
     path = log(loop(steps=40, tools=30))
-    folded, whole = cli("inspect", path).out, cli("inspect", path, "--all").out
+    folded, whole = cli("inspect", path).out, cli("inspect", path, "--verbose").out
     assert folded.count("\n") < 60 < whole.count("messages[")
-    assert "--all" in folded and "--all" not in whole
+    assert "--verbose" in folded and "--verbose" not in whole
     for shown in folded, whole:
         cells = (line[:9].strip().replace(",", "") for line in shown.splitlines())
         assert sum(int(c) for c in cells if c.isdigit()) == inspect(cli, path)["input_tokens"]
@@ -140,7 +140,7 @@ def test_a_line_with_no_call_names_the_nearest(cli, tmp_path):
     assert (blank.status, broken.status, cli("inspect", "b.jsonl:1").status) == (2, 2, 2)
     assert "a.jsonl:2: no call starts on this line. Try line 1 or 4." in blank.err
     assert "this line was skipped" in broken.err
-    assert "line 3" in cli("inspect", "a.jsonl:4").out
+    assert "Skipped    a.jsonl:3" in cli("inspect", "a.jsonl:4").out
 
 
 @pytest.mark.parametrize("form", ["text", "json"])

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ctxaudit.reports import style
+from ctxaudit.reports import progress
 from tests.reports.logs import house_rule, support
 from tests.traffic import Writer
 
@@ -19,9 +19,18 @@ def test_a_healthy_log_takes_a_few_lines(cli, log):
     assert (run.status, run.err) == (0, "")
     assert "100/100" in run.out
     assert "retrieval n/a" in run.out
-    assert "retrieval needs" in run.out
-    assert run.out.endswith("Nothing to fix.\n")
-    assert len(run.out.splitlines()) < 20
+    assert "tokens are estimated" in run.out
+    assert run.out.splitlines()[-1].startswith("Nothing to fix. Unchecked: retrieval")
+    assert len(run.out.splitlines()) <= 7
+    assert "need retrieved text" in words(cli("scan", "calls.jsonl", "--verbose"))
+
+
+def test_a_placeholder_for_the_output_is_not_taken_for_the_bill(cli, log):
+    records = support()
+    for record in records:
+        record["response"]["content"][0]["text"] = Writer(1).prose(200)
+        record["response"]["usage"] = {"input_tokens": 2100, "output_tokens": 1}
+    assert "far less than the reply: the cost is a floor" in words(cli("scan", log(records)))
 
 
 def test_a_finding_reads_like_a_compilers(cli, log):
@@ -106,8 +115,8 @@ def test_it_says_how_far_the_count_and_the_cache_were_from_the_log(cli, log):
         usage = {"input_tokens": 40, "cache_read_input_tokens": 2200, "output_tokens": 40}
         record["response"]["usage"] = usage
     said = words(cli("scan", log(records)))
-    assert "off the logged usage by a median" in said
-    assert "the logged one 98%" in said
+    assert "% off the log" in said
+    assert "98% logged" in said
 
 
 @pytest.mark.parametrize("no_colour", ["", "1"])
@@ -123,10 +132,10 @@ def test_a_terminal_gets_colour_unless_it_is_refused(cli, log, monkeypatch, tmp_
 def test_a_long_run_draws_a_bar_on_a_terminal(monkeypatch):
     reader, writer = pty.openpty()
     monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr(style, "PATIENCE", 0)
+    monkeypatch.setattr(progress, "PATIENCE", 0)
     with os.fdopen(writer, "w") as terminal, os.fdopen(reader, "rb", 0) as screen:
         monkeypatch.setattr(sys, "stderr", terminal)
-        with style.progress() as advance:
+        with progress.progress() as advance:
             advance(1, 2)
             drawn = b""
             while b"50%" not in drawn:

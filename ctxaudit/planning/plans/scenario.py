@@ -10,7 +10,6 @@ from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings
 from ctxaudit.config.documents import Document, load_document
 from ctxaudit.errors import UsageError
-from ctxaudit.planning.choices import unknown_model
 from ctxaudit.planning.plans.hardware import Hardware
 from ctxaudit.trace import Gap
 
@@ -95,7 +94,7 @@ def load_scenario(path: Path, settings: Settings) -> tuple[Scenario, Catalog]:
         described = {**settings.models.get(model, {}), "prices": prices}
         settings = replace(settings, models={**settings.models, model: described})
     catalog = Catalog(settings)
-    if "window" not in values and (complaint := unknown_model(model, catalog)):
+    if "window" not in values and (complaint := catalog.complaint_about(model)):
         raise document.error(["model"], complaint)
     sections = {key: kind(**values[key]) for key, kind in _SECTIONS.items() if key in values}
     scenario = Scenario(**values | sections)

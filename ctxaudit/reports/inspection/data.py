@@ -18,8 +18,8 @@ from ctxaudit.reports.causes import exact_cause
 from ctxaudit.reports.data import location
 from ctxaudit.reports.excerpts import clean, snippet
 from ctxaudit.reports.inspection import model
-from ctxaudit.reports.model import SCHEMA_VERSION
-from ctxaudit.trace import Call, Chain, Gap, Kind, Skipped
+from ctxaudit.reports.skips import safe_skips
+from ctxaudit.trace import Call, Chain, Gap, Kind
 
 
 def describe(calls: Sequence[Call], position: int, log: Log, excerpts: bool) -> model.Inspection:
@@ -28,7 +28,6 @@ def describe(calls: Sequence[Call], position: int, log: Log, excerpts: bool) -> 
     time = None if call.time is None else datetime.fromtimestamp(call.time, UTC)
     error = call.reply.error if call.reply else None
     return model.Inspection(
-        schema_version=SCHEMA_VERSION,
         file=clean(call.file),
         line=call.line,
         call=position + 1,
@@ -50,7 +49,7 @@ def describe(calls: Sequence[Call], position: int, log: Log, excerpts: bool) -> 
         cache=_cache(call, log, pieces, excerpts),
         not_shown=tuple(gap.value for gap in Gap if gap in call.gaps),
         blocks=tuple(_block(call, piece, chunks, excerpts) for piece in pieces),
-        skipped=tuple(Skipped(clean(s.file), s.line, clean(s.reason)) for s in log.trace.skipped),
+        skipped=safe_skips(log.trace.skipped),
     )
 
 

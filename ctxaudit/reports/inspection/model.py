@@ -74,7 +74,6 @@ class Window:
 class Inspection:
     """It is number `call` of the `calls` in the file, or on the line, that was asked for."""
 
-    schema_version: int
     file: str
     line: int
     call: int

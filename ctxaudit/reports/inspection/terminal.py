@@ -8,9 +8,9 @@ from rich.text import Text
 from ctxaudit.reports.figures import money, percent, plural
 from ctxaudit.reports.inspection.folding import cache_state, notable_blocks, notable_chunks, runs
 from ctxaudit.reports.inspection.model import Block, Inspection, Miss
-from ctxaudit.reports.style import ZONE_COLOURS, hanging
-from ctxaudit.reports.terminal import evidence, row
-from ctxaudit.reports.wording import some
+from ctxaudit.reports.skips import skip_lines
+from ctxaudit.reports.style import ZONE_COLOURS, hanging, row
+from ctxaudit.reports.terminal import evidence
 from ctxaudit.trace import Gap
 
 INDENT = " " * 35
@@ -26,24 +26,28 @@ BASES = {
 }
 
 
-def parts(inspection: Inspection, unfolded: bool) -> Iterator[RenderableType]:
+def parts(inspection: Inspection, verbose: bool) -> Iterator[RenderableType]:
     yield from _summary(inspection)
     yield ""
     yield Text(f"{'Tokens':>9}  {'Zone':<14}{'Cache':<10}Block", "bold")
     blocks = inspection.blocks
-    kept = range(len(blocks)) if unfolded else notable_blocks(inspection)
+    kept = range(len(blocks)) if verbose else notable_blocks(inspection)
     for run in runs(len(blocks), kept):
         if run[1:]:
             yield _folded([blocks[index] for index in run])
             continue
-        yield from _block(blocks[run[0]], unfolded)
+        yield from _block(blocks[run[0]], verbose)
         for miss in inspection.cache.misses:
             if miss.block == run[0]:
                 yield _note(f"✗ {miss.locations[0].note}", "bold red")
     for miss in inspection.cache.misses:
         yield from ["", *_miss(miss)]
-    if notes := list(_notes(inspection)):
-        yield from ["", row("Notes", *notes, style="dim")]
+    notes = []
+    if skips := list(skip_lines(inspection.skipped, verbose)):
+        notes.append(row("Skipped", *skips, style="yellow"))
+    if hidden := ", ".join(inspection.not_shown):
+        notes.append(row("Notes", f"The log does not show: {hidden}.", style="dim"))
+    yield from ["", *notes] if notes else ()
 
 
 def _summary(it: Inspection) -> Iterator[RenderableType]:
@@ -119,11 +123,11 @@ def _folded(blocks: Sequence[Block]) -> Text:
     noun = "tools" if zones == {"tools"} else "blocks"
     if deferred := sum(block.deferred for block in blocks):
         noun += f", {deferred:,} deferred"
-    label = f"… {len(blocks):,} {noun} (--all shows them)", "dim"
+    label = f"… {len(blocks):,} {noun} (--verbose shows them)", "dim"
     return _columns(blocks, "several" if len(zones) > 1 else zones.pop(), label)
 
 
-def _block(block: Block, unfolded: bool) -> Iterator[RenderableType]:
+def _block(block: Block, verbose: bool) -> Iterator[RenderableType]:
     if block.section in OUTSIDE_BLOCKS:
         zone = "unseen" if block.section == "unseen" else ""
         yield _columns([block], zone, (OUTSIDE_BLOCKS[block.section], "dim"))
@@ -134,7 +138,7 @@ def _block(block: Block, unfolded: bool) -> Iterator[RenderableType]:
         yield hanging(INDENT, split)
     if block.excerpt and block.section != "tools":
         yield _note(block.excerpt, "dim")
-    yield from _chunks(block, unfolded)
+    yield from _chunks(block, verbose)
     if seconds := block.marker_seconds:
         yield _note(f"◆ cache marker, {seconds // 60:,} min", "bold blue")
 
@@ -149,12 +153,12 @@ def _label(block: Block) -> Iterator[str | tuple[str, str]]:
     yield from (f" {word}" for word in (what, *states, block.name) if word)
 
 
-def _chunks(block: Block, unfolded: bool) -> Iterator[Text]:
+def _chunks(block: Block, verbose: bool) -> Iterator[Text]:
     chunks = block.chunks
     if chunks[1:]:
         basis = BASES.get(chunks[0].basis or "", "no scores")
         yield _note(f"{len(chunks):,} chunks; {basis}:", "green")
-    for run in runs(len(chunks), range(len(chunks)) if unfolded else notable_chunks(block)):
+    for run in runs(len(chunks), range(len(chunks)) if verbose else notable_chunks(block)):
         chunk, size = chunks[run[0]], sum(chunks[index].tokens for index in run)
         if run[1:]:
             score, text = "", f"… {len(run):,} chunks"
@@ -170,14 +174,6 @@ def _miss(miss: Miss) -> Iterator[RenderableType]:
     yield row("Missed", f"{plural(miss.tokens, 'token')}: {miss.message}", style="bold red")
     for location in miss.locations:
         yield from evidence(location, "bold red")
-
-
-def _notes(it: Inspection) -> Iterator[str]:
-    if it.not_shown:
-        yield f"The log does not show: {', '.join(it.not_shown)}."
-    if it.skipped:
-        lines = some((str(skip.line) for skip in it.skipped), 5)
-        yield f"Skipped, and so missing from the cache's replay: line {lines}."
 
 
 def _words(zone: str) -> str:

@@ -13,7 +13,6 @@ from ctxaudit.planning.plans.budget import Budget, Line
 from ctxaudit.replay import dollars
 from ctxaudit.reports.excerpts import clean
 from ctxaudit.reports.figures import UNKNOWN, money, percent, plural, tokens
-from ctxaudit.reports.model import SCHEMA_VERSION
 from ctxaudit.reports.planning.bills import bills
 from ctxaudit.reports.planning.blocks import Cell, bullets, difference, heading, paragraph, table
 from ctxaudit.reports.planning.chart import chart, moment
@@ -24,7 +23,6 @@ from ctxaudit.reports.planning.reasons import explanations, verdicts
 def plan_data(plan: Plan) -> dict[str, Any]:
     budget, stuffing, hardware = plan.budget, plan.stuffing, plan.scenario.hardware
     return {
-        "schema_version": SCHEMA_VERSION,
         **comparison_data(plan.comparison, sessions=1),
         "budget": {
             "window": budget.window,

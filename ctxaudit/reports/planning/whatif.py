@@ -1,7 +1,6 @@
 """The report of `ctxaudit whatif`."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Any
 
 from rich.console import RenderableType
@@ -9,20 +8,18 @@ from rich.text import Text
 
 from ctxaudit.planning.whatif import WhatIf
 from ctxaudit.replay import dollars
+from ctxaudit.reports.excerpts import clean
 from ctxaudit.reports.figures import money, plural
-from ctxaudit.reports.model import SCHEMA_VERSION
 from ctxaudit.reports.planning.bills import bills
 from ctxaudit.reports.planning.blocks import bullets, heading, paragraph
 from ctxaudit.reports.planning.data import comparison_data
 from ctxaudit.reports.planning.reasons import explanations, verdicts
-
-SKIPS_SHOWN = 5
+from ctxaudit.reports.skips import safe_skips, skip_lines
 
 
 def whatif_data(result: WhatIf) -> dict[str, Any]:
     graded = result.graded
     return {
-        "schema_version": SCHEMA_VERSION,
         **comparison_data(result.comparison, _sessions(result)),
         "graded": graded
         and {
@@ -30,13 +27,13 @@ def whatif_data(result: WhatIf) -> dict[str, Any]:
             "correct": graded.correct,
             "cost_per_correct_usd": dollars(graded.cost_per_correct),
         },
-        "notes": list(result.comparison.notes),
-        "skipped": [asdict(skipped) for skipped in result.trace.skipped],
+        "notes": list(map(clean, result.comparison.notes)),
+        "skipped": safe_skips(result.trace.skipped),
     }
 
 
 def whatif_text(result: WhatIf) -> Iterator[RenderableType]:
-    comparison, skipped = result.comparison, result.trace.skipped
+    comparison = result.comparison
     before, projection = comparison.before, comparison.projection
     unchanged = not any(
         each.outcome is not before or each.steps is not None for each in comparison.alternatives
@@ -60,11 +57,9 @@ def whatif_text(result: WhatIf) -> Iterator[RenderableType]:
         )
     volume = f"A month is projected from {projection.basis}."
     if projection.unit != "month":
-        volume = f"As {projection.basis}, give --calls-per-day to see a month."
+        volume = f"For monthly figures, pass --calls-per-day: {projection.basis}."
     yield from bullets("Notes", [*comparison.notes, volume])
-    listed = [f"{skip.file}:{skip.line}: {skip.reason}" for skip in skipped[:SKIPS_SHOWN]]
-    more = [f"and {len(skipped) - SKIPS_SHOWN:,} more"] * (len(skipped) > SKIPS_SHOWN)
-    yield from bullets("Skipped", listed + more)
+    yield from bullets("Skipped", skip_lines(result.trace.skipped))
 
 
 def _sessions(result: WhatIf) -> int:

@@ -1,0 +1,31 @@
+"""Standard output, and the JSON that every command prints."""
+
+import io
+import json
+import os
+import sys
+from collections.abc import Iterable, Mapping
+
+from ctxaudit.errors import UsageError
+
+SCHEMA_VERSION = 1
+
+
+def as_json(data: object) -> str:
+    """A mapping or a dataclass, which may hold others, as one object with its version."""
+    keys = data if isinstance(data, Mapping) else vars(data)
+    return json.dumps({"schema_version": SCHEMA_VERSION, **keys}, indent=2, default=vars) + "\n"
+
+
+def emit(text: str | Iterable[str]) -> None:
+    """Writes UTF-8, whatever the locale. A reader that has left, such as `head`, is no error."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        sys.stdout.writelines([text] if isinstance(text, str) else text)
+        sys.stdout.flush()
+    except OSError as error:
+        # Or else Python would try the same write again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise UsageError(f"cannot write the report: {error.strerror}.") from None
