@@ -31,11 +31,14 @@ def infer_prompts(
     for call, before in zip(calls, previous, strict=True):
         family = None if before is None else openings[before]
         is_terse = not call.tools and call.system.tokens < TELLING_LENGTH / 4
+        # Around retrieved text there is little but the question, which would split the prompt.
+        is_terse = is_terse and not (call.system and call.messages.tally.retrieved)
         if before is None and is_terse and call.messages.tokens >= TELLING_LENGTH / 4:
             link = first_text(call.messages)
             if link and link.block.length >= TELLING_LENGTH:
                 family = by_opening.get(link.block.digest)
-                family = family or opening_families.place(own_text(link.block))
+                is_filled = bool(link.block.layout)
+                family = family or opening_families.place(own_text(link.block), one_off=is_filled)
                 by_opening[link.block.digest] = family
         openings.append(family)
 
