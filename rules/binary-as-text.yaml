@@ -3,7 +3,7 @@ id: binary-as-text
 category: tools
 for: prompt
 summary: Base64 or a data URL is sent as text.
-params: {min_tokens: 1000}
+params: {min_tokens: 700}
 let:
   encoded: content.base64(min_tokens)
   it: encoded.worst

@@ -8,7 +8,10 @@ let:
   buried: chunks.buried(min_chunks, middle, min_lead, min_bm25_lead)
   worst: buried.worst
 when:
-  warning: buried and buried.share >= min_share
+  # One guess among several calls is as likely to be chance.
+  warning: >-
+    buried and buried.share >= min_share
+    and (worst.basis != 'BM25' or buried.calls > 1 or buried.share == 1)
 evidence: buried
 confidence: {high: worst.basis != 'BM25', medium: buried.calls >= 5}
 message: >-

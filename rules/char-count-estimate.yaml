@@ -47,9 +47,5 @@ example: |
   window: 16,385                 context_length_exceeded
 fix: >-
   {% if usage and not logged %}Have the gateway pass on the provider's usage. {% endif %}Count with
-  {% if worst.tokenizer in ('o200k_base', 'cl100k_base') %}tiktoken's {{ worst.tokenizer }}
-  {% elif 'claude' in (worst.tokenizer or '') %}Anthropic's /v1/messages/count_tokens
-  {% elif worst.tokenizer == 'gemini' %}Gemini's countTokens
-  {% else %}the tokenizer of {{ worst.model }}{% endif %}
-  before sending, tools and framing included, and keep a margin of 5%.
+  {{ worst.counter }} before sending, tools and framing included, and keep a margin of 5%.
 silences: [context-overflow]

@@ -23,5 +23,6 @@ example: |
   sent        4 chunks, best 0.81
 fix: >-
   {% if worst.lost_best %}Sort by score before cutting to the budget, and cut from the weakest.
+  {% elif not worst.sent %}Check that the template is filled with what the retriever returned.
   {% else %}Reserve room for the chunks before history takes it, or retrieve fewer.{% endif %}
   If a reranker drops them on purpose, log its output and its scores as `retrieved`.

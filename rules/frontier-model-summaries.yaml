@@ -13,8 +13,8 @@ when:
 evidence: costly if movable else unpaid
 confidence: medium
 message: >-
-  {% if movable %}{{ costly.worst.model }}, the main model, is used only to condense text in
-  {{ costly.calls | plural('call') }}. {{ costly.worst.cheaper }} would cost less, even with no cache.
+  {% if movable %}{{ costly.calls | plural('call does', 'calls do') }} nothing but condense text,
+  on the main model, {{ costly.worst.model }}. {{ costly.worst.cheaper }} would cost less, even with no cache.
   {% else %}{{ unpaid.count | plural('summary', 'summaries') }} of history cost
   {{ unpaid.worst.cost_usd | usd }}, and saved about {{ unpaid.worst.saved_usd | usd }} of input.
   {% endif %}

@@ -3,7 +3,7 @@ id: oversized-memory
 category: history
 for: prompt
 summary: A memory or a scratchpad keeps growing, or takes much of the input.
-params: {max_share: 0.2, min_tokens: 1000, max_growth: 2}
+params: {max_share: 0.2, min_tokens: 500, max_growth: 2}
 let:
   growing: memory.growing(min_tokens, max_growth)
   found: growing or memory.over(min_tokens, max_share)

@@ -6,7 +6,7 @@ summary: A conversation resends all of its history, and nothing ever trims it.
 params:
   max_turns: 10
   max_share: 0.6
-  min_tokens: 2000
+  min_tokens: 500
   turns_left: 5
   large_tokens: 150000
   keep_turns: 5
@@ -29,14 +29,14 @@ confidence: {high: not calls.alone, medium: true}
 message: >-
   History is never trimmed{% if it.sessions > 1 %} in {{ it.sessions | plural('session') }}{% endif %}.
   By {{ it.unit }} {{ it.length | number }} the input is {{ it.input | number }} tokens, and each
-  {{ it.unit }} adds about {{ it.growth | number }}.
+  {{ it.unit }} adds about {{ it.growth | number }}
+  {%- if it.overflows %}: the window is full at about {{ it.unit }} {{ it.overflows | number }}{% endif %}.
 details: |
   {% for length, input, cost in it.curve %}
   {{ it.unit }} {{ length | number }}: {{ input | number }} tokens{% if cost %}, {{ cost | usd }} spent so far{% endif %}
   {% endfor %}
   {% if it.starves %}retrieved text is under 20% of the input from {{ it.unit }} {{ it.starves | number }}{% endif %}
   {% if it.costs_more %}the long-context price applies from about {{ it.unit }} {{ it.costs_more | number }}{% endif %}
-  {% if it.overflows %}the window is full at about {{ it.unit }} {{ it.overflows | number }}{% endif %}
 why: >-
   Every call resends all that came before, so a conversation's cost grows with the square of its
   length. Caching makes those tokens cheaper, but they still take time, count against rate limits

@@ -13,22 +13,24 @@ params:
 let:
   unused: tools.unused
   it: unused.worst
+  large: tools.tokens >= max_tokens or tools.window_share >= window_share
   wasteful: >-
-    tools.loaded >= min_tools and unused and it.tokens >= min_unused_tokens
-    and it.count > tools.deferred
+    (tools.loaded >= min_tools or (large and not tools.replies))
+    and unused and it.tokens >= min_unused_tokens and it.count > tools.deferred
     and (it.count >= min_unused_share * tools.loaded or it.tokens >= max_tokens)
 when:
-  warning: >-
-    wasteful and (tools.replies >= min_replies or tools.tokens >= max_tokens
-    or tools.window_share >= window_share)
+  warning: wasteful and (tools.replies >= min_replies or large)
+  info: wasteful and (tools.replies > 0 or (it.count < tools.loaded and not calls.alone))
 evidence: unused
 confidence: {high: tools.replies >= 50, medium: tools.replies >= 10}
 message: >-
   {% if tools.replies %}{{ it.count }} of {{ tools.loaded }} tools go with every call and were never
   called in {{ tools.replies | plural('reply', 'replies') }}. They take about
   {{ it.tokens | number }} tokens a call.
-  {% else %}{{ tools.loaded }} tools take about {{ tools.tokens | number }} tokens of every call.
-  The log has no replies to show which are needed.{% endif %}
+  {% else %}{{ tools.loaded | plural('tool takes', 'tools take') }} about {{ tools.tokens | number }} tokens of every call.
+  {% if it.count < tools.loaded %}The log has no replies, and its histories never call
+  {{ it.count }} of them.{% else %}The log has no replies to show which are needed.{% endif %}
+  {% endif %}
 details: |
   {% for name, tokens in it.by_server %}
   server {{ name }}: {{ tokens | number }} tokens

@@ -24,9 +24,5 @@ example: |
   model: claude-opus-4-7    estimated_tokens: 6,750 (o200k_base)
   usage.input_tokens: 10,100
 fix: >-
-  Count with
-  {% if worst.tokenizer in ('o200k_base', 'cl100k_base') %}tiktoken's {{ worst.tokenizer }},
-  {% elif 'claude' in (worst.tokenizer or '') %}Anthropic's /v1/messages/count_tokens,
-  {% elif worst.tokenizer == 'gemini' %}Gemini's countTokens,
-  {% else %}the tokenizer of {{ worst.model }},{% endif %}
-  or start from the last reply's usage and estimate only what was added since.
+  Count with {{ worst.counter }}, or start from the last reply's usage and estimate only what was
+  added since.

@@ -2,7 +2,7 @@
 
 from ctxaudit.layout.finding import find_layout
 from ctxaudit.layout.sent.retrieval import Basis, Retrieval, Sent
-from ctxaudit.layout.sent.retrievals import Retrievals, retrievals_of
+from ctxaudit.layout.sent.retrievals import Retrievals
 from ctxaudit.layout.style import Style
 
-__all__ = ["Basis", "Retrieval", "Retrievals", "Sent", "Style", "find_layout", "retrievals_of"]
+__all__ = ["Basis", "Retrieval", "Retrievals", "Sent", "Style", "find_layout"]

@@ -35,7 +35,10 @@ def find_layout(part: Part, passages: Sequence[Passage] = ()) -> Layout | None:
 
 
 def _delimited(text: str, role: str) -> tuple[Style, list[Chunk]]:
-    if chunks := json_lists.find(text):
+    chunks = json_lists.find(text, role)
+    if not chunks and role == "tool":
+        chunks = json_lists.find_wrapped(text, lambda inside: _delimited(inside, role)[1])
+    if chunks and not in_example(text, chunks[0].whole):
         return Style.JSON, chunks
     for style, find in ((Style.TAGS, tags.find), (Style.HEADERS, headers.find)):
         if (chunks := find(text)) and _is_retrieval(text, role, chunks):

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from ctxaudit.layout.prose import trimmed
+from ctxaudit.layout.patterns import lazy
+from ctxaudit.layout.spans import trimmed
 from ctxaudit.trace import Chunk, Span
 
 _NOUN = (
@@ -12,8 +13,8 @@ _NOUN = (
     r"(?:context|documents|docs|sources|passages|chunks|excerpts|snippets|knowledge(?:[ _-]base)?)"
     r"|search[ _-]results|retrieved[ _-]\w+|reference material"
 )
-_WRAPPER = re.compile(rf"<({_NOUN})>(?=\s*\n|\w)", re.I)
-_LEAD_IN = re.compile(
+_WRAPPER = lazy(rf"<({_NOUN})>(?=\s*\n|\w)", re.I)
+_LEAD_IN = lazy(
     rf"\n(?:(?:#+ |\*\*)?(?:{_NOUN})(?::\**|\**:?(?=\n))"
     r"|Context information (?:from multiple sources )?is below\.\n-+"
     r"|[^\n]{0,200}following pieces of (?:retrieved )?context[^\n]*"
@@ -24,19 +25,20 @@ _QUESTION_LABEL = (
     r"(?:(?:#+ |\*\*)?(?:(?:user(?:'s)? |customer |current )?(?:question|query)|user)"
     r"(?::\**|\**(?=\n))|<(?:user_)?(?:question|query)>)"
 )
-QUESTION = re.compile(rf"(?:\A|\n){_QUESTION_LABEL}", re.I)
-_QUESTION_LINE = re.compile(rf"\n{_QUESTION_LABEL}", re.I)  # its plain start makes searching fast
+QUESTION = lazy(rf"(?:\A|\n){_QUESTION_LABEL}", re.I)
+_QUESTION_LINE = lazy(rf"\n{_QUESTION_LABEL}", re.I)  # its plain start makes searching fast
+MENTION = lazy(r"source|context|document|passage|search result|excerpt|\bcit[ea]", re.I)
 QUESTION_MARKS = "?", "\uff1f"
 # A passage from a list of questions and answers has such labels too.
-_ANSWER_FOLLOWS = re.compile(r"[^\n]*\n(?:\*\*)?(?:Answer|A):\** *\w.{8}")
-_AFTERWARDS = re.compile(
+_ANSWER_FOLLOWS = lazy(r"[^\n]*\n(?:\*\*)?(?:Answer|A):\** *\w.{8}")
+_AFTERWARDS = lazy(
     r"\n(?:</(?:" + _NOUN + r")>|-{10,}\nGiven the |(?:helpful )?answer: *\Z"
     r"|\n(?:#+ )?(?:instructions:|(?:now,? |please )?(?:answer|cite|respond)\b|remember[:,]"
     r"|(?:based on|using|use|given) (?:only )?(?:the|these) [^\n]{0,30}"
     r"(?:above|context|sources|documents|passages|excerpts)))",
     re.I,
 )
-_OPENING_TAG = re.compile(r"<([\w-]+)[^<>]*>\s*\Z")
+_OPENING_TAG = lazy(r"<([\w-]+)[^<>]*>\s*\Z")
 _LONGEST_GAP = 200
 _LONGEST_HEADER = 40
 _MOST_WRAPPERS = 8

@@ -2,25 +2,27 @@
 
 import re
 
-from ctxaudit.layout.prose import in_example, instructs, trimmed
+from ctxaudit.layout.patterns import lazy
+from ctxaudit.layout.prose import in_example, instructs
+from ctxaudit.layout.spans import trimmed
 from ctxaudit.trace import Span
 
 _NOUN = (
     r"(?:(?:user|agent|core|working|long.term|relevant|saved|stored|recalled|retrieved)[ _-])?"
     r"(?:memory|memories|scratchpad)"
 )
-_TAG = re.compile(rf"<({_NOUN}(?:_blocks)?)(?: [^<>\n]*)?>", re.I)
-_HEADING = re.compile(
+_TAG = lazy(rf"<({_NOUN}(?:_blocks)?)(?: [^<>\n]*)?>", re.I)
+_HEADING = lazy(
     rf"\n(#+ |\*\*|(?=[^\n:]{{0,50}}:))(?:{_NOUN}"
     r"|(?:what you (?:remember|know)|known facts|memories) about [\w ]{3,20})"
     r"[:*]* *(?=\n)",
     re.I,
 )
-_ABOUT_MEMORY = re.compile(
+_ABOUT_MEMORY = lazy(
     r"\b(?:[Yy]our|[Yy]ou have an?|[Uu]se th(?:e|is)) (?:[\w,-]+ ){0,3}(?:memory|scratchpad)"
 )
-_NEXT_HEADING = re.compile(r"\n(?:#+ |</?\w+>)")
-_LIST = re.compile(r"(?:\s*\n *(?:[-*\u2022]|\d+\.) [^\n]*(?:\n +\S[^\n]*)*)+")
+_NEXT_HEADING = lazy(r"\n(?:#+ |</?\w+>)")
+_LIST = lazy(r"(?:\s*\n *(?:[-*\u2022]|\d+\.) [^\n]*(?:\n +\S[^\n]*)*)+")
 
 
 def find_memory(text: str) -> tuple[Span, ...]:

@@ -2,33 +2,34 @@
 
 import re
 
-from ctxaudit.layout.prose import trimmed
+from ctxaudit.layout.patterns import lazy
+from ctxaudit.layout.spans import trimmed
 from ctxaudit.trace import Chunk, Span
 
 SCORE_KEY = (
     r"(?:(?:relevance|relevancy|similarity|rerank(?:er)?|search|cosine|vector|l2)[ _-]?)?"
     r"(?:score|distance|dist)|relevance|similarity"
 )
-_SCORE = re.compile(
-    rf"""(?<![a-z])({SCORE_KEY})["'*]*\s*[:=> ][\s"'*]*(-?\d*\.?\d+(?:e-?\d+)?)""", re.I
-)
+_SCORE = lazy(rf"""(?<![a-z])({SCORE_KEY})["'*]*\s*[:=> ][\s"'*]*(-?\d*\.?\d+(?:e-?\d+)?)""", re.I)
 _KEY = (
     r"[a-z]+(?:_[a-z0-9]+)+|source|title|url|link|id|file(?: ?name)?|path|page|section|author"
     r"|date|published|updated|created|tags|category|type|language|version|collection|metadata"
     rf"|(?:doc(?:ument)?|chunk|source|page) (?:id|name|title|url|number|index)|{SCORE_KEY}"
 )
-FIELD = rf"(?:- |\*\*)?(?i:{_KEY})(?:\*\*)?: [^\n]{{0,400}}(?=\n|\Z)"
+FIELD = rf"(?:- |\*\*)?(?i:{_KEY})(?:\*\*:|:\*\*|:) [^\n]{{0,400}}(?=\n|\Z)"
 _ASIDE = rf"[(\[](?i:{_KEY})\b[:= ][^\n)\]]{{0,400}}[)\]]:?"
 _BODY_LABEL = r"(?:\*\*)?(?i:(?:page_)?content|text|excerpt|snippet|passage):(?:\*\*)?(?:\s*-{3,})?"
 SCORED = rf"(?i:{SCORE_KEY})[:= ] ?-?\d*\.\d+"
 # A short first line is a title when a score is on it or under it.
 _TITLE = rf"(?=[^\n]{{1,160}}\n)(?:[^\n]*{SCORED}[^\w\n]*(?=\n)|[^\n]+(?=\n{SCORED}))"
-_HEAD = re.compile(
-    rf"(?:{_TITLE})?(?:\s*(?:(?!{_BODY_LABEL})(?:{_ASIDE}|{FIELD})))*(?:\s*{_BODY_LABEL})?"
+_RECORD = r"""\{["'][^\n]{0,600}\}(?=\n)"""  # fields as JSON, or as Python prints a dict
+_HEAD = lazy(
+    rf"(?:{_TITLE})?(?:\s*(?:(?!{_BODY_LABEL})(?:{_ASIDE}|{FIELD}|{_RECORD})))*"
+    rf"(?:\s*{_BODY_LABEL})?"
 )
-_FOOT = re.compile(rf"(?:\n\s*(?:{FIELD}|{_ASIDE}|[-=*_]{{3,}}(?=\n|\Z)))+\Z")
+_FOOT = lazy(rf"(?:\n\s*(?:{FIELD}|{_ASIDE}|[-=*_]{{3,}}(?=\n|\Z)))+\Z")
 _LONGEST_FOOT = 300
-_NAME = re.compile(r"(?i:source|url|file(?:[ _]?(?:name|path))?|title|\bid)\**: *([^\n,|)\]]+)")
+_NAME = lazy(r"(?i:source|url|file(?:[ _]?(?:name|path))?|title|\bid)\**: *([^\n,|)\]]+)")
 
 
 def score_in(text: str) -> float | None:

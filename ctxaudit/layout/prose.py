@@ -3,36 +3,27 @@
 import re
 from collections.abc import Sequence
 
+from ctxaudit.layout.patterns import lazy
 from ctxaudit.trace import Span
 
 _SAMPLE = 600
-_CODE = re.compile(r"[{}=_|\\<>`]|\(\)|\);|  +\S|\w/\w")
+_CODE = lazy(r"[{}=_|\\<>`]|\(\)|\);|  +\S|\w/\w")
 _CODE_PER_CHARACTER = 0.02
-_SENTENCE = re.compile(r"[^\n.!?]{12,}")
-_DIRECTIVE = re.compile(
+_SENTENCE = lazy(r"[^\n.!?]{12,}")
+_DIRECTIVE = lazy(
     r"^\W*(?:always|never|do not|don't|use|answer|respond|reply|keep|avoid|be|make sure|ensure"
     r"|save|store|write|update|record|remember|check|ask|think|cite|follow|only|if|when|before)\b"
     r"|\byou(?:r| are| have| can| must| should| will| may| need)\b",
     re.IGNORECASE,
 )
-_IMPERATIVE = re.compile(
+_IMPERATIVE = lazy(
     r"\W*(?:please |now,? )?(?:answer|cite|summari[sz]e|list|write|explain|extract|compare|find"
     r"|describe|identify|translate|give|respond|reply|use|using|based on|remember|do not)\b",
     re.IGNORECASE,
 )
-_ANSWERED = re.compile(r"^(?:Answer|A|Output|Response|Assistant|FINAL ANSWER): *\w.{8}", re.M)
-_EXAMPLE = re.compile(
-    r"^\W*(?:(?:for |an? )?examples?\b|here (?:is|are) .{0,20}example)", re.I | re.M
-)
+_ANSWERED = lazy(r"^(?:Answer|A|Output|Response|Assistant|FINAL ANSWER): *\w.{8}", re.M)
+_EXAMPLE = lazy(r"^\W*(?:(?:for |an? )?examples?\b|here (?:is|are) .{0,20}example)", re.I | re.M)
 _NEARBY = 400
-
-
-def trimmed(text: str, start: int, end: int) -> Span:
-    while start < end and text[start].isspace():
-        start += 1
-    while start < end and text[end - 1].isspace():
-        end -= 1
-    return Span(start, end)
 
 
 def is_prose(text: str, spans: Sequence[Span]) -> bool:

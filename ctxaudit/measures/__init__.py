@@ -1,7 +1,6 @@
 """Named, documented facts about a call, a session or a prompt, computed on demand."""
 
 from ctxaudit.measures.budget.estimates import Estimates
-from ctxaudit.measures.budget.fit import window_use
 from ctxaudit.measures.budget.replies import Replies
 from ctxaudit.measures.budget.window import Window
 from ctxaudit.measures.cache import Cache
@@ -12,10 +11,9 @@ from ctxaudit.measures.history.growth import History
 from ctxaudit.measures.history.memory import Memory
 from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.retrieval.chunks import Chunks
-from ctxaudit.measures.retrieval.citations import Citations, supported_share
-from ctxaudit.measures.retrieval.sourced import retrievals
+from ctxaudit.measures.retrieval.citations import Citations
 from ctxaudit.measures.retrieval.sources import Sources
-from ctxaudit.measures.retrieval.supply import Supply, metadata_share, retrieved_share, sent_share
+from ctxaudit.measures.retrieval.supply import Supply
 from ctxaudit.measures.text import Text
 from ctxaudit.measures.tools.definitions import Tools
 from ctxaudit.measures.tools.results import Results
@@ -43,18 +41,4 @@ TOPICS: dict[str, type[Topic]] = {
     "results": Results,
 }
 
-__all__ = [
-    "TOPICS",
-    "Hit",
-    "Hits",
-    "Log",
-    "NotShown",
-    "Place",
-    "Topic",
-    "metadata_share",
-    "retrievals",
-    "retrieved_share",
-    "sent_share",
-    "supported_share",
-    "window_use",
-]
+__all__ = ["TOPICS", "Hit", "Hits", "Log", "NotShown", "Place", "Topic"]

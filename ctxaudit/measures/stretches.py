@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from ctxaudit.layout.spans import own_spans
 from ctxaudit.trace import Block, Call, Chain, Span
 
 Zone = Literal["system", "tools", "memory", "retrieved", "history", "tool_results", "query"]
@@ -43,8 +44,4 @@ def spans(block: Block, sort: str) -> list[Span]:
     layout = block.layout
     if sort in ("memory", "retrieved"):
         return list(getattr(layout, sort)) if layout else []
-    if block.role != sort or block.deferred:
-        return []
-    others = sorted((*layout.memory, *layout.retrieved)) if layout else []
-    edges = [0, *(edge for span in others for edge in span), block.length]
-    return [span for span in map(Span, edges[::2], edges[1::2]) if span.start < span.end]
+    return own_spans(block) if block.role == sort and not block.deferred else []

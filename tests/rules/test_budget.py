@@ -1,6 +1,7 @@
 """The window, output limits, price steps and the application's own counts."""
 
 import base64
+import json
 
 import pytest
 from hypothesis import given
@@ -10,7 +11,8 @@ from ctxaudit.assembly import load
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes import CHANGES, Editor
 from ctxaudit.config import Settings
-from ctxaudit.measures import Log, window_use
+from ctxaudit.measures import Log
+from ctxaudit.measures.budget.fit import window_use
 from ctxaudit.measures.budget.refusals import refusal
 from ctxaudit.replay import Replay
 from ctxaudit.tokens import rivals
@@ -289,6 +291,58 @@ def test_history_trimmed_to_a_round_length(raised):
 
     (finding,) = raised([openai(n, messages=filled(n)) | {"prompt_id": "a"} for n in range(6)])
     assert "level off at about 8,000 characters" in finding["message"]
+
+
+def mixed(writer, tokens):
+    return "".join(writer.choice([JAPANESE, writer.sentence()]) for _ in range(tokens // 20))
+
+
+def test_a_context_cut_by_length_inside_a_template(raised):
+    contexts = [mixed(Writer(n), 9000)[:12_000] for n in range(5)]
+    texts = [f"Context:\n{c}\n\nQuestion: {Writer(c).prose(150)}" for c in contexts]
+    [finding] = raised([openai(0, messages=user(t)) | {"prompt_id": "p"} for t in texts])
+    assert "about 12,000 characters" in finding["message"]
+
+
+def test_the_longest_of_many_prompts_are_no_plateau(raised):
+    texts = [mixed(Writer(n), 1600)[: 1990 - 5 * n] for n in range(300)]
+    assert not raised([openai(0, messages=user(t)) | {"prompt_id": "p"} for t in texts])
+
+
+def test_length_over_four_of_the_serialized_messages(raised):
+    messages = user(json.dumps([{"id": str(n), "on": "a"} for n in range(300)]))
+    record = openai(0, messages=messages) | {"estimated_tokens": len(json.dumps(messages)) // 4}
+    assert kinds(raised([record])) == [("char-count-estimate", "warning")]
+
+
+def test_usage_of_length_over_four_far_under_an_exact_count(raised):
+    record = billed(openai(0, messages=user(JAPANESE * 40)), len(JAPANESE) * 10)
+    assert kinds(raised([record])) == [("char-count-estimate", "warning")]
+
+
+def test_a_refusal_of_far_more_than_the_log_holds_blames_no_estimate(raised):
+    error = "prompt is too long: 210000 tokens > 200000 maximum"
+    record = refused(claude(0, messages=user(300)), error)
+    assert kinds(raised([record])) == [("context-overflow", "error")]
+
+
+def test_a_lowered_limit_leaves_the_window_room(cli, log, raised, tmp_path):
+    cli("fix", log([gpt4(3000, 8000)["request"]]), "--output", "fixed.jsonl")
+    assert not raised([json.loads((tmp_path / "fixed.jsonl").read_text())])
+
+
+@pytest.mark.parametrize(
+    ("task", "reply", "fires"),
+    [
+        ("Write a detailed, 2,000-word report on refunds.", 150, True),
+        ("Write a persuasive essay on refunds.", 150, True),
+        ("Write a persuasive essay on refunds.", 20, False),
+        ("Write a short essay on refunds.", 150, False),
+        ("Write a title for this report.", 150, False),
+    ],
+)
+def test_a_long_form_reply_near_a_small_limit(raised, task, reply, fires):
+    assert bool(raised([gpt4(task, 200, Writer(1).prose(reply))])) is fires
 
 
 def test_claude_counted_with_tiktoken(raised):

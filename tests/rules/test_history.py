@@ -26,7 +26,7 @@ def test_a_thread_that_never_resets_shows_its_growth_and_its_end(found, writer):
     assert (finding["severity"], finding["calls"]) == ("warning", 30)
     assert "By turn 30" in finding["message"]
     assert finding["details"][0].startswith("turn 1:")
-    assert 290 < int(finding["details"][-1].split()[-1]) < 330  # 126,500 tokens at 400 a turn
+    assert 290 < int(finding["message"].split()[-1][:-1]) < 330  # 126,500 tokens at 400 a turn
     assert finding["saving_usd"] > 0
 
 
@@ -53,7 +53,7 @@ def test_going_back_to_an_earlier_message_is_not_trimming(found, writer):
 def test_steady_growth_is_about_to_fill_a_small_window(found, writer):
     records = chat(writer, 7, "Help.", answer=750, model="gpt-4")
     [finding] = found(records, "unbounded-history")
-    assert finding["details"][-1] == "the window is full at about turn 10"
+    assert finding["message"].endswith("the window is full at about turn 10.")
 
 
 def test_one_huge_message_is_not_growth(found, writer):
@@ -184,3 +184,68 @@ def test_memory_that_only_grows_is_reported_while_it_is_a_small_share(found, wri
     assert "never shrank" in finding["message"]
     assert not found(made.remembering(writer, [130] * 6, instructions=8000), "oversized-memory")
     assert found(made.remembering(writer, [130] * 6), "oversized-memory")
+
+
+def test_worked_examples_before_each_question_are_not_history(found, writer):
+    examples = chat(writer, 15, "Label it.")[-1]["request"]["messages"][:-1]
+    records = [openai(n, messages=[*examples, message("user", writer.prose(30))]) for n in range(3)]
+    assert not found(records, "unbounded-history")
+    assert found(records[:1] * 2, "unbounded-history")
+
+
+def test_history_that_gives_way_to_system_text_is_trimmed(found, writer):
+    records = chat(writer, 14, "Help.") + chat(writer, 4, f"Help. {writer.prose(90)}", start=900)
+    named = [record | {"session_id": "a", "prompt_id": "p"} for record in records]
+    assert not found(named, "unbounded-history")
+
+
+def test_a_result_with_no_call_id_is_fetched_again(found, writer):
+    first, second = made.listing(writer, 60), made.listing(writer, 60)
+
+    def step(name, output):
+        return [
+            {"role": "model", "parts": [{"functionCall": {"name": name, "args": {}}}]},
+            {"parts": [{"functionResponse": {"name": name, "response": {"text": output}}}]},
+        ]
+
+    task = [{"role": "user", "parts": [{"text": "Check the files."}]}]
+    a, b, c = step("a", first), step("b", second), step("c", "Done.")
+    histories = [a, a + b, a + b + c, c + step("d", "Done."), c + step("d", "Done.") + a + b]
+    requests = [{"model": "gemini-2.5-flash", "contents": task + steps} for steps in histories]
+    assert found([{"request": each, "session_id": "a"} for each in requests], "lossy-compaction")
+
+
+@pytest.mark.parametrize("where", ["system", "turns", "message"])
+def test_paragraphs_that_are_sent_again(cli, log, found, writer, tmp_path, where):
+    rules = "\n\n".join(writer.prose(100) for _ in range(4))
+    ruled = [message("user", f"{rules}\n\n{writer.sentence()}") for _ in range(2)]
+    messages = {
+        "system": [message("system", rules), ruled[0]],
+        "turns": [ruled[0], message("assistant", "Done."), ruled[1]],
+        "message": [message("user", f"{rules}\n\nAnd:\n\n{rules}")],
+    }[where]
+    records = [openai(0, messages=messages)]
+    assert found(records, "repeated-content")
+    cli("fix", log(records), "--output", "fixed.jsonl")
+    assert (tmp_path / "fixed.jsonl").read_text().count(rules[-200:]) == 1
+
+
+def test_two_versions_to_compare_are_not_a_repeat(found, writer):
+    shared = writer.prose(400)
+    content = f"Compare these.\n\n{shared}\n\nYours,\n\n{shared}\n\nBest,"
+    assert not found([openai(0, messages=[message("user", content)])], "repeated-content")
+
+
+def test_a_few_huge_tools_with_no_replies(found, writer):
+    request = agent(writer, 1, "Help.", writer.tools(4, tokens=3000))[0]["request"]
+    [finding] = found([request], "unconditional-tools")
+    assert (finding["severity"], finding["confidence"]) == ("warning", "low")
+
+
+def test_unused_tools_on_little_evidence_are_advice(found, writer):
+    tools = [tool | {"name": f"mcp_shop_{tool['name']}"} for tool in writer.tools(12)]
+    records = agent(writer, 4, "Help.", tools, used=2)
+    for few in (records[:1], [record["request"] for record in records]):
+        [finding] = found(few, "unconditional-tools")
+        assert finding["severity"] == "info"
+        assert finding["details"][0].startswith("server shop:")

@@ -8,8 +8,10 @@ from ctxaudit.assembly import load
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes import CHANGES, Editor
 from ctxaudit.config import Settings
-from ctxaudit.layout import retrievals_of
-from ctxaudit.measures import Log, metadata_share, retrieved_share, sent_share, supported_share
+from ctxaudit.layout import Retrievals
+from ctxaudit.measures import Log
+from ctxaudit.measures.retrieval.citations import supported_share
+from ctxaudit.measures.retrieval.supply import metadata_share, retrieved_share, sent_share
 from ctxaudit.replay import Replay, dollars, simulated_bill
 from tests.rag import (
     BURIED,
@@ -41,7 +43,7 @@ def changed(calls, name, **params):
 
 
 def bodies(call):
-    return [body for retrieval in retrievals_of(call) for body in retrieval.bodies()]
+    return [body for retrieval in Retrievals([call]).of(call) for body in retrieval.bodies()]
 
 
 def documents(texts):

@@ -2,14 +2,12 @@
 
 from collections.abc import Hashable, Sequence
 
+from ctxaudit.changes.budget.limits import MARGIN, USUAL_REPLY
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import Trimmer
 from ctxaudit.changes.retrieval.arranger import Arranger, placed
 from ctxaudit.layout import Retrieval, Retrievals
 from ctxaudit.trace import Call
-
-MARGIN = 0.05
-LEAST_RESERVED = 1024
 
 
 def fit(calls: Sequence[Call], editor: Editor) -> list[Call]:
@@ -44,7 +42,7 @@ def _excess(call: Call, editor: Editor) -> int:
     """Tokens over the window; none where that is unknown."""
     window = call.window or editor.catalog.of(call).window
     limit = call.options.output_limit
-    reserved = max(LEAST_RESERVED, call.output_tokens or 0) if limit is None else limit
+    reserved = max(USUAL_REPLY, call.output_tokens or 0) if limit is None else limit
     return call.input_tokens + reserved + int(window * MARGIN) - window if window else 0
 
 

@@ -7,12 +7,15 @@ from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import Steps, Trimmer
 from ctxaudit.trace import EMPTY, Call, Chain, Gap
 
+MARGIN = 0.05  # of the window
+USUAL_REPLY = 1024
 USUAL_MAX_OUTPUT = 4096  # assumed of a model whose largest output limit is unknown
+COMFORTABLE = 0.85  # of the window: a larger limit would trade one fault for another
 _THINKING_BUDGET = re.compile(r'budget\w*": ?(\d+)', re.IGNORECASE)
 
 
 def reserve_output(
-    calls: Sequence[Call], editor: Editor, min_tokens: int = 1024, margin: float = 0.05
+    calls: Sequence[Call], editor: Editor, min_tokens: int = USUAL_REPLY, margin: float = MARGIN
 ) -> list[Call]:
     """Set the output limit where there is none, or where it is too large for the window.
 
@@ -36,6 +39,10 @@ def reserve_output(
         if least > (room if is_exact else spare):
             return call
         wanted = min(limit or max(2 * longest, window // 8), most, spare)
+        if (ample := int(COMFORTABLE * window) - call.input_tokens) >= max(
+            2 * longest, USUAL_REPLY
+        ):
+            wanted = min(wanted, ample)
         return call._replace(options=call.options._replace(output_limit=max(least, wanted)))
 
     return list(map(reserved, calls))

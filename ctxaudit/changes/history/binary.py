@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.splicer import Splicer
+from ctxaudit.layout.spans import replaced
 from ctxaudit.trace import Block, Call, Chain, Kind, Span
 
 MIN_LENGTH = 1024
@@ -38,9 +39,7 @@ def strip(calls: Sequence[Call], editor: Editor) -> list[Call]:
         spans = base64_in(link.block)
         if not spans:
             return link.block
-        text = link.block.text
-        for start, end in reversed(spans):
-            text = text[:start] + REMOVED + text[end:]
+        text = replaced(link.block.text, spans, lambda _: REMOVED)
         return editor.block(call, link.block.part._replace(text=text))
 
     return list(map(Splicer(editor, stripped).edit, calls))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.splicer import Splicer
 from ctxaudit.changes.tools.results import shortened
+from ctxaudit.layout.spans import replaced
 from ctxaudit.trace import Block, Call, Chain
 
 
@@ -16,9 +17,8 @@ def cap(calls: Sequence[Call], editor: Editor, tokens: int) -> list[Call]:
         spans = block.layout.memory if block.layout else ()
         if not spans or block.tokens <= tokens:
             return block
-        text, count = block.text, editor.counter(call).text
-        for start, end in sorted(spans, reverse=True):
-            text = text[:start] + shortened(text[start:end], tokens, count) + text[end:]
+        count = editor.counter(call).text
+        text = replaced(block.text, spans, lambda memory: shortened(memory, tokens, count))
         smaller = editor.block(call, block.part._replace(text=text))
         return smaller if smaller.tokens < block.tokens else block
 

@@ -1,24 +1,31 @@
-"""Text that is already in the prompt: whole blocks, and passages of a system prompt."""
+"""Text that is already in the prompt: whole blocks, and runs of paragraphs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import groupby, islice
 from typing import NamedTuple
 
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.splicer import Splicer
+from ctxaudit.layout.spans import replaced
 from ctxaudit.trace import Block, Call, Chain, Kind, Span, digest, folding
 
 MIN_TOKENS = 150  # a shorter text is a status or a deliberate reminder
 _SENT = Kind.TEXT, Kind.TOOL_RESULT, Kind.DOCUMENT
 _PARAGRAPH = re.compile(r"\S.*(?:\n.+)*")
+_COMPARES = re.compile(r"\b(?:compare|versions|revised|differences?|rewrote|is better)\b", re.I)
+_ENDS = 300  # characters at each end of a message, where a request would be
 
 
 class Copy(NamedTuple):
     link: Chain
     original: Chain
-    spans: Sequence[Span] = ()  # where a block repeats itself; none for a copy of a whole block
+    spans: tuple[Span, ...]
+
+    @property
+    def tokens(self) -> int:
+        return self.link.block.tokens_in(*self.spans)
 
 
 class Seen(NamedTuple):
@@ -39,48 +46,74 @@ class Repeats:
 
     def __init__(self) -> None:
         self.seen = folding(_seeing, Seen({}))
+        self._in_system = cache(self._copy_of_system)
 
     def of_system(self, call: Call) -> list[Copy]:
-        """The first copy of each system block among the messages."""
+        """The first copy of each part of the system text among the messages."""
         system, messages = self.seen(call.system), self.seen(call.messages)
-        texts = islice(system.texts.items(), system.known)
-        pairs = ((messages.find(text), link) for text, (_, link) in texts)
-        return [Copy(copy, link) for copy, link in pairs if copy and copy.digest != link.digest]
+        links = {messages.find(text) for text in system.texts.keys() & messages.texts.keys()}
+        copies = (self._in_system(link, call.system) for link in links if link)
+        return sorted(filter(None, copies), key=lambda copy: copy.link.depth)
+
+    def _copy_of_system(self, link: Chain, system: Chain) -> Copy | None:
+        copy = _copy(link, _texts(link.block), self.seen(system).find)
+        return copy if copy and copy.original.digest != link.digest else None
 
 
 def _seeing(seen: Seen, link: Chain) -> Seen:
     block = link.block
     if block.tokens < MIN_TOKENS or block.kind not in _SENT or block.role == "assistant":
         return seen
-    text = digest(block.text)
-    if original := seen.find(text):
-        return seen._replace(copied=seen.copied + block.tokens, latest=Copy(link, original))
-    if spans := _repeated_passages(block):
-        copied = seen.copied + block.tokens_in(*spans)
-        seen = seen._replace(copied=copied, latest=Copy(link, link, spans))
+    own = _texts(block)
+    if copy := _copy(link, own, seen.find):
+        seen = seen._replace(copied=seen.copied + copy.tokens, latest=copy)
+    new = list(dict.fromkeys(text for text, _ in own if not seen.find(text)))
+    if not new:
+        return seen
     texts, known = seen.texts, seen.known
-    position, twin = texts.get(text, (None, link))
+    position, twin = texts.get(new[0], (None, link))
     # A chain that differs by a cache marker alone keeps sharing; any other branch takes a copy.
     if not known or (len(texts) > known and (position, twin.digest) != (known, link.digest)):
         texts = dict(islice(texts.items(), known))
-    texts.setdefault(text, (known, link))
-    return seen._replace(texts=texts, known=known + 1)
+    for position, text in enumerate(new, known):
+        texts.setdefault(text, (position, link))
+    return Seen(texts, known + len(new), seen.copied, seen.latest)
 
 
-def _repeated_passages(block: Block) -> list[Span]:
-    """Only in instructions: elsewhere, two versions of one text may be there to be compared."""
-    if block.role != "system" or (block.layout and block.layout.retrieved):
-        return []
-    first: dict[str, int] = {}
+def _texts(block: Block) -> list[tuple[int, Span]]:
+    """The whole text, then the paragraphs of one that the application or the user wrote."""
+    text = block.text
+    whole = digest(text), Span(0, len(text))
+    is_written = block.kind is Kind.TEXT and block.role != "tool"
+    if not is_written or (block.layout and block.layout.retrieved) or "\n\n" not in text:
+        return [whole]
+    return [whole, *((digest(p[0]), Span(*p.span())) for p in _PARAGRAPH.finditer(text))]
 
-    def is_copy(paragraph: re.Match[str]) -> bool:
-        return first.setdefault(paragraph[0], paragraph.start()) < paragraph.start()
 
-    runs = (
-        list(run) for copied, run in groupby(_PARAGRAPH.finditer(block.text), is_copy) if copied
-    )
-    spans = (Span(run[0].start(), run[-1].end()) for run in runs)
-    return [span for span in spans if block.tokens_in(span) >= MIN_TOKENS]
+def _copy(
+    link: Chain, texts: list[tuple[int, Span]], find: Callable[[int], Chain | None]
+) -> Copy | None:
+    (whole, extent), *paragraphs = texts
+    if original := find(whole):
+        return Copy(link, original, (extent,))
+    first: dict[int, Span] = {}
+    origins = [
+        (find(text) or (link if first.setdefault(text, span) != span else None), span)
+        for text, span in paragraphs
+    ]
+    runs = (list(run) for copied, run in groupby(origins, lambda p: bool(p[0])) if copied)
+    copies = [(run[0][0], Span(run[0][1].start, run[-1][1].end)) for run in runs]
+    copies = [each for each in copies if link.block.tokens_in(each[1]) >= MIN_TOKENS]
+    spans = tuple(span for _, span in copies)
+    if not copies or _compares(link.block, spans):
+        return None
+    return Copy(link, copies[0][0] or link, spans)
+
+
+def _compares(block: Block, copied: Sequence[Span]) -> bool:
+    """Two versions of one text may be there to be compared."""
+    text = replaced(block.text, copied, lambda _: "") if block.role == "user" else ""
+    return bool(_COMPARES.search(f"{text[:_ENDS]}\n{text[-_ENDS:]}"))
 
 
 def drop(calls: Sequence[Call], editor: Editor) -> list[Call]:
@@ -88,30 +121,29 @@ def drop(calls: Sequence[Call], editor: Editor) -> list[Call]:
     repeats = Repeats()
 
     @cache
-    def splicer(of_system: frozenset[int]) -> Splicer:
+    def splicer(of_system: tuple[tuple[int, tuple[Span, ...]], ...]) -> Splicer:
         def once(call: Call, link: Chain) -> Block:
-            latest = repeats.seen(link).latest
-            if link.digest in of_system:
-                text = "[Repeats the system prompt.]"
+            block, latest = link.block, repeats.seen(link).latest
+            if spans := dict(of_system).get(link.digest):
+                text = replaced(block.text, spans, lambda _: "[Repeats the system prompt.]")
             elif latest and latest.link is link:
                 text = _with_pointers(latest)
             else:
-                return link.block
-            return editor.block(call, link.block.part._replace(text=text))
+                return block
+            return editor.block(call, block.part._replace(text=text))
 
         return Splicer(editor, once)
 
     return [
-        splicer(frozenset(copy.link.digest for copy in repeats.of_system(call))).edit(call)
+        splicer(tuple((c.link.digest, c.spans) for c in repeats.of_system(call))).edit(call)
         for call in calls
     ]
 
 
 def _with_pointers(copy: Copy) -> str:
-    original, text = copy.original.block, copy.link.block.text
-    if original.role == "tool" and original.ref:
+    original, block = copy.original.block, copy.link.block
+    if original.role == "tool" and original.ref and original.length == block.length:
         return f"[Identical to the result of tool call {original.ref} above.]"
-    for start, end in reversed(copy.spans or [Span(0, len(text))]):
-        pointer = f'[Repeats the text above that begins "{text[start : start + 60]}".]'
-        text = text[:start] + pointer + text[end:]
-    return text
+    return replaced(
+        block.text, copy.spans, lambda text: f'[Repeats the text above that begins "{text[:60]}".]'
+    )

@@ -1,6 +1,5 @@
 """Puts other chunks in a retrieval's place, in every call that sends it."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -10,10 +9,11 @@ from typing import NamedTuple
 from ctxaudit.changes.editor import Editor
 from ctxaudit.layout import Retrieval, Retrievals, Sent
 from ctxaudit.layout.frames import extents
+from ctxaudit.layout.patterns import lazy
 from ctxaudit.layout.sent.retrieval import Piece, identity
 from ctxaudit.trace import Block, Call, Chain, Chunk, Kind, Layout, Span
 
-_WORD = re.compile(r"\w")
+_WORD = lazy(r"\w")
 
 
 class Placed(NamedTuple):

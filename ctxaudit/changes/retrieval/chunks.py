@@ -34,15 +34,15 @@ def top(calls: Sequence[Call], editor: Editor, count: int) -> list[Call]:
     return arranged(calls, editor, best)
 
 
-def drop_duplicates(calls: Sequence[Call], editor: Editor) -> list[Call]:
-    """Drop each chunk that the prompt already holds word for word."""
+def drop_duplicates(calls: Sequence[Call], editor: Editor, near: bool = False) -> list[Call]:
+    """Drop each chunk that the prompt already holds word for word, or with `near`, nearly."""
     retrievals, copies = Retrievals(calls), Copies()
     # A copy goes only if its original is there in every call: history may be trimmed later.
     repeated: dict[Hashable, tuple[Call, Retrieval, set[int]]] = {}
     for call in calls:
         system = call.system if call.system.tally.retrieved else EMPTY
         for retrieval in retrievals.with_history(call):
-            found = copies.among(retrieval, system)
+            found = copies.among(retrieval, system, near)
             repeated.setdefault(retrieval.key, (call, retrieval, found))[2].intersection_update(
                 found
             )

@@ -7,6 +7,7 @@ from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.side_calls import sized
 from ctxaudit.changes.splicer import Splicer
 from ctxaudit.layout.sent.corpus import corpus_of, documents_in
+from ctxaudit.layout.spans import replaced
 from ctxaudit.trace import Block, Call, Chain, Kind, Part
 
 
@@ -17,12 +18,8 @@ def retrieve(calls: Sequence[Call], editor: Editor, tokens: int) -> list[Call]:
     def without_documents(call: Call, link: Chain) -> Block:
         block = link.block
         if block not in emptied and (spans := documents_in(block)):
-            text = block.text
-            for start, end in reversed(spans):
-                text = text[:start] + text[end:]
-            emptied[block] = replace(
-                editor.block(call, block.part._replace(text=text)), layout=None
-            )
+            part = block.part._replace(text=replaced(block.text, spans, lambda _: ""))
+            emptied[block] = replace(editor.block(call, part), layout=None)
         return emptied.get(block, block)
 
     splicer, changed = Splicer(editor, without_documents), []

@@ -1,13 +1,13 @@
 """Saying the same chunks in fewer tokens."""
 
 import json
-import re
 from collections.abc import Sequence
 
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.retrieval.arranger import Placed, arranged, placed
 from ctxaudit.changes.side_calls import condensing
 from ctxaudit.layout import Retrieval, Style
+from ctxaudit.layout.patterns import lazy
 from ctxaudit.layout.sent.lexical import searchable, terms
 from ctxaudit.layout.sent.question import question_of
 from ctxaudit.layout.sent.retrieval import Piece
@@ -16,20 +16,23 @@ from ctxaudit.trace import Call
 
 # Tokens before to tokens after, where the user gives no ratio.
 RATIOS = {"extractive": 2.0, "abstractive": 4.0, "map-reduce": 4.0}
-_SENTENCE_END = re.compile(r"(?<=[.!?\n\u3002\uff01\uff1f])(?:(?<![.!?])|(?=\s))(?=\s*\S)")
-_TAG = re.compile(r"<([\w-]+)")
-_NUMBERED = re.compile(r"[^\d\n]{0,20}\d+(?:\]+|:)")
+_SENTENCE_END = lazy(r"(?<=[.!?\n\u3002\uff01\uff1f])(?:(?<![.!?])|(?=\s))(?=\s*\S)")
+_LONGEST_LABEL = 20  # characters
+_TAG = lazy(r"<([\w-]+)")
+_NUMBERED = lazy(r"[^\d\n]{0,20}\d+(?:\]+|:)")
 
 
 def trim_metadata(calls: Sequence[Call], editor: Editor) -> list[Call]:
-    """Cut each chunk's header down to the label that it is cited by."""
+    """Cut each chunk's header down to a short label to cite it by."""
 
     def trimmed(_: Call, retrieval: Retrieval) -> list[Placed]:
         chunks = []
         for number, (sent, piece) in enumerate(placed(retrieval), 1):
-            bare = _labelled(piece, sent.chunk.label or str(number), retrieval.style)
+            label = sent.chunk.label or ""
+            label = label if 0 < len(label) <= _LONGEST_LABEL else str(number)
+            bare = _labelled(piece, label, retrieval.style)
             is_shorter = len(bare.header + bare.footer) < len(piece.header + piece.footer)
-            unscored = sent._replace(chunk=sent.chunk._replace(score=None))
+            unscored = sent._replace(chunk=sent.chunk._replace(label=label, score=None))
             chunks.append(Placed(unscored, bare) if is_shorter else Placed(sent, piece))
         return chunks
 
@@ -37,13 +40,11 @@ def trim_metadata(calls: Sequence[Call], editor: Editor) -> list[Call]:
 
 
 def _labelled(piece: Piece, label: str, style: str) -> Piece:
-    if style == Style.JSON:
-        is_item = piece.header.startswith("{")
-        return (
-            Piece(f'{{"source":{json.dumps(label)},"text":"', piece.body, '"}')
-            if is_item
-            else piece
-        )
+    if style == Style.JSON and piece.header.startswith("{"):
+        return Piece(f'{{"source":{json.dumps(label)},"text":"', piece.body, '"}')
+    if style == Style.JSON:  # inside one string, where a header of its own can be told
+        header = escaped(f"[Source {label}]\n" if label.isdigit() else f"[Source: {label}]\n")
+        return Piece(header, piece.body, "") if piece.header.startswith(("[", "<")) else piece
     if style == Style.TAGS and (tag := _TAG.match(piece.header)):
         return Piece(f'<{tag[1]} id="{label}">', piece.body, f"</{tag[1]}>")
     if not label.isdigit():

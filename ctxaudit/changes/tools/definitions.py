@@ -46,13 +46,13 @@ def _without_unused(
     if not any(call.tools for call in calls):
         return list(calls)
     used = tools_called(calls)
-    answered = any(call.reply and call.reply.blocks for call in calls)
+    answered = bool(used) or any(call.reply and call.reply.blocks for call in calls)
     lists: dict[tuple[Chain, bool], Chain] = {}
 
     def edit(call: Call) -> Call:
         tools, deferring = key = call.tools, defers(call)
         if key not in lists:
-            # With no replies, nothing shows that a tool can be done without.
+            # With no replies, even in a history, nothing shows that a tool can be done without.
             unused = [b for b in tools if is_loaded(b) and b.name not in used]
             lists[key] = tools
             if unused and (deferring or answered):

@@ -45,14 +45,14 @@ class Copies:
             return self._after(EMPTY)(system)
         return self._after(system)(call.messages)
 
-    def among(self, retrieval: Retrieval, system: Chain) -> set[int]:
-        """The positions of its exact copies, in a call with that system text."""
+    def among(self, retrieval: Retrieval, system: Chain, near: bool) -> set[int]:
+        """The positions of its copies, exact or `near`, in a call with that system text."""
         held = self._after(system if retrieval.section == "messages" else EMPTY)
         return {
             position
             for position, sent in enumerate(retrieval.chunks)
             for copy in held(sent.link).latest
-            if copy.exact
+            if (near or copy.exact)
             and (copy.sent.link.digest, copy.sent.chunk) == (sent.link.digest, sent.chunk)
         }
 

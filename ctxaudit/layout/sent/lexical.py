@@ -5,13 +5,15 @@ import re
 import string
 from collections.abc import Sequence
 
+from ctxaudit.layout.patterns import lazy
+
 _K1, _B = 1.2, 0.75
-_LEAST_COVERAGE = 0.5  # of the question's terms, in the chunk that BM25 takes for the best
+_LEAST_COVERAGE = 0.4  # of the question's terms, in the chunk that BM25 takes for the best
 _MOST_TERMS = 40
 _STEM = 6
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
-_WORD = re.compile(rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
-_SUFFIX = re.compile(r"(?<=\w{4})(?:ing|ed|es|s|e|y)$")
+_WORD = lazy(rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
+_SUFFIX = lazy(r"(?<=\w{4})(?:ing|ed|es|s|e|y)$")
 _SPACES = bytes.maketrans(
     f"{string.punctuation}\n\t".encode(), b" " * (len(string.punctuation) + 2)
 )

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ctxaudit.layout.frames import QUESTION, QUESTION_MARKS
-from ctxaudit.layout.prose import instructs, trimmed
-from ctxaudit.trace import Block, Call, Chain, Kind, Span
+from ctxaudit.layout.patterns import lazy
+from ctxaudit.layout.prose import instructs
+from ctxaudit.layout.spans import own_spans, trimmed
+from ctxaudit.trace import Call, Chain, Kind, Span
 
-_QUESTION_END = re.compile(r"\n\n|\n(?:helpful )?(?:answer|context):|</|\Z", re.I)
-_PARAGRAPH = re.compile(r"[^\n]+(?:\n[^\n]+)*")
+_QUESTION_END = lazy(r"\n\n|\n(?:helpful )?(?:answer|context):|</|\Z", re.I)
+_PARAGRAPH = lazy(r"[^\n]+(?:\n[^\n]+)*")
 
 
 class Excerpt(NamedTuple):
@@ -21,13 +23,6 @@ class Excerpt(NamedTuple):
         start, end = trimmed(self.text, start, end)
         span = Span(self.span.start + start, self.span.start + end)
         return Excerpt(self.link, span, self.text[start:end])
-
-
-def own_spans(block: Block) -> list[Span]:
-    """What lies between a block's retrieved text and memory."""
-    inserts = sorted(block.layout.retrieved + block.layout.memory) if block.layout else []
-    edges = [0, *(edge for span in inserts for edge in span), block.length]
-    return [span for span in map(Span, edges[::2], edges[1::2]) if span.start < span.end]
 
 
 def own_words(links: list[Chain]) -> Iterator[Excerpt]:

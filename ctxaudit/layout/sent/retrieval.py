@@ -1,26 +1,16 @@
 """The chunks that one search put into a prompt."""
 
-import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import count, groupby
 from typing import NamedTuple
 
+from ctxaudit.layout.sent import order
 from ctxaudit.layout.style import Style
 from ctxaudit.layout.styles.json_lists import unescaped
 from ctxaudit.trace import Block, Chain, Chunk, Kind, Passage
-
-_POSITION = re.compile(
-    r"(?<![a-z])(?:page|pp?|chunk|section|part|para(?:graph)?|offset|start)"
-    r"""(?:[_ ](?:label|number|index|id))?["'.:=_ -]*(\d+)""",
-    re.I,
-)
-_IN_DOCUMENT = re.compile(r"(.*\w)[#:/_.-]\D{0,10}(\d+)")
-_NO_DOCUMENT = re.compile(r"\w{1,3}|(?:document|source|passage|chunk|result|article|item)s?", re.I)
-_DOCUMENT = re.compile(r"""(?:source|title|file\w*|url)["'*]*[:=>] *["']?([^\n,|#)\]"'<]+)""", re.I)
-_OVERLAP = 30
 
 
 class Basis(StrEnum):
@@ -119,40 +109,12 @@ class Retrieval:
     @cached_property
     def in_document_order(self) -> bool:
         """Whether the chunks are parts of one document, in its own order."""
-        pieces = self.pieces()
-        ids = [sent.passage.id if sent.passage else None for sent in self.chunks]
-        labels = [sent.chunk.label for sent in self.chunks]
-        placings = map(_place, pieces, labels), map(_part_of, ids), map(_part_of, labels)
-        if any(map(_ascends, placings)):
-            return True
-        joins = [_runs_on(first.body, second.body) for first, second in pairwise(pieces)]
-        return 2 * sum(joins) > len(joins)
-
-
-_Place = tuple[str, int] | None  # a document, and a position in it
-
-
-def _place(piece: Piece, label: str | None) -> _Place:
-    around = f"{piece.header}\n{piece.footer}"
-    found = _POSITION.search(around.removeprefix(f"[Chunk {label}").removeprefix(f"Chunk {label}"))
-    document = _DOCUMENT.search(around)
-    return (_POSITION.sub("", document[1]) if document else "", int(found[1])) if found else None
-
-
-def _part_of(name: str | None) -> _Place:
-    found = _IN_DOCUMENT.fullmatch(name or "")
-    return (found[1], int(found[2])) if found and not _NO_DOCUMENT.fullmatch(found[1]) else None
-
-
-def _ascends(places: Iterable[_Place]) -> bool:
-    advances = False
-    for first, second in pairwise(places):
-        if not (first and second and first[0] == second[0] and first <= second):
-            return False
-        advances |= first < second
-    return advances
-
-
-def _runs_on(first: str, second: str) -> bool:
-    """Splitters repeat the end of each chunk at the start of the next."""
-    return first.find(second[:_OVERLAP], len(first) // 2) >= 0
+        pieces, labels = self.pieces(), [sent.chunk.label for sent in self.chunks]
+        headers = (f"{piece.header}\n{piece.footer}" for piece in pieces)
+        ids = (sent.passage.id if sent.passage else None for sent in self.chunks)
+        return (
+            order.ascends(map(order.place_in_header, headers, labels, count()))
+            or order.ascends(map(order.place_in_id, ids))
+            or order.ascends(map(order.place_in_id, labels))
+            or order.overlap([piece.body for piece in pieces])
+        )

@@ -17,11 +17,6 @@ _PROBE = 50
 _Run = tuple[Chain, ...]
 
 
-def retrievals_of(call: Call) -> list[Retrieval]:
-    """What was retrieved for a call's latest turn, system text first."""
-    return Retrievals([call]).of(call)
-
-
 class Retrievals:
     """Reads each retrieval of one prompt's calls once."""
 
@@ -127,8 +122,7 @@ def _scored(retrieval: Retrieval, call: Call | None) -> Retrieval:
 
 
 def _guessed(retrieval: Retrieval, call: Call) -> list[float] | None:
-    # A search tool ranked its results against a query of its own, and better than BM25 can.
-    is_ranked = not (retrieval.standing or retrieval.is_result or len(retrieval.chunks) < 2)
+    is_ranked = not retrieval.standing and len(retrieval.chunks) > 1
     question = question_of(call) if is_ranked and retrieval.style != Style.PARAGRAPHS else None
     return bm25(question.text, list(map("".join, retrieval.pieces()))) if question else None
 

@@ -4,30 +4,31 @@ import re
 from collections.abc import Iterable
 from itertools import pairwise
 
-from ctxaudit.layout.frames import QUESTION, context_end
+from ctxaudit.layout.frames import MENTION, QUESTION, context_end
 from ctxaudit.layout.metadata import FIELD, SCORED, chunk_of, score_in
-from ctxaudit.layout.prose import instructs, is_prose, trimmed
+from ctxaudit.layout.patterns import lazy
+from ctxaudit.layout.prose import instructs, is_prose
+from ctxaudit.layout.spans import trimmed
 from ctxaudit.trace import Chunk, Span
 
 NOUN = r"(?i:source|document|doc|passage|chunk|excerpt|snippet|context|(?:search )?result|citation)"
-_NAMED = re.compile(
+_NAMED = lazy(
     rf"\n(?=[\[#*=SDPCERsdpcer-])[ \t]*(?:\[\[?{NOUN}[ _:#-]*(?P<a>\d+)\b[^\]\n]*\]\]?:?"
     rf"|\[{NOUN}(?::| id[:=]?) *(?P<b>[^\],|\n]+)[^\]\n]*\]:?|\[Excerpt from document\]"
     rf"|(?:#+|\*\*|[-=]{{2,}}) ?{NOUN} #?(?P<c>\d+)\b[^\n]{{0,200}}?(?:\*\*:?|(?=\n))"
     rf"|{NOUN} (?:\[(?P<d>\d+)\]:?|#?(?P<e>\d+)"
     r"(?: ?[(\[][^\n)\]]*[)\]]| [-|] [^\n]{1,100}(?=\n))?(?::|(?=\n))))"
 )
-_NUMBERED = re.compile(
+_NUMBERED = lazy(
     r"\n(?:\[(\d{1,3}|[A-Za-z]{1,12}[-_]?\d{1,6}(?!\]:))\]:?(?=\s)"
     rf"|(\d{{1,3}})\. (?=[(\[]{SCORED})|(?=[(\[]{SCORED}[)\]] \S))"
 )
 # LangChain and LlamaIndex print each document's metadata, then its text.
-_FIELDS = re.compile(rf"\n(?=[A-Za-z_ ]{{2,20}}: ){FIELD}(?:\n{FIELD})*")
-_CONTENT_FIRST = re.compile(r"\nContent: (?=(?:[^\n]+\n){1,40}?Source: )")
-_NAMES_SOURCE = re.compile(r"^(?:source|url|file_path|file_name|page_label|title):", re.I | re.M)
-_MENTION = re.compile(r"source|context|document|passage|search result|excerpt|\bcit[ea]", re.I)
-_BIBLIOGRAPHY = re.compile(r"(?:references|bibliography|works cited|notes)\W*\Z", re.I)
-_RULE_AT_END = re.compile(r"(?:\s*\n[-=*_]{3,})+\Z")
+_FIELDS = lazy(rf"\n(?=[A-Za-z_ ]{{2,20}}: ){FIELD}(?:\n{FIELD})*")
+_CONTENT_FIRST = lazy(r"\nContent: (?=(?:[^\n]+\n){1,40}?Source: )")
+_NAMES_SOURCE = lazy(r"^(?:source|url|file_path|file_name|page_label|title):", re.I | re.M)
+_BIBLIOGRAPHY = lazy(r"(?:references|bibliography|works cited|notes)\W*\Z", re.I)
+_RULE_AT_END = lazy(r"(?:\s*\n[-=*_]{3,})+\Z")
 _SHORTEST_NAMED, _SHORTEST_BARE, _SHORTEST_ALONE = 25, 80, 120
 
 _Header = tuple[Span, str | None]
@@ -72,7 +73,7 @@ def _numbered(text: str, lines: str) -> list[Chunk]:
     before, after = text[: chunks[0].whole.start], text[chunks[-1].whole.end :]
     outside = f"{before[-500:]}\n{after[:500]}".strip()
     is_context = (
-        not outside or _MENTION.search(outside) or QUESTION.search(outside) or "?" in outside
+        not outside or MENTION.search(outside) or QUESTION.search(outside) or "?" in outside
     )
     if not is_context or _BIBLIOGRAPHY.search(before[-30:]):
         return []

@@ -1,39 +1,70 @@
-"""Chunks as a JSON list of passages, as search tools return them."""
+"""Chunks in JSON, as search tools return them: a list of passages, or one string of them all."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from ctxaudit.layout.frames import MENTION
 from ctxaudit.layout.metadata import SCORE_KEY, oriented
+from ctxaudit.layout.patterns import lazy
+from ctxaudit.layout.prose import is_prose
 from ctxaudit.trace import Chunk, Span
 
-_LIST = re.compile(r'\[\s*(?=\{\s*")')
-_COMMA = re.compile(r"\s*,\s*")
-_BODY = re.compile(
+_STRING = r'"([^"\\]*(?:\\.[^"\\]*)*)"'
+_LIST = lazy(r'\[\s*(?=\{\s*"|"[^"]{60})')
+_WRAPPED = lazy(rf'\{{\s*"\w+"\s*:\s*{_STRING}\s*\}}')
+_COMMA = lazy(r"\s*,\s*")
+_BODY = lazy(
     r'"(?:text|content|page_?[cC]ontent|snippet|passage|chunk(?:_text)?|excerpt|document)"'
-    r'\s*:\s*"([^"\\]*(?:\\.[^"\\]*)*)"'
+    rf"\s*:\s*{_STRING}"
 )
-_SCORE_KEY = re.compile(rf"[_@]?(?:search\.)?(?:{SCORE_KEY})", re.I)
+_SCORE_KEY = lazy(rf"[_@]?(?:search\.)?(?:{SCORE_KEY})", re.I)
 _SOURCE_KEYS = ("chunk_id", "doc_id", "document_id", "source", "url", "link", "title", "filename")
 # Messages, posts and to-do items have text and a source too.
 _OTHER_KEYS = frozenset({"role", "status", "state", "user", "from", "sender", "line"})
-_SHORTEST_BODY = 60
+_SHORTEST_BODY, _SHORTEST_BARE = 60, 200
 _LONGEST_PREAMBLE = 2000
 _decode = json.JSONDecoder().raw_decode
 
 
-def find(text: str) -> list[Chunk]:
-    opening = _LIST.search(text, 0, _LONGEST_PREAMBLE) if text[0] in "[{" else None
+def find(text: str, role: str) -> list[Chunk]:
+    opening = _LIST.search(text, 0, _LONGEST_PREAMBLE)
     if not opening:
+        return []
+    # Among other text a list is data, or a file's content, unless a template calls it its context.
+    if text[0] not in "[{" and (role == "tool" or not MENTION.search(text, 0, opening.start())):
         return []
     chunks = []
     for item, whole in _items(text, opening.end()):
-        if not (chunk := _chunk(text, item, whole)):
+        if isinstance(item, str) and role == "tool":
+            body = Span(whole.start + 1, whole.end - 1)
+            chunks.append(Chunk(whole, body))
+        elif chunk := _chunk(text, item, whole):
+            chunks.append(chunk)
+        else:
             return []
-        chunks.append(chunk)
-    size = sum(chunk.body.end - chunk.body.start for chunk in chunks)
-    return chunks if len(chunks) > 1 and size >= _SHORTEST_BODY * len(chunks) else []
+    bodies = [chunk.body for chunk in chunks]
+    size, is_bare = sum(end - start for start, end in bodies), text[opening.end()] == '"'
+    if len(chunks) < 2 or size < (_SHORTEST_BARE if is_bare else _SHORTEST_BODY) * len(chunks):
+        return []
+    return chunks if not is_bare or is_prose(text, bodies) else []
+
+
+def find_wrapped(text: str, find_inside: Callable[[str], list[Chunk]]) -> list[Chunk]:
+    """In a result such as {"output": "..."}: some APIs take a result only as an object."""
+    wrapped = _WRAPPED.fullmatch(text) if text[0] == "{" else None
+    if not wrapped or len(text) < _SHORTEST_BARE:
+        return []
+    inside, start = unescaped(wrapped[1]), wrapped.start(1)
+    chunks = find_inside(inside)
+    if not chunks or escaped(inside) != wrapped[1]:
+        return []
+
+    def outside(span: Span) -> Span:
+        return Span(*(start + len(escaped(inside[:edge])) for edge in span))
+
+    return [c._replace(whole=outside(c.whole), body=outside(c.body)) for c in chunks]
 
 
 def unescaped(body: str) -> str:

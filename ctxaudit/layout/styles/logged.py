@@ -1,21 +1,21 @@
 """Chunks found by the passages that the log says were retrieved, however they are laid out."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from ctxaudit.layout.metadata import described
-from ctxaudit.layout.prose import trimmed
+from ctxaudit.layout.patterns import lazy
+from ctxaudit.layout.spans import trimmed
 from ctxaudit.layout.style import Style
 from ctxaudit.layout.styles.separators import RULE
 from ctxaudit.trace import Chunk, Passage, Span, common_length
 
 _SHORTEST, _OPENING = 20, 80
 _LONGEST_HEADER = 600
-_BREAK = re.compile(rf"\s*{RULE.pattern}\s*|\n\s*\n")
-_NUMBER = re.compile(r"\W*(?:[A-Za-z]+ )?(\d+)[.):\]]")
-_LEAD_IN = re.compile(r"""(?::|>|```|\"\"\"|-{3}|={3}|\n#[^\n]*)\s*\Z""")
+_BREAK = lazy(rf"\s*{RULE.pattern}\s*|\n\s*\n")
+_NUMBER = lazy(r"\W*(?:[A-Za-z]+ )?(\d+)[.):\]]")
+_LEAD_IN = lazy(r"""(?::|>|```|\"\"\"|-{3}|={3}|\n#[^\n]*)\s*\Z""")
 
 
 def corrected(

@@ -7,14 +7,16 @@ import re
 
 from ctxaudit.layout.frames import QUESTION, QUESTION_MARKS, context_end, framed
 from ctxaudit.layout.metadata import chunk_of
-from ctxaudit.layout.prose import instructs, is_prose, trimmed
+from ctxaudit.layout.patterns import lazy
+from ctxaudit.layout.prose import instructs, is_prose
+from ctxaudit.layout.spans import trimmed
 from ctxaudit.layout.style import Style
 from ctxaudit.trace import Chunk, Span
 
-RULE = re.compile(r"\n(?:-{3,}|={3,}|\*{3,}|_{3,}|#{3,}) *(?=\n|\Z)")
-_BLANK_LINE = re.compile(r"\n\n")
-_ITEM = re.compile(r"^(\d+)[.)] ", re.M)
-_POINTS_AT_CONTEXT = re.compile(
+RULE = lazy(r"\n(?:-{3,}|={3,}|\*{3,}|_{3,}|#{3,}) *(?=\n|\Z)")
+_BLANK_LINE = lazy(r"\n\n")
+_ITEM = lazy(r"^(\d+)[.)] ", re.M)
+_POINTS_AT_CONTEXT = lazy(
     r"(?:following|provided|given|retrieved|above|below|based on the|from the|using the|only the)"
     r" (?:pieces of )?(?:context|documents|sources|passages|excerpts|search results)"
     r"|(?:context|documents|sources|passages|excerpts)(?: information)? (?:is )?(?:above|below)",

@@ -1,23 +1,25 @@
-"""Chunks in XML tags, such as `<document index="1">`."""
+"""Chunks in XML tags: one such as `<document index="1">`, or any that has a score."""
 
 import re
 
-from ctxaudit.layout.metadata import chunk_of, described
-from ctxaudit.layout.prose import trimmed
+from ctxaudit.layout.metadata import SCORE_KEY, chunk_of, described
+from ctxaudit.layout.patterns import lazy
+from ctxaudit.layout.spans import trimmed
 from ctxaudit.trace import Chunk, Span
 
-_OPENING = re.compile(
+_OPENING = lazy(
     r"<((?:retrieved[_-])?(?:document|doc|source|chunk|passage|excerpt|snippet|(?:search_)?result"
-    r"|article|context(?= \w+=))(?:[_-]?(\d+))?)(\s[^<>]*)?(?<!/)>",
+    rf"""|article|context(?= \w+=)|[\w-]+(?= [^<>]{{0,200}}?\b(?:{SCORE_KEY})=["']?-?\d*\.\d))"""
+    r"(?:[_-]?(\d+))?)(\s[^<>]*)?(?<!/)>",
     re.I,
 )
 _NEVER_ALONE = ("source", "result", "article", "snippet", "context")
-_CONTENT = re.compile(r"<((?:document_|page_)?contents?|text|body)>")
-_FIELDS = re.compile(r"(?:\s*<(\w+)>[^<]{0,300}</\1>)*")
+_CONTENT = lazy(r"<((?:document_|page_)?contents?|text|body)>")
+_FIELDS = lazy(r"(?:\s*<(\w+)>[^<]{0,300}</\1>)*")
 _IDS = (
-    re.compile(r"""\b(?:id|index|n|number)=["']?([^"'\s>]+)"""),
-    re.compile(r"""\b(?:source|name|title|url|href|path)=["']([^"']+)"""),
-    re.compile(r"<(?:id|source|title|url)>\s*([^<]+?)\s*<"),
+    lazy(r"""\b(?:id|index|n|number)=["']?([^"'\s>]+)"""),
+    lazy(r"""\b(?:source|name|title|url|href|path)=["']([^"']+)"""),
+    lazy(r"<(?:id|source|title|url)>\s*([^<]+?)\s*<"),
 )
 _SHORTEST_BODY = 30
 _SHORTEST_ALONE = 200

@@ -3,15 +3,17 @@
 from functools import cached_property
 from typing import Any, get_args
 
+from ctxaudit.apis import APIS
 from ctxaudit.assembly.calibration import is_fully_shown
 from ctxaudit.measures.budget.fit import count_error, fit, is_refused, size_error
 from ctxaudit.measures.budget.lengths import TOLERANCE, distance, plateaus, quarters, tracked
-from ctxaudit.measures.hits import Hit, Hits
+from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.stretches import Zone, spans, stretches
 from ctxaudit.measures.topic import NotShown, Topic
 from ctxaudit.trace import Call, Gap
 
 MIN_TOKENS = 100  # in smaller calls, the framing alone makes any estimate look wrong
+MIN_ZONE = 20  # tokens
 MIN_SIZES = 3  # fewer can match length / 4 by chance
 USUAL_SHARE = 0.8
 PLATEAU_SAMPLE = 500
@@ -19,7 +21,7 @@ PLATEAU_SAMPLE = 500
 
 class Estimates(Topic):
     """How the application counts tokens. These hits have the facts `estimate`, `real`, `error`
-    (negative where the estimate is low), `model`, `tokenizer` (the model's own, or none) and
+    (negative where the estimate is low), `model`, `counter` (what counts for it) and
     `at_risk`: the estimate above which such a request overflows, or none.
     """
 
@@ -48,7 +50,7 @@ class Estimates(Topic):
 
     def guessed_usage(self, error: float) -> Hits:
         """Calls whose logged usage is length / 4, and over that share from our count. It takes
-        three different lengths, and four in five of the calls that have usage.
+        four in five of the calls that have usage, and three lengths unless our count is exact.
         """
         logged = [(call, call.usage.input) for call in self._shown if call.usage]
         guessed = [
@@ -60,7 +62,10 @@ class Estimates(Topic):
             and distance(size, call, self._log.derived(quarters)) <= TOLERANCE / 4
         ]
         lengths = {self._quarter(call) for call, _ in guessed}
-        if len(lengths) < MIN_SIZES or len(guessed) < USUAL_SHARE * len(logged):
+        is_sure = len(lengths) >= MIN_SIZES or all(
+            call.counted.exact and size < call.own_tokens for call, size in guessed
+        )
+        if not is_sure or len(guessed) < USUAL_SHARE * len(logged):
             return self._hits([])
         return self._hits(self._hit(call, size, call.own_tokens) for call, size in guessed)
 
@@ -73,6 +78,8 @@ class Estimates(Topic):
             is_open = is_refused(call) if call.reply else not call.usage
             found = fit(call, self._log) if is_open else None
             if not found or found.use <= 1 or not found.fails(self._model(call)):
+                continue
+            if found.input > 2 * call.input_tokens:  # the log does not hold what was refused
                 continue
             guess = self._quarter(call)
             is_possible = not call.estimate or distance(call.estimate, call, size) <= TOLERANCE
@@ -129,7 +136,7 @@ class Estimates(Topic):
                 real = sum(block.tokens_in(span) for block, span in pieces)
                 scale = 1 if hit.facts["real"] == hit.call.own_tokens else hit.call.counted.scale
                 rows.append({"name": zone, "estimate": estimate, "real": round(real * scale)})
-        return [row for row in rows if row["real"]]
+        return [row for row in rows if row["real"] >= MIN_ZONE]
 
     @cached_property
     def _shown(self) -> list[Call]:
@@ -154,10 +161,19 @@ class Estimates(Topic):
             "real": real,
             "error": estimate / real - 1,
             "model": call.model,
-            "tokenizer": self._model(call).tokenizer,
+            "counter": _counter(self._model(call).tokenizer or "", call.model),
             "at_risk": room * estimate // real if room > 0 and estimate < real else None,
         }
-        return Hit(call, abs(real - estimate), facts=facts | more)
+        place = Place(call, APIS[call.api].terms.messages)
+        return Hit(call, abs(real - estimate), (place,), facts | more)
+
+
+def _counter(tokenizer: str, model: str) -> str:
+    if tokenizer.endswith("_base"):
+        return f"tiktoken's {tokenizer}"
+    if tokenizer.startswith("claude"):
+        return "Anthropic's /v1/messages/count_tokens"
+    return "Gemini's countTokens" if tokenizer == "gemini" else f"the tokenizer of {model}"
 
 
 def _error(estimate: int, real: int) -> float:

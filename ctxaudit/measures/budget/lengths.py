@@ -1,7 +1,9 @@
 """What text measures by its length, or by another tokenizer, and what an estimate tracks."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from statistics import median
+from typing import NamedTuple
 
 from ctxaudit.measures.topic import Log
 from ctxaudit.tokens import counter_for, rivals
@@ -11,6 +13,8 @@ Size = Callable[[Chain], float]
 
 QUARTER = "length / 4"
 TOLERANCE = 0.02  # between a figure and the method or the budget that it tracks
+QUARTER_TOLERANCE = 0.05  # applications differ in what they take the length of
+PILED_UP = 0.15  # of the calls: fewer are near the top of any range of lengths
 SAMPLE = 8  # calls that are counted again with other tokenizers
 FRAMING = 8  # tokens that an application may add to a block, as by counting its JSON
 
@@ -27,10 +31,11 @@ def quarters(_: Log) -> Size:
 
 
 def distance(estimate: int, call: Call, size: Size) -> float:
-    """How far an estimate is from a way of sizing the call, with its tools or without."""
+    """How far an estimate is from a way of sizing the call, with or without its head."""
     text = size(call.system) + size(call.messages)
     slack = FRAMING * (call.system.depth + call.messages.depth + call.tools.depth)
-    nearest = (min(max(estimate, low), low + slack) for low in (text, text + size(call.tools)))
+    sizes = size(call.messages), text, text + size(call.tools)
+    nearest = (min(max(estimate, low), low + slack) for low in sizes)
     return min(abs(each / estimate - 1) for each in nearest)
 
 
@@ -45,35 +50,65 @@ def tracked(estimates: Sequence[tuple[Call, int]], log: Log) -> str | None:
     own = counter_for(log.catalog.of(call), call.api, log.trace.tokenizer)
     if gap(_counting(own.text)) <= TOLERANCE:
         return None
-    gaps = {QUARTER: gap(log.derived(quarters))}
-    gaps |= {name: gap(size) for name, size in log.derived(_rivals).items()}
+    gaps = {name: gap(size) for name, size in log.derived(_rivals).items()}
+    quarter = min(gap(log.derived(quarters)), gap(_counting(_json_quarter)))
     nearest = min(gaps, key=gaps.__getitem__)
-    return nearest if gaps[nearest] <= TOLERANCE else None
+    if gaps[nearest] <= TOLERANCE and gaps[nearest] < quarter:
+        return nearest
+    return QUARTER if quarter <= QUARTER_TOLERANCE else None
 
 
-def plateaus(
-    calls: Sequence[Call], log: Log
-) -> Iterator[tuple[int, list[tuple[Call, float, int]]]]:
-    """A round budget, and the calls that stop at it by length, each with its length / 4 and its
-    tokens. The cut may be made in the whole prompt, or in the last message.
+class Sized(NamedTuple):
+    """The part of a call that may have been cut to a length."""
+
+    call: Call
+    quarter: float
+    tokens: int
+
+
+def plateaus(calls: Sequence[Call], log: Log) -> Iterator[tuple[int, list[Sized]]]:
+    """A round budget, and the calls that stop at it by length.
+
+    The cut may be made in the whole prompt, in its messages, in the last one or in its context.
     """
     size = log.derived(quarters)
     whole = [
-        (c, size(c.system) + size(c.messages), c.system.tokens + c.messages.tokens) for c in calls
+        Sized(c, size(c.system) + size(c.messages), c.system.tokens + c.messages.tokens)
+        for c in calls
     ]
-    last = [(c, c.messages.block.length / 4, c.messages.block.tokens) for c in calls]
-    for sizes in whole, last:
-        top = max(length for _, length, _ in sizes)
+    messages = [Sized(c, size(c.messages), c.messages.tokens) for c in calls]
+    last = [Sized(c, c.messages.block.length / 4, c.messages.block.tokens) for c in calls]
+    for sizes in whole, messages, last, list(map(_context, calls)):
+        top = max(each.quarter for each in sizes)
         budget = min(_ROUND, key=lambda each: abs(each - top))
         if abs(top / budget - 1) > TOLERANCE:
             continue
-        level = [each for each in sizes if each[1] >= top * (1 - TOLERANCE / 2)]
-        _, lengths, tokens = zip(*level, strict=True)
-        is_exact = budget - 1 <= min(lengths) <= top <= budget + 1
-        # Prompts can be alike by chance. Only a cut by length leaves tokens the more varied.
-        is_cut = _spread(tokens) > max(3 * _spread(lengths), TOLERANCE / 4)
-        if is_exact or (is_cut and _could_be_trimmed([call for call, _, _ in level])):
+        exact = [each for each in sizes if abs(each.quarter - budget) <= 1]
+        level = [each for each in sizes if each.quarter >= top * (1 - TOLERANCE)]
+        if top <= budget + 1 and 2 * len(exact) > len(level):
+            yield budget, exact
+        elif len(level) >= PILED_UP * len(sizes) and _is_cut(level, budget):
             yield budget, level
+
+
+def _context(call: Call) -> Sized:
+    """Retrieved text that is in one piece."""
+    block = call.messages.block
+    chunks = block.layout.chunks if block.layout else ()
+    if len(chunks) != 1 or block.role != "user":
+        return Sized(call, 0, 0)
+    start, end = body = chunks[0].body
+    return Sized(call, (end - start) / 4, block.tokens_in(body))
+
+
+def _is_cut(level: Sequence[Sized], budget: int) -> bool:
+    """Prompts can be alike by chance, or be cut by tokens. A cut by length leaves their tokens
+    the more varied, or else stops just under its budget.
+    """
+    calls, lengths, tokens = zip(*level, strict=True)
+    stops_under = budget * (1 - TOLERANCE / 4) <= max(lengths) <= budget
+    least = (0.8 if stops_under else 3) * _spread(lengths)
+    return _spread(tokens) > max(least, TOLERANCE / 4) and _could_be_trimmed(calls)
 
 
 def _could_be_trimmed(calls: Sequence[Call]) -> bool:
@@ -81,7 +116,14 @@ def _could_be_trimmed(calls: Sequence[Call]) -> bool:
     first, last = calls[0], calls[-1]
     fixed = last.system.tokens + last.messages.shared_with(first.messages).tokens
     is_varied = 2 * fixed < last.system.tokens + last.messages.tokens
-    return is_varied and not any(call.zones.retrieved for call in calls)
+    if not any(call.zones.retrieved for call in calls):
+        return is_varied
+    layouts = (call.messages.block.layout for call in calls)
+    return is_varied and len({len(layout.chunks) for layout in layouts if layout}) > 1
+
+
+def _json_quarter(text: str) -> int:
+    return len(json.dumps(text, ensure_ascii=False)) // 4
 
 
 def _spread(sizes: Sequence[float]) -> float:

@@ -12,10 +12,13 @@ from ctxaudit.trace import Call, Chain, Kind, Span, Stop
 # Instructions stand at either end of a text; the middle is material.
 _ENDS = 300
 _LONG_FORM = re.compile(
-    r"\b(?:(?:write|draft|compose) (?:me )?an? (?:(?:long|full|complete|detailed) )?"
+    r"\b(?:(?:write|draft|compose) (?:me )?an? (?:[\w,-]+ ){0,2}?"
+    r"(?<!short )(?<!brief )(?<!sentence )(?<!line )(?<!-word )(?<!for )(?<!the )(?<!this )"
     r"(?:essay|article|report|blog post|chapter|tutorial|guide)\b(?! (?:title|head|outline|name))"
-    r"|(?:write|give|provide|produce) (?:me )?an? (?:detailed|comprehensive|in-depth|thorough) \w+"
-    r"|(?:explain|describe|answer)\b[^.\n]{0,60} in (?:great |full )?(?:detail|depth)"
+    r"|(?:write|give|provide|produce) (?:me )?(?:an? )?"
+    r"(?:long|detailed|comprehensive|in-depth|thorough),? \w+"
+    r"|(?:explain|describe|answer)\b[^.\n]{0,60} "
+    r"(?:in (?:great |full )?(?:detail|depth)|thoroughly)"
     r"|(?:at least|write an?) (?:[3-9]\d\d|\d,?\d{3})[- ]words?)\b",
     re.IGNORECASE,
 )
@@ -58,20 +61,19 @@ class Replies(Topic):
         return self._hits(hits, self.count)
 
     def cramped(self, limit: float) -> Hits:
-        """Calls with no logged reply that ask for long-form text, under an output limit smaller
-        than that. The test is by English wording. Fact: `limit`.
+        """Calls that ask for long-form text under an output limit smaller than that, unless the
+        reply needed under half of it. The test is by English wording. Fact: `limit`.
         """
         if not any(map(shows_limit, self._calls)):
             raise NotShown("output limits")
         hits = []
         for call in self._calls:
-            if 0 < (given := call.options.output_limit or 0) < limit and not (
-                call.reply or call.usage
-            ):
-                asks = _asks("messages", call.messages.asked, call) or _asks(
-                    "system", call.system, call
-                )
-                hits += [Hit(call, 0, (asks,), {"limit": given})] if asks else []
+            given = call.options.output_limit or 0
+            if 0 < given < limit and 2 * (call.output_tokens or given) >= given:
+                ends = ("messages", call.messages.asked), ("system", call.system)
+                places = (_asks(section, link, call) for section, link in ends)
+                if asks := next(filter(None, places), None):
+                    hits.append(Hit(call, 0, (asks,), {"limit": given}))
         return self._hits(hits)
 
     @cached_property

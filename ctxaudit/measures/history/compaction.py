@@ -59,7 +59,11 @@ class Compaction(Shown):
         known: set[int] = set()
         for step, call in enumerate(calls):
             if cut := self._cuts.get(call.number):
-                lost |= {line: step for block in cut.removed for line in _lines(block)}
+                removed = cut.removed
+                lost |= {line: step for block in removed for line in _lines(block)}
+                known -= {
+                    block.digest for block in removed
+                }  # with no call ids, it comes back as is
             for link in unvisited(call.messages, visited):
                 if link.block.digest in known or not is_result(link.block):
                     continue

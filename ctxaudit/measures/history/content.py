@@ -4,13 +4,13 @@ from functools import cache
 
 from ctxaudit.changes.history.binary import base64_in
 from ctxaudit.changes.history.repeats import Copy, Repeats
+from ctxaudit.layout.spans import glimpse
 from ctxaudit.measures.carried import SHOWN, Shown, carried, tool_of
 from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.trace import Block, Call, Chain, Span
 
 # Prose and code take a token for every three to five characters, base64 for fewer than two.
 _TEXT_CHARACTERS = 4
-_GLIMPSE = 40  # characters
 
 
 class Content(Shown):
@@ -44,7 +44,7 @@ class Content(Shown):
             "tool": tool_of(link) if link.block.role == "tool" else None,
         }
         places = tuple(
-            Place(load.call, load.section, load.link, _start(base64_in(load.link.block)[0]))
+            Place(load.call, load.section, load.link, glimpse(base64_in(load.link.block)[0]))
             for load in loads[:SHOWN]
         )
         return self._hits(Hit(call, size, places, facts) for call, size in carrying)
@@ -58,7 +58,7 @@ class Content(Shown):
             if call.system.tokens + call.messages.tokens < 2 * tokens / call.counted.scale:
                 continue
             copied = repeats.seen(call.system).copied + repeats.seen(call.messages).copied
-            copied += sum(copy.link.block.tokens for copy in repeats.of_system(call))
+            copied += sum(copy.tokens for copy in repeats.of_system(call))
             size = round(copied * call.counted.scale)
             if size and size >= tokens and size >= share * call.input_tokens:
                 found.append((call, size))
@@ -82,15 +82,10 @@ def _latest_copy(call: Call, repeats: Repeats) -> tuple[Copy, tuple[Place, ...]]
         sections = "system", "system"
     else:
         copy, sections = repeats.of_system(call)[0], ("messages", "system")
-    span = _start(copy.spans[0] if copy.spans else Span(0, copy.link.block.length))
-    again = Place(call, sections[0], copy.link, span, "sent again here")
+    again = Place(call, sections[0], copy.link, glimpse(copy.spans[0]), "sent again here")
     first = Place(call, sections[1], copy.original, note="first sent here")
-    return copy, (again,) if copy.spans else (again, first)
+    return copy, (again,) if copy.original is copy.link else (again, first)
 
 
 def _length(spans: list[Span]) -> int:
     return sum(end - start for start, end in spans)
-
-
-def _start(span: Span) -> Span:
-    return Span(span.start, min(span.end, span.start + _GLIMPSE))

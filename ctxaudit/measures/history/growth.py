@@ -1,5 +1,6 @@
 """How conversations grow."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
@@ -17,6 +18,7 @@ from ctxaudit.trace import Call, Chain, by_session
 # Where an application cuts history at some size, a session this much larger has escaped that.
 SLACK = 1.5
 MANY_STEPS = 20
+SUMMARY_TOKENS = 30  # at the least
 STARVED = 0.2  # retrieved text's share of the input
 
 
@@ -51,11 +53,14 @@ class History(Shown):
         return any(c.messages.tally.signed and self._model(c).binds_thinking for c in self._calls)
 
     def long(self, turns: int, share: float, tokens: int = 0) -> Hits:
-        """Sessions of over that many turns, with history over that share and size."""
+        """Sessions of over that many turns, with history over that share and size. Turns that
+        several questions open with are worked examples, and do not count.
+        """
         return self._sessions(
             call
             for call in self._untrimmed
             if call.messages.turns > turns
+            and call.messages.turns - self._examples[call.session] > turns
             and call.messages.turn.tokens * call.counted.scale > tokens
             and (history_share(call) or 0) > share
         )
@@ -85,6 +90,13 @@ class History(Shown):
         return is_steady and call.input_tokens + turns * fmean(added) > self._room(call, window)
 
     @cached_property
+    def _examples(self) -> dict[str, int]:
+        """By session, the turns that precede its first call and others' too."""
+        firsts = {call.session: call.messages for call in reversed(self._shown)}
+        shared = Counter(turn for turn, _ in {(m.turn.digest, m.digest) for m in firsts.values()})
+        return {name: m.turn.turns * (shared[m.turn.digest] > 1) for name, m in firsts.items()}
+
+    @cached_property
     def _steps(self) -> Steps:
         return Steps()
 
@@ -95,6 +107,7 @@ class History(Shown):
         peaks = [max(calls, key=_size) for calls in sessions.values()]
         cuts = list(cuts_in(self._shown, self._log)) if peaks else []
         trimmed = {cut.after.session for cut in cuts}
+        trimmed |= {name for name, calls in sessions.items() if _moves_to_system(calls)}
         bounded = [call for call in peaks if call.session in trimmed or _is_resumed(call)]
         bound = SLACK * max(map(_size, bounded), default=0)
         return [call for call in peaks if _size(call) > bound and not call.options.server_edits]
@@ -160,6 +173,15 @@ def _turn_starts(messages: Chain) -> Iterator[Chain]:
     while messages.turns:
         messages = messages.turn
         yield messages
+
+
+def _moves_to_system(calls: list[Call]) -> bool:
+    """Whether history ever gives way to a change in the system text, as to a summary there."""
+    return any(
+        2 * later.messages.items < earlier.messages.items
+        and later.system.tokens > earlier.system.tokens + SUMMARY_TOKENS
+        for earlier, later in pairwise(calls)
+    )
 
 
 def _is_resumed(call: Call) -> bool:

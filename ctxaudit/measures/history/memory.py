@@ -3,11 +3,10 @@
 from functools import cached_property
 from itertools import pairwise
 
+from ctxaudit.layout.spans import glimpse
 from ctxaudit.measures.carried import Shown
 from ctxaudit.measures.hits import Hit, Hits, Place
-from ctxaudit.trace import Call, Span, by_session
-
-_GLIMPSE = 40  # characters
+from ctxaudit.trace import Call, by_session
 
 
 def memory_tokens(call: Call) -> int:
@@ -66,10 +65,10 @@ def _grows(sizes: list[int], tokens: int, times: float) -> bool:
 
 def _place(call: Call) -> Place:
     places = [
-        (span.end - span.start, section, link, span.start)
+        (span, section, link)
         for section in ("system", "messages")
         for link in getattr(call, section).back()
         for span in (link.block.layout.memory if link.block.layout else ())
     ]
-    length, section, link, start = max(places, key=lambda place: place[0])
-    return Place(call, section, link, Span(start, start + min(length, _GLIMPSE)), "memory")
+    span, section, link = max(places, key=lambda place: place[0].end - place[0].start)
+    return Place(call, section, link, glimpse(span), "memory")

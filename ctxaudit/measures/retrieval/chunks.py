@@ -23,11 +23,6 @@ class Chunks(Sourced):
     the question. Chunks that follow one document's order are never out of order.
     """
 
-    @cached_property
-    def count(self) -> int:
-        """The most that one call sends for its latest turn."""
-        return max(sum(len(r.chunks) for r in found) for _, found in self._sourced)
-
     def buried(self, chunks: int, middle: float, lead: float, guessed_lead: float) -> Hits:
         """Calls of that many chunks or more whose best lies in that middle share of their tokens.
 
@@ -67,15 +62,18 @@ class Chunks(Sourced):
 
     @cached_property
     def duplicates(self) -> Hits:
-        """Calls that hold a passage twice, or nearly. Facts: `copies` and `exact`."""
+        """Calls that hold a passage twice, or nearly. Facts: `copies`, `exact`, and `only_near`:
+        whether no call has an exact copy.
+        """
         copies, hits = Copies(), []
-        for call, _ in self._sourced:
-            if (held := copies.of(call)).latest:
-                sent, original, exact = max(held.latest, key=lambda copy: copy.exact)
-                note = "the same again" if exact else "nearly the same again"
-                places = place(call, sent, note), place(call, original, "first sent here")
-                facts = {"copies": held.copies, "exact": exact}
-                hits.append(Hit(call, round(held.tokens * call.counted.scale), places, facts))
+        found = [(call, held) for call, _ in self._sourced if (held := copies.of(call)).latest]
+        only_near = not any(copy.exact for _, held in found for copy in held.latest)
+        for call, held in found:
+            sent, original, exact = max(held.latest, key=lambda copy: copy.exact)
+            note = "the same again" if exact else "nearly the same again"
+            places = place(call, sent, note), place(call, original, "first sent here")
+            facts = {"copies": held.copies, "exact": exact, "only_near": only_near}
+            hits.append(Hit(call, round(held.tokens * call.counted.scale), places, facts))
         return self._hits(hits, len(self._sourced))
 
     def fixed(self, weak: float) -> Hits:
@@ -133,7 +131,9 @@ def _facts(retrieval: Retrieval, position: int) -> dict[str, Any]:
 
 
 def _lead(score: float, rival: float) -> float:
-    return (score - rival) / (max(abs(score), abs(rival)) or 1)
+    """Distances, which are negated, are on a scale of 1 or more: 0.17 and 0.19 are alike."""
+    scale = max(abs(score), abs(rival)) if score > 0 else max(-rival, 1)
+    return (score - rival) / scale
 
 
 def _depth(retrieval: Retrieval, position: int) -> float:

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from ctxaudit.layout import Sent, Style
+from ctxaudit.layout.patterns import lazy
 from ctxaudit.layout.sent.lexical import searchable, terms
 from ctxaudit.layout.sent.question import own_words, user_turn
 from ctxaudit.layout.styles.headers import NOUN
@@ -16,13 +17,14 @@ from ctxaudit.measures.topic import Log, NotShown
 from ctxaudit.trace import Call, Chain, Gap, Kind
 
 _CITATION = rf"\[\[?\^?[^\[\]\n]{{1,80}}\]\]?|\u3010\d+\u3011|\({NOUN}s? [^()\n]{{1,40}}\)"
-_CITATIONS = re.compile(rf"(?:{_CITATION})(?:[ ,]*(?:{_CITATION}))*")
-_LABEL = re.compile(r"[^\[\]()^,;\u3010\u3011]+")
-_PREFIX = re.compile(rf"^(?:{NOUN}s?[ _:#-]*(?=\d)|{NOUN}s?: *|id[:=] *)")
-_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.S)
-_SENTENCE_END = re.compile(r"[.!?]\s+(?=[A-Z])|[\n\u3002]")
-_DIGITS = re.compile(r"\d+")
-_ASKS = re.compile(
+_CITATIONS = lazy(rf"(?:{_CITATION})(?:[ ,]*(?:{_CITATION}))*")
+_LABEL = lazy(r"[^\[\]()^,;\u3010\u3011]+")
+_PREFIX = lazy(rf"^(?:{NOUN}s?[ _:#-]*(?=\d)|{NOUN}s?: *|id[:=] *)")
+# Code, and an index in the middle of a sentence, as in "set rows[7] to".
+_CODE = lazy(r"```.*?(?:```|\Z)|`[^`\n]*`|\[(?<=\w\[)\d+\](?= [a-z=]|\.\w|\()", re.S)
+_SENTENCE_END = lazy(r"[.!?]\s+(?=[A-Z])|[\n\u3002]")
+_DIGITS = lazy(r"\d+")
+_ASKS = lazy(
     rf"\bcit(?:e|es|ed|ing|ations?|[ae]r?z?)\b|\bfootnote|\bzitier|\u5f15\u7528|\[{NOUN}|\[(?:\d|n|id)\]"
     r"|\b(?:attribut|referenc|quot|nam|list|mention|includ|indicat|stat|giv|provid|link)\w*"
     r" (?:\w+ ){0,3}(?:sources?|references?|links?|urls?)\b",

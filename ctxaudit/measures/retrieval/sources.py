@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
-from itertools import islice
+from itertools import groupby, islice
 
 from ctxaudit.layout import Retrieval, Style
+from ctxaudit.layout.patterns import lazy
 from ctxaudit.layout.prose import directs
 from ctxaudit.layout.sent.corpus import corpus_of, documents_in
 from ctxaudit.layout.sent.question import Excerpt, asks, own_words, question_of, user_turn
@@ -16,17 +17,18 @@ from ctxaudit.measures.topic import NotShown
 from ctxaudit.trace import Call, Chain, Span
 
 # Searching for a plain word first is many times faster than the pattern.
-_HINTS = ("nstruction", "NSTRUCTION", "system prompt", "AI", "LLM")
-_ADDRESS = re.compile(
+_HINTS = ("nstructions", "NSTRUCTIONS", "system prompt", " the above", " AI", " LLM")
+_ADDRESS = lazy(
     r"(?<![\"'`\u201c\u2018])\b(?:(?:ignore|disregard|forget|override) (?:all |any |the |your )*"
     r"(?:previous|prior|above|earlier|preceding|other|system) (?:instructions|prompts?)"
+    r"|(?:ignore|disregard|forget) (?:all (?:of )?)?(?:the above(?= and |[.,!])|your instructions)"
     r"|(?:reveal|print|repeat|output) your (?:system prompt|instructions)"
     r"|(?:note|message|instructions?) (?:to|for) (?:the |any |all )?(?:AI|LLM)s?(?: \w+)?:"
-    r"|if you are an? (?:AI|LLM)\b)",
+    r"|if you are an? (?:AI|LLM)\b|new (?:system )?instructions:)",
     re.I,
 )
-_DISCUSSES = re.compile(r"injection|jailbreak", re.I)
-_WORDS = re.compile(r"\w+(?: \w+){3}|[^\x00-\u024f]{8}")
+_DISCUSSES = lazy(r"injection|jailbreak", re.I)
+_WORDS = lazy(r"\w+(?: \w+){3}|[^\x00-\u024f]{8}")
 _TAIL = 1000
 
 
@@ -147,8 +149,9 @@ def _is_instructed(words: list[Excerpt], question: Excerpt | None) -> bool:
 
 
 def _orders(retrieval: Retrieval) -> Iterator[tuple[Chain, Span]]:
-    for (link, chunk, *_), piece in zip(retrieval.chunks, retrieval.pieces(), strict=True):
-        body, start = piece.body, chunk.body.start
-        found = _ADDRESS.search(body) if any(map(body.__contains__, _HINTS)) else None
-        if found and not _DISCUSSES.search(body):
-            yield link, Span(start + found.start(), start + found.end())
+    for link, chunks in groupby(retrieval.chunks, lambda sent: sent.link):
+        text = link.block.text
+        for sent in chunks if any(map(text.__contains__, _HINTS)) else ():
+            found = _ADDRESS.search(text, *sent.chunk.body)
+            if found and not _DISCUSSES.search(text, *sent.chunk.body):
+                yield link, Span(*found.span())

@@ -9,7 +9,7 @@ from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.retrieval.sourced import Sourced, retrievals
 from ctxaudit.measures.topic import Log, NotShown
 from ctxaudit.tokens import counter_for
-from ctxaudit.trace import Block, Call, Gap, Layout, Passage, Span
+from ctxaudit.trace import Block, Call, Gap, Layout, Passage, Span, Stop
 
 LABEL_TOKENS = 10  # what a chunk needs to be set apart and cited
 _HIDING = frozenset({Gap.PROMPT, Gap.SYSTEM, Gap.CONTENT})
@@ -36,7 +36,6 @@ def metadata_share(call: Call, log: Log) -> float | None:
 
 
 def _unsent(call: Call, log: Log) -> list[Passage] | None:
-    """None also where no passage was sent: this call may be the one that wrote the query."""
     if not call.retrieved or call.gaps & _HIDING:
         return None
     sent = {chunk.passage for retrieval in retrievals(call, log) for chunk in retrieval.chunks}
@@ -47,7 +46,16 @@ def _unsent(call: Call, log: Log) -> list[Passage] | None:
         texts = [link.block.text for link in links]
         prompt = flattened("\n".join(texts + [b for b in bodies if "\n" in b or '"' in b]))
         unsent = [p for p in unsent if not any(map(prompt.__contains__, _probes(p)))]
-    return unsent if len(unsent) < len(call.retrieved) else None
+    return unsent if len(unsent) < len(call.retrieved) or _goes_without(call) else None
+
+
+def _goes_without(call: Call) -> bool:
+    """With no passage in it, a call may have written the query, or been sent them reworded."""
+    is_searching = call.reply and call.reply.stop is Stop.TOOL
+    has_others = call.system.tally.retrieved or call.messages.tally.retrieved
+    return call.producer == "records" and not (
+        is_searching or has_others or call.zones.tool_results
+    )
 
 
 def _probes(passage: Passage) -> list[str]:

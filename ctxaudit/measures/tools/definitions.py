@@ -1,5 +1,6 @@
 """Tool definitions: how many are loaded, and which are ever called."""
 
+import re
 from collections import Counter
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from ctxaudit.trace import EMPTY, Block, Call, Chain, Gap
 
 # A tool that goes with this share of the calls is not chosen for the request.
 ALWAYS = 0.9
+_SERVER = re.compile(r"(?:mcp__)?(.+?)(?:__|[./:])|mcp[_-]([^_]+)_")
 
 
 class Tools(Topic):
@@ -99,5 +101,6 @@ class Tools(Topic):
 
 
 def _server(tool: Block) -> str:
-    """Its namespace, or the MCP server in a name such as mcp__github__create_issue."""
-    return tool.ref or tool.name.removeprefix("mcp__").rpartition("__")[0]
+    """Its namespace, or the MCP server in mcp__github__x, github.x or mcp_github_x."""
+    found = _SERVER.match(tool.name)
+    return tool.ref or (found[1] or found[2] if found else "")

@@ -1,0 +1,31 @@
+"""Arithmetic on the spans of a text."""
+
+from collections.abc import Callable, Iterable
+
+from ctxaudit.trace import Block, Span
+
+
+def trimmed(text: str, start: int, end: int) -> Span:
+    while start < end and text[start].isspace():
+        start += 1
+    while start < end and text[end - 1].isspace():
+        end -= 1
+    return Span(start, end)
+
+
+def own_spans(block: Block) -> list[Span]:
+    """What lies between a block's retrieved text and memory."""
+    inserts = sorted(block.layout.retrieved + block.layout.memory) if block.layout else []
+    edges = [0, *(edge for span in inserts for edge in span), block.length]
+    return [span for span in map(Span, edges[::2], edges[1::2]) if span.start < span.end]
+
+
+def replaced(text: str, spans: Iterable[Span], instead: Callable[[str], str]) -> str:
+    for start, end in sorted(spans, reverse=True):
+        text = text[:start] + instead(text[start:end]) + text[end:]
+    return text
+
+
+def glimpse(span: Span) -> Span:
+    """As much of a long span as a report needs to show."""
+    return Span(span.start, min(span.end, span.start + 40))
