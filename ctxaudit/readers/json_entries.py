@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from ctxaudit.readers.file import CHUNK
 from ctxaudit.readers.limits import MAX_ENTRY, TOO_DEEP, TOO_LARGE
-from ctxaudit.readers.producer import Entry, Skip
+from ctxaudit.readers.producer import Entry, LongEntry, Skip
 
 NOT_JSON = "not JSON"
 CUT = "the JSON is cut short"
@@ -20,6 +20,7 @@ _ARRAY = re.compile(rf'\[\s*(?:\[\s*)?(?:{_OBJECT}|\{{\}}|"\{{|\]|\Z)')
 _END_OF_TEXT = re.compile(rf"\n|{_OBJECT}")
 _NEWLINE = re.compile(r"\n")
 _MEMBERS = re.compile(r"\n([ \t]+)[^\s{]")
+_TO_OPENING = re.compile(r'(?:[^"{]++|"(?:[^"\\]++|\\.)*+")*+\{')
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -88,8 +89,12 @@ class JsonEntries:
             except ValueError:
                 return self._abandon(Skip(line, "a number has too many digits"))
             else:
-                size, self._at = end - self._at, end
-                return Entry(line, value) if size <= MAX_ENTRY else Skip(line, TOO_LARGE)
+                start, self._at = self._at, end
+                if end - start > MAX_ENTRY:
+                    return Skip(line, TOO_LARGE)
+                if self._newline >= end:
+                    return Entry(line, value)
+                return LongEntry(line, value, _openings(self._text[start:end], line))
 
     def _fault(self, error: json.JSONDecodeError, line: int) -> Skip:
         text = self._text
@@ -136,3 +141,11 @@ class JsonEntries:
     def _find_newline(self) -> None:
         found = self._text.find("\n", self._at)
         self._newline = len(self._text) if found < 0 else found
+
+
+def _openings(text: str, line: int) -> Iterator[int]:
+    """The line of each object in valid JSON."""
+    at = 0
+    while match := _TO_OPENING.match(text, at):
+        line, at = line + text.count("\n", at, match.end()), match.end()
+        yield line

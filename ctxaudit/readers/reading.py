@@ -22,6 +22,7 @@ Progress = Callable[[int, int | None], None]
 
 # Bytes of log that pay for starting one more process, when `jobs` is not set.
 BYTES_PER_JOB = 64 * 2**20
+TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 MAX_TASK = 32 * 2**20
 
 
@@ -102,7 +103,10 @@ class _Run:
 
 def _add(reading: Reading, file: File, piece: Piece) -> None:
     skips = sorted(piece.skips)
-    if not piece.calls and all(skip.reason in (NOT_JSON, UNKNOWN) for skip in skips):
+    foreign = sum(skip.reason in (NOT_JSON, UNKNOWN) for skip in skips)
+    if not piece.calls and file.suffix in TABLES:
+        skips = [Skip(1, "a table is not read: export the log as JSON or JSONL")]
+    elif not piece.calls and foreign >= 0.9 * len(skips):  # any bytes may hold a stray brace
         if skips:
             skips = [Skip(skips[0].line, "nothing in it is a request, or a log of a known format")]
         elif file.named:

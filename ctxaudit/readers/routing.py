@@ -1,6 +1,6 @@
 """Each entry to the producer that recognises it."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -90,10 +90,9 @@ def route(
                 yield _unknown(strays.popleft())
     yield from map(_unknown, strays)
     for producer, own in claimed.values():
-        by_line = {entry.line: entry for entry in own}
-        for record in _read_together(producer, own):
-            entry = by_line.get(record.line) or Entry(record.line, None)
-            yield Routed(entry, record, producer.name)
+        lines = [entry.line for entry in own]
+        for record in _read_together(producer, own.copy()):
+            yield Routed(own[bisect_right(lines, record.line) - 1], record, producer.name)
 
 
 def _unknown(entry: Entry) -> Routed:

@@ -14,6 +14,7 @@ from ctxaudit.readers.file import Shard, Text
 from ctxaudit.readers.json_entries import JsonEntries
 from ctxaudit.readers.producer import Entry, Skip, reason_for
 from ctxaudit.readers.producers import text
+from ctxaudit.readers.producers.shared.usage import without_reply
 from ctxaudit.readers.record import Record
 from ctxaudit.readers.routing import (
     NeedsWholeFile,
@@ -71,20 +72,28 @@ class ShardReader:
         return piece
 
     def outcomes(self, shard: Shard, advance: Advance | None = None) -> Iterator[Outcome]:
-        file, build = shard.file, self._builder.build
+        file = shard.file.name
         for entry, record, producer in self._routed(shard, advance):
-            call = None
-            if isinstance(record, Record):
-                try:
-                    call = build(record, file.name, producer)
-                except UsageError:
-                    raise
-                except OSError as error:  # no fault of the entry's
-                    raise UsageError(f"Cannot go on reading {file.name}: {error}") from None
-                except Exception as error:
-                    record = Skip(record.line, reason_for(error))
-            yield Outcome(entry, record, call)
+            built = self._built(record, file, producer) if isinstance(record, Record) else record
+            if isinstance(built, Skip) and isinstance(record, Record) and record.response:
+                call = self._built(without_reply(record), file, producer)
+                if not isinstance(call, Skip):
+                    yield Outcome(entry, Skip(built.line, f"only its reply: {built.reason}"))
+                    built = call
+            yield (
+                Outcome(entry, built) if isinstance(built, Skip) else Outcome(entry, record, built)
+            )
         self._builder.end_file()
+
+    def _built(self, record: Record, file: str, producer: str) -> Call | Skip:
+        try:
+            return self._builder.build(record, file, producer)
+        except UsageError:
+            raise
+        except OSError as error:  # no fault of the entry's
+            raise UsageError(f"Cannot go on reading {file}: {error}") from None
+        except Exception as error:
+            return Skip(record.line, reason_for(error))
 
     def _routed(self, shard: Shard, advance: Advance | None) -> Iterator[Routed]:
         file = shard.file

@@ -49,6 +49,8 @@ def files_of(sources: Iterable[Source]) -> list[File]:
 
 
 def _expand(name: str) -> Iterator[File]:
+    if not name:  # as from an unset variable, which must not mean the whole working folder
+        raise UsageError("a path is empty.")
     if name == "-":
         yield _standard_input(sys.stdin.buffer)
     elif _URL.match(name):

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from ctxaudit.readers.limits import MAX_DEPTH, MAX_ENTRY, TOO_DEEP, TOO_LARGE
-from ctxaudit.readers.producer import Entry, Skip
+from ctxaudit.readers.producer import Entry, LongEntry, Skip
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
@@ -39,10 +39,22 @@ def yaml_entries(chunks: Iterable[str]) -> Iterator[Entry | Skip]:
         loader = _Loader(text)
         while loader.check_node():
             node = loader.get_node()
-            yield Entry(node.start_mark.line + 1, loader.construct_document(node))
+            value = loader.construct_document(node)
+            yield LongEntry(node.start_mark.line + 1, value, _openings(node))
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         yield Skip(mark.line + 1 if mark else 1, "not valid YAML")
+
+
+def _openings(node: yaml.Node) -> Iterator[int]:
+    """The line of each mapping."""
+    if isinstance(node, yaml.MappingNode):
+        yield node.start_mark.line + 1
+        for _, inner in node.value:
+            yield from _openings(inner)
+    elif isinstance(node, yaml.SequenceNode):
+        for inner in node.value:
+            yield from _openings(inner)
 
 
 def _past_limits(text: str) -> Skip | None:

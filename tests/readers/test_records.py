@@ -208,5 +208,6 @@ def mutants(draw):
 @given(st.lists(mutants(), min_size=1, max_size=5))
 def test_a_mutated_record_is_read_or_skipped(values):
     reading = read(*values, record(0))
-    assert sorted(lines(reading.calls + reading.skipped)) == list(range(1, len(values) + 2))
+    lost = [skip for skip in reading.skipped if not skip.reason.startswith("only its reply")]
+    assert sorted(lines(reading.calls + lost)) == list(range(1, len(values) + 2))
     assert reading.calls[-1].line == len(values) + 1

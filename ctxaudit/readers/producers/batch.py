@@ -4,7 +4,13 @@ from collections.abc import Iterable, Iterator
 
 from ctxaudit.apis import Json
 from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.shared.fields import attempt, first, mapping, mappings, whole_number
+from ctxaudit.readers.producers.shared.fields import (
+    attempts,
+    first,
+    mapping,
+    mappings,
+    whole_number,
+)
 from ctxaudit.readers.producers.shared.http import bare_url, is_generation
 from ctxaudit.readers.producers.shared.observed import failure
 from ctxaudit.readers.record import Record
@@ -23,11 +29,12 @@ def recognises(value: Json) -> bool:
 
 
 def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
-    for line, value in entries:
-        for item in value.get("requests", [value]):
-            yield from attempt(
-                line, _request if first(item, "body", "params") else _result, line, item
-            )
+    for entry in entries:
+        yield from attempts(_line, entry, entry.value.get("requests"))
+
+
+def _line(line: int, item: Json) -> Record | None:
+    return _request(line, item) if first(item, "body", "params") else _result(line, item)
 
 
 def _request(line: int, item: Json) -> Record | None:

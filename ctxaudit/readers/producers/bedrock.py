@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ctxaudit.apis import Json
 from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.shared.fields import attempt, first, mapping, mappings, name
+from ctxaudit.readers.producers.shared.fields import attempts, first, mapping, mappings, name
 from ctxaudit.readers.producers.shared.observed import failure
 from ctxaudit.readers.producers.shared.usage import best_usage, usage_in
 from ctxaudit.readers.record import Record
@@ -21,9 +21,8 @@ def recognises(value: Json) -> bool:
 
 
 def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
-    for line, value in entries:
-        for invocation in _invocations(value):
-            yield from attempt(line, _call, line, invocation)
+    for entry in entries:
+        yield from attempts(_call, entry, _invocations(entry.value))
 
 
 def _invocations(value: Json) -> Iterator[Json]:

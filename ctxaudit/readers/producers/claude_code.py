@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ctxaudit.apis import Json
 from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.shared.fields import attempt, first, is_placeholder, mapping, name
+from ctxaudit.readers.producers.shared.fields import attempts, first, is_placeholder, mapping, name
 from ctxaudit.readers.record import Record, Thread
 from ctxaudit.readers.times import epoch_seconds
 from ctxaudit.trace import Gap
@@ -163,8 +163,8 @@ def recognises(value: Json) -> bool:
 
 def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
     transcript = _Transcript()
-    for line, value in entries:
-        yield from attempt(line, transcript.add, line, value)
+    for entry in entries:
+        yield from attempts(transcript.add, entry)
     yield from transcript.records
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ctxaudit.apis import Json
 from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.shared.fields import attempt, decoded, first, mapping, mappings
+from ctxaudit.readers.producers.shared.fields import attempts, decoded, first, mapping, mappings
 from ctxaudit.readers.producers.shared.http import exchange, is_generation
 from ctxaudit.readers.producers.shared.usage import response_in
 from ctxaudit.readers.record import Record
@@ -20,8 +20,8 @@ def recognises(value: Json) -> bool:
 
 
 def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
-    for line, value in entries:
-        yield from attempt(line, _call, line, value)
+    for entry in entries:
+        yield from attempts(_call, entry)
 
 
 def _call(line: int, value: Json) -> Record | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ctxaudit.apis import Json
 from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.shared.fields import attempt, first, mappings, name, present
+from ctxaudit.readers.producers.shared.fields import attempts, first, mappings, name, present
 from ctxaudit.readers.producers.shared.fields import whole_number as count
 from ctxaudit.readers.producers.shared.usage import usage_in
 from ctxaudit.readers.record import Record, Thread
@@ -134,8 +134,8 @@ def recognises(value: Json) -> bool:
 
 def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
     rollout = _Rollout()
-    for line, value in entries:
-        yield from attempt(line, rollout.add, line, value)
+    for entry in entries:
+        yield from attempts(rollout.add, entry)
     yield from rollout.records
 
 

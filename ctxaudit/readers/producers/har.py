@@ -2,11 +2,12 @@
 
 import base64
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from ctxaudit.apis import Json
 from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.shared.fields import attempt, decoded, first, mapping
+from ctxaudit.readers.producers.shared.fields import attempts, decoded, first, mapping
 from ctxaudit.readers.producers.shared.http import exchange, is_generation
 from ctxaudit.readers.record import Record
 
@@ -16,16 +17,17 @@ def recognises(value: Json) -> bool:
 
 
 def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
-    for line, value in entries:
-        for item in value["log"]["entries"] if "log" in value else [value]:
-            yield from attempt(line, _call, line, item)
+    for entry in entries:
+        yield from attempts(_call, entry, first(entry.value, "log/entries"))
 
 
 def _call(line: int, item: Json) -> Record | None:
     request, response = item["request"], mapping(item.get("response"))
     if not is_generation(request):
         return None
-    body, reply = _body(request.get("postData")), _body(response.get("content"))
+    body, reply = _body(request.get("postData")), None
+    with suppress(ValueError):  # a reply that was cut short leaves a call with none
+        reply = _body(response.get("content"))
     return exchange(line, request, body, reply, response.get("status"), item.get("startedDateTime"))
 
 

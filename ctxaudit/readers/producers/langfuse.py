@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from ctxaudit.apis import Json
 from ctxaudit.readers.producer import Entry, Producer, Skip
 from ctxaudit.readers.producers.shared.fields import (
-    attempt,
+    attempts,
     decoded,
     first,
     mapping,
@@ -37,14 +37,16 @@ def recognises(value: Json) -> bool:
 
 
 def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
-    return calls_among(step for line, value in entries for step in _steps(line, value))
+    return calls_among(
+        step for entry in entries for step in attempts(_step, entry, _items(entry.value))
+    )
 
 
-def _steps(line: int, value: Json) -> Iterator[Step | Skip]:
+def _items(value: Json) -> Iterator[Json]:
     inside = mappings(value.get("data")) + mappings(value.get("observations"))
     for item in inside + mappings([value.get("trace")]):
-        yield from _steps(line, item)
-    yield from attempt(line, _step, line, value)
+        yield from _items(item)
+    yield value
 
 
 def _step(line: int, item: Json) -> Step:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from ctxaudit.apis import Json
 from ctxaudit.readers.producer import Entry, Producer, Skip
 from ctxaudit.readers.producers.shared.fields import (
-    attempt,
+    attempts,
     first,
     mapping,
     mappings,
@@ -30,14 +30,13 @@ def recognises(value: Json) -> bool:
 
 def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
     runs: dict[str, Entry] = {}
-    for line, value in entries:
-        for part in _runs(value):
-            run = runs.setdefault(name(part.get("id")) or f"#{len(runs)}", Entry(line, {})).value
+    for entry in entries:
+        for part in _runs(entry.value):
+            key = name(part.get("id")) or f"#{len(runs)}"
+            run = runs.setdefault(key, Entry(entry.line_of(part), {})).value
             extra = mapping(run.get("extra")) | mapping(part.get("extra"))
             run.update({key: field for key, field in part.items() if field}, extra=extra)
-    return calls_among(
-        step for line, run in runs.values() for step in attempt(line, _step, line, run)
-    )
+    return calls_among(step for run in runs.values() for step in attempts(_step, run))
 
 
 def _runs(value: Json) -> Iterator[Json]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from ctxaudit.apis import Json
 from ctxaudit.readers.producer import Entry, Producer, Skip
 from ctxaudit.readers.producers.shared.fields import (
-    attempt,
+    attempts,
     decoded,
     first,
     mapping,
@@ -38,9 +38,8 @@ def _is_row(value: Json) -> bool:
 
 
 def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
-    for line, value in entries:
-        for row in value.get("data", [value]):
-            yield from attempt(line, _call, line, row)
+    for entry in entries:
+        yield from attempts(_call, entry, entry.value.get("data"))
 
 
 def _call(line: int, row: Json) -> Record | None:

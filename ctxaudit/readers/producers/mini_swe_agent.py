@@ -16,11 +16,12 @@ def recognises(value: Json) -> bool:
 
 
 def read(entries: Iterable[Entry]) -> Iterator[Record]:
-    for line, value in entries:
-        yield from _calls(line, value)
+    for entry in entries:
+        yield from _calls(entry)
 
 
-def _calls(line: int, run: Json) -> Iterator[Record]:
+def _calls(entry: Entry) -> Iterator[Record]:
+    run = entry.value
     config = mapping(first(run, "info/config/model"))
     messages = [message for message in mappings(run["messages"]) if message.get("role") != "exit"]
     system = list(takewhile(lambda message: message.get("role") == "system", messages))
@@ -33,7 +34,7 @@ def _calls(line: int, run: Json) -> Iterator[Record]:
         if reply := _reply(message):
             session = session or name(reply.get("id"))
             yield Record(
-                line,
+                entry.line_of(message),
                 request,
                 reply,
                 api="openai-responses" if responses else "openai-chat",

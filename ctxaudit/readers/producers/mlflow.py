@@ -19,10 +19,10 @@ def recognises(value: Json) -> bool:
 
 
 def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
-    for line, value in entries:
-        for trace in mappings(value.get("traces", [value])):
+    for entry in entries:
+        for trace in mappings(entry.value.get("traces", [entry.value])):
             session = name(first(trace, *_SESSIONS))
-            steps = list(steps_in(line, trace))
+            steps = list(steps_in(entry, trace))
             for step in steps:
                 if isinstance(step, Step):
                     step.session = session or step.session

@@ -5,7 +5,7 @@ from typing import Any
 
 from ctxaudit.apis import Json
 from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.shared.fields import attempt, first, name
+from ctxaudit.readers.producers.shared.fields import attempts, first, name
 from ctxaudit.readers.producers.shared.steps import Step, calls_among, documents_in
 from ctxaudit.readers.producers.spans import genai, mlflow, openinference
 from ctxaudit.readers.producers.spans.envelopes import Span, holds_spans, raw_spans, span_of, under
@@ -21,12 +21,11 @@ _DOCUMENTS = ("retrieval.documents", "gen_ai.retrieval.documents", "db.query.ret
 
 
 def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
-    return calls_among(step for line, value in entries for step in steps_in(line, value))
+    return calls_among(step for entry in entries for step in steps_in(entry, entry.value))
 
 
-def steps_in(line: int, value: Json) -> Iterator[Step | Skip]:
-    for raw in raw_spans(value):
-        yield from attempt(line, _step, line, raw)
+def steps_in(entry: Entry, value: Json) -> Iterator[Step | Skip]:
+    return attempts(_step, entry, raw_spans(value))
 
 
 def _step(line: int, raw: Json) -> Step:

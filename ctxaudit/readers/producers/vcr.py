@@ -5,7 +5,7 @@ from typing import Any
 
 from ctxaudit.apis import Json
 from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.shared.fields import attempt, first, mapping
+from ctxaudit.readers.producers.shared.fields import attempts, first, mapping
 from ctxaudit.readers.producers.shared.http import exchange, header, is_generation
 from ctxaudit.readers.record import Record
 
@@ -15,9 +15,8 @@ def recognises(value: Json) -> bool:
 
 
 def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
-    for line, value in entries:
-        for interaction in value["interactions"]:
-            yield from attempt(line, _call, line, interaction)
+    for entry in entries:
+        yield from attempts(_call, entry, entry.value["interactions"])
 
 
 def _call(line: int, interaction: Json) -> Record | None:

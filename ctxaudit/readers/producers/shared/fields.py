@@ -3,11 +3,11 @@
 import json
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from ctxaudit.apis import Json
-from ctxaudit.readers.producer import Skip, reason_for
+from ctxaudit.readers.producer import Entry, Skip, reason_for
 
 T = TypeVar("T")
 
@@ -15,6 +15,7 @@ T = TypeVar("T")
 _LONG_RUN = re.compile(r"[^\W_]{8,}")
 _NOT_RANDOM = re.compile(r"[a-z]+|[A-Z]+|(?:abc)?0?123456\w*")
 _FEWEST_DISTINCT_CHARACTERS = 6
+_MISSHAPEN = ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError
 
 
 def decoded(value: Any) -> Any:
@@ -82,18 +83,15 @@ def is_placeholder(reply_id: str) -> bool:
     )
 
 
-def attempt(line: int, read: Callable[..., T | None], *arguments: Any) -> Iterator[T | Skip]:
-    """What `read` returns, if anything. One bad call is skipped, and spares its neighbours."""
-    try:
-        result: T | Skip | None = read(*arguments)
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        AttributeError,
-        ArithmeticError,
-        RecursionError,
-    ) as error:
-        result = Skip(line, reason_for(error))
-    if result is not None:
-        yield result
+def attempts(
+    read: Callable[[int, Json], T | None], entry: Entry, items: Iterable[Json] | None = None
+) -> Iterator[T | Skip]:
+    """What `read` makes of an entry, or of each item in it. A bad one spares its neighbours."""
+    for item in [entry.value] if items is None else items:
+        line = entry.line_of(item)
+        try:
+            result: T | Skip | None = read(line, item)
+        except _MISSHAPEN as error:
+            result = Skip(line, reason_for(error))
+        if result is not None:
+            yield result

@@ -37,7 +37,11 @@ def exchange(
 ) -> Record | None:
     """None for traffic that only shares a path with a model's API, such as a chat app's."""
     url = bare_url(first(request, "url", "uri"))
-    body, reply = _content(body), _content(reply)
+    body = _content(body)
+    try:
+        reply = _content(reply)
+    except ValueError:  # the call was made all the same
+        reply = None
     if isinstance(body, dict) and (first(body, *_PROMPTS) is None or "embed" in (url or "")):
         return None
     if body and not isinstance(body, dict):

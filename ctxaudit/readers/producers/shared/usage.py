@@ -1,10 +1,12 @@
 """Token counts in the dialects of frameworks and gateways."""
 
+from dataclasses import replace
 from typing import Any
 
 from ctxaudit import apis
 from ctxaudit.apis import Response, Unreadable
 from ctxaudit.readers.producers.shared.fields import first, mapping, whole_number
+from ctxaudit.readers.record import Record
 from ctxaudit.trace import Usage
 
 # Names that frameworks, gateways and ledgers give to counts, where no provider does.
@@ -64,3 +66,9 @@ def best_usage(reply: object, logged: Usage | None) -> Usage | None:
     if own is None or not own.input:
         return logged
     return logged if logged and own.read is None and logged.read is not None else own
+
+
+def without_reply(record: Record) -> Record:
+    """For a reply that cannot be read. Its usage may be sound all the same."""
+    usage = response_in({"usage": first(record.response, "usage", "usageMetadata")}).usage
+    return replace(record, response=None, usage=record.usage or usage)

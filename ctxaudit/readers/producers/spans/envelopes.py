@@ -44,14 +44,21 @@ def holds_spans(value: Json) -> bool:
 
 
 def raw_spans(value: Json) -> Iterator[Json]:
-    if first(value, *_SPAN_IDS) is not None and first(value, *_STARTS) is not None:
-        if any(key == "tags" or key.startswith(("attributes", "startTimeU")) for key in value):
-            yield value
+    if _is_span(value):
+        yield value
         return
     for key in _CONTAINERS:
         inside = value.get(key)
         for item in [inside] if isinstance(inside, dict) else mappings(inside):
             yield from raw_spans(item)
+
+
+def _is_span(value: Json) -> bool:
+    """By its keys, since a span whose id or time is null is a span still."""
+    if value.keys().isdisjoint(_SPAN_IDS) and first(value, *_SPAN_IDS) is None:
+        return False
+    is_jaegers = "spanID" in value and "tags" in value
+    return is_jaegers or any(key.startswith(("attributes", "startTimeU")) for key in value)
 
 
 def span_of(raw: Json) -> Span:
