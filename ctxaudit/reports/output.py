@@ -22,8 +22,9 @@ def emit(text: str | Iterable[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
-        sys.stdout.writelines([text] if isinstance(text, str) else text)
-        sys.stdout.flush()
+        for piece in [text] if isinstance(text, str) else text:
+            print(piece, end="")
+        print(end="", flush=True)
     except OSError as error:
         # Or else Python would try the same write again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -5,6 +5,7 @@ from typing import Any
 from ctxaudit.planning.comparison import Alternative, Comparison, assumed_ratio
 from ctxaudit.replay import dollars
 from ctxaudit.reports.data import totals_data
+from ctxaudit.reports.excerpts import clean
 
 
 def comparison_data(comparison: Comparison, sessions: int) -> dict[str, Any]:
@@ -37,7 +38,7 @@ def _outcome_data(each: Alternative, comparison: Comparison, sessions: int) -> d
         "overflowing_calls": outcome.overflows,
         "added_cost_usd": dollars(outcome.added_cost),
         "added_return": each.payback,
-        "unpriced_models": sorted(outcome.unpriced),
+        "unpriced_models": sorted(map(clean, outcome.unpriced)),
         "changes": [
             {
                 "option": edit.label,
