@@ -32,5 +32,5 @@ fix: >-
 risk: >-
   {% if setting != 'prompt_cache_key' %}Some calls no longer get the {{ setting }} that they ask
   for.{% endif %}
-remedy: {change: pin-settings}
+remedy: {change: pin-settings, with: {key: "setting == 'prompt_cache_key'"}}
 silences: [unread-cache-writes, low-cache-hit-rate]

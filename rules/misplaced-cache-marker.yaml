@@ -3,11 +3,11 @@ id: misplaced-cache-marker
 category: cache
 for: prompt
 summary: Cache markers are there, but where they cannot be read again.
-params: {min_saving: 0.05, min_short_tokens: 400}
+params: {min_saving: 0.05, min_short_tokens: 256}
 let:
   missed: cache.badly_marked
   short: cache.short_markers
-  idle: short.calls >= 3 and short.share >= 0.7 and short.worst.tokens >= min_short_tokens
+  idle: short.calls >= 2 and short.share >= 0.6 and short.worst.tokens >= min_short_tokens
   found: cache.excess_markers or (short if idle else missed)
   fault: found.worst.fault
 when:

@@ -3,7 +3,7 @@ id: missing-cache-marker
 category: cache
 for: prompt
 summary: Text that calls share has no cache marker, on a model that needs one.
-params: {min_saving: 0.1, min_tokens: 3000}
+params: {min_saving: 0.05, min_tokens: 512}
 let:
   found: cache.unmarked
   large: found.tokens >= min_tokens and found.worst.tokens >= cache.minimum
@@ -25,5 +25,7 @@ fix: >-
   Put {{ calls.api.marker or 'a cache marker' }} on the last block of the fixed text
   {%- if found.worst.in_history %}, and on the last block of {{ calls.api.messages }} in every call
   {%- endif %}.
+  {% if cache.needs_long_lifetime %}Calls are far apart, so add {{ calls.api.long_lifetime }}.
+  {% endif %}
 remedy: {change: place-markers}
 silences: [unread-cache-writes, low-cache-hit-rate]

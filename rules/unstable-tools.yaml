@@ -8,6 +8,7 @@ let:
   found: cache.changed_tools
   large: found and found.worst.tokens >= min_tokens
   change: found.worst.change
+  differs: change in ['set', 'definition']
 when:
   warning: >-
     large and found.tokens >= min_lost_share * cache.readable_tokens
@@ -35,8 +36,10 @@ fix: >-
   last message.
   {% else %}Sort {{ calls.api.tools }} by name, and serialise each schema with sorted keys, after
   any gateway that may reorder them.{% endif %}
+  {% if found.worst.hides_prefix %}Part of the system prompt changes too: move it to the end.
+  {% endif %}
 risk: >-
-  {% if change in ['set', 'definition'] %}The model is offered tools, or versions of them, that
+  {% if differs %}The model is offered tools, or versions of them, that
   some calls now leave out.{% endif %}
-remedy: {change: stabilize-tools}
+remedy: {change: stabilize-tools, with: {unify: differs, hoist: found.worst.hides_prefix}}
 silences: [dynamic-prefix, misplaced-cache-marker, unread-cache-writes, low-cache-hit-rate]

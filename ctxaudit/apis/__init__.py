@@ -6,7 +6,8 @@ from ctxaudit.apis.paths import path_of
 from ctxaudit.apis.registry import APIS
 from ctxaudit.apis.replies import read_response
 from ctxaudit.apis.usage import read_usage
-from ctxaudit.apis.writing.body import sent_messages, write
+from ctxaudit.apis.writing.body import write
+from ctxaudit.apis.writing.spares import Spares
 
 __all__ = [
     "APIS",
@@ -14,6 +15,7 @@ __all__ = [
     "Json",
     "Response",
     "Sections",
+    "Spares",
     "Terms",
     "Unreadable",
     "detect",
@@ -21,6 +23,5 @@ __all__ = [
     "path_of",
     "read_response",
     "read_usage",
-    "sent_messages",
     "write",
 ]

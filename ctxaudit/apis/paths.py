@@ -23,7 +23,7 @@ def path_of(call: Call, section: str, link: Chain) -> str:
         if index == 0:
             return "instructions"
         index -= 1
-    if section == "messages" and terms.system == terms.messages:
+    if section == "messages" and terms.system == terms.messages and not call.inherited:
         index += call.system.items - call.options.instructions
     is_string = block.kind is Kind.TEXT and block.length and not block.slot and index == 0
     if is_string and call.api != "bedrock":

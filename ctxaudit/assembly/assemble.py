@@ -12,7 +12,7 @@ from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 from ctxaudit.readers import Progress, Reading, Source, read
-from ctxaudit.trace import FIVE_MINUTES, ONE_HOUR, Call, Gap, Links, Skipped, Trace
+from ctxaudit.trace import FIVE_MINUTES, ONE_HOUR, Call, Chain, Gap, Links, Skipped, Trace
 
 
 def load(
@@ -40,8 +40,13 @@ def assemble(reading: Reading, catalog: Catalog, *, calibrate: bool = True) -> T
     calibrations = compare(calls)
     calibrator = Calibrator(calibrations)
     latest: dict[tuple[str, str], int] = {}
+    refused: dict[tuple[str, int], str] = {}  # a retry joins the session of the call that failed
     for number, (call, before, prompt) in enumerate(zip(calls, previous, prompt_ids, strict=True)):
         session = call.session or (f"#{number + 1}" if before is None else calls[before].session)
+        if (refused or call.rejected) and before is None and not call.session:
+            session = refused.pop((prompt, call.messages.digest), session)
+            if call.rejected:
+                refused[prompt, call.messages.digest] = session
         if call.session:
             # In a named session, a call that shares no history follows a compaction.
             before = latest.get((session, prompt)) if before is None else before
@@ -86,16 +91,26 @@ def _follow_stored_history(calls: list[Call]) -> list[Call]:
     for number, call in enumerate(calls if named else ()):
         earlier = stored.get(call.continues or "")
         if earlier and earlier.reply:
-            history = links.extend(earlier.messages, earlier.reply.blocks)
-            messages = links.extend(history, call.messages)
-            gaps = call.gaps | earlier.gaps
-            call = call._replace(messages=messages, inherited=history.items, gaps=gaps)
+            call = _behind(
+                call, earlier, links.extend(earlier.messages, earlier.reply.blocks), links
+            )
         elif call.continues:
             call = call._replace(gaps=call.gaps | {Gap.CONTENT})
         if call.reply and call.reply.id in named:
             stored[call.reply.id] = call
         calls[number] = call
     return calls
+
+
+def _behind(call: Call, earlier: Call, history: Chain, links: Links) -> Call:
+    """Developer messages are stored with the history; `instructions` are not."""
+    stored = list(earlier.system)[earlier.options.instructions :]
+    return call._replace(
+        system=links.extend(call.system, stored),
+        messages=links.extend(history, call.messages),
+        inherited=history.items,
+        gaps=call.gaps | earlier.gaps,
+    )
 
 
 def _assume_markers(call: Call, catalog: Catalog) -> Call:

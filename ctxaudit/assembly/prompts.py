@@ -43,16 +43,24 @@ def infer_prompts(
         openings.append(family)
 
     names = _Names()
-    ids = []
-    for call, opening in zip(calls, openings, strict=True):
+    ids: list[str] = []
+    for call, before, opening in zip(calls, previous, openings, strict=True):
         head = heads.get((call.system.digest, call.tools.digest))
         if call.prompt:
             ids.append(names.given(call.prompt, head))
+        elif before is not None and _only_tools_differ(call, calls[before]):
+            ids.append(ids[before])
         elif Gap.SYSTEM in call.gaps and not call.system:
             ids.append(names.given(call.model if Gap.PROMPT in call.gaps else call.producer, None))
         else:
             ids.append(names.of(opening if opening and opening.size >= MIN_FILLINGS else head))
     return ids, names.prompts
+
+
+def _only_tools_differ(call: Call, before: Call) -> bool:
+    """A conversation whose tools are picked afresh is still one prompt."""
+    is_same = call.system.digest == before.system.digest and call.messages.depth > 1
+    return is_same and bool(call.tools and before.tools) and not before.prompt
 
 
 def _first_text(found: Chain | None, link: Chain) -> Chain | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 
-from ctxaudit.trace import Block, Call, Chain
+from ctxaudit.trace import EMPTY, Block, Call, Chain
 
 # Shorter texts ("OK", "continue") recur across conversations, so they identify none.
 DISTINCT_LENGTH = 40
@@ -27,6 +27,11 @@ def _answers(messages: Chain) -> Iterator[tuple[Chain, Block]]:
         elif last:
             yield link, last
             last = None
+
+
+def answered(messages: Chain) -> Chain:
+    """What the latest reply answered: the messages of the call before."""
+    return next((asked for asked, _ in _answers(messages)), EMPTY)
 
 
 def _is_distinct(block: Block) -> bool:

@@ -8,6 +8,8 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from ctxaudit.assembly.sentences import pieces
+from ctxaudit.assembly.sessions import answered
+from ctxaudit.assembly.volatile import volatile
 from ctxaudit.trace import Block, Call, Chain, Kind, Span
 
 # Less fixed text than this, between or after fillings, is their labels and stays with them.
@@ -18,16 +20,6 @@ TURN_TOKENS = 256
 
 _LABEL = re.compile(r"(#+ .*|<[\w -]+>|.{1,60}:)\s*")
 _CLOSING_TAG = re.compile(r"\s*</[\w-]+>\s*")
-_CLOCK = (
-    r"\b(?:current(?: local| utc)? (?:date ?(?:and|&|/)? ?)?time(?:stamp)?|current[ _]date(?:time)?"
-    r"|timestamp|time is|time now|today is|today's date|it is now|now is|now(?=:)|^time(?=:))"
-    r"\b[^\n]{0,40}?(?:\d{1,2}:\d\d|\b1\d{9})"
-)
-_REQUEST_ID = (
-    r"\b(?:(?:request|trace|correlation|run|call)[ _-]?id|nonce|^request)\b"
-    r"\W{1,4}(?=[a-z_-]*\d)[\w-]{8,}"
-)
-_VOLATILE = re.compile(f"{_CLOCK}|{_REQUEST_ID}", re.IGNORECASE)
 
 
 class Run(NamedTuple):
@@ -55,6 +47,15 @@ class Shape(NamedTuple):
         return [run for run in self.body if not run.fixed]
 
     @property
+    def filled(self) -> list[Run]:
+        """Every filling, those at the end included."""
+        return [run for run in (*self.body, *self.tail) if not run.fixed]
+
+    @property
+    def is_filled(self) -> bool:
+        return bool(self.filled)
+
+    @property
     def fixed_tokens(self) -> int:
         return sum(run.tokens for run in self.body if run.fixed)
 
@@ -65,8 +66,8 @@ class Shape(NamedTuple):
         return list(self.body[: next(filled, len(self.body))])
 
     @property
-    def stranded(self) -> int:
-        return self.fixed_tokens - sum(run.tokens for run in self.lead)
+    def lead_tokens(self) -> int:
+        return sum(run.tokens for run in self.lead)
 
 
 def turn_links(messages: Chain) -> list[Chain]:
@@ -82,6 +83,7 @@ class Template:
     def __init__(self, calls: Sequence[Call]) -> None:
         self._calls = calls
         self._shapes: dict[tuple[bool, Chain], Shape] = {}
+        self._orders: dict[int, Chain] = {}
 
     def system(self, call: Call) -> Shape:
         key = True, call.system
@@ -98,6 +100,11 @@ class Template:
             self._shapes[key] = self._turn.shape(turn_links(call.messages))
         return self._shapes[key]
 
+    def in_usual_order(self, system: Chain) -> Chain:
+        """The first system prompt asked about that has the same sentences, in whatever order."""
+        key = hash(tuple(sorted(piece.strip() for block in system for piece in _pieces(block))))
+        return self._orders.setdefault(key, system)
+
     @cached_property
     def _system(self) -> "_Versions":
         versions = {call.system.digest: call.system for call in self._calls}
@@ -108,14 +115,16 @@ class Template:
         openers = filter(_opens_at_length, self._calls)
         versions = {call.messages.asked.digest: call.messages for call in openers}
         alone = len(self._calls) == 1
-        if sum(call.previous is None for call in self._calls) < 2 and not alone:
-            versions = {}
+        # Under a system prompt, one call's message is as likely to be pasted text as a template.
+        is_template = self._calls[0].system.tokens < TURN_TOKENS if alone else len(versions) > 1
+        versions = versions if is_template else {}
         return _Versions(list(map(turn_links, versions.values())), alone)
 
 
 def _opens_at_length(call: Call) -> bool:
     messages = call.messages
-    return call.previous is None and messages.asked.tokens - messages.turn.tokens >= TURN_TOKENS
+    is_long = messages.asked.tokens - messages.turn.tokens >= TURN_TOKENS
+    return is_long and (call.previous is None or not answered(messages))
 
 
 def _pieces(block: Block) -> list[str]:
@@ -146,7 +155,7 @@ class _Versions:
         texts = _pieces(link.block)
         fixed = [hash(text.strip()) in self._fixed for text in texts]
         if self._alone:
-            fixed = [not (len(text) < 400 and _VOLATILE.search(text)) for text in texts]
+            fixed = [not is_volatile for is_volatile in volatile(texts)]
         if len(texts) == 1 or all(fixed):
             return [Run(link, Span(0, link.block.length), all(fixed))]
         offsets = [0, *accumulate(map(len, texts))]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ctxaudit.audit.finding import Finding
 from ctxaudit.changes import CHANGES, Editor, Remedy
-from ctxaudit.changes.repeat import next_like
+from ctxaudit.changes.cache.repeat import next_like
 from ctxaudit.measures import Log, NotShown
 from ctxaudit.replay import cost_of, dollars, priced, saving, simulate, simulated_bill
 from ctxaudit.trace import Call

@@ -1,7 +1,8 @@
 """Trace-to-trace rewrites. A finding's saving, a what-if and a fix are all made of these."""
 
-from ctxaudit.changes import hoist, markers, model, steady
+from ctxaudit.changes import model
 from ctxaudit.changes.budget import division, limits
+from ctxaudit.changes.cache import hoist, lifetimes, markers, steady
 from ctxaudit.changes.change import Change, Remedy
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history import binary, memory, repeats, summaries, trimming
@@ -46,11 +47,11 @@ _CHANGES: list[Change] = [
     Change("stay-under-price-step", limits.stay_under_price_step, "Older history is forgotten."),
     Change("cheaper-summaries", summaries.cheapen, "Summaries may be worse.", writable=False),
     # Cache
-    Change("pin-settings", steady.pin_settings, writable=False),
+    Change("pin-settings", steady.pin_settings),
     Change("move-instructions", steady.move_instructions),
     Change("stabilize-tools", steady.stabilize_tools),
     Change("append-only", steady.append_only),
-    Change("set-lifetime", markers.set_lifetime),
+    Change("set-lifetime", lifetimes.set_lifetime),
     Change("place-markers", markers.place_markers),
     Change("hoist-fixed-text", hoist.hoist_fixed_text),
 ]

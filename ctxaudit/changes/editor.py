@@ -6,7 +6,7 @@ from dataclasses import replace
 from ctxaudit.catalog import Catalog
 from ctxaudit.tokens import Counter, counter_for
 from ctxaudit.tokens.blocks import BlockMaker
-from ctxaudit.trace import EMPTY, Block, Call, Chain, Links, Part, folding
+from ctxaudit.trace import EMPTY, Block, Call, Chain, Links, Options, Part, folding
 
 # Given a block as the last link of its chain, what takes its place.
 Rewrite = Callable[[Chain], Sequence[Block]]
@@ -68,14 +68,17 @@ class Editor:
         tools: Chain | None = None,
         system: Chain | None = None,
         messages: Chain | None = None,
+        options: Options | None = None,
     ) -> Call:
-        """The call with other sections, and the tokens outside its blocks counted again."""
+        """The call with other sections or options, and the tokens outside its blocks recounted."""
         tools = call.tools if tools is None else tools
         system = call.system if system is None else system
         messages = call.messages if messages is None else messages
-        if tools is call.tools and system is call.system and messages is call.messages:
+        options = options or call.options
+        is_same = tools is call.tools and system is call.system and messages is call.messages
+        if is_same and options == call.options:
             return call
-        edited = call._replace(tools=tools, system=system, messages=messages)
+        edited = call._replace(tools=tools, system=system, messages=messages, options=options)
         # By difference, to keep any correction that a whole-request count made.
         counter, count = self.counter(call), call.counted
         old, new = counter.call(call), counter.call(edited)

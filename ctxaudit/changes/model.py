@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import islice
 
 from ctxaudit.catalog import Model
+from ctxaudit.changes.cache.markers import place_markers
 from ctxaudit.changes.editor import Editor
-from ctxaudit.changes.markers import place_markers
 from ctxaudit.replay.caches import MARKED_FAMILIES
 from ctxaudit.trace import Block, Call, Chain, Count, Gap, Kind, Options, Usage, grouped
 

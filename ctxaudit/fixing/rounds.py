@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ctxaudit import apis
 from ctxaudit.apis import Json, Unreadable
@@ -109,10 +109,10 @@ def _pairs(
 def _entries(
     sources: Sequence[Source], settings: Settings, trace: Trace, choice: Choice, fixed: Fixed
 ) -> Iterator[Json]:
-    spares: dict[int, tuple[Any, int]] = {}
+    spares = apis.Spares()
     for _, request, call in _pairs(sources, settings, trace) if choice.calls else ():
         if call.number in choice.calls:
-            spares.update(apis.sent_messages(request, call))
+            spares.add(request, call)
     fixed.written = 0
     for outcome, request, call in _pairs(sources, settings, trace):
         fixed.written += 1

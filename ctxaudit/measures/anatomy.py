@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ctxaudit.measures.breaks import EXPLAIN
-from ctxaudit.measures.cache import reuse_of
+from ctxaudit.measures.cache.breaks import EXPLAIN
+from ctxaudit.measures.cache.misses import Miss, Reuses, reuse_of
 from ctxaudit.measures.hits import Hit, Place
-from ctxaudit.measures.misses import Miss, Reuses
 from ctxaudit.measures.topic import Log
 from ctxaudit.replay.caches.prefix import SECTIONS
 from ctxaudit.trace import Call, Chain, Gap, Kind

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ctxaudit.measures.budget.fit import window_use
-from ctxaudit.measures.cache import reuse_of
+from ctxaudit.measures.cache.misses import reuse_of
 from ctxaudit.measures.history.cuts import compaction_ratio
 from ctxaudit.measures.history.growth import history_share
 from ctxaudit.measures.retrieval.citations import supported_share

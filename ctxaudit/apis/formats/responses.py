@@ -30,10 +30,10 @@ def sections(body: Json, host: str) -> Sections:
     items = [body["input"]] if isinstance(body.get("input"), str) else get(body, "input", list)
     if not items and not any(map(body.get, ("prompt", "previous_response_id", "conversation"))):
         raise Malformed(".input", "is missing or empty")
-    count = openai.leading_system(items)
+    continues = word(body, "previous_response_id")
+    count = 0 if continues else openai.leading_system(items)  # stored history comes first
     instructions = get(body, "instructions", str)
     opening = [instructions, *items[:count]] if instructions else items[:count]
-    continues = word(body, "previous_response_id")
     return Sections(get(body, "tools", list), opening, items[count:], continues)
 
 

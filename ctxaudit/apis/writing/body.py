@@ -1,41 +1,31 @@
 """A changed call, written over the request that it came from."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ctxaudit.apis.api import Json, Sections, Unreadable
 from ctxaudit.apis.registry import APIS, checked
+from ctxaudit.apis.settings import setting_path
 from ctxaudit.apis.writing.items import Item, Piece, rebuilt
 from ctxaudit.apis.writing.matching import origins
+from ctxaudit.apis.writing.spares import COPIED, Spares, held_by_server
 from ctxaudit.apis.writing.values import with_field
 from ctxaudit.apis.writing.writers import WRITERS
-from ctxaudit.trace import Block, Call, Chain, Kind
+from ctxaudit.trace import Block, Call, Kind
 
 _SECTIONS = "tools", "system", "messages"
 _ABOUT_TOOLS = "tool_choice", "function_call", "parallel_tool_calls", "toolConfig", "tool_config"
-
-# By a block's digest: a message as some request sent it, and the block's position in it.
-Spares = Mapping[int, tuple[Any, int]]
-
-
-def sent_messages(body: Json, call: Call) -> Iterator[tuple[int, tuple[Any, int]]]:
-    """The entries of `Spares` that one request gives."""
-    messages = iter(APIS[call.api].sections(body, "as sent").messages)
-    message, position = None, 0
-    for block in _own_blocks(call, call, "messages")[0]:
-        message, position = (next(messages), 0) if block.opens else (message, position + 1)
-        yield block.digest, (message, position)
 
 
 def write(body: Json, before: Call, after: Call, spares: Spares | None = None) -> Json:
     """The request that `after` stands for, given the one that `before` was read from.
 
     `body` is left as it is, and shares its untouched items with the result.
-    `spares` supply history that `after` has and `body` had dropped.
+    `spares` supply history and settings that `after` has and `body` has not.
     Raises `Unreadable` for an edit that the request cannot hold.
     """
-    return checked("request", _write, body, before, after, spares or {})
+    return checked("request", _write, body, before, after, spares or Spares())
 
 
 def _write(body: Json, before: Call, after: Call, spares: Spares) -> Json:
@@ -59,6 +49,12 @@ def _write(body: Json, before: Call, after: Call, spares: Spares) -> Json:
         if getattr(before.options, option) != getattr(after.options, option):
             for path, value in fields.items():
                 body = with_field(body, path, value)
+    for option in COPIED:
+        if (value := getattr(after.options, option)) != getattr(before.options, option):
+            if (before.api, option, value) not in spares.settings:
+                raise Unreadable(f"no request shows how to write its {option}")
+            field = spares.settings[before.api, option, value]
+            body = with_field(body, setting_path(before.api, option), field)
     return dict(body)
 
 
@@ -68,14 +64,18 @@ def _state(block: Block) -> tuple[int, int | None, bool]:
 
 def _own_blocks(before: Call, after: Call, section: str) -> tuple[list[Block], list[Block]]:
     """A section's blocks in both calls, without the history that the server holds."""
-    old: Chain = getattr(before, section)
-    new: Chain = getattr(after, section)
-    held = old
-    while held.items > (before.inherited if section == "messages" else 0):
-        held = held.parent
-    if new.cut(held.depth).digest != held.digest:
+    old, new = list(getattr(before, section)), list(getattr(after, section))
+    if not before.inherited or section == "tools":
+        return old, new
+    if section == "system":  # all of it but the instructions
+        count = len(old) - before.options.instructions
+        held, own = (old[len(old) - count :], new[len(new) - count :]), slice(-count or None)
+    else:
+        count = held_by_server(before).depth
+        held, own = (old[:count], new[:count]), slice(count, None)
+    if [block.digest for block in held[0]] != [block.digest for block in held[1]]:
         raise Unreadable("the history to be changed is stored at the provider")
-    return [k.block for k in old.since(held.depth)], [k.block for k in new.since(held.depth)]
+    return old[own], new[own]
 
 
 class _Section:
@@ -96,10 +96,11 @@ class _Section:
             were.setdefault(item, []).append((item, position, _state(block)))
 
         pieces: list[Piece] = []
+        spare = spares.messages if self._name == "messages" else {}
         own, borrowed = {block.digest for block in old}, dict[int, Item]()
         for block, origin in zip(new, origins(old, new), strict=True):
-            if block.digest not in own and block.digest in spares and self._name == "messages":
-                message, position = spares[block.digest]
+            if block.digest not in own and block.digest in spare:
+                message, position = spare[block.digest]
                 item = borrowed.get(id(message)) or borrowed.setdefault(
                     id(message), self._item(message)
                 )
@@ -144,9 +145,10 @@ class _Section:
     def _grouped(self, pieces: list[Piece]) -> list[list[Piece]]:
         """The pieces of each item to be written."""
         if self._name == "tools":  # a namespace, or a list of declarations, stays together
-            entries: dict[Item, list[Piece]] = {}
+            entries: dict[Item | None, list[Piece]] = {}
             for piece in pieces:
-                entries.setdefault(piece.item, []).append(piece)
+                is_listed = self._writer.lists_functions and piece.block.kind is Kind.TOOL
+                entries.setdefault(None if is_listed else piece.item, []).append(piece)
             return list(entries.values())
         groups: list[list[Piece]] = []
         for piece in pieces:

@@ -17,6 +17,7 @@ class Writer:
     search_tool: Json | None = None  # needed as soon as a tool is deferred
     mixed_messages = True  # a user's message may hold tool results
     single_system = False  # the system prompt is one item, however many parts it has
+    lists_functions = False  # one tool entry declares them all
 
     def text(self, text: str, role: str) -> Json:
         return {"type": "text", "text": text}
@@ -152,7 +153,7 @@ class _Responses(_Chat):
 
 
 class _Gemini(Writer):
-    single_system = True
+    single_system = lists_functions = True
 
     def text(self, text: str, role: str) -> Json:
         return {"text": text}
@@ -171,7 +172,8 @@ class _Gemini(Writer):
 
     def editable(self, item: Any, section: str) -> Any:
         if section == "tools":
-            return item
+            key = gemini.spelled(item, "functionDeclarations")
+            return {"functionDeclarations" if k == key else k: value for k, value in item.items()}
         content = next(iter(item.values())) if section == "system" else item
         if isinstance(content, dict) and "text" not in content:
             return content

@@ -7,7 +7,7 @@ from typing import Any
 
 from ctxaudit.catalog import AS_OF, Catalog
 from ctxaudit.changes import Editor
-from ctxaudit.changes.markers import place_markers
+from ctxaudit.changes.cache.markers import place_markers
 from ctxaudit.changes.model import cache_family, native_api
 from ctxaudit.changes.side_calls import sized
 from ctxaudit.planning.plans.scenario import Scenario

@@ -11,7 +11,8 @@ SECTIONS = "tools", "system", "messages"
 
 _OPENAI_SETTINGS = "cache_key", "tier", "parallel_tools", "output_format", "effort", "verbosity"
 _CLAUDE_SETTINGS = "tool_choice", "parallel_tools", "thinking", "effort", "output_format"
-# For each family, the options that are part of the key, and the first section that they cost.
+# For each family, the options that are part of the key, and the first section that they cost,
+# the earliest first.
 KEYED_OPTIONS: dict[str, dict[str, int]] = {
     "claude": {"tier": SYSTEM} | dict.fromkeys(_CLAUDE_SETTINGS, MESSAGES),
     "gpt": dict.fromkeys(_OPENAI_SETTINGS, TOOLS),

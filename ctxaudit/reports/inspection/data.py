@@ -11,7 +11,7 @@ from ctxaudit.layout import Retrievals
 from ctxaudit.measures import Log
 from ctxaudit.measures.anatomy import Piece, breaks_of, pieces_of
 from ctxaudit.measures.budget.fit import fit, size_error
-from ctxaudit.measures.cache import reuse_of
+from ctxaudit.measures.cache.misses import reuse_of
 from ctxaudit.measures.carried import tool_of
 from ctxaudit.replay import dollars
 from ctxaudit.reports.causes import exact_cause

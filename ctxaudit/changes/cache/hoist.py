@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
+from ctxaudit.assembly.sessions import answered
 from ctxaudit.assembly.template import Run, Shape, Template
+from ctxaudit.changes.cache.markers import place_markers, split_block
 from ctxaudit.changes.editor import Editor
-from ctxaudit.changes.markers import place_markers, split_block
 from ctxaudit.trace import Block, Call, Chain, Kind, Part
 
 # Messages that calls share are worth moving a filling for, from this size.
@@ -17,24 +18,21 @@ def hoist_fixed_text(calls: Sequence[Call], editor: Editor) -> list[Call]:
     template = Template([call for call in calls if not call.rejected] or calls)
     past_messages = _strands_messages(calls, template)
     replaced: dict[Chain, list[Block]] = {}
+    systems: dict[Chain, Chain] = {}
     lifted: dict[Chain, str] = {}
     for call in calls:
-        system, turn = template.system(call), template.turn(call)
-        if call.system not in lifted:
-            leaving = [run for run in (*system.body, *system.tail) if not run.fixed]
-            lifted[call.system] = _text_of(leaving) if past_messages else ""
-        if turn.fillings:
-            replaced |= _rearranged(call, turn, editor)
+        if call.system not in systems:
+            shape = template.system(call)
+            lifted[call.system] = _text_of(shape.filled) if past_messages else ""
+            systems[call.system] = _system(call, template, past_messages, editor)
+        if template.turn(call).fillings:
+            replaced |= _rearranged(call, template.turn(call), editor)
 
     rewrite = editor.rewriter(lambda link: replaced.get(link, [link.block]), keep_markers=False)
-    systems: dict[Chain, Chain] = {}
-    moved = []
-    for call in calls:
-        if call.system not in systems:
-            systems[call.system] = _system(call, template.system(call), past_messages, editor)
-        moved.append(
-            editor.edit(call, system=systems[call.system], messages=rewrite(call.messages))
-        )
+    moved = [
+        editor.edit(call, system=systems[call.system], messages=rewrite(call.messages))
+        for call in calls
+    ]
     if all(new is old for new, old in zip(moved, calls, strict=True)):
         return moved
     marked = place_markers(moved, editor)
@@ -45,6 +43,8 @@ def hoist_fixed_text(calls: Sequence[Call], editor: Editor) -> list[Call]:
 
 def _strands_messages(calls: Sequence[Call], template: Template) -> bool:
     """Whether a changing system prompt is followed by messages that would otherwise be cached."""
+    if len(calls) == 1:
+        return answered(calls[0].messages).tokens >= SHARED_TOKENS
     by_number = {call.number: call for call in calls}
     stranding = 0
     for before, call in pairwise(calls):
@@ -92,10 +92,13 @@ def _behind(call: Call, runs: Sequence[Run], editor: Editor, *, opens: bool) -> 
     return blocks
 
 
-def _system(call: Call, shape: Shape, past_messages: bool, editor: Editor) -> Chain:
-    runs = [*shape.body, *shape.tail]
-    if past_messages and not all(run.fixed for run in runs):
-        return editor.chain(_kept(call, runs, editor))
+def _system(call: Call, template: Template, past_messages: bool, editor: Editor) -> Chain:
+    shape = template.system(call)
+    if not shape.is_filled:
+        usual = template.in_usual_order(call.system)
+        return call.system if usual.digest == call.system.digest else usual
+    if past_messages:
+        return editor.chain(_kept(call, [*shape.body, *shape.tail], editor))
     if not shape.fillings:
         return call.system
     behind = _behind(call, [*shape.fillings, *shape.tail], editor, opens=True)

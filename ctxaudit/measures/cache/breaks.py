@@ -3,11 +3,15 @@
 import re
 from collections.abc import Callable
 
+from ctxaudit.apis.settings import setting_path
+from ctxaudit.assembly.donors import seconds_between
 from ctxaudit.assembly.template import Run, Template
+from ctxaudit.measures.cache.differences import Cause, first_difference, loaded_tools
+from ctxaudit.measures.cache.markers import last_marker
+from ctxaudit.measures.cache.misses import Miss
 from ctxaudit.measures.hits import Hit, Place
-from ctxaudit.measures.misses import Cause, Miss, first_difference, loaded_tools
 from ctxaudit.replay.caches.marked import LOOK_BACK
-from ctxaudit.trace import Call, Chain, Kind, Span, common_length
+from ctxaudit.trace import Call, Kind, Span, common_length
 
 _WORD_START, _WORD_END = re.compile(r'[^\s",]*$'), re.compile(r'[^\s",]*')
 _KINDS_OF_FILLING = {
@@ -64,18 +68,23 @@ def _prefix(call: Call, miss: Miss, template: Template) -> Hit:
     in_system = call.system.digest != miss.before.system.digest
     section = "system" if in_system else "messages"
     shape = template.system(call) if in_system else template.turn(call)
-    filling = next((run for run in (*shape.body, *shape.tail) if not run.fixed), None)
+    filling = next(iter(shape.filled), None)
     places = _versions(call, miss.before, section, ("the cache breaks here", "the call before"))
+    is_shuffled = template.in_usual_order(call.system) is template.in_usual_order(
+        miss.before.system
+    )
+    unfilled = "the order of the text" if in_system and is_shuffled else "text"
     facts = {
-        "kind": kind_of_filling(filling) if filling else "text",
+        "kind": kind_of_filling(filling) if filling else unfilled,
+        "stranded": min(miss.tokens, miss.difference.readable - miss.difference.intact),
         "section": section,
         "in_history": call.previous == miss.before.number,
     }
     return Hit(call, miss.tokens, places, facts)
 
 
-def _tools(call: Call, miss: Miss, _: Template) -> Hit:
-    mine, theirs = ([link.block for link in loaded_tools(c)] for c in (call, miss.before))
+def _tools(call: Call, miss: Miss, template: Template) -> Hit:
+    mine, theirs = loaded_tools(call), loaded_tools(miss.before)
     if {tool.name for tool in mine} != {tool.name for tool in theirs}:
         change = "set"
     elif {tool.meaning for tool in mine} != {tool.meaning for tool in theirs}:
@@ -84,7 +93,8 @@ def _tools(call: Call, miss: Miss, _: Template) -> Hit:
         same_order = [tool.name for tool in mine] == [tool.name for tool in theirs]
         change = "key order" if same_order else "order"
     places = _versions(call, miss.before, "tools", ("the cache breaks here", "the call before"))
-    return Hit(call, miss.tokens, places, {"change": change})
+    hides = call.system.digest != miss.before.system.digest and template.system(call).is_filled
+    return Hit(call, miss.tokens, places, {"change": change, "hides_prefix": hides})
 
 
 def _history(call: Call, miss: Miss, _: Template) -> Hit:
@@ -111,38 +121,12 @@ def _history(call: Call, miss: Miss, _: Template) -> Hit:
 
 
 def _setting(call: Call, miss: Miss, _: Template) -> Hit:
-    name = SETTING_PATHS.get((call.api, miss.setting)) or SETTING_PATHS.get(("", miss.setting))
-    path = name or miss.setting
+    path = setting_path(call.api, miss.difference.setting)
     places = (
         Place(call, path, note="differs here"),
         Place(miss.before, path, note="the call before"),
     )
     return Hit(call, miss.tokens, places, {"setting": path})
-
-
-SETTING_PATHS = {
-    ("", "cache_key"): "prompt_cache_key",
-    ("", "tier"): "service_tier",
-    ("", "parallel_tools"): "parallel_tool_calls",
-    ("anthropic", "tier"): "speed",
-    ("anthropic", "parallel_tools"): "tool_choice.disable_parallel_tool_use",
-    ("anthropic", "effort"): "output_config.effort",
-    ("anthropic", "output_format"): "output_config.format",
-    ("bedrock", "tool_choice"): "toolConfig.toolChoice",
-    ("bedrock", "thinking"): "additionalModelRequestFields.thinking",
-    ("openai-chat", "effort"): "reasoning_effort",
-    ("openai-chat", "output_format"): "response_format",
-    ("openai-responses", "effort"): "reasoning.effort",
-    ("openai-responses", "output_format"): "text.format",
-    ("openai-responses", "verbosity"): "text.verbosity",
-}
-
-
-def last_marker(call: Call) -> tuple[str, Chain] | None:
-    if call.options.auto_marker and call.messages:
-        return "messages", call.messages
-    marked = ((s, getattr(call, s).markers()) for s in ("messages", "system", "tools"))
-    return next(((section, links[-1]) for section, links in marked if links), None)
 
 
 def _end_of_shared(call: Call, before: Call, template: Template) -> Place:
@@ -187,7 +171,7 @@ def _misplaced(call: Call, miss: Miss, template: Template) -> Hit:
 
 
 def _late(call: Call, miss: Miss, _: Template) -> Hit:
-    gap = (call.time or 0) - (miss.before.time or 0)
+    gap = seconds_between(miss.before, call)
     places = (
         Place(call, note="this call"),
         Place(miss.before, note=f"{gap / 60:,.1f} min before it"),

@@ -11,7 +11,7 @@ def next_like(call: Call, editor: Editor) -> Call:
     """The same template, with another question and with its clocks and ids moved on."""
     template = Template([call])
     changed: dict[Chain, Block] = {}
-    for run in reversed(template.system(call).fillings + template.turn(call).fillings):
+    for run in reversed(template.system(call).filled + template.turn(call).fillings):
         block = changed.get(run.link, run.link.block)
         text = f"{block.text[: run.span.start]}~{block.text[run.span.start :]}"
         changed[run.link] = editor.block(call, block.part._replace(text=text))

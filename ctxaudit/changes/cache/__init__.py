@@ -1,0 +1,1 @@
+"""Changes that let the prompt cache serve more."""

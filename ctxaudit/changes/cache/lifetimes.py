@@ -1,0 +1,55 @@
+"""How long cache entries last."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+from ctxaudit.catalog import Cache
+from ctxaudit.changes.editor import Editor
+from ctxaudit.replay.caches import longest_lifetime
+from ctxaudit.trace import Call, Chain
+
+# A write costs a quarter more than plain input, so it pays once about this share is read again.
+REUSE_THAT_PAYS = 0.25
+# The longer lifetime doubles the price of a write.
+LONG_REUSE_THAT_PAYS = 0.5
+
+
+def set_lifetime(calls: Sequence[Call], editor: Editor, long: bool) -> list[Call]:
+    """Ask for the longer, or the shorter, cache lifetime."""
+    rewriters: dict[int, Callable[[Chain], Chain]] = {}
+
+    def retimed(call: Call) -> Call:
+        cache = editor.catalog.of(call).cache
+        if cache is None or longest_lifetime(call, cache) == cache.lifetime:
+            return call
+        lifetime = longest_lifetime(call, cache) if long else cache.lifetime
+        if cache.family != "claude":
+            asked = call.options._replace(cache_lifetime=lifetime if long else None)
+            return call._replace(options=asked)
+        if lifetime not in rewriters:
+            rewriters[lifetime] = editor.rewriter(
+                lambda link: [editor.marked(link.block, link.block.marker and lifetime)]
+            )
+        tools, system, messages = map(rewriters[lifetime], (call.tools, call.system, call.messages))
+        options = call.options._replace(auto_marker=call.options.auto_marker and lifetime)
+        return call._replace(tools=tools, system=system, messages=messages, options=options)
+
+    return [retimed(call) for call in calls]
+
+
+def lifetime_that_pays(calls: Sequence[Call], cache: Cache) -> int | None:
+    """For a marker: the one in use, or the shortest that enough calls fall inside, or none."""
+    times = [call.time for call in calls if call.time is not None]
+    gaps = [later - earlier for earlier, later in pairwise(times)]
+
+    def reuse(lifetime: int) -> float:
+        return sum(gap <= lifetime for gap in gaps) / len(gaps) if gaps else 1.0
+
+    if cache.family != "claude":  # there the request has a lifetime, and its markers none
+        asked = calls[0].options.cache_lifetime or cache.lifetime
+        return cache.lifetime if reuse(asked) >= REUSE_THAT_PAYS else None
+    long = longest_lifetime(calls[0], cache)
+    long_pays = reuse(long) > LONG_REUSE_THAT_PAYS
+    if reuse(cache.lifetime) >= REUSE_THAT_PAYS and not (long_pays and calls[0].lifetime == long):
+        return cache.lifetime
+    return long if long_pays else None

@@ -1,0 +1,149 @@
+"""Where cache markers go."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from ctxaudit.assembly.donors import Donors
+from ctxaudit.assembly.template import Shape, Template
+from ctxaudit.changes.cache.lifetimes import REUSE_THAT_PAYS, lifetime_that_pays
+from ctxaudit.changes.editor import Editor
+from ctxaudit.replay.caches import MARKED_FAMILIES
+from ctxaudit.replay.caches.marked import LOOK_BACK
+from ctxaudit.trace import EMPTY, Block, Call, Chain, Gap, Kind, grouped
+
+
+def takes_markers(call: Call, editor: Editor) -> bool:
+    cache = editor.catalog.of(call).cache
+    shown = Gap.PROMPT not in call.gaps and not call.rejected
+    return shown and cache is not None and cache.family in MARKED_FAMILIES
+
+
+def place_markers(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """Put cache markers at the end of the fixed text and of the history, and nowhere else."""
+    placed: dict[int, Call] = {}
+    takers = [call for call in calls if takes_markers(call, editor)]
+    for group in grouped(takers, lambda call: (call.model, call.host)).values():
+        placed |= zip(map(id, group), _Placer(group, editor).place(), strict=True)
+    return [placed.get(id(call), call) for call in calls]
+
+
+def ensure_markers(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """A steady prefix saves nothing on Claude until it is marked."""
+    return list(calls) if any(call.is_marked for call in calls) else place_markers(calls, editor)
+
+
+def split_block(call: Call, block: Block, texts: Iterable[str], editor: Editor) -> list[Block]:
+    """The block's place taken by one block for each text that is not blank."""
+    part = block.part._replace(marker=None)
+    return [
+        editor.block(call, part._replace(text=text, opens=part.opens and index == 0))
+        for index, text in enumerate(filter(str.strip, texts))
+    ]
+
+
+@dataclass(slots=True)
+class _Plan:
+    """A call without markers, and the depths at which other calls share its sections."""
+
+    call: Call
+    system: Chain
+    messages: Chain
+    in_system: set[int]
+    in_messages: set[int] = field(default_factory=set)
+
+
+class _Placer:
+    """For calls to one model."""
+
+    def __init__(self, calls: Sequence[Call], editor: Editor) -> None:
+        self._model = editor.catalog.of(calls[0])
+        assert self._model.cache
+        self._editor, self._cache, self._calls = editor, self._model.cache, calls
+        self._is_claude = self._cache.family == "claude"
+        self._lifetime = lifetime_that_pays(calls, self._cache)
+        self._is_chained = any(call.continues for call in calls)
+        self._splits: dict[Block, list[Block]] = {}
+        self._plain = editor.rewriter(self._unmarked, keep_markers=False)
+
+    def place(self) -> list[Call]:
+        template = Template(self._calls)
+        for call in self._calls:
+            self._split_after_lead(call, template.system(call))
+            self._split_after_lead(call, template.turn(call))
+        plain = self._plain
+        plans = [
+            _Plan(call, plain(call.system), plain(call.messages), {len(template.system(call).lead)})
+            for call in self._calls
+        ]
+        self._find_reuse(plans)
+        return list(map(self._marked, plans))
+
+    def _unmarked(self, link: Chain) -> list[Block]:
+        return self._splits.get(link.block) or [self._editor.marked(link.block, None)]
+
+    def _split_after_lead(self, call: Call, shape: Shape) -> None:
+        """A marker ends a block, so fixed text must end one."""
+        for run in shape.lead[-1:]:
+            block, end = run.link.block, run.span.end
+            if end < block.length and block not in self._splits:
+                halves = block.text[:end], block.text[end:]
+                self._splits[block] = split_block(call, block, halves, self._editor)
+
+    def _find_reuse(self, plans: Sequence[_Plan]) -> None:
+        donors, appended = Donors(), 0
+        by_number = {plan.call.number: plan for plan in plans}
+        for plan in plans:
+            call = plan.call
+            previous = None if call.previous is None else by_number.get(call.previous)
+            before = donors.of(call, previous.call if previous else None, self._lifetime or 0)
+            if before is None or before.system.digest != call.system.digest:
+                continue
+            donor = by_number[before.number]
+            shared = plan.messages.shared_with(donor.messages)
+            continues = donor is previous and shared.depth > 0
+            appended += continues and shared.depth == donor.messages.depth
+            for each in plan, donor:
+                if donor is previous or shared.tokens * 10 >= self._cache.minimum:
+                    each.in_messages.add(shared.depth)
+                if not continues:
+                    each.in_system.add(each.system.depth)
+        if appended >= REUSE_THAT_PAYS * len(plans):  # a conversation's last call looks the same
+            for plan in plans:
+                plan.in_messages.add(plan.messages.depth)
+
+    def _marked(self, plan: _Plan) -> Call:
+        call = plan.call
+        if Gap.MARKERS in call.gaps and call.counted.unseen_head:
+            return call._replace(options=call.options._replace(auto_marker=self._lifetime))
+        tools, start = self._plain(call.tools), call.counted.head
+        if self._is_claude and 0 in plan.in_system:
+            tools = self._mark(call, tools, [tools.depth], start)
+        system = self._mark(call, plan.system, sorted(plan.in_system), start + tools.tokens)
+        # The deepest finds the one before it by itself, unless that is out of its sight.
+        shallowest, deepest = min(plan.in_messages, default=0), max(plan.in_messages, default=0)
+        is_near = self._is_claude and deepest - shallowest < LOOK_BACK
+        depths = [deepest] if is_near else [shallowest, deepest]
+        messages = self._mark(call, plan.messages, depths, start + tools.tokens + system.tokens)
+        options = call.options._replace(auto_marker=None, explicit_cache=not self._is_claude)
+        if options.instructions and system.cut(1).markers():
+            options = options._replace(instructions=False)  # only a message can hold a marker
+        edited = self._editor.edit(call, tools=tools, system=system, messages=messages)
+        return edited._replace(options=options, gaps=call.gaps - {Gap.MARKERS})
+
+    def _mark(self, call: Call, chain: Chain, depths: Sequence[int], start: int) -> Chain:
+        for depth in depths if self._lifetime else ():
+            link = next((k for k in chain.cut(depth).back() if self._is_markable(call, k)), EMPTY)
+            if link and (start + link.tokens) * call.counted.scale >= self._cache.minimum:
+                rest = [later.block for later in chain.since(link.depth)]
+                chain = self._editor.chain(rest, self._editor.mark_end(link, self._lifetime))
+        return chain
+
+    def _is_markable(self, call: Call, link: Chain) -> bool:
+        block = link.block
+        is_blank = block.kind is Kind.TEXT and not block.length
+        if is_blank or block.deferred or block.kind is Kind.THINKING:
+            return False
+        if call.options.instructions and block.role == "system" and link.depth == 1:
+            # As a message they would be stored, and sent again, with each `previous_response_id`.
+            return self._model.caches_instructions and not self._is_chained
+        return self._is_claude or block.role != "assistant"

@@ -1,0 +1,115 @@
+"""Keeps the start of a request the same from one call to the next."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from statistics import mode
+
+from ctxaudit.assembly.sentences import nearly_equal
+from ctxaudit.assembly.sessions import answered
+from ctxaudit.changes.cache.hoist import hoist_fixed_text
+from ctxaudit.changes.cache.markers import ensure_markers, place_markers
+from ctxaudit.changes.editor import Editor
+from ctxaudit.replay.caches.prefix import KEYED_OPTIONS
+from ctxaudit.trace import Block, Call, Chain, by_session
+
+# History grows to this multiple of what the application sends, for at least this many calls.
+GROWTH = 1.5
+CALLS_BETWEEN_CUTS = 5
+FULL_WINDOW = 0.85
+
+
+def stabilize_tools(
+    calls: Sequence[Call], editor: Editor, unify: bool = False, hoist: bool = False
+) -> list[Call]:
+    """Sort the tools by name and serialise them one way.
+
+    With `unify`, send a conversation all the tools that any of its calls has, in one wording.
+    With `hoist`, also move what changes in the system prompt behind its fixed text.
+    """
+    spellings: dict[int, Block] = {}
+    wordings: dict[str, Block] = {}
+
+    def usual(tool: Block) -> Block:
+        if tool.meaning not in spellings:
+            plain = editor.marked(tool, None)
+            first = wordings.setdefault(tool.name, plain)
+            is_same = unify and nearly_equal(first.text, tool.text)
+            spellings[tool.meaning] = first if is_same else plain
+        return spellings[tool.meaning]
+
+    @cache
+    def steady(*versions: Chain) -> Chain:
+        by_name = {(t.name, t.ref): usual(t) for version in reversed(versions) for t in version}
+        tools = [by_name[name] for name in sorted(by_name)]
+        marker = next((link.block.marker for link in versions[0].markers()[-1:]), None)
+        loaded = editor.mark_end(editor.chain(t for t in tools if not t.deferred), marker)
+        return editor.chain((t for t in tools if t.deferred), loaded)
+
+    lists = {
+        session: steady(*dict.fromkeys(call.tools for call in members))
+        for session, members in (by_session(calls) if unify else {}).items()
+    }
+    calls = [editor.edit(c, tools=lists[c.session] if unify else steady(c.tools)) for c in calls]
+    return ensure_markers(hoist_fixed_text(calls, editor) if hoist else calls, editor)
+
+
+def append_only(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """Resend history exactly as it was sent, and make the same cuts in occasional batches."""
+    done: dict[int, tuple[Call, int]] = {}  # each call, and the calls since its history was cut
+    unmarked = editor.rewriter(lambda link: [editor.marked(link.block, None)], keep_markers=False)
+    result = []
+    for call in calls:
+        before, since_cut = done.get(-1 if call.previous is None else call.previous, (None, 0))
+        exchange = _latest_exchange(call.messages)
+        kept, age = call, 0
+        if before and exchange:
+            history = unmarked(before.messages)
+            is_extended = call.messages.shared_with(history).depth == history.depth
+            whole = (
+                call if is_extended else editor.edit(call, messages=editor.chain(exchange, history))
+            )
+            window = call.window or editor.catalog.of(call).window
+            fits = not window or whole.input_tokens <= FULL_WINDOW * window
+            is_small = whole.messages.tokens <= GROWTH * call.messages.tokens
+            if is_extended or (fits and (is_small or since_cut < CALLS_BETWEEN_CUTS)):
+                kept, age = whole, since_cut + 1
+        done[call.number] = kept, age
+        result.append(kept)
+    changed = any(new is not old for new, old in zip(result, calls, strict=True))
+    return place_markers(result, editor) if changed else result
+
+
+def _latest_exchange(messages: Chain) -> list[Block]:
+    """The last reply and all that follows it; nothing where there is no reply."""
+    asked = answered(messages)
+    return [link.block for link in messages.since(asked.depth)] if asked else []
+
+
+def pin_settings(calls: Sequence[Call], editor: Editor, key: bool = False) -> list[Call]:
+    """Keep a conversation to its most usual settings or, with `key`, a prompt to one cache key."""
+
+    def pinned(members: Sequence[Call]) -> Iterator[Call]:
+        terms = editor.catalog.of(members[0]).cache
+        keyed = KEYED_OPTIONS.get(terms.family if terms else "", {})
+        # The tier sets the price, which is the user's choice and no fault of the cache.
+        names = [name for name in keyed if name != "tier" and (name == "cache_key") == key]
+        usual = mode(tuple(getattr(call.options, name) for name in names) for call in members)
+        for call in members:
+            options = call.options._replace(**dict(zip(names, usual, strict=True)))
+            yield editor.edit(call, options=options)
+
+    groups = [calls] if key else list(by_session(calls).values())
+    changed = {
+        id(old): new for group in groups for old, new in zip(group, pinned(group), strict=True)
+    }
+    return [changed[id(call)] for call in calls]
+
+
+def move_instructions(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """Send `instructions` as a first developer message, which is cached."""
+    return [
+        call._replace(options=call.options._replace(instructions=False))
+        if call.options.instructions and not editor.catalog.of(call).caches_instructions
+        else call
+        for call in calls
+    ]

@@ -1,0 +1,1 @@
+"""What the prompt cache served, what it missed, and why."""

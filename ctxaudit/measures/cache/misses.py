@@ -1,0 +1,134 @@
+"""Puts each token that the cache could have served, and did not, down to one cause."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache as memoized
+from typing import NamedTuple
+
+from ctxaudit.assembly.donors import Donors, seconds_between
+from ctxaudit.assembly.template import Template
+from ctxaudit.catalog import Cache, Model
+from ctxaudit.measures.cache.differences import Cause, Difference, Pair, marks_messages
+from ctxaudit.measures.topic import Log
+from ctxaudit.replay.caches import MARKED_FAMILIES, AutomaticCache, longest_lifetime
+from ctxaudit.trace import ONE_HOUR, Call, Gap
+
+# Rounding and counting error explain a shortfall of this size.
+NOISE_TOKENS = 200
+NOISE_SHARE = 0.03
+# Where this share of calls has a cache key of its own, keys are made for each request.
+ONE_OFF_KEYS = 0.8
+# For this many seconds, what a prompt's first call sent may not be cached yet.
+WRITE_DELAY = 2
+# What an unknown model's prompts are judged by. It is never priced, nor shown as reads.
+ASSUMED = Cache("vllm", minimum=1024, lifetime=ONE_HOUR)
+
+
+class Miss(NamedTuple):
+    cause: Cause
+    tokens: int
+    before: Call  # the call that sent those tokens earlier
+    difference: Difference
+
+
+class Reuse(NamedTuple):
+    """What one call could have read, and where the rest went."""
+
+    readable: int
+    read: int
+    misses: tuple[Miss, ...]
+
+
+def cache_of(model: Model) -> Cache | None:
+    return model.cache if model.known else model.cache or ASSUMED
+
+
+def reuse_of(call: Call, log: Log) -> Reuse | None:
+    """None where there was nothing that the call is known to have been able to read."""
+    has_cache = log.catalog.of(call).cache
+    return log.derived(Reuses).of(call.prompt).get(call.number) if has_cache else None
+
+
+class Reuses:
+    """By prompt and then by call, worked out when first asked for."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._prompts: dict[str, tuple[Template, dict[int, Reuse]]] = {}
+        self._assumed = memoized(lambda model: AutomaticCache(replace(model, cache=ASSUMED)))
+
+    def template(self, prompt: str) -> Template:
+        return self._of(prompt)[0]
+
+    def of(self, prompt: str) -> dict[int, Reuse]:
+        return self._of(prompt)[1]
+
+    def _of(self, prompt: str) -> tuple[Template, dict[int, Reuse]]:
+        if prompt not in self._prompts:
+            calls = [call for call in self._log.prompts[prompt] if self._is_cacheable(call)]
+            template = Template(calls)
+            self._prompts[prompt] = template, dict(self._reuses(calls, template))
+        return self._prompts[prompt]
+
+    def _is_cacheable(self, call: Call) -> bool:
+        cache = cache_of(self._log.catalog.of(call))
+        return cache is not None and call.input_tokens >= cache.minimum and not call.rejected
+
+    def _reuses(self, calls: Sequence[Call], template: Template) -> Iterator[tuple[int, Reuse]]:
+        log, donors = self._log, Donors()
+        keys = {call.options.cache_key for call in calls}
+        one_off_keys = len(keys) >= max(3, ONE_OFF_KEYS * len(calls))
+        for call in calls:
+            model, previous = log.catalog.of(call), log.previous(call)
+            cache = model.cache or ASSUMED
+            read = log.replay.billed[call.number].read
+            read = read if model.cache else max(read, self._assumed(model).serve(call).read)
+            previous = previous if previous and self._is_cacheable(previous) else None
+            if before := donors.of(call, previous, cache.lifetime):
+                pair = Pair(call, before, model, template)
+                same_model = log.catalog.of(before).name == model.name
+                difference = pair.difference(same_model=same_model, one_off_keys=one_off_keys)
+                if reuse := self._reuse(pair, difference, cache, read):
+                    yield call.number, reuse
+
+    def _reuse(self, pair: Pair, difference: Difference, cache: Cache, read: int) -> Reuse | None:
+        call, before, cause = pair.call, pair.before, difference.cause
+        readable = min(difference.readable, before.input_tokens, call.input_tokens) - cache.holdback
+        if readable < cache.minimum:
+            return None
+        noise = max(NOISE_TOKENS, cache.step, NOISE_SHARE * readable)
+        if readable - read <= noise:
+            return Reuse(readable, min(read, readable), ())
+        is_gone = seconds_between(before, call) > longest_lifetime(call, cache)
+        if is_gone and cause is not Cause.PREFIX:
+            cause = None  # the cache was gone, whatever else changed
+        lost: dict[Cause, int] = {}
+        intact = readable if cause is None else min(difference.intact, readable)
+        is_off = cache.family == "claude" and not (before.is_marked or Gap.MARKERS in before.gaps)
+        if (cause is None or is_off) and intact >= max(cache.minimum, read):
+            # Had nothing changed, this much would have been missed all the same.
+            lost[Cause.COLD if is_gone else self._why_unread(pair, cache, read)] = intact - read
+        if cause:
+            lost[cause] = readable - read - sum(lost.values())
+        misses = (Miss(why, tokens, before, difference) for why, tokens in lost.items())
+        return Reuse(readable, read, tuple(miss for miss in misses if miss.tokens > noise))
+
+    def _why_unread(self, pair: Pair, cache: Cache, read: int) -> Cause:
+        """For a prefix that is the same in both calls."""
+        call, before = pair.call, pair.before
+        gap = seconds_between(before, call)
+        shows_markers = cache.family in MARKED_FAMILIES and Gap.MARKERS not in call.gaps
+        if shows_markers and pair.needs_markers and not (call.is_marked and before.is_marked):
+            return Cause.NO_MARKER
+        if gap > (before.lifetime or cache.lifetime):
+            return Cause.EXPIRED
+        first = self._log.prompts[call.prompt][0]
+        is_together = gap == 0 or seconds_between(first, call) <= WRITE_DELAY
+        if call.time is not None and is_together and not pair.continues:
+            return Cause.COLD  # sent before the other was cached
+        simulated = self._log.replay.simulated[call.number].read
+        if not shows_markers or simulated > read + NOISE_TOKENS:
+            return Cause.UNEXPLAINED
+        in_messages = read >= 0.9 * pair.size(call.tools.tokens + call.system.tokens)
+        is_unmarked = in_messages and not (marks_messages(call) and marks_messages(before))
+        return Cause.NO_MARKER if is_unmarked or not call.is_marked else Cause.MISPLACED_MARKER
