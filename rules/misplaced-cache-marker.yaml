@@ -3,11 +3,14 @@ id: misplaced-cache-marker
 category: cache
 for: prompt
 summary: Cache markers are there, but where they cannot be read again.
-params: {min_saving: 0.05, min_short_tokens: 256}
+params: {min_saving: 0.05, min_short_tokens: 200, min_short_share: 0.1}
 let:
   missed: cache.badly_marked
   short: cache.short_markers
-  idle: short.calls >= 2 and short.share >= 0.6 and short.worst.tokens >= min_short_tokens
+  # A prompt far short of the minimum has little to gain from a cache.
+  idle: >-
+    short.calls >= 2 and short.share >= 0.6 and short.worst.tokens >= min_short_tokens
+    and short.worst.tokens >= min_short_share * cache.minimum
   found: cache.excess_markers or (short if idle else missed)
   fault: found.worst.fault
 when:

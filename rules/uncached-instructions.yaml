@@ -17,6 +17,8 @@ why: >-
   reaches them.
 example: |
   {"model": "gpt-6.2-sol", "instructions": "... 3,000 tokens ...", "input": "..."}
-fix: 'Send them as the first item of input: {"role": "developer", "content": ...}.'
+fix: >-
+  Send them as the first item of input: {"role": "developer", "content": ...}. With
+  previous_response_id, send them in the first call only.
 remedy: {change: move-instructions}
 silences: [unread-cache-writes, low-cache-hit-rate]

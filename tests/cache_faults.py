@@ -73,6 +73,51 @@ def clock_last(writer, count=8, size=1400):
     return questions(writer, lambda n: [text(fixed, True), text(f"Time: {moment(n)}")], count)
 
 
+def clock_in_one_line_of_json(writer):
+    rules = {f"rule_{n}": writer.sentence()[:-1] for n in range(200)}
+    return openai_questions(writer, lambda n: json.dumps({"now": moment(n), "rules": rules}))
+
+
+def clock_in_unpunctuated_text(writer):
+    fixed = writer.prose(2000).replace(".", "")
+    return questions(writer, lambda n: [text(f"time {moment(n)} {fixed}", True)])
+
+
+def clock_for_an_unknown_model(writer):
+    fixed = writer.prose(2000)
+    return openai_questions(writer, lambda n: f"Time: {moment(n)}\n{fixed}", model="acme-7")
+
+
+def clock_in_marked_instructions(writer):
+    records = instructions(writer, GPT_MARKERS, 6)
+    for record in records:
+        request = record["request"]
+        request["instructions"] = f"Time: {record['timestamp']}\n{request['instructions']}"
+    return records
+
+
+def clock_ends_an_agents_system_prompt(writer):
+    records = small_agent(writer, 8)
+    for record in records:
+        record["request"]["system"][0]["text"] += f"\nTime: {record['timestamp']}"
+    return records
+
+
+def sections_shuffled(writer):
+    sections = [writer.prose(400) for _ in range(6)]
+    return openai_questions(writer, lambda _: "\n".join(writer.sample(sections, 6)))
+
+
+def name_in_two_calls(writer):
+    fixed = writer.prose(2000)
+    return questions(writer, lambda n: [text(f"User: {('Ada', 'Bo')[n]}\n{fixed}", True)], 2)
+
+
+def growing_notes_first(writer):
+    fixed, notes = writer.prose(2000), [f"Note {n}: {writer.prose(20)}" for n in range(8)]
+    return openai_questions(writer, lambda n: "\n".join([*notes[: n + 1], fixed]))
+
+
 def clock_in_an_agents_system_prompt(writer):
     records = small_agent(writer, 8)
     for n, record in enumerate(records):
@@ -139,6 +184,41 @@ def shuffled_schema_keys(writer):
     return records
 
 
+def shuffled_tools_and_a_clock(writer):
+    records = shuffled_tools(writer)
+    for record in records:
+        record["request"]["system"].insert(0, text(f"Time: {record['timestamp']}"))
+    return records
+
+
+def clock_in_a_tool(writer):
+    records, (first, *rest) = clock_last(writer), writer.tools(3)
+    for record in records:
+        stamped = first | {"description": f"{record['timestamp']} {first['description']}"}
+        record["request"]["tools"] = [stamped, *rest]
+    return records
+
+
+def tools_picked_each_step(writer):
+    tools = writer.tools(20, tokens=250)
+    records = agent(writer, 10, "You are a coding agent.", tools)
+    for record in records:
+        record["request"]["tools"] = writer.sample(tools, 5)
+    return records
+
+
+def gemini_tools_picked_each_turn(writer):
+    url = "https://generativelanguage.googleapis.com/v1beta/models/gemini-2.5-flash:generateContent"
+    tools = [{"name": t["name"], "description": t["description"]} for t in writer.tools(6)]
+    contents, records = [], []
+    for n in range(6):
+        contents.append({"role": "user", "parts": [{"text": writer.prose(30 if n else 2500)}]})
+        picked = [{"function_declarations": writer.sample(tools, 4)}]
+        records.append({"url": url, "request": {"tools": picked, "contents": list(contents)}})
+        contents.append({"role": "model", "parts": [{"text": writer.prose(200)}]})
+    return records
+
+
 def tools_added_midway(writer):
     records, extra = small_agent(writer), writer.tools(9, tokens=30)
     for n, record in enumerate(records):
@@ -199,6 +279,19 @@ def memory_shown_once(writer):
 def no_marker(writer, count=8, size=1400):
     fixed = writer.prose(size)
     return questions(writer, lambda _: [text(fixed)], count)
+
+
+def documents_interleaved_unmarked(writer):
+    system, documents = writer.prose(100), [writer.prose(1500) for _ in range(3)]
+    asked = ([text(documents[n % 3]), text(writer.prose(20))] for n in range(12))
+    return [
+        claude(20 * n, system=system, messages=[message("user", content)])
+        for n, content in enumerate(asked)
+    ]
+
+
+def two_calls_unmarked(writer):
+    return no_marker(writer, count=2)
 
 
 def history_unmarked(writer):
@@ -307,6 +400,21 @@ def instructions(writer, model="gpt-6.2-sol", count=4):
         {"timestamp": moment(20 * n), "request": request | {"input": writer.prose(20)}}
         for n in range(count)
     ]
+
+
+def chained(writer, model="gpt-6.2-sol", developer=False):
+    """A conversation that the server stores."""
+    fixed, records = writer.prose(1400), []
+    for n in range(4):
+        request = {"model": model, "max_output_tokens": 900}
+        request["input"] = [message("user", writer.prose(20))]
+        request |= {"previous_response_id": f"r{n - 1}"} if n else {}
+        request |= {} if developer else {"instructions": fixed}
+        request["input"][:0] = [message("developer", fixed)] if developer and not n else []
+        output = [{"type": "message", **message("assistant", writer.prose(50))}]
+        response = {"object": "response", "id": f"r{n}", "output": output}
+        records.append({"timestamp": moment(20 * n), "request": request, "response": response})
+    return records
 
 
 def ledger(read):

@@ -12,6 +12,8 @@ from ctxaudit.assembly.sessions import answered
 from ctxaudit.assembly.volatile import volatile
 from ctxaudit.trace import Block, Call, Chain, Kind, Span
 
+# A mere majority would take in popular passages, and the older notes of a growing memory.
+FIXED_SHARE = 0.85
 # Less fixed text than this, between or after fillings, is their labels and stays with them.
 LABEL_LENGTH = 80
 TAIL_TOKENS = 64
@@ -75,7 +77,7 @@ def turn_links(messages: Chain) -> list[Chain]:
 
 
 class Template:
-    """Text is fixed when most of the distinct versions have it.
+    """Text is fixed when nearly all of the distinct versions have it.
 
     One call shows no versions, so there a clock or a request id is taken to be filled in.
     """
@@ -136,7 +138,8 @@ class _Versions:
         seen: Counter[int] = Counter()
         for links in versions:
             seen.update({hash(piece.strip()) for link in links for piece in _pieces(link.block)})
-        self._fixed = {piece for piece, count in seen.items() if 2 * count > len(versions)}
+        enough = FIXED_SHARE * len(versions)
+        self._fixed = {piece for piece, count in seen.items() if count >= enough}
         self._alone = alone
         sample = versions[: 1 + len(versions) // 2][:3]
         self.has_fixed_text = any(self.shape(links).body for links in sample)

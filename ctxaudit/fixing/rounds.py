@@ -88,7 +88,8 @@ def _dumped(value: Json, indent: int | None = None) -> str:
 def _place(call: Call) -> tuple[object, ...]:
     """Enough to tell apart the calls on one line."""
     last = call.messages.block.digest if call.messages else 0
-    return call.file, call.line, call.tools.digest, call.system.digest, last
+    system = call.continues or call.system.digest  # a stored one is not in the entry
+    return call.file, call.line, call.tools.digest, system, last
 
 
 def _pairs(

@@ -85,6 +85,18 @@ def test_stored_history_is_followed():
     assert second.input_tokens > 2.5 * first.input_tokens
 
 
+def test_a_stored_developer_message_is_billed_on_every_call():
+    calls = trace_of(faults.chained(Writer(1), developer=True)).calls
+    assert len({call.prompt for call in calls}) == 1
+    assert all(call.input_tokens > 1400 for call in calls)
+
+
+def test_a_retry_joins_the_session_of_the_call_that_failed():
+    first, *rest = chat(Writer(1), 3, "Be brief.")
+    failed = first | {"timestamp": moment(-2), "response": {"error": {"message": "Overloaded"}}}
+    assert sessions([failed, first, *rest]) == 1
+
+
 def test_fillings_do_not_split_a_prompt_and_templates_do_not_merge():
     writer = Writer(1)
     support, billing = writer.prose(600), writer.prose(600)

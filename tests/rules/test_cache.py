@@ -1,7 +1,10 @@
+import json
+import re
+
 import pytest
 
 from tests import cache_faults as faults
-from tests.traffic import Writer, chat, claude, message, moment, text
+from tests.traffic import Writer, chat, claude, marked_last, message, moment, text
 
 # The mechanism, the one rule that names it, words of its message, and where it points.
 FAULTS = [
@@ -11,6 +14,15 @@ FAULTS = [
     (faults.recalled_memory_first, "dynamic-prefix", "Memory", "system[0]"),
     (faults.name_first_in_a_user_message, "dynamic-prefix", "in the message", "messages[0]"),
     (faults.billing_header_through_a_gateway, "dynamic-prefix", "An id", "system[0]"),
+    (faults.clock_in_one_line_of_json, "dynamic-prefix", "A clock", "messages[0]"),
+    (faults.clock_in_unpunctuated_text, "dynamic-prefix", "A clock", "system[0]"),
+    (faults.clock_for_an_unknown_model, "dynamic-prefix", "A clock", "messages[0]"),
+    (faults.clock_ends_an_agents_system_prompt, "dynamic-prefix", "A clock", "system[0]"),
+    (faults.sections_shuffled, "dynamic-prefix", "The order", "messages[0]"),
+    (faults.name_in_two_calls, "dynamic-prefix", "Text", "system[0]"),
+    (faults.shuffled_tools_and_a_clock, "unstable-tools", "another order", "tools["),
+    (faults.clock_in_a_tool, "unstable-tools", "definition", "tools[0]"),
+    (faults.tools_picked_each_step, "unstable-tools", "added or removed", "tools["),
     (faults.shuffled_tools, "unstable-tools", "tools arrive in another order", "tools["),
     (faults.shuffled_schema_keys, "unstable-tools", "JSON keys", "tools["),
     (faults.tools_added_midway, "unstable-tools", "added or removed", "tools["),
@@ -21,6 +33,8 @@ FAULTS = [
     (faults.thinking_stripped, "rewritten-history", "thinking", "messages["),
     (faults.memory_shown_once, "rewritten-history", "last message", "messages["),
     (faults.no_marker, "missing-cache-marker", "no cache marker", "system[0]"),
+    (faults.two_calls_unmarked, "missing-cache-marker", "no cache marker", "system[0]"),
+    (faults.documents_interleaved_unmarked, "missing-cache-marker", "no cache", "messages[0]"),
     (faults.history_unmarked, "missing-cache-marker", "of the conversation", "messages["),
     (faults.explicit_mode_without_markers, "missing-cache-marker", "no cache", "messages[0]"),
     (faults.shared_text_and_question_in_one_message, "missing-cache-marker", "no", "messages[0]"),
@@ -79,7 +93,51 @@ def lone(writer, opening):
     return [claude(0, system=system, messages=[message("user", "Hello")])["request"]]
 
 
+def router(writer):
+    fixed = writer.prose(2000)
+    records = faults.openai_questions(writer, lambda _: fixed)
+    for record in records[::2]:
+        record["request"]["model"] = "gpt-4o-mini"
+    return [record | {"session_id": "user-1"} for record in records]
+
+
+def popular_passages(writer):
+    fixed, pool = writer.prose(2000), [writer.prose(400) for _ in range(6)]
+    return faults.openai_questions(
+        writer, lambda _: "\n".join([fixed, *writer.sample(pool, 4)]), count=30
+    )
+
+
+def old_thinking_left_out(writer):
+    """By a client of a model that drops it anyway."""
+    system, history, records = [text(writer.prose(1500), True)], [], []
+    for n in range(6):
+        use = {"type": "tool_use", "id": f"toolu_{n}", "name": "search", "input": {}}
+        thought = {"type": "thinking", "thinking": writer.prose(100), "signature": "s"}
+        result = {"type": "tool_result", "tool_use_id": use["id"], "content": writer.prose(600)}
+        history.append(message("user", writer.prose(30)))
+        records.append(claude(20 * n, system=system, messages=marked_last(history)))
+        step = [message("assistant", [thought, use]), message("user", [result])]
+        records.append(claude(20 * n + 9, system=system, messages=marked_last(history + step)))
+        history += [message("assistant", [use]), step[1], message("assistant", "Done.")]
+    return records
+
+
+def pasted_log(writer):
+    [request] = lone(writer, "")
+    question = f"Why did this fail?\nrequest_id={writer.id()}\n{writer.prose(1500)}"
+    return [request | {"messages": [message("user", question)]}]
+
+
 HEALTHY = {
+    "models taking turns": router,
+    "popular passages": popular_passages,
+    "old thinking left out": old_thinking_left_out,
+    "lone pasted log": pasted_log,
+    "lone cut-off": lambda writer: lone(writer, "The cut-off time is 14:00."),
+    "lone condition": lambda writer: lone(writer, "If the current time is after 17:00, close."),
+    "lone example": lambda writer: lone(writer, 'Example: {"request_id": "req_12345678"}'),
+    "stored developer message": lambda writer: faults.chained(writer, developer=True),
     "agent": faults.small_agent,
     "claude chat": faults.claude_chat,
     "openai chat": lambda writer: chat(writer, 8, writer.prose(1500)),
@@ -103,9 +161,46 @@ def test_healthy_logs_are_quiet(scan, name):
     assert (report["findings"], report["score"]) == ([], 100)
 
 
-def test_a_lone_clock_is_a_warning_of_low_confidence(scan):
-    [finding] = scan(lone(Writer(1), f"The current time is {moment(0)}."))["findings"]
+@pytest.mark.parametrize(
+    "opening", ["The current time is {}.", "<current_time>{}</current_time>", "Uhrzeit: {}", "{}"]
+)
+def test_a_lone_clock_is_a_warning_of_low_confidence(scan, opening):
+    [finding] = scan(lone(Writer(1), opening.format(moment(7))))["findings"]
     assert (finding["severity"], finding["confidence"]) == ("warning", "low")
+
+
+def test_a_lone_clock_strands_the_history_too(scan):
+    [finding] = scan(faults.clock_ends_an_agents_system_prompt(Writer(1))[-1:])["findings"]
+    assert finding["rule"] == "dynamic-prefix"
+
+
+def test_only_what_follows_a_span_is_called_stranded(scan):
+    writer = Writer(1)
+    before, behind = writer.prose(3000), writer.prose(600)
+    records = faults.questions(writer, lambda n: [text(f"{before}\n{moment(n)}\n{behind}", True)])
+    [finding] = scan(records)["findings"]
+    assert 500 < int(re.search(r"the (\d+) cacheable", finding["message"])[1]) < 800
+
+
+def test_a_marker_for_sparse_calls_comes_with_the_longer_lifetime(scan):
+    writer = Writer(1)
+    fixed = writer.prose(2000)
+    [finding] = scan(faults.questions(writer, lambda _: [text(fixed)], gap=600))["findings"]
+    assert "1h" in finding["fix"]
+
+
+def test_chat_completions_is_not_told_of_a_lifetime_that_it_lacks(scan):
+    writer = Writer(1)
+    fixed = writer.prose(2000)
+    records = faults.openai_questions(writer, lambda _: fixed, model=faults.GPT_MARKERS)
+    records = [record | {"timestamp": moment(3000 * n)} for n, record in enumerate(records)]
+    assert [finding["rule"] for finding in scan(records)["findings"]] == ["unread-cache-writes"]
+
+
+def test_a_lifetime_is_not_judged_while_a_clock_breaks_the_cache(scan):
+    records = json.dumps(faults.clock_first(Writer(1)))
+    records = json.loads(records.replace('"ephemeral"', '"ephemeral", "ttl": "1h"'))
+    assert [finding["rule"] for finding in scan(records)["findings"]] == ["dynamic-prefix"]
 
 
 def test_a_symptom_speaks_when_its_cause_is_not_selected(scan):

@@ -139,6 +139,7 @@ class _Responses(_Chat):
         system, instructions = list(items.system), None
         if call.options.instructions and system and isinstance(system[0], str):
             instructions = system.pop(0)
+        system = [] if call.continues else system  # the first call of the chain stored them
         if instructions or body.get("instructions"):
             body = with_field(body, "instructions", instructions)
         if not system and len(items.messages) == 1 and isinstance(items.messages[0], str):

@@ -38,7 +38,7 @@ def set_lifetime(calls: Sequence[Call], editor: Editor, long: bool) -> list[Call
 
 
 def lifetime_that_pays(calls: Sequence[Call], cache: Cache) -> int | None:
-    """For a marker: the one in use, or the shortest that enough calls fall inside, or none."""
+    """For a marker: the shortest that enough calls fall inside, if any."""
     times = [call.time for call in calls if call.time is not None]
     gaps = [later - earlier for earlier, later in pairwise(times)]
 
@@ -48,8 +48,7 @@ def lifetime_that_pays(calls: Sequence[Call], cache: Cache) -> int | None:
     if cache.family != "claude":  # there the request has a lifetime, and its markers none
         asked = calls[0].options.cache_lifetime or cache.lifetime
         return cache.lifetime if reuse(asked) >= REUSE_THAT_PAYS else None
-    long = longest_lifetime(calls[0], cache)
-    long_pays = reuse(long) > LONG_REUSE_THAT_PAYS
-    if reuse(cache.lifetime) >= REUSE_THAT_PAYS and not (long_pays and calls[0].lifetime == long):
+    if reuse(cache.lifetime) >= REUSE_THAT_PAYS:
         return cache.lifetime
-    return long if long_pays else None
+    long = longest_lifetime(calls[0], cache)
+    return long if reuse(long) > LONG_REUSE_THAT_PAYS else None

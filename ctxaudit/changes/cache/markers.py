@@ -116,26 +116,36 @@ class _Placer:
         if Gap.MARKERS in call.gaps and call.counted.unseen_head:
             return call._replace(options=call.options._replace(auto_marker=self._lifetime))
         tools, start = self._plain(call.tools), call.counted.head
+        # Markers that ask for the longer lifetime go on asking for it.
+        late = self._kept_lifetime(call.messages, asked=call.options.auto_marker)
+        early = self._kept_lifetime(call.tools, call.system, asked=late)
         if self._is_claude and 0 in plan.in_system:
-            tools = self._mark(call, tools, [tools.depth], start)
-        system = self._mark(call, plan.system, sorted(plan.in_system), start + tools.tokens)
+            tools = self._mark(call, tools, [tools.depth], start, early)
+        start += tools.tokens
+        system = self._mark(call, plan.system, sorted(plan.in_system), start, early)
         # The deepest finds the one before it by itself, unless that is out of its sight.
         shallowest, deepest = min(plan.in_messages, default=0), max(plan.in_messages, default=0)
         is_near = self._is_claude and deepest - shallowest < LOOK_BACK
         depths = [deepest] if is_near else [shallowest, deepest]
-        messages = self._mark(call, plan.messages, depths, start + tools.tokens + system.tokens)
+        messages = self._mark(call, plan.messages, depths, start + system.tokens, late)
         options = call.options._replace(auto_marker=None, explicit_cache=not self._is_claude)
         if options.instructions and system.cut(1).markers():
             options = options._replace(instructions=False)  # only a message can hold a marker
         edited = self._editor.edit(call, tools=tools, system=system, messages=messages)
         return edited._replace(options=options, gaps=call.gaps - {Gap.MARKERS})
 
-    def _mark(self, call: Call, chain: Chain, depths: Sequence[int], start: int) -> Chain:
-        for depth in depths if self._lifetime else ():
+    def _kept_lifetime(self, *chains: Chain, asked: int | None) -> int | None:
+        given = (link.block.marker or 0 for chain in chains for link in chain.markers())
+        return self._lifetime and max(self._lifetime, asked or 0, *given)
+
+    def _mark(
+        self, call: Call, chain: Chain, depths: Sequence[int], start: int, lifetime: int | None
+    ) -> Chain:
+        for depth in depths if lifetime else ():
             link = next((k for k in chain.cut(depth).back() if self._is_markable(call, k)), EMPTY)
             if link and (start + link.tokens) * call.counted.scale >= self._cache.minimum:
                 rest = [later.block for later in chain.since(link.depth)]
-                chain = self._editor.chain(rest, self._editor.mark_end(link, self._lifetime))
+                chain = self._editor.chain(rest, self._editor.mark_end(link, lifetime))
         return chain
 
     def _is_markable(self, call: Call, link: Chain) -> bool:

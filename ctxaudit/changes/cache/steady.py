@@ -107,9 +107,18 @@ def pin_settings(calls: Sequence[Call], editor: Editor, key: bool = False) -> li
 
 def move_instructions(calls: Sequence[Call], editor: Editor) -> list[Call]:
     """Send `instructions` as a first developer message, which is cached."""
+    # A chain of responses stores the message once, so its calls must all have had the same.
+    varying = {
+        session
+        for session, members in by_session(calls).items()
+        if any(call.continues for call in members)
+        and (members[0].continues or len({call.system.digest for call in members}) > 1)
+    }
     return [
         call._replace(options=call.options._replace(instructions=False))
-        if call.options.instructions and not editor.catalog.of(call).caches_instructions
+        if call.options.instructions
+        and not editor.catalog.of(call).caches_instructions
+        and call.session not in varying
         else call
         for call in calls
     ]

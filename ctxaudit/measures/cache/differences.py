@@ -154,10 +154,12 @@ class Pair(NamedTuple):
     def _messages(self) -> Difference:
         """In the messages' own tokens."""
         mine, theirs = self.call.messages, self.before.messages
-        stripped = 0 if self.model.keeps_thinking else mine.turn.tally.thinking
-        if stripped and stripped > theirs.turn.tally.thinking:
-            # The provider has just stripped the last turn's thinking, and the cache with it.
+        strips = not self.model.keeps_thinking
+        was_thinking = theirs.tally.thinking > theirs.turn.tally.thinking
+        if strips and was_thinking and mine.turns > theirs.turns:
+            # The provider drops the last turn's thinking, and the cache with it.
             return Difference()
+        stripped = mine.turn.tally.thinking if strips else 0
         shared = mine.shared_with(theirs)
         intact = shared.tokens - min(stripped, shared.tally.thinking)
         if shared.depth in (mine.depth, theirs.depth):

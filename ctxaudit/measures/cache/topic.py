@@ -170,7 +170,10 @@ class Cache(Topic):
         Fact: `asked`, whether the log shows the request asking for it.
         """
         billed = self._log.replay.billed
-        timed = (call for call in self._cached if call.time is not None)
+        timed = [call for call in self._cached if call.time is not None]
+        broken = (any(m.cause in _IN_THE_TEXT for m in reuse.misses) for _, reuse in self._reuses)
+        if 2 * sum(broken) > len(self._reuses):
+            return self._hits([])  # until that is mended, there is no telling what they need
         return self._hits(
             Hit(call, size, facts={"asked": Gap.MARKERS not in call.gaps})
             for call in timed
