@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from ctxaudit.assembly.calibration import is_fully_shown, logged_size
 from ctxaudit.catalog import AS_OF
 from ctxaudit.replay import Replay
-from ctxaudit.trace import Call, Gap
+from ctxaudit.trace import Call, Gap, Kind
 
 SHORT_REPLY = 50  # tokens: under this, our own count of a reply proves nothing
+_WRITTEN = Kind.TEXT, Kind.TOOL_CALL
 
 
 def notes(replay: Replay) -> Iterator[str]:
@@ -50,7 +51,10 @@ def _understates_output(call: Call) -> bool:
     usage, reply = call.usage, call.reply
     if usage is None or usage.output is None or reply is None:
         return False
-    return reply.tokens > max(SHORT_REPLY, 5 * usage.output)
+    # A reply also holds what server tools returned, which is not billed as output.
+    written = (block.tokens for block in reply.blocks if block.kind in _WRITTEN)
+    limit = max(SHORT_REPLY, 5 * usage.output)
+    return reply.tokens > limit and sum(written) > limit
 
 
 def unpriced_models(replay: Replay) -> dict[str, int]:

@@ -57,7 +57,6 @@ def fix(
             files.write(output, fixed.lines(output.suffix))
     written = str(output) if output else None
     if output_format == "json":
-        data = fix_data(fixed, written, verbose=verbose, excerpts=settings.excerpts)
-        emit(as_json(data))
+        emit(as_json(fix_data(fixed, written, verbose=verbose, excerpts=settings.excerpts)))
     else:
         style.show(*fix_text(fixed, written, verbose=verbose, excerpts=settings.excerpts))

@@ -4,12 +4,22 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Context, Option
+from typer import Argument, BadParameter, Context, Option
 
 if TYPE_CHECKING:
     from ctxaudit.config import Settings
 
-LARGEST = 10**12  # a bound keeps out infinity, which JSON cannot hold
+
+def amount(flag: str, metavar: str, description: str, least: float = 0) -> Any:
+    """An option for a real number. Neither JSON nor a projection can hold infinity or NaN."""
+
+    def check(value: float | None) -> float | None:
+        if value is not None and not least <= value <= 1e12:
+            raise BadParameter(f"give a number from {least} to a trillion.")
+        return value
+
+    return Option(flag, metavar=metavar, help=description, callback=check)
+
 
 Paths = Annotated[
     list[str],
@@ -40,14 +50,7 @@ Scheduler = Annotated[
     str | None, Option("--scheduler", metavar="ADDRESS", help="Read on this Dask cluster.")
 ]
 CallsPerDay = Annotated[
-    float | None,
-    Option(
-        "--calls-per-day",
-        min=0.001,
-        max=LARGEST,
-        metavar="N",
-        help="The volume to project a month from.",
-    ),
+    float | None, amount("--calls-per-day", "N", "The volume to project a month from.", 0.001)
 ]
 Rules = Annotated[
     list[Path] | None, Option("--rules", metavar="DIR", help="A folder of your own rules.")

@@ -37,9 +37,8 @@ def plan(
     from ctxaudit.reports.output import as_json, emit
     from ctxaudit.reports.planning.plan import plan_data, plan_text
 
-    scenario, catalog = plans.load_scenario(
-        path, options.settings(context, model=None, calls_per_day=None)
-    )
+    settings = options.settings(context, model=None)  # here, --model is a change
+    scenario, catalog = plans.load_scenario(path, settings)
     scenario = replace(scenario, calls_per_day=calls_per_day or scenario.calls_per_day)
     result = plans.plan(scenario, changes.chosen(context), catalog)
     if output_format == "json":

@@ -32,14 +32,7 @@ MinScore = Annotated[
     int | None, Option("--min-score", min=0, max=100, metavar="N", help="Fail under this score.")
 ]
 MaxCost = Annotated[
-    float | None,
-    Option(
-        "--max-cost-per-call",
-        min=0,
-        max=options.LARGEST,
-        metavar="USD",
-        help="Fail above this mean cost.",
-    ),
+    float | None, options.amount("--max-cost-per-call", "USD", "Fail above this mean cost.")
 ]
 Baseline = Annotated[
     Path | None,
@@ -50,13 +43,7 @@ NoBaseline = Annotated[
 ]
 MaxIncrease = Annotated[
     float | None,
-    Option(
-        "--max-cost-increase",
-        min=0,
-        max=options.LARGEST,
-        metavar="PERCENT",
-        help="Fail if a call costs this much more than in the baseline.",
-    ),
+    options.amount("--max-cost-increase", "PERCENT", "Fail this far above the baseline's cost."),
 ]
 
 

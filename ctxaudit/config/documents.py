@@ -27,6 +27,12 @@ class Document:
     def error(self, key_path: KeyPath, message: str) -> UsageError:
         return UsageError(f"{self.path}:{self.line_of(key_path)}: {message}")
 
+    def refuse_newer_than(self, known: int) -> None:
+        version = self.data.get("version") if isinstance(self.data, dict) else None
+        if isinstance(version, int) and version > known:
+            message = f"this file is of version {version}, and this ctxaudit reads version {known}."
+            raise self.error(["version"], f"{message} Upgrade ctxaudit.")
+
     def validate(self, schema: Mapping[str, Any]) -> None:
         from ctxaudit.config.violations import violations  # jsonschema is slow to import
 

@@ -83,10 +83,7 @@ def _settings(document: Document) -> Settings:
 
 
 def _check(document: Document) -> None:
-    version = document.data.get("version") if isinstance(document.data, dict) else None
-    if isinstance(version, int) and version > VERSION:
-        message = f"this file is of version {version}, and this ctxaudit reads version {VERSION}."
-        raise document.error(["version"], f"{message} Upgrade ctxaudit.")
+    document.refuse_newer_than(VERSION)
     document.validate(json.loads(SCHEMA.read_bytes()))
     for index, entry in enumerate(document.data.get("suppressions", ())):
         if entry.keys() == {"reason"}:

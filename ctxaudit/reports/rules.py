@@ -24,7 +24,9 @@ def rule_data(rule: Rule) -> dict[str, Any]:
         "summary": rule.summary.strip(),
         "why": " ".join(rule.why.split()),
         "example": rule.example.rstrip(),
-        "fix": re.sub(r" (?=[.,](\s|$)|\[,)", "", " ".join(_outline(rule.fix.tree, rule).split())),
+        "fix": re.sub(
+            r" (?=[.,](\s|\]|$)|\[,)", "", " ".join(_outline(rule.fix.tree, rule).split())
+        ),
         "params": dict(rule.params),
         "remedy": rule.change.name if rule.change else None,
         "silences": list(rule.silences),

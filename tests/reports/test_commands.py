@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -69,3 +71,11 @@ def test_a_scan_imports_only_what_it_uses(damaged, tmp_path):
     assert "ctxaudit.reports.data" in imported
     unused = {"rich.console", "ctxaudit.audit.baseline", "ctxaudit.reports.markdown"}
     assert unused.isdisjoint(imported)
+
+
+def test_nothing_says_to_install_by_name():
+    """On PyPI, the name is an unrelated package's."""
+    root = Path(__file__).parents[2]
+    files = [root / "README.md", *root.glob("docs/*.md"), *root.glob("ctxaudit/**/*.py")]
+    by_name = re.compile(r"ctxaudit\[[\w,]+\](?! ?@)|install ['\"]?ctxaudit\b(?![\[ ]\S* ?@)(?! )")
+    assert [file.name for file in files if by_name.search(file.read_text())] == []

@@ -80,10 +80,7 @@ _SECTIONS = {"tools": Tools, "retrieval": Retrieval, "agent": Agent, "hardware":
 def load_scenario(path: Path, settings: Settings) -> tuple[Scenario, Catalog]:
     """The scenario, and a catalog that has its prices."""
     document = load_document(path)
-    version = document.data.get("version") if isinstance(document.data, dict) else None
-    if isinstance(version, int) and version > VERSION:
-        message = f"this file is of version {version}, and this ctxaudit reads version {VERSION}."
-        raise document.error(["version"], f"{message} Upgrade ctxaudit.")
+    document.refuse_newer_than(VERSION)
     document.validate(json.loads(SCHEMA.read_bytes()))
     values = (_sampled(document, settings) if "sample" in document.data else {}) | document.data
     del values["version"]
