@@ -23,7 +23,7 @@ def client() -> Any:
     try:
         import anthropic
     except ImportError as error:
-        hint = "pip install 'ctxaudit[anthropic]'"
+        hint = "pip install '.[anthropic]' in a clone of ctxaudit"
         raise UsageError(f"--tokenizer api needs the anthropic package: {hint}") from error
     return anthropic.Anthropic(max_retries=MAX_RETRIES)
 

@@ -13,7 +13,7 @@ from ctxaudit.tokens.encodings import TextCounter, slices
 from ctxaudit.tokens.framed import Framed
 from ctxaudit.trace import Call, Count
 
-INSTALL = "pip install 'ctxaudit[hf]'"
+INSTALL = "pip install '.[hf]' in a clone of ctxaudit"
 
 
 def is_installed() -> bool:

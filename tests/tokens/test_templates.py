@@ -56,10 +56,10 @@ def test_a_catalog_model_is_never_downloaded_unasked(cli, log, monkeypatch):
 def test_without_the_extra_the_message_says_how_to_install_it(cli, log, monkeypatch):
     monkeypatch.setattr(templates, "is_installed", lambda: False)
     calls = log([chat(model="qwen3-14b")])
-    assert "'ctxaudit[hf]'" in cli("count", calls).out
+    assert "'.[hf]'" in cli("count", calls).out
     ran = cli("count", calls, "--tokenizer", "hf:Qwen/Qwen3-14B")
     assert ran.status == 2
-    assert "'ctxaudit[hf]'" in ran.err
+    assert "'.[hf]'" in ran.err
 
 
 def test_a_folder_with_no_tokenizer_is_an_error(cli, log, tokenizer, tmp_path):
