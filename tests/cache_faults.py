@@ -196,6 +196,7 @@ def clock_in_a_tool(writer):
     for record in records:
         stamped = first | {"description": f"{record['timestamp']} {first['description']}"}
         record["request"]["tools"] = [stamped, *rest]
+    records[0]["request"]["tools"][0]["description"] = "An older wording of it, with no clock. " * 3
     return records
 
 

@@ -1,5 +1,6 @@
 """Keeps the start of a request the same from one call to the next."""
 
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from functools import cache
 from statistics import mode
@@ -16,6 +17,7 @@ from ctxaudit.trace import Block, Call, Chain, by_session
 GROWTH = 1.5
 CALLS_BETWEEN_CUTS = 5
 FULL_WINDOW = 0.85
+WORDINGS_KEPT = 8
 
 
 def stabilize_tools(
@@ -27,14 +29,14 @@ def stabilize_tools(
     With `hoist`, also move what changes in the system prompt behind its fixed text.
     """
     spellings: dict[int, Block] = {}
-    wordings: dict[str, Block] = {}
+    wordings: dict[str, deque[Block]] = defaultdict(lambda: deque(maxlen=WORDINGS_KEPT))
 
     def usual(tool: Block) -> Block:
         if tool.meaning not in spellings:
-            plain = editor.marked(tool, None)
-            first = wordings.setdefault(tool.name, plain)
-            is_same = unify and nearly_equal(first.text, tool.text)
-            spellings[tool.meaning] = first if is_same else plain
+            alike = (w for w in wordings[tool.name] if unify and nearly_equal(w.text, tool.text))
+            wording = spellings[tool.meaning] = next(alike, editor.marked(tool, None))
+            if wording.meaning == tool.meaning:
+                wordings[tool.name].append(wording)
         return spellings[tool.meaning]
 
     @cache
