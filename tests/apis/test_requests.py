@@ -64,7 +64,8 @@ def test_a_path_leads_to_its_block(body):
 
 
 def test_a_path_leaves_out_inherited_messages():
-    call = read(BODIES["openai-responses"])._replace(inherited=2)
+    body = BODIES["openai-responses"] | {"previous_response_id": "resp_1"}
+    call = read(body)._replace(inherited=2)
     assert apis.path_of(call, "messages", call.messages) == "input[4].content"
     assert apis.path_of(call, "messages", call.messages.cut(1)) == "previous_response_id"
 
