@@ -35,8 +35,8 @@ def find_layout(part: Part, passages: Sequence[Passage] = ()) -> Layout | None:
 
 
 def _delimited(text: str, role: str) -> tuple[Style, list[Chunk]]:
-    chunks = json_lists.find(text, role)
-    if not chunks and role == "tool":
+    chunks = json_lists.find(text, role) if "[" in text else []
+    if not chunks and role == "tool" and text[0] == "{":
         chunks = json_lists.find_wrapped(text, lambda inside: _delimited(inside, role)[1])
     if chunks and not in_example(text, chunks[0].whole):
         return Style.JSON, chunks

@@ -51,6 +51,8 @@ class Repeats:
     def of_system(self, call: Call) -> list[Copy]:
         """The first copy of each part of the system text among the messages."""
         system, messages = self.seen(call.system), self.seen(call.messages)
+        if not (system.known and messages.known):
+            return []
         links = {messages.find(text) for text in system.texts.keys() & messages.texts.keys()}
         copies = (self._in_system(link, call.system) for link in links if link)
         return sorted(filter(None, copies), key=lambda copy: copy.link.depth)

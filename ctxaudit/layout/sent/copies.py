@@ -12,7 +12,7 @@ from ctxaudit.layout.styles.json_lists import unescaped
 from ctxaudit.trace import EMPTY, Call, Chain, digest, folding
 
 _SHORTEST = 80  # characters
-_MARKS, _MARK_LENGTH = 6, 32
+_MARKS, _SENTENCES, _MARK_LENGTH = 5, 16, 32
 _NEARLY = 0.8  # of a chunk's runs of three words
 
 
@@ -74,16 +74,17 @@ def _adding(held: Held, link: Chain) -> Held:
     marks = held.marks if is_first_heir else dict(islice(held.marks.items(), held.known))
     copies = []
     for sent, body in _bodies(link):
-        whole, fragments = digest(body), _fragments(body)
-        if whole in marks:
+        if (whole := digest(body)) in marks:
             copies.append(Copy(sent, marks[whole], exact=True))
             continue
-        suspects = dict.fromkeys(marks[mark] for mark in fragments if mark in marks)
-        if original := next((s for s in suspects if _is_mostly_in(body, s)), None):
-            copies.append(Copy(sent, original, exact=False))
+        fragments = dict.fromkeys(_fragments(body), sent)
+        if shared := fragments.keys() & marks.keys():
+            suspects = dict.fromkeys(marks[mark] for mark in fragments if mark in shared)
+            if original := next((s for s in suspects if _is_mostly_in(body, s)), None):
+                copies.append(Copy(sent, original, exact=False))
+            fragments |= {mark: marks[mark] for mark in shared}
         marks[whole] = sent
-        for mark in fragments:
-            marks.setdefault(mark, sent)
+        marks.update(fragments.items())
     tokens = held.tokens + sum(copy.sent.tokens for copy in copies)
     return Held(marks, len(marks), held.copies + len(copies), tokens, tuple(copies) or held.latest)
 
@@ -98,7 +99,7 @@ def _bodies(link: Chain) -> Iterator[tuple[Sent, str]]:
 
 def _fragments(body: str) -> list[str]:
     """Its opening and some sentences', picked by their text so that a near copy picks the same."""
-    picked = sorted(body.replace("\n", " ").split(". "))[-_MARKS:]
+    picked = sorted(body.replace("\n", " ").split(". ", _SENTENCES))[-_MARKS:]
     return [part[:_MARK_LENGTH] for part in (body, *picked) if len(part) >= _MARK_LENGTH]
 
 

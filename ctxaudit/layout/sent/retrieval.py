@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from itertools import count, groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from ctxaudit.layout.sent import order
 from ctxaudit.layout.style import Style
 from ctxaudit.layout.styles.json_lists import unescaped
 from ctxaudit.trace import Block, Chain, Chunk, Kind, Passage
+
+_LINK = attrgetter("link")
 
 
 class Basis(StrEnum):
@@ -96,14 +99,17 @@ class Retrieval:
 
     def pieces(self) -> list[Piece]:
         found = []
-        for link, chunks in groupby(self.chunks, lambda sent: sent.link):
+        for link, chunks in groupby(self.chunks, _LINK):
             text = link.block.text
             for (start, end), (opens, closes), _, _ in (sent.chunk for sent in chunks):
                 found.append(Piece(text[start:opens], text[opens:closes], text[closes:end]))
         return found
 
     def bodies(self) -> list[str]:
-        bodies = [piece.body for piece in self.pieces()]
+        bodies = []
+        for link, chunks in groupby(self.chunks, _LINK):
+            text = link.block.text
+            bodies += [text[slice(*sent.chunk.body)] for sent in chunks]
         return list(map(unescaped, bodies)) if self.style == Style.JSON else bodies
 
     @cached_property

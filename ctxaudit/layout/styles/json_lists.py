@@ -53,8 +53,7 @@ def find(text: str, role: str) -> list[Chunk]:
 
 def find_wrapped(text: str, find_inside: Callable[[str], list[Chunk]]) -> list[Chunk]:
     """In a result such as {"output": "..."}: some APIs take a result only as an object."""
-    wrapped = _WRAPPED.fullmatch(text) if text[0] == "{" else None
-    if not wrapped or len(text) < _SHORTEST_BARE:
+    if len(text) < _SHORTEST_BARE or not (wrapped := _WRAPPED.fullmatch(text)):
         return []
     inside, start = unescaped(wrapped[1]), wrapped.start(1)
     chunks = find_inside(inside)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from ctxaudit.layout import Sent, Style
@@ -88,6 +88,7 @@ def _claims(call: Call) -> Iterator[tuple[str, list[str]]]:
             yield before, labels
 
 
+@lru_cache(1024)
 def _plain(label: str) -> str:
     return _PREFIX.sub("", label.strip()).lower()
 
