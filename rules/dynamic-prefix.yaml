@@ -6,6 +6,10 @@ summary: Something that changes on each call comes before text that could be cac
 params: {min_stranded: 256, min_saving: 0.03, min_share: 0.05}
 let:
   found: cache.changed_prefix or cache.volatile_spans
+  guessed: not cache.changed_prefix
+  it: >-
+    {'a clock': 'clock', 'a date': 'date', 'an id': 'id', 'text': 'changing text'}
+    .get(found.worst.kind, found.worst.kind)
   stranded: found and found.worst.stranded >= min_stranded
   # A difference or two, among calls that otherwise agree, is an edit, a variant or a new day.
   recurs: >-
@@ -13,15 +17,15 @@ let:
     and (found.calls >= 3 or found.share >= 0.5 or found.worst.kind not in ['text', 'a date'])
 when:
   warning: >-
-    stranded and (calls.alone
+    stranded and (guessed
     or (recurs and (not saving.known or saving.share >= min_saving)))
   info: stranded and found.calls >= 3 and found.share >= 0.5
 evidence: found
-confidence: {high: found.calls >= 3 and not cache.assumed, medium: not calls.alone}
+confidence: {high: found.calls >= 3 and not cache.assumed, medium: not guessed}
 message: >-
   {{ found.worst.kind | capitalize }} in the
   {{ 'system prompt' if found.worst.section == 'system' else 'message' }}
-  {{ 'probably changes' if calls.alone else 'changes' }} from call to call, which strands the
+  {{ 'probably changes' if guessed else 'changes' }} from call to call, which strands the
   {{ found.worst.stranded | number }} cacheable tokens behind it.
 details: '{% if cache.assumed %}The model is unknown, and is taken to cache prefixes.{% endif %}'
 why: >-
@@ -30,11 +34,11 @@ why: >-
 example: |
   system: "Current time: 09:14:07\nYou are the support agent for ... (4,000 tokens)"
 fix: >-
-  {% if found.worst.kind == 'the order of the text' %}Build it in the same order every time.
+  {% if found.worst.kind == 'the order of the text' %}Build the prompt in the same order every time.
   {% else %}{% if found.worst.in_history %}
-  Take it out of {{ calls.api.system }} and send it after the last message, without storing it
+  Take the {{ it }} out of {{ calls.api.system }} and send it after the last message, without storing it
   in the history.
-  {% else %}Move it behind the fixed text{% if cache.family in ['claude', 'gpt-markers'] %},
+  {% else %}Move the {{ it }} behind the fixed text{% if cache.family in ['claude', 'gpt-markers'] %},
   into a block of its own{% endif %}.{% endif %}
   {% if cache.family in ['claude', 'gpt-markers'] and calls.api.marker %}
   Put {{ calls.api.marker }} on the last block before it

@@ -19,8 +19,11 @@ LABEL_LENGTH = 80
 TAIL_TOKENS = 64
 # A user's turn shorter than this holds no template worth caching.
 TURN_TOKENS = 256
+# Nor does a lone one longer than this: it is a document.
+PASTED_TOKENS = 200_000
 
 _LABEL = re.compile(r"(#+ .*|<[\w -]+>|.{1,60}:)\s*")
+_CLOCK = re.compile(r"\d:\d\d(?P<seconds>:\d\d)?")
 _CLOSING_TAG = re.compile(r"\s*</[\w-]+>\s*")
 
 
@@ -108,9 +111,21 @@ class Template:
         return self._orders.setdefault(key, system)
 
     @cached_property
+    def is_snapshot(self) -> bool:
+        """One call, or calls with one system prompt made too quickly for its clock to tick."""
+        calls = self._calls
+        if len(calls) < 2 or calls[0].time is None or calls[-1].time is None:
+            return len(calls) == 1
+        seconds = calls[-1].time - calls[0].time
+        if seconds >= 60 or any(call.system.digest != calls[0].system.digest for call in calls):
+            return False
+        clock = _CLOCK.search("\n".join(block.text for block in calls[0].system))
+        return clock is not None and (seconds < 1 or not clock["seconds"])
+
+    @cached_property
     def _system(self) -> "_Versions":
         versions = {call.system.digest: call.system for call in self._calls}
-        return _Versions([chain.since(0) for chain in versions.values()], len(self._calls) == 1)
+        return _Versions([chain.since(0) for chain in versions.values()], self.is_snapshot)
 
     @cached_property
     def _turn(self) -> "_Versions":
@@ -118,7 +133,9 @@ class Template:
         versions = {call.messages.asked.digest: call.messages for call in openers}
         alone = len(self._calls) == 1
         # Under a system prompt, one call's message is as likely to be pasted text as a template.
-        is_template = self._calls[0].system.tokens < TURN_TOKENS if alone else len(versions) > 1
+        first = self._calls[0]
+        could_be = first.system.tokens < TURN_TOKENS and first.messages.tokens < PASTED_TOKENS
+        is_template = could_be if alone else len(versions) > 1
         versions = versions if is_template else {}
         return _Versions(list(map(turn_links, versions.values())), alone)
 

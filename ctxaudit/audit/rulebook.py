@@ -108,10 +108,7 @@ def _users_files(settings: Settings) -> Iterator[Path]:
 
 def _check_shape(document: Document, earlier: Mapping[str, Rule]) -> None:
     data = document.data
-    version = data.get("version") if isinstance(data, dict) else None
-    if isinstance(version, int) and version > VERSION:
-        message = f"this rule is of version {version}, and this ctxaudit reads version {VERSION}."
-        raise document.error(["version"], f"{message} Upgrade ctxaudit.")
+    document.refuse_newer_than(VERSION)
     document.validate(json.loads(SCHEMA.read_bytes()))
     name = data["id"]
     if name in earlier or name in CATEGORIES:

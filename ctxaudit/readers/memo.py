@@ -85,7 +85,11 @@ class Memo:
         if not (response.parts or response.stop or response.id or response.error is not None):
             return None
         blocks = tuple(_blocks(response.parts, self.maker, ()))
-        tokens = max(0, sum([block.tokens for block in blocks]) - self._reply_framing)
+        # What a server's tool returned is in the reply, but the model did not write it.
+        written = [
+            b.tokens for b in blocks if b.role != "tool" and not b.name.endswith("_tool_result")
+        ]
+        tokens = max(0, sum(written) - self._reply_framing)
         return Reply(blocks, tokens, response.stop, response.id, response.error)
 
 

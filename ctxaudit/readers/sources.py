@@ -52,6 +52,8 @@ def _expand(name: str) -> Iterator[File]:
     if not name:  # as from an unset variable, which must not mean the whole working folder
         raise UsageError("a path is empty.")
     if name == "-":
+        if sys.stdin is None:
+            raise UsageError("standard input is closed.")
         yield _standard_input(sys.stdin.buffer)
     elif _URL.match(name):
         yield from _remote(name)

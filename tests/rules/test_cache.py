@@ -203,6 +203,16 @@ def test_a_lifetime_is_not_judged_while_a_clock_breaks_the_cache(scan):
     assert [finding["rule"] for finding in scan(records)["findings"]] == ["dynamic-prefix"]
 
 
+@pytest.mark.parametrize(
+    ("stamp", "gap", "found"),
+    [("09:14:07", 0.1, True), ("09:14", 5, True), ("09:14:07", 5, False), ("09:14", 20, False)],
+)
+def test_a_clock_that_had_no_time_to_tick_is_still_a_clock(scan, stamp, gap, found):
+    system = [text(f"Current time: {stamp}\n{Writer(1).prose(2000)}", True)]
+    findings = scan(faults.questions(Writer(2), lambda _: system, gap=gap))["findings"]
+    assert [(f["rule"], f["confidence"]) for f in findings] == [("dynamic-prefix", "low")] * found
+
+
 def test_a_symptom_speaks_when_its_cause_is_not_selected(scan):
     records = faults.clock_first(Writer(1))
     rules = [finding["rule"] for finding in scan(records, "unread-cache-writes")["findings"]]

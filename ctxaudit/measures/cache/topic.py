@@ -104,18 +104,21 @@ class Cache(Topic):
 
     @cached_property
     def volatile_spans(self) -> Hits:
-        """In a prompt's only call, a clock or an id ahead of cacheable text. Facts as above."""
+        """A clock or an id ahead of cacheable text, in a prompt's only call, or in calls too
+        close together for the clock to tick. Facts as above.
+        """
         self._require(Gap.SYSTEM)
         call = self._judged[0]
-        if len(self._log.prompts[call.prompt]) > 1 or call.input_tokens < self.minimum:
-            return self._hits([])
         template = self._log.derived(Reuses).template(call.prompt)
+        if call.input_tokens < self.minimum or not template.is_snapshot:
+            return self._hits([])
         system, turn, scale = template.system(call), template.turn(call), call.counted.scale
         history = markers.cached_history(call, self.family)
         section, shape = ("system", system) if system.is_filled else ("messages", turn)
         stranded = round((shape.fixed_tokens - shape.lead_tokens + history) * scale)
         fixed = call.tools.tokens + system.fixed_tokens + turn.fixed_tokens + history
-        if not shape.is_filled or fixed * scale < self.minimum:
+        is_alone = len(self._log.prompts[call.prompt]) == 1
+        if not (shape if is_alone else system).is_filled or fixed * scale < self.minimum:
             return self._hits([])
         run = shape.filled[0]
         place = Place(call, section, run.link, run.span, "looks different on every call")
