@@ -1,5 +1,6 @@
 """The command line: a thin file per command. Each imports its heavy parts late."""
 
+import atexit
 import gc
 import sys
 
@@ -41,7 +42,8 @@ app.add_typer(rules, name="rules")
 
 def main() -> None:
     # A trace is millions of lasting objects with few cycles, so collecting often finds nothing.
-    gc.set_threshold(100_000, 20, 100)
+    gc.set_threshold(1_000_000, 20, 100)
+    atexit.register(gc.freeze)
     try:
         app()
     except UsageError as error:

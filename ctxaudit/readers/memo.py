@@ -110,6 +110,6 @@ def _latest(items: Sequence[Any]) -> int:
 
 def _blocks(parts: Sequence[Part], maker: BlockMaker, passages: Sequence[Passage]) -> list[Block]:
     return [
-        maker.make(part if index else part._replace(opens=True), passages)
+        maker.make(part if index or part.opens else part._replace(opens=True), passages)
         for index, part in enumerate(parts)
     ]

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Sequence
+from operator import attrgetter
 
 from ctxaudit.layout import find_layout
 from ctxaudit.tokens.counter import Counter
-from ctxaudit.trace import Block, Kind, Layout, Part, Passage, Stored, digest, store
+from ctxaudit.trace import Block, Kind, Layout, Part, Passage, digest, store
 
 OPENING_LENGTH = 128
+_placing = attrgetter("slot", "marker", "media", "unseen", "signed")
 _JSON_KINDS = (Kind.TOOL, Kind.BUILTIN_TOOL, Kind.TOOL_CALL)
 
 
@@ -16,30 +18,41 @@ class BlockMaker:
 
     def __init__(self, counter: Counter) -> None:
         self.counter = counter
-        self._examined: dict[tuple[int, bool, bool], tuple[Stored, int, int]] = {}
+        self._made: dict[tuple[int, bool, bool], Block] = {}
         self._layouts: dict[int, Layout | None] = {}
 
     def __len__(self) -> int:
-        return len(self._examined)
+        return len(self._made)
 
     def make(self, part: Part, passages: Sequence[Passage] = ()) -> Block:
         text = part.text
         label = f"{part.kind}\0{part.role}\0{part.name}\0{part.ref}"
         content = digest(label, f"{part.media.digest}" if part.media else text)
-        key = content, part.opens, part.deferred
-        examined = self._examined.get(key)
-        if examined is None:
-            meaning = digest(label, _canonical(text)) if part.kind in _JSON_KINDS else content
-            examined = store(text), meaning, self.counter.part(part)
-            self._examined[key] = examined
-        stored, meaning, tokens = examined
         # What one call's passages reveal is not kept, or the order of calls would matter.
         layouts = {} if passages else self._layouts
         if content not in layouts:
             layouts[content] = find_layout(part, passages)
-        opening = digest(label, text[:OPENING_LENGTH]) if len(text) > OPENING_LENGTH else content
+        layout, key = layouts[content], (content, part.opens, part.deferred)
+        known = self._made.get(key)
+        if known is None:
+            stored, tokens = store(text), self.counter.part(part)
+            meaning = digest(label, _canonical(text)) if part.kind in _JSON_KINDS else content
+            opening = (
+                digest(label, text[:OPENING_LENGTH]) if len(text) > OPENING_LENGTH else content
+            )
+        elif known.layout is layout and _placing(known) == _placing(part):
+            return known
+        else:
+            stored, tokens, meaning, opening = (
+                known.stored,
+                known.tokens,
+                known.meaning,
+                known.opening,
+            )
         given = part.kind, part.role, stored, *part[3:]
-        return Block(*given, content, meaning, opening, len(text), tokens, layouts[content])
+        block = Block(*given, content, meaning, opening, len(text), tokens, layout)
+        self._made.setdefault(key, block)
+        return block
 
 
 def _canonical(text: str) -> str:

@@ -27,6 +27,10 @@ _EXTRAS = frozenset(
     {"tool_calls", "function_call", "refusal", "audio"}
     | {"reasoning", "reasoning_content", "reasoning_details", "thinking_blocks"}
 )
+# A request with no other keys has no option but its output limit.
+_PLAIN_KEYS = frozenset(
+    {"model", "messages", "tools", "max_completion_tokens", "max_tokens", "temperature", "stream"}
+)
 
 
 def sections(body: Json, host: str) -> Sections:
@@ -46,7 +50,10 @@ def tool(item: Any) -> list[Part]:
 
 
 def message(item: Any) -> list[Part]:
-    role, speaker = role_of(item, openai.ROLES), get(item, "name", str)
+    role, content = role_of(item, openai.ROLES), item.get("content")
+    if len(item) == 2 and type(content) is str and role != "tool":  # nearly every message
+        return [Part(Kind.TEXT, role, content, "", "", ".content", True)]
+    speaker = get(item, "name", str)
     ref = get(item, "tool_call_id", str) or speaker if role == "tool" else ""
     found = openai.content(item, "content", role, ref, speaker)
     if role == "assistant" and not _EXTRAS.isdisjoint(item):
@@ -101,12 +108,15 @@ def _function_call(node: Json) -> list[Part]:
 
 
 def options(body: Json) -> Options:
+    limit = number(body, "max_completion_tokens", "max_tokens")
+    if body.keys() <= _PLAIN_KEYS:
+        return Options(limit)
     wanted, reasoning = get(body, "response_format", dict), get(body, "reasoning", dict)
     budget = {key: reasoning[key] for key in ("enabled", "max_tokens") if key in reasoning}
     thinking = get(body, "thinking", dict) or budget
     return openai.options(
         body,
-        output_limit=number(body, "max_completion_tokens", "max_tokens"),
+        output_limit=limit,
         thinking=sorted_dumps(thinking) if thinking else None,
         effort=word(body, "reasoning_effort") or word(reasoning, "effort"),
         verbosity=word(body, "verbosity", "medium"),
