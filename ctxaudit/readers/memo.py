@@ -35,7 +35,8 @@ class Section:
         loose = latest - latest % _RUN
         for start in range(0, loose, _RUN):
             run = items[start : start + _RUN]
-            key = chain, _key(run)
+            # Marshal's latest format is quicker. Its bytes may vary, which here costs only time.
+            key = chain, xxh3_64_intdigest(marshal.dumps(run))
             if key not in self._runs:
                 self._runs[key] = self._add(chain, run)
             chain = self._runs[key]

@@ -21,7 +21,7 @@ from ctxaudit.trace import Call, Skipped
 Progress = Callable[[int, int | None], None]
 
 # Bytes of log that pay for starting one more process, when `jobs` is not set.
-BYTES_PER_JOB = 64 * 2**20
+BYTES_PER_JOB = 128 * 2**20
 TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 MAX_TASK = 32 * 2**20
 
