@@ -23,7 +23,7 @@ def demo(
     logs = bundled("examples/demo/logs")
     destinations = files.destinations(outputs or (), [str(logs)], None)
     with chdir(logs):  # so that the report shows bare file names
-        report = run(["."], Settings(fail_on="never"))
+        report = run(["."], Settings(fail_on="never", tokenizer="estimate"))
     publish(replace(report, verbose=verbose), output_format, destinations)
     where = shlex.quote(str(logs))
     typer.echo(f"\nThe logs are in {where}. Next, try yours: ctxaudit scan PATH", err=True)
