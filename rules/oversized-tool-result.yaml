@@ -17,7 +17,7 @@ message: >-
   {% if it.results > 1 %}{{ it.results | number }} results are over {{ it.limit | number }}.{% endif %}
 details: |
   {% for name, tokens in it.by_tool if it.sends > 1 or it.results > 1 %}
-  {{ name }}: {{ tokens | number }} tokens, as size x times sent
+  {{ name }}: {{ tokens | number }} tokens in all, resends included
   {% endfor %}
 why: >-
   A result stays in the history, so it is paid for again on every later call. One that passes the

@@ -181,7 +181,7 @@ class PromptAudit:
 
     def _finding(self, verdict: Verdict) -> Finding:
         trial, rule = verdict.trial, verdict.trial.rule
-        saved = self.pricer.saving([trial.remedy]) if trial.remedy else None
+        saved = self.pricer.promise(trial.remedy) if trial.remedy else None
         risk = trial.text(rule.risk) if rule.risk else rule.change and rule.change.loses
         is_large = bool(saved) and (saved or 0) >= COSTLY_SHARE * (self._log.replay.bill.cost or 0)
         confidence = trial.first_that_holds(rule.confidence) or "low"
@@ -201,6 +201,6 @@ class PromptAudit:
             risk=risk or None,
             locations=tuple(dict.fromkeys(map(Location.of, islice(places, MAX_LOCATIONS)))),
             remedy=trial.remedy,
-            saving=None if saved is None else max(0, saved),
+            saving=saved,
             costly=costly,
         )

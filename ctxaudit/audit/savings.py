@@ -12,12 +12,17 @@ from ctxaudit.replay import cost_of, dollars, priced, saving, simulate, simulate
 from ctxaudit.trace import Call
 
 
+def _key(remedies: Sequence[Remedy]) -> str:
+    return repr(sorted((remedy.change.name, repr(remedy.params)) for remedy in remedies))
+
+
 class Pricer:
     """For the calls of one prompt. Prompts share no call, so their savings add up."""
 
     def __init__(self, calls: Sequence[Call], log: Log) -> None:
         self.calls, self._log = calls, log
         self._known: dict[str, int | None] = {}
+        self._idle: set[str] = set()  # remedies that found nothing to edit
 
     @cached_property
     def _before(self) -> int | None:
@@ -37,10 +42,15 @@ class Pricer:
         remedies = [remedy for remedy in remedies if not remedy.change.free]
         if not remedies:
             return 0
-        key = repr(sorted((r.change.name, repr(r.params)) for r in remedies))
+        key = _key(remedies)
         if key not in self._known:
             self._known[key] = self._replay(remedies)
         return self._known[key]
+
+    def promise(self, remedy: Remedy) -> int | None:
+        """A finding's saving. It is unknown, not zero, where no edit can stand for the fix."""
+        saved = self.saving([remedy])
+        return None if saved is None or _key([remedy]) in self._idle else max(0, saved)
 
     def _replay(self, remedies: Sequence[Remedy]) -> int | None:
         logged = self._log.replay.bill_of(self.calls).cost
@@ -48,6 +58,7 @@ class Pricer:
             return None
         changed = self.changed(remedies)
         if len(changed) == len(self.calls) and all(map(operator.is_, changed, self.calls)):
+            self._idle.add(_key(remedies))
             return 0
         after = simulated_bill(changed, self._log.catalog).cost
         return None if after is None else saving(logged, self._before, after)

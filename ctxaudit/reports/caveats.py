@@ -67,7 +67,8 @@ def _accuracy(scan: Scan, verbose: bool) -> Iterator[str]:
         )
     elif fits:
         error = fmean([fit.error for fit in fits], [fit.calls for fit in fits])
-        sentences.append(f"Counts are {percent(error)} off the log.")
+        among = f", on average over {len(fits):,} models" * (len(fits) > 1)
+        sentences.append(f"Counts are {percent(error)} off the log{among}.")
     if rates := scan.hit_rates:
         simulated, logged = percent(rates.simulated), percent(rates.logged)
         sentences.append(f"Hit rate: {simulated} simulated, {logged} logged.")

@@ -45,7 +45,7 @@ class Entry:
         """None for a rule that has no remedy to price."""
         priced = [f.saving_usd for f in self.findings if f.saving_usd is not None]
         if not priced:
-            return "saves an unknown amount: no price is known" if self.worst.remedy else None
+            return "saves an unknown amount" if self.worst.remedy else None
         if not (any(priced) or self.projected):
             return "saves no money"
         floor = "at least " * (len(priced) < len(self.findings))

@@ -11,7 +11,7 @@ from ctxaudit.audit import audit, selected_rules
 from ctxaudit.config import Settings
 from ctxaudit.reports.data import describe
 from tests import cache_faults as faults
-from tests.traffic import Writer, agent, chat, moment
+from tests.traffic import Writer, agent, chat, message, moment, openai
 
 SETTINGS = Settings(tokenizer="estimate")
 RULES = selected_rules(SETTINGS)
@@ -99,6 +99,12 @@ def test_mending_a_fault_never_lowers_the_score(order, seed):
     scores = [scan(prompts(order[:count])).score.overall for count in range(4)]
     assert scores == sorted(scores)
     assert scores[0] < 80 and scores[-1] == 100
+
+
+def test_a_saving_that_no_edit_can_show_is_unknown():
+    tools = [{"type": "function", "function": tool} for tool in Writer(1).tools(70)]
+    [finding] = scan([openai(0, messages=[message("user", "Hi")], tools=tools)["request"]]).findings
+    assert (finding.rule, finding.saving) == ("unconditional-tools", None)
 
 
 def test_a_month_is_projected_from_a_log_of_a_day_or_more():
