@@ -6,7 +6,8 @@ from ctxaudit.apis import path_of
 from ctxaudit.audit.rule import SEVERITIES
 from ctxaudit.changes import Remedy
 from ctxaudit.measures import Place
-from ctxaudit.trace import digest
+from ctxaudit.readers.producers import text as text_prompts
+from ctxaudit.trace import Span, digest
 
 # Enough around a span for a report to find whole secrets in it before it cuts and masks them.
 CONTEXT = 200
@@ -35,14 +36,16 @@ class Location:
         call, link, span = place.call, place.link, place.span
         is_in_request = place.section != "response"
         path = path_of(call, place.section, link) if link and is_in_request else place.section
-        excerpt = None
+        line, excerpt = call.line, None
         if link and span:
             text = link.block.text
+            span = Span(span.start, span.start + len(text[span.start : span.end].rstrip("\n")))
+            line += text.count("\n", 0, span.start) if call.producer == text_prompts.NAME else 0
             before = text[max(0, span.start - CONTEXT) : span.start].rpartition("\n")[2]
             is_whole = span.end - span.start <= SPAN_LIMIT
             after = text[span.end : span.end + CONTEXT].partition("\n")[0] if is_whole else ""
             excerpt = Excerpt(before, text[span.start : span.end][:SPAN_LIMIT], after)
-        return cls(call.file, call.line, path, excerpt, place.note)
+        return cls(call.file, line, path, excerpt, place.note)
 
 
 @dataclass(frozen=True)

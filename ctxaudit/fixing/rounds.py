@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -16,8 +16,9 @@ from ctxaudit.errors import UsageError
 from ctxaudit.fixing.choice import Choice, Left, Made, choose, is_as_sent
 from ctxaudit.fixing.entries import entry_for
 from ctxaudit.readers import Record, Source, outcomes
+from ctxaudit.readers.producers import text as text_prompts
 from ctxaudit.readers.shard_reader import Outcome
-from ctxaudit.trace import Call, Skipped, Stored, Trace, store
+from ctxaudit.trace import Call, Gap, Skipped, Stored, Trace, store
 
 # One fix can uncover a fault that it was hiding, but not for ever.
 MAX_ROUNDS = 4
@@ -40,13 +41,17 @@ class Fixed:
     left: list[Left] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     edits: dict[int, Edit] = field(default_factory=dict)  # by line of `log`
+    gaps: dict[int, frozenset[Gap]] = field(default_factory=dict)  # likewise
+    prompt: str | None = None  # the fixed text, where the input was one text prompt
 
     def lines(self, suffix: str) -> Iterator[str]:
         """The log for a file with that suffix: one request in `.json` is indented."""
         if not (self.log and self.written):
             raise UsageError("nothing to write: the log does not hold its requests as sent.")
         with self.log.open(encoding="utf-8", newline="\n") as log:
-            if suffix == ".json" and self.written == 1:
+            if self.prompt is not None and suffix in text_prompts.SUFFIXES:
+                yield self.prompt
+            elif suffix == ".json" and self.written == 1:
                 yield _dumped(json.loads(log.read()), indent=2) + "\n"
             else:
                 yield from log
@@ -60,6 +65,7 @@ def fix(
     result = audit(load(sources, settings), rules, settings)
     fixed = Fixed(len(result.trace.calls), result.bill.cost, skipped=list(result.trace.skipped))
     skipped = len(fixed.skipped)
+    is_prompt = [call.producer for call in result.trace.calls[:2]] == [text_prompts.NAME]
     for turn in range(MAX_ROUNDS):
         choice = choose(result, unsafe=unsafe, extract=extract)
         fixed.left = choice.left
@@ -75,8 +81,15 @@ def fix(
         fixed.saving += choice.saving
         sources, tokenizer = [fixed.log], result.trace.tokenizer
         settings = replace(settings, input_format=None, fields={}, tokenizer=tokenizer)
-        result = audit(load(sources, settings), rules, settings)
+        result = audit(_with_gaps(load(sources, settings), fixed.gaps), rules, settings)
+    if is_prompt:
+        fixed.prompt = "\n\n".join(b.text.rstrip() for b in result.trace.calls[0].system) + "\n"
     return fixed
+
+
+def _with_gaps(trace: Trace, gaps: Mapping[int, frozenset[Gap]]) -> Trace:
+    """What the original log did not show is no better known in the rewritten one."""
+    return replace(trace, calls=[c._replace(gaps=c.gaps | gaps[c.line]) for c in trace.calls])
 
 
 def _dumped(value: Json, indent: int | None = None) -> str:
@@ -117,6 +130,7 @@ def _entries(
     fixed.written = 0
     for outcome, request, call in _pairs(sources, settings, trace):
         fixed.written += 1
+        fixed.gaps[fixed.written] = choice.calls.get(call.number, call).gaps
         try:
             edited = apis.write(request, call, choice.calls.get(call.number, call), spares)
         except Unreadable as error:

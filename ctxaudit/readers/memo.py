@@ -34,7 +34,7 @@ class Section:
         latest = _latest(items) if passages else len(items)
         loose = latest - latest % _RUN
         for start in range(0, loose, _RUN):
-            run = items[start : start + _RUN]
+            run: Any = items[start : start + _RUN]
             # Marshal's latest format is quicker. Its bytes may vary, which here costs only time.
             key = chain, xxh3_64_intdigest(marshal.dumps(run))
             if key not in self._runs:

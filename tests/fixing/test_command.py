@@ -75,6 +75,16 @@ def test_a_lone_payload_stays_a_json_document(cli, tmp_path):
     assert ("cache_control" in fixed, clock["text"].startswith("Time:")) == (True, True)
 
 
+def test_a_text_prompt_is_placed_by_its_line_and_fixed_as_text(cli, tmp_path):
+    fixed, clock = Writer(1).prose(1500), "Current time: 2026-01-02 10:11:12"
+    (tmp_path / "in.md").write_text(f"# Support\n\nBe kind.\n{clock}\n{fixed}\n")
+    given = "--model", "gpt-4o", "--format", "json"
+    assert cli("scan", "in.md", *given).json["findings"][0]["locations"][0]["line"] == 4
+    report = cli("fix", "in.md", "--output", "out.md", *given).json
+    assert [change["rule"] for change in report["changed"]] == ["dynamic-prefix"]
+    assert Path("out.md").read_text() == f"# Support\n\nBe kind.\n{fixed}\n\n{clock}\n"
+
+
 def test_a_diff_shows_no_key_and_no_escape(cli, log):
     records = faults.clock_first(Writer(1))
     for record in records:

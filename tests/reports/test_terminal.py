@@ -87,11 +87,15 @@ def test_advice_takes_one_line(cli, log, tmp_path):
     assert "Keep to it" in cli(*arguments, "--verbose").out
 
 
-def test_a_remedy_that_saves_nothing_says_so(cli, log, tmp_path):
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [("reorder-chunks", "saves no money"), ("hoist-fixed-text", "saves an unknown amount")],
+)
+def test_no_saving_differs_from_one_that_no_edit_shows(cli, log, tmp_path, change, words):
     flags = house_rule(tmp_path / "rules")
     with (tmp_path / "rules/house-rule.yaml").open("a") as rule:
-        rule.write("remedy: {change: hoist-fixed-text}\n")
-    assert "saves no money" in cli("scan", log(support()), *flags).out
+        rule.write(f"remedy: {{change: {change}}}\n")
+    assert words in cli("scan", log(support()), *flags).out
 
 
 def test_nothing_is_left_out_in_silence(cli, log, tmp_path):
