@@ -27,7 +27,7 @@ def encoded(data):
 
 
 REPLY = json.dumps(completion())
-PACKED = gzip.compress(REPLY.encode())
+PACKED = gzip.compress(REPLY.encode(), mtime=0)
 
 
 @pytest.mark.parametrize(
