@@ -118,8 +118,7 @@ def _assume_markers(call: Call, catalog: Catalog) -> Call:
     usage = call.usage
     if not (usage and (usage.read or usage.write)) or call.is_marked:
         return call
-    cache = catalog.of(call).cache
-    if cache is None or cache.family != "claude":
+    if catalog.of(call).cache_family != "claude":
         return call
     options = call.options._replace(auto_marker=ONE_HOUR if usage.long_write else FIVE_MINUTES)
     return call._replace(options=options, gaps=call.gaps | {Gap.MARKERS})

@@ -7,8 +7,7 @@ from heapq import nsmallest
 from itertools import product
 from statistics import fmean
 
-from ctxaudit.readers.producers.batch import BATCH_REQUEST, BATCH_RESULT
-from ctxaudit.readers.producers.shared.fields import is_placeholder
+from ctxaudit.readers.identity import BATCH_REQUEST, BATCH_RESULT, is_placeholder
 from ctxaudit.trace import Call, Gap
 
 _LINES_COMPARED = 20

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain, pairwise
 
-from ctxaudit.trace import Block, Span, common_length, digest
+from ctxaudit.trace import Block, common_length, digest
 
 _SENTENCE_END = re.compile(r"[.!?\u3002\uff01\uff1f](?:(?<=[.!?]) +(?=\S)|(?<![.!?])(?=\S))")
 _CLAUSE_END = re.compile(r'(?:[,;]|\\n)(?: +|(?=["{\[])|(?<=\\n))|[\uff0c\u3001]')
@@ -45,15 +45,10 @@ def sentences(text: str) -> list[str]:
     return list(chain.from_iterable(map(_sentences_of_line, text.splitlines(keepends=True))))
 
 
-def inserts(block: Block) -> list[Span]:
-    """The block's retrieved text and memory, in order."""
-    return sorted(block.layout.retrieved + block.layout.memory) if block.layout else []
-
-
 def pieces(block: Block) -> list[str]:
     """The block's sentences, with each stretch of retrieved text or memory left in one piece."""
     text, found, done = block.text, [], 0
-    for start, end in inserts(block):
+    for start, end in block.inserts:
         if start >= done:
             found += [*sentences(text[done:start]), text[start:end]]
             done = end
@@ -63,6 +58,6 @@ def pieces(block: Block) -> list[str]:
 def own_text(block: Block) -> str:
     """The block's text without what was retrieved or recalled into it."""
     text = block.text
-    for start, end in reversed(inserts(block)):
+    for start, end in reversed(block.inserts):
         text = f"{text[:start]}\n{text[end:]}"
     return text

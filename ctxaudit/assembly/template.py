@@ -75,10 +75,6 @@ class Shape(NamedTuple):
         return sum(run.tokens for run in self.lead)
 
 
-def turn_links(messages: Chain) -> list[Chain]:
-    return messages.asked.since(messages.turn.depth)
-
-
 class Template:
     """Text is fixed when nearly all of the distinct versions have it.
 
@@ -102,7 +98,7 @@ class Template:
         if key not in self._shapes:
             if not _opens_at_length(call) or not self._turn.has_fixed_text:
                 return Shape()
-            self._shapes[key] = self._turn.shape(turn_links(call.messages))
+            self._shapes[key] = self._turn.shape(call.messages.user_turn())
         return self._shapes[key]
 
     def in_usual_order(self, system: Chain) -> Chain:
@@ -137,7 +133,7 @@ class Template:
         could_be = first.system.tokens < TURN_TOKENS and first.messages.tokens < PASTED_TOKENS
         is_template = could_be if alone else len(versions) > 1
         versions = versions if is_template else {}
-        return _Versions(list(map(turn_links, versions.values())), alone)
+        return _Versions([messages.user_turn() for messages in versions.values()], alone)
 
 
 def _opens_at_length(call: Call) -> bool:

@@ -40,6 +40,10 @@ class Catalog:
     def of(self, call: Call) -> Model:
         return self._models.get((call.model, call.host)) or self.model(call.model, call.host)
 
+    def window(self, call: Call) -> int | None:
+        """As the log gives it, or else the model's."""
+        return call.window or self.of(call).window
+
     def rates(self, call: Call, input_tokens: int) -> Rates | None:
         """The call's prices on its own date, tier and size; `None` where they are unknown."""
         # Some prices vary through the day, and they change on the half hour.

@@ -49,3 +49,7 @@ class Model:
     caches_instructions: bool = True
     defers_tools: bool = False
     cheaper: str | None = None  # the vendor's small model, for summaries and the like
+
+    @property
+    def cache_family(self) -> CacheFamily | None:
+        return self.cache.family if self.cache else None

@@ -23,13 +23,9 @@ def native_api(model: Model) -> str:
     return _NATIVE_APIS.get(model.vendor or "", "openai-chat")
 
 
-def cache_family(model: Model) -> str | None:
-    return model.cache.family if model.cache else None
-
-
 def gains_markers(old: Model, new: Model) -> bool:
     """Whether the new model caches only what is marked, and the old one needed no such marks."""
-    return cache_family(new) == "claude" != cache_family(old)
+    return new.cache_family == "claude" != old.cache_family
 
 
 def switch(calls: Sequence[Call], editor: Editor, model: str) -> list[Call]:
@@ -62,7 +58,7 @@ class _Mover:
         first, self._editor = calls[0], editor
         old, self._model = editor.catalog.of(first), editor.catalog.model(name)
         self._same_vendor = old.vendor == self._model.vendor
-        self._same_cache = cache_family(old) == cache_family(self._model)
+        self._same_cache = old.cache_family == self._model.cache_family
         self._name, self._api = name, first.api if self._same_vendor else native_api(self._model)
         self._old_counter = editor.counter(first)
         self._counter = editor.counter(first._replace(model=name, host="", api=self._api))
@@ -71,7 +67,7 @@ class _Mover:
         self._recounted = editor.rewriter(self._recount, keep_markers=False)
 
     def moved(self, call: Call) -> Call:
-        tools, system, messages = map(self._recounted, (call.tools, call.system, call.messages))
+        tools, system, messages = map(self._recounted, call.chains)
         moved = call._replace(
             model=self._name,
             host="",

@@ -15,7 +15,7 @@ def sized(editor: Editor, call: Call, part: Part, tokens: int) -> Block:
 
 def condensing(editor: Editor, call: Call, model: str | None, read: int, written: int) -> Call:
     """A call, made just before this one, that reads some of its tokens and writes fewer."""
-    read, written = (round(tokens * call.counted.scale) for tokens in (read, written))
+    read, written = call.scaled(read), call.scaled(written)
     text = Part(Kind.TEXT, "user", f"[{read} tokens for call {call.number}]", opens=True)
     return Call(
         *(call.file, call.line, call.api, model or call.model, call.host),

@@ -26,12 +26,12 @@ def inspect(
 ) -> None:
     """Show one request as the model gets it: blocks, zones, cache and room."""
     from ctxaudit.assembly import load
-    from ctxaudit.audit.lookup import calls_at, choose, split_place
     from ctxaudit.catalog import Catalog
     from ctxaudit.measures import Log
     from ctxaudit.replay import Replay
     from ctxaudit.reports import style
     from ctxaudit.reports.inspection import data, terminal
+    from ctxaudit.reports.inspection.lookup import calls_at, choose, split_place
     from ctxaudit.reports.output import as_json, emit
     from ctxaudit.reports.progress import progress
 

@@ -94,9 +94,10 @@ def _apply(choice: Choice, made: Sequence[Made], pricer: Pricer, catalog: Catalo
 
 
 def _sent(call: Call) -> tuple[object, ...]:
-    chains = call.tools, call.system, call.messages
-    markers = [[(link.depth, link.block.marker) for link in chain.markers()] for chain in chains]
-    return call.options, call.own_tokens, markers, [chain.digest for chain in chains]
+    markers = [
+        [(link.depth, link.block.marker) for link in chain.markers()] for chain in call.chains
+    ]
+    return call.options, call.own_tokens, markers, [chain.digest for chain in call.chains]
 
 
 def _breaks_signature(old: Call, new: Call, catalog: Catalog) -> bool:

@@ -15,8 +15,7 @@ def trimmed(text: str, start: int, end: int) -> Span:
 
 def own_spans(block: Block) -> list[Span]:
     """What lies between a block's retrieved text and memory."""
-    inserts = sorted(block.layout.retrieved + block.layout.memory) if block.layout else []
-    edges = [0, *(edge for span in inserts for edge in span), block.length]
+    edges = [0, *(edge for span in block.inserts for edge in span), block.length]
     return [span for span in map(Span, edges[::2], edges[1::2]) if span.start < span.end]
 
 

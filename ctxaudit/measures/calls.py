@@ -54,9 +54,9 @@ class Calls(Topic):
         """Their API and its own words: `name`, `title`, `tools`, `system`, `messages`, `limit`,
         `marker`, `long_lifetime` and `defer`. The last three are none where it has no such thing.
         """
-        api, cache = APIS[self._usual.api], self._model(self._usual).cache
+        api = APIS[self._usual.api]
         terms = {"name": api.name, **vars(api.terms)}
-        if api.name.startswith("openai") and cache and cache.family == "claude":
+        if api.name.startswith("openai") and self._model(self._usual).cache_family == "claude":
             claude = APIS["anthropic"].terms  # gateways pass its cache fields through
             terms |= {"marker": claude.marker, "long_lifetime": claude.long_lifetime}
         return terms

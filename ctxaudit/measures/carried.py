@@ -58,7 +58,7 @@ def carried(calls: Sequence[Call], weigh: Callable[[Chain], int]) -> Carried:
                 load.sends += 1
                 total += load.total
         if total:
-            carrying.append((call, round(total * call.counted.scale)))
+            carrying.append((call, call.scaled(total)))
     return Carried(carrying, _distinct(loads))
 
 
@@ -71,7 +71,7 @@ def _distinct(loads: list[Load]) -> list[Load]:
     for load in loads:
         if (known := first.setdefault(load.link.block.digest, load)) is not load:
             known.sends += load.sends
-        load.tokens = round(load.tokens * load.call.counted.scale)
+        load.tokens = load.call.scaled(load.tokens)
     return sorted(first.values(), key=lambda load: -load.tokens * load.sends)
 
 

@@ -37,9 +37,6 @@ class Log:
     def previous(self, call: Call) -> Call | None:
         return None if call.previous is None else self.trace.calls[call.previous]
 
-    def window(self, call: Call) -> int | None:
-        return call.window or self.catalog.of(call).window
-
 
 class Topic:
     """Measures of a call, a session or a prompt: some calls of one prompt, in order.

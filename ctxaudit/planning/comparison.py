@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ctxaudit.audit.projection import Projection
-from ctxaudit.changes.model import cache_family, gains_markers
+from ctxaudit.changes.model import gains_markers
 from ctxaudit.changes.retrieval.wording import RATIOS
 from ctxaudit.planning.choices import Choices
 from ctxaudit.planning.outcome import Outcome, Run
@@ -75,7 +75,7 @@ def _assumptions(before: Outcome, after: Outcome) -> Iterator[str]:
         olds = {catalog.of(call) for call in before.calls if Gap.PROMPT not in call.gaps}
         if after.variant.caching and any(gains_markers(old, new) for old in olds):
             yield f"{name} caches only what is marked, so cache markers are placed for it."
-        if new.cache is None and any(map(cache_family, olds)):
+        if new.cache is None and any(old.cache for old in olds):
             yield f"No prompt cache is known for {name}."
     if any(each.name == "set-lifetime" for each in after.effects):
         for model in sorted({catalog.of(call) for call in after.own_calls}, key=lambda m: m.name):

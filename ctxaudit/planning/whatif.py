@@ -9,7 +9,6 @@ from ctxaudit.audit.notes import notes
 from ctxaudit.audit.projection import project
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes import Editor
-from ctxaudit.changes.model import cache_family
 from ctxaudit.measures import Log
 from ctxaudit.measures.budget.fit import fit, is_refused
 from ctxaudit.planning.choices import Choices
@@ -81,7 +80,7 @@ class _Replayer:
         has_lost_cache = not (after.read or after.write) and (before.read or before.write)
         if not variant.caching or has_lost_cache:
             return Tokens(total, output)
-        if cache_family(replay.catalog.of(old)) != cache_family(replay.catalog.of(call)):
+        if replay.catalog.of(old).cache_family != replay.catalog.of(call).cache_family:
             billed = before = Tokens()  # how one cache behaved says nothing of another
         read = min(total, max(0, billed.read + after.read - before.read))
         write = min(total - read, max(0, billed.write + after.write - before.write))
@@ -144,8 +143,8 @@ def _caveats(comparison: Comparison) -> Iterator[str]:
     ]
     how = f" (an estimate for {', '.join(estimated)})" if estimated else ""
     yield f"Prompts are counted again{how}, and replies are taken to say the same."
-    logged = {cache_family(catalog.of(call)) for call in shown if call.usage}
-    families = {name: cache_family(catalog.model(name)) for name in switched}
+    logged = {catalog.of(call).cache_family for call in shown if call.usage}
+    families = {name: catalog.model(name).cache_family for name in switched}
     unlike = [name for name, family in families.items() if family and logged - {family}]
     if unlike and afters[0].variant.caching:
         yield f"Logged hits do not carry over to {', '.join(unlike)}: its cache is simulated."

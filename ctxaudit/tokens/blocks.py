@@ -43,12 +43,8 @@ class BlockMaker:
         elif known.layout is layout and _placing(known) == _placing(part):
             return known
         else:
-            stored, tokens, meaning, opening = (
-                known.stored,
-                known.tokens,
-                known.meaning,
-                known.opening,
-            )
+            stored, tokens = known.stored, known.tokens
+            meaning, opening = known.meaning, known.opening
         given = part.kind, part.role, stored, *part[3:]
         block = Block(*given, content, meaning, opening, len(text), tokens, layout)
         self._made.setdefault(key, block)

@@ -12,9 +12,8 @@ def naive_counter() -> Callable[[Call], dict[str, int]]:
     length = _total(len)
 
     def count(call: Call) -> dict[str, int]:
-        chains = call.tools, call.system, call.messages
-        counts = {name: sum(map(total, chains)) for name, total in totals.items()}
-        return counts | {"length / 4": round(sum(map(length, chains)) / 4)}
+        counts = {name: sum(map(total, call.chains)) for name, total in totals.items()}
+        return counts | {"length / 4": round(sum(map(length, call.chains)) / 4)}
 
     return count
 

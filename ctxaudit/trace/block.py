@@ -111,6 +111,11 @@ class Block:
             *(self.marker, self.media, self.deferred, self.unseen, self.signed),
         )
 
+    @property
+    def inserts(self) -> list[Span]:
+        """Its retrieved text and memory, in order."""
+        return sorted(self.layout.retrieved + self.layout.memory) if self.layout else []
+
     def tokens_in(self, *spans: Span) -> int:
         """The block's tokens, shared out by characters."""
         covered = sum(span.end - span.start for span in spans)

@@ -136,6 +136,15 @@ class Call(NamedTuple):
     previous: int | None = None  # number of the call whose conversation this one carries on
 
     @property
+    def chains(self) -> tuple[Chain, Chain, Chain]:
+        """In the order in which the model reads them."""
+        return self.tools, self.system, self.messages
+
+    def scaled(self, tokens: float) -> int:
+        """A size in our own count, as the provider would bill it."""
+        return round(tokens * self.counted.scale)
+
+    @property
     def rejected(self) -> bool:
         return self.reply is not None and self.reply.error is not None
 
@@ -144,13 +153,12 @@ class Call(NamedTuple):
         """The cache lifetime that the request asks for, by an option or by its last marker."""
         if asked := self.options.cache_lifetime or self.options.auto_marker:
             return asked
-        chains = self.messages, self.system, self.tools
-        return next((link.block.marker for c in chains for link in c.markers()[-1:]), None)
+        markers = (link.block.marker for c in reversed(self.chains) for link in c.markers()[-1:])
+        return next(markers, None)
 
     @property
     def is_marked(self) -> bool:
-        chains = self.messages, self.system, self.tools
-        return self.options.auto_marker is not None or any(chain.markers() for chain in chains)
+        return self.options.auto_marker is not None or any(map(Chain.markers, self.chains))
 
     @property
     def own_tokens(self) -> int:

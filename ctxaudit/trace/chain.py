@@ -95,6 +95,10 @@ class Chain:
         """The chain up to the end of the user's latest turn."""
         return self if self._asked is None else self._asked
 
+    def user_turn(self) -> list["Chain"]:
+        """The links of the user's latest turn."""
+        return self.asked.since(self.turn.depth)
+
     def back(self) -> Iterator["Chain"]:
         """This link, then each earlier one."""
         link = self

@@ -40,7 +40,7 @@ def floor(calls: Sequence[Call], editor: Editor, tokens: int, share: float = 0) 
 
 def _excess(call: Call, editor: Editor) -> int:
     """Tokens over the window; none where that is unknown."""
-    window = call.window or editor.catalog.of(call).window
+    window = editor.catalog.window(call)
     limit = call.options.output_limit
     reserved = max(USUAL_REPLY, call.output_tokens or 0) if limit is None else limit
     return call.input_tokens + reserved + int(window * MARGIN) - window if window else 0

@@ -26,7 +26,7 @@ def reserve_output(
 
     def reserved(call: Call) -> Call:
         model, limit = editor.catalog.of(call), call.options.output_limit
-        window = call.window or model.window
+        window = editor.catalog.window(call)
         if not window or call.gaps & {Gap.LIMIT, Gap.PROMPT} or call.options.server_edits:
             return call
         room = window - call.input_tokens

@@ -30,7 +30,7 @@ def set_lifetime(calls: Sequence[Call], editor: Editor, long: bool) -> list[Call
             rewriters[lifetime] = editor.rewriter(
                 lambda link: [editor.marked(link.block, link.block.marker and lifetime)]
             )
-        tools, system, messages = map(rewriters[lifetime], (call.tools, call.system, call.messages))
+        tools, system, messages = map(rewriters[lifetime], call.chains)
         options = call.options._replace(auto_marker=call.options.auto_marker and lifetime)
         return call._replace(tools=tools, system=system, messages=messages, options=options)
 

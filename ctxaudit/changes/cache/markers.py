@@ -13,9 +13,8 @@ from ctxaudit.trace import EMPTY, Block, Call, Chain, Gap, Kind, grouped
 
 
 def takes_markers(call: Call, editor: Editor) -> bool:
-    cache = editor.catalog.of(call).cache
     shown = Gap.PROMPT not in call.gaps and not call.rejected
-    return shown and cache is not None and cache.family in MARKED_FAMILIES
+    return shown and editor.catalog.of(call).cache_family in MARKED_FAMILIES
 
 
 def place_markers(calls: Sequence[Call], editor: Editor) -> list[Call]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ctxaudit.assembly.template import Template, turn_links
+from ctxaudit.assembly.template import Template
 from ctxaudit.changes.editor import Editor
 from ctxaudit.trace import Block, Call, Chain, Kind
 
@@ -15,7 +15,7 @@ def next_like(call: Call, editor: Editor) -> Call:
         block = changed.get(run.link, run.link.block)
         text = f"{block.text[: run.span.start]}~{block.text[run.span.start :]}"
         changed[run.link] = editor.block(call, block.part._replace(text=text))
-    for link in [] if template.turn(call).fillings else turn_links(call.messages):
+    for link in [] if template.turn(call).fillings else call.messages.user_turn():
         other = ~link.block.digest
         changed[link] = replace(link.block, kind=Kind.OTHER, digest=other, opening=other)
     rewrite = editor.rewriter(lambda link: [changed.get(link, link.block)])

@@ -70,7 +70,7 @@ def append_only(calls: Sequence[Call], editor: Editor) -> list[Call]:
             whole = (
                 call if is_extended else editor.edit(call, messages=editor.chain(exchange, history))
             )
-            window = call.window or editor.catalog.of(call).window
+            window = editor.catalog.window(call)
             fits = not window or whole.input_tokens <= FULL_WINDOW * window
             is_small = whole.messages.tokens <= GROWTH * call.messages.tokens
             if is_extended or (fits and (is_small or since_cut < CALLS_BETWEEN_CUTS)):
@@ -91,8 +91,7 @@ def pin_settings(calls: Sequence[Call], editor: Editor, key: bool = False) -> li
     """Keep a conversation to its most usual settings or, with `key`, a prompt to one cache key."""
 
     def pinned(members: Sequence[Call]) -> Iterator[Call]:
-        terms = editor.catalog.of(members[0]).cache
-        keyed = KEYED_OPTIONS.get(terms.family if terms else "", {})
+        keyed = KEYED_OPTIONS.get(editor.catalog.of(members[0]).cache_family, {})
         # The tier sets the price, which is the user's choice and no fault of the cache.
         names = [name for name in keyed if name != "tier" and (name == "cache_key") == key]
         usual = mode(tuple(getattr(call.options, name) for name in names) for call in members)

@@ -92,7 +92,7 @@ class Trimmer:
         editor, messages = self._editor, call.messages
         head = editor.chain(instead, self._opening(cut))
         if not ends_turn(cut, messages):
-            head = editor.chain((link.block for link in cut.asked.since(cut.turn.depth)), head)
+            head = editor.chain((link.block for link in cut.user_turn()), head)
         if head.digest == cut.digest:
             return call
         kept = self._splicer.spliced(call, messages, cut, head)

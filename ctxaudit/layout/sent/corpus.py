@@ -1,6 +1,5 @@
 """Documents sent whole, where a retriever would have picked from them."""
 
-from ctxaudit.layout.sent.question import user_turn
 from ctxaudit.trace import Block, Call, Chain, Kind, Span
 
 UNMARKED_TOKENS = 20_000  # no instructions or question run so long: it is reference material
@@ -18,5 +17,5 @@ def documents_in(block: Block) -> tuple[Span, ...]:
 
 def corpus_of(call: Call) -> list[tuple[str, Chain]]:
     """The blocks that hold documents, in the system text and the user's latest turn."""
-    sections = (("system", call.system.since(0)), ("messages", user_turn(call)))
+    sections = (("system", call.system.since(0)), ("messages", call.messages.user_turn()))
     return [(name, link) for name, links in sections for link in links if documents_in(link.block)]

@@ -32,13 +32,9 @@ def own_words(links: list[Chain]) -> Iterator[Excerpt]:
             yield from (Excerpt(link, span, text[span.start : span.end]) for span in spans)
 
 
-def user_turn(call: Call) -> list[Chain]:
-    return call.messages.asked.since(call.messages.turn.depth)
-
-
 def question_of(call: Call) -> Excerpt | None:
     """What is labelled as the question; or else the last paragraph that asks, or that states."""
-    words = list(own_words(user_turn(call)))
+    words = list(own_words(call.messages.user_turn()))
     for excerpt in reversed(words):
         if labels := list(QUESTION.finditer(excerpt.text)):
             start = trimmed(excerpt.text, labels[-1].end(), len(excerpt.text)).start

@@ -72,7 +72,7 @@ def _latest_turn(messages: Chain) -> list[Chain]:
     turn, asked = messages.turn, messages.asked
     lead_in = list(takewhile(lambda link: link.block.role == "system", turn.back()))
     steps = islice(messages.back(), min(RECENT_LINKS, messages.depth - asked.depth))
-    return [*reversed(lead_in), *asked.since(turn.depth), *reversed(list(steps))]
+    return [*reversed(lead_in), *messages.user_turn(), *reversed(list(steps))]
 
 
 def _runs_of(links: Iterable[Chain]) -> list[_Run]:

@@ -99,7 +99,7 @@ class Estimates(Topic):
             return self._hits([])
         for budget, level in plateaus(alike, self._log):
             hits = [
-                self._hit(call, round(length), round(tokens * call.counted.scale), budget=budget)
+                self._hit(call, round(length), call.scaled(tokens), budget=budget)
                 for call, length, tokens in level
                 if self._fits(call, call.input_tokens)
             ]
@@ -115,8 +115,7 @@ class Estimates(Topic):
         call = max(self._shown, key=lambda call: call.own_tokens, default=None)
         if call is None or call.own_tokens < tokens or not self._fits(call, call.input_tokens):
             return self._hits([])
-        chains = call.tools, call.system, call.messages
-        real = round(sum(chain.tokens for chain in chains) * call.counted.scale)
+        real = call.scaled(sum(chain.tokens for chain in call.chains))
         guess = self._quarter(call)
         is_low = real >= tokens and guess < real * (1 - error)
         return self._hits([self._hit(call, guess, real)] if is_low else [])
@@ -147,7 +146,7 @@ class Estimates(Topic):
         return [call for call in sizable if is_fully_shown(call) and not call.messages.tally.media]
 
     def _quarter(self, call: Call) -> int:
-        return int(sum(map(self._log.derived(quarters), (call.tools, call.system, call.messages))))
+        return int(sum(map(self._log.derived(quarters), call.chains)))
 
     def _fits(self, call: Call, size: int) -> bool:
         found = fit(call, self._log)

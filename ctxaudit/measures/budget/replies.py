@@ -82,7 +82,7 @@ class Replies(Topic):
 
     def _cut(self, call: Call) -> Hit:
         limit, output = call.options.output_limit, call.output_tokens or 0
-        window = self._log.window(call)
+        window = self._log.catalog.window(call)
         filled = window and 0.99 * window <= call.input_tokens + output <= 1.01 * window
         if (filled and output != limit) or (call.reply and call.reply.stop is Stop.WINDOW):
             cause = "window"

@@ -59,7 +59,7 @@ class Pair(NamedTuple):
 
     @property
     def needs_markers(self) -> bool:
-        return self._family == "claude" or self.call.options.explicit_cache
+        return self.model.cache_family == "claude" or self.call.options.explicit_cache
 
     def size(self, tokens: int) -> int:
         """As billed, the start of the prompt up to that many tokens of its blocks."""
@@ -100,14 +100,10 @@ class Pair(NamedTuple):
             return Difference(readable, self.size(head), Cause.SETTING, setting)
         return Difference(readable, self.size(head + messages.intact), messages.cause)
 
-    @property
-    def _family(self) -> str:
-        return self.model.cache.family if self.model.cache else ""
-
     def _changed_setting(self) -> tuple[str, int | None]:
         """Its name, and the first section that it costs."""
         mine, theirs = self.call.options, self.before.options
-        keyed = KEYED_OPTIONS.get(self._family, {}) if mine != theirs else {}
+        keyed = KEYED_OPTIONS.get(self.model.cache_family, {}) if mine != theirs else {}
         for name, section in keyed.items():
             if getattr(mine, name) != getattr(theirs, name):
                 return name, section

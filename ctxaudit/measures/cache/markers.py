@@ -34,7 +34,7 @@ def _at_last_marker(call: Call, note: str) -> tuple[Place, ...]:
 
 def excess(calls: Sequence[Call]) -> Iterator[Hit]:
     for call in calls:
-        count = sum(len(chain.markers()) for chain in (call.tools, call.system, call.messages))
+        count = sum(len(chain.markers()) for chain in call.chains)
         count += bool(call.options.auto_marker and call.messages and not call.messages.block.marker)
         was_served = call.reply is not None and not call.rejected and call.usage is not None
         if count > MAX_MARKERS and not was_served:
@@ -50,7 +50,7 @@ def short(calls: Sequence[Call], log: Log) -> Iterator[Hit]:
         if marker and cache:
             section, link = marker
             chains = [*(call.tools, call.system)[: SECTIONS.index(section)], link]
-            size = round((call.counted.head + sum(c.tokens for c in chains)) * call.counted.scale)
+            size = call.scaled(call.counted.head + sum(c.tokens for c in chains))
             prefix = tuple(chain.digest for chain in chains)
             if size < SURELY_UNDER * cache.minimum and prefix in sent:
                 yield Hit(call, size, _at_last_marker(call, "the last marker"), {"fault": "short"})

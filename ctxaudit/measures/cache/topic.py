@@ -65,8 +65,7 @@ class Cache(Topic):
     @cached_property
     def family(self) -> str:
         """How the model caches: claude, gpt-markers, gpt, gemini, deepseek, vllm or unknown."""
-        cache = self._model(self._judged[0]).cache
-        return cache.family if cache else "unknown"
+        return self._model(self._judged[0]).cache_family or "unknown"
 
     @cached_property
     def minimum(self) -> int:
@@ -205,7 +204,7 @@ class Cache(Topic):
 
     @cached_property
     def _claude(self) -> list[Call]:
-        return [c for c in self._cached if (self._model(c).cache or ASSUMED).family == "claude"]
+        return [c for c in self._cached if self._model(c).cache_family == "claude"]
 
     def unread_writes(self, min_tokens: int) -> Hits:
         """Paid writes of that size that no later call reads, a conversation's last aside."""

@@ -45,7 +45,7 @@ class Compaction(Shown):
         Facts: `by_tool` (names with tokens).
         """
         found = [entry for calls in self._cut_sessions for entry in self._refetched(calls, steps)]
-        sizes = [round(link.block.tokens * call.counted.scale) for call, link in found]
+        sizes = [call.scaled(link.block.tokens) for call, link in found]
         tools = (tool_of(link) for _, link in found)
         facts = {"by_tool": ranking(zip(tools, sizes, strict=True))}
         return self._hits(
@@ -130,7 +130,7 @@ class Compaction(Shown):
             if cut := self._cuts.get(call.number):
                 added = (cut.before.output_tokens or 0) + call.messages.block.tokens
                 freed += max(0, cut.before.input_tokens + added - call.input_tokens)
-            whole, window = call.input_tokens + freed, self._log.window(call)
+            whole, window = call.input_tokens + freed, self._log.catalog.window(call)
             rates = self._log.catalog.rates(call, whole)
             if not (rates and window) or whole > window / 2:
                 return None

@@ -59,7 +59,7 @@ class Content(Shown):
                 continue
             copied = repeats.seen(call.system).copied + repeats.seen(call.messages).copied
             copied += sum(copy.tokens for copy in repeats.of_system(call))
-            size = round(copied * call.counted.scale)
+            size = call.scaled(copied)
             if size and size >= tokens and size >= share * call.input_tokens:
                 found.append((call, size))
         if not found:

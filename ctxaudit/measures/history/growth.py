@@ -76,12 +76,12 @@ class History(Shown):
 
     def filling(self, turns: int) -> Hits:
         """Sessions past half of the window whose steady growth fills it within that many turns."""
-        if not any(map(self._log.window, self._shown)):
+        if not any(map(self._log.catalog.window, self._shown)):
             raise NotShown("the model's window")
         return self._sessions(call for call in self._untrimmed if self._fills(call, turns))
 
     def _fills(self, call: Call, turns: int) -> bool:
-        window = self._log.window(call)
+        window = self._log.catalog.window(call)
         if not window or call.input_tokens < window / 2:
             return False
         _, added = self._growth(call)
@@ -151,7 +151,7 @@ class History(Shown):
 
         calls = [c for c in self._shown if c.session == peak.session and c.number <= peak.number]
         picked = sorted({0, (len(calls) - 1) // 2, len(calls) - 1})
-        window, retrieved = self._log.window(peak), peak.zones.retrieved
+        window, retrieved = self._log.catalog.window(peak), peak.zones.retrieved
         return {
             "unit": unit,
             "length": length,
@@ -166,7 +166,7 @@ class History(Shown):
 
 
 def _size(call: Call) -> int:
-    return round(call.messages.tokens * call.counted.scale)
+    return call.scaled(call.messages.tokens)
 
 
 def _turn_starts(messages: Chain) -> Iterator[Chain]:

@@ -10,7 +10,7 @@ from ctxaudit.trace import Call, by_session
 
 
 def memory_tokens(call: Call) -> int:
-    return round((call.system.tally.memory + call.messages.tally.memory) * call.counted.scale)
+    return call.scaled(call.system.tally.memory + call.messages.tally.memory)
 
 
 class Memory(Shown):

@@ -73,7 +73,7 @@ class Chunks(Sourced):
             note = "the same again" if exact else "nearly the same again"
             places = place(call, sent, note), place(call, original, "first sent here")
             facts = {"copies": held.copies, "exact": exact, "only_near": only_near}
-            hits.append(Hit(call, round(held.tokens * call.counted.scale), places, facts))
+            hits.append(Hit(call, call.scaled(held.tokens), places, facts))
         return self._hits(hits, len(self._sourced))
 
     def fixed(self, weak: float) -> Hits:

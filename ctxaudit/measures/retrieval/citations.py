@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ctxaudit.layout import Sent, Style
 from ctxaudit.layout.patterns import lazy
 from ctxaudit.layout.sent.lexical import searchable, terms
-from ctxaudit.layout.sent.question import own_words, user_turn
+from ctxaudit.layout.sent.question import own_words
 from ctxaudit.layout.styles.headers import NOUN
 from ctxaudit.layout.styles.json_lists import unescaped
 from ctxaudit.measures.hits import Hit, Hits
@@ -178,7 +178,7 @@ class Citations(Sourced):
                 continue
             among += 1
             labelled = all(sent.chunk.label for sent in chunks)
-            asked = system_asks(call.system) or _asks(user_turn(call))
+            asked = system_asks(call.system) or _asks(call.messages.user_turn())
             asked = asked or bool(re.search("cit|source", call.options.output_format or ""))
             if not (labelled and asked) and not self._log.derived(_citing)(call.number).judged:
                 hits.append(Hit(call, 0, (), {"labelled": labelled, "asked": asked}))

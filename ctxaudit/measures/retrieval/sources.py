@@ -10,7 +10,7 @@ from ctxaudit.layout import Retrieval, Style
 from ctxaudit.layout.patterns import lazy
 from ctxaudit.layout.prose import directs
 from ctxaudit.layout.sent.corpus import corpus_of, documents_in
-from ctxaudit.layout.sent.question import Excerpt, asks, own_words, question_of, user_turn
+from ctxaudit.layout.sent.question import Excerpt, asks, own_words, question_of
 from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.retrieval.sourced import Sourced, place
 from ctxaudit.measures.topic import NotShown
@@ -42,7 +42,7 @@ class Sources(Sourced):
         hits = []
         for call, found in self._sourced:
             given = [retrieval for retrieval in found if not retrieval.is_result]
-            size = round(sum(retrieval.tokens for retrieval in given) * call.counted.scale)
+            size = call.scaled(sum(retrieval.tokens for retrieval in given))
             if size > tokens and (question := question_of(call)):
                 before, after = _around(call, given[-1])
                 is_first = not any(question.text in excerpt.text for excerpt in after)
@@ -104,7 +104,7 @@ class Sources(Sourced):
 
 
 def _turn(call: Call) -> int:
-    return round((call.messages.asked.tokens - call.messages.turn.tokens) * call.counted.scale)
+    return call.scaled(call.messages.asked.tokens - call.messages.turn.tokens)
 
 
 def _given(call: Call) -> float:
@@ -113,7 +113,7 @@ def _given(call: Call) -> float:
 
 def _size(call: Call, corpus: list[tuple[str, Chain]]) -> int:
     tokens = sum(link.block.tokens_in(*documents_in(link.block)) for _, link in corpus)
-    return round(tokens * call.counted.scale)
+    return call.scaled(tokens)
 
 
 def _opening(corpus: list[tuple[str, Chain]]) -> tuple[int, int]:
@@ -133,7 +133,10 @@ def _around(call: Call, last: Retrieval) -> tuple[list[Excerpt], list[Excerpt]]:
     steps = call.messages.since(call.messages.asked.depth)[-1:]
     reminders = [step for step in steps if step.block.role in ("system", "user")]
     before, after = list[Excerpt](), list[Excerpt]()
-    for is_message, links in ((False, call.system.since(0)), (True, user_turn(call) + reminders)):
+    for is_message, links in (
+        (False, call.system.since(0)),
+        (True, call.messages.user_turn() + reminders),
+    ):
         for excerpt in own_words(links):
             is_after = (is_message, excerpt.link.depth, excerpt.span.start) > edge
             (after if is_after else before).append(excerpt)

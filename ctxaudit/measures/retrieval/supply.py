@@ -133,7 +133,7 @@ class Supply(Sourced):
             if any(retrieval.is_result or retrieval.standing for retrieval in found):
                 continue
             opening = first.setdefault(call.session, call)
-            earlier = round(call.messages.turn.tokens * call.counted.scale)
+            earlier = call.scaled(call.messages.turn.tokens)
             if earlier <= max(history, call.input_tokens / 2):
                 continue
             now, at_first = call.zones.retrieved, opening.zones.retrieved

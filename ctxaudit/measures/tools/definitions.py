@@ -43,7 +43,7 @@ class Tools(Topic):
         return sorted(links, key=lambda link: -link.block.tokens)
 
     def _size(self, *links: Chain) -> int:
-        return round(sum(link.block.tokens for link in links) * self._fullest.counted.scale)
+        return self._fullest.scaled(sum(link.block.tokens for link in links))
 
     @cached_property
     def loaded(self) -> int:
@@ -63,7 +63,7 @@ class Tools(Topic):
     @cached_property
     def window_share(self) -> float:
         """That size as a share of the window; 0 where the window is unknown."""
-        window = self._log.window(self._fullest)
+        window = self._log.catalog.window(self._fullest)
         return self.tokens / window if window else 0.0
 
     @cached_property

@@ -26,7 +26,7 @@ class Results(Shown):
         if not calls:
             return self._hits([])
         largest = max(calls, key=lambda call: call.messages.tokens)
-        window = self._log.window(largest)
+        window = self._log.catalog.window(largest)
         limit = min(tokens, window * window_share) if window else tokens
         own_limit = limit / largest.counted.scale
 

@@ -52,7 +52,7 @@ class Budget:
 def budget(outcome: Outcome, scenario: Scenario) -> Budget:
     calls, catalog = outcome.own_calls, outcome.catalog
     first = calls[0]
-    window, reserved = first.window or catalog.of(first).window, first.options.output_limit or 0
+    window, reserved = catalog.window(first), first.options.output_limit or 0
     margin = int((window or 0) * scenario.margin)
     chunks = sum(block.kind is Kind.DOCUMENT for block in first.messages)
     lines = []
@@ -69,7 +69,7 @@ def budget(outcome: Outcome, scenario: Scenario) -> Budget:
 
 def overflows(calls: Sequence[Call], catalog: Catalog) -> int | None:
     """How many calls have no room for their reply. None where no window is known."""
-    windows = ((call, call.window or catalog.of(call).window) for call in calls)
+    windows = ((call, catalog.window(call)) for call in calls)
     over = [_room(call, window, catalog) < 0 for call, window in windows if window]
     return sum(over) if over else None
 

@@ -8,7 +8,7 @@ from typing import Any
 from ctxaudit.catalog import AS_OF, Catalog
 from ctxaudit.changes import Editor
 from ctxaudit.changes.cache.markers import place_markers
-from ctxaudit.changes.model import cache_family, native_api
+from ctxaudit.changes.model import native_api
 from ctxaudit.changes.side_calls import sized
 from ctxaudit.planning.plans.scenario import Scenario
 from ctxaudit.tokens import Counter
@@ -50,7 +50,7 @@ def conversations(scenario: Scenario, editor: Editor, count: int, stuffed: int =
         for index, call in enumerate(builder.conversation(str(session), start)):
             number = len(calls)
             calls.append(call._replace(number=number, previous=number - 1 if index else None))
-    needs_markers = cache_family(editor.catalog.of(calls[0])) == "claude"
+    needs_markers = editor.catalog.of(calls[0]).cache_family == "claude"
     return place_markers(calls, editor) if needs_markers else calls
 
 

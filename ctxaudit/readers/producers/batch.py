@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ctxaudit.apis import Json
+from ctxaudit.readers.identity import BATCH_REQUEST, BATCH_RESULT
 from ctxaudit.readers.producer import Entry, Producer, Skip
 from ctxaudit.readers.producers.shared.fields import (
     attempts,
@@ -14,10 +15,6 @@ from ctxaudit.readers.producers.shared.fields import (
 from ctxaudit.readers.producers.shared.http import bare_url, is_generation
 from ctxaudit.readers.producers.shared.observed import failure
 from ctxaudit.readers.record import Record
-
-# A line's identity is one of these, then its custom id.
-BATCH_REQUEST = "batch request "
-BATCH_RESULT = "batch result "
 
 _PAYLOADS = frozenset({"body", "params", "response", "result", "error"})
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ctxaudit.apis import Json
+from ctxaudit.readers.identity import is_placeholder
 from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.shared.fields import attempts, first, is_placeholder, mapping, name
+from ctxaudit.readers.producers.shared.fields import attempts, first, mapping, name
 from ctxaudit.readers.record import Record, Thread
 from ctxaudit.readers.times import epoch_seconds
 from ctxaudit.trace import Gap

@@ -71,7 +71,7 @@ class AutomaticCache:
             return 0
         text = link.block.text
         shared = Span(0, max(common_length(text, rival) for rival in alive))
-        return round(link.block.tokens_in(shared) * prefix.call.counted.scale)
+        return prefix.call.scaled(link.block.tokens_in(shared))
 
     def _branch(self, prefix: Prefix, hit: Position | None) -> _Run:
         """A new run, which takes over the positions that it shares."""

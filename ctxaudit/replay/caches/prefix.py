@@ -13,7 +13,7 @@ _OPENAI_SETTINGS = "cache_key", "tier", "parallel_tools", "output_format", "effo
 _CLAUDE_SETTINGS = "tool_choice", "parallel_tools", "thinking", "effort", "output_format"
 # For each family, the options that are part of the key, and the first section that they cost,
 # the earliest first.
-KEYED_OPTIONS: dict[str, dict[str, int]] = {
+KEYED_OPTIONS: dict[str | None, dict[str, int]] = {
     "claude": {"tier": SYSTEM} | dict.fromkeys(_CLAUDE_SETTINGS, MESSAGES),
     "gpt": dict.fromkeys(_OPENAI_SETTINGS, TOOLS),
     "gpt-markers": dict.fromkeys(_OPENAI_SETTINGS, TOOLS),

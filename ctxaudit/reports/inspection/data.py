@@ -94,7 +94,7 @@ def _chunks(call: Call, log: Log, excerpts: bool) -> dict[Chain, list[model.Chun
         for position, (sent, body) in enumerate(
             zip(retrieval.chunks, retrieval.bodies(), strict=True)
         ):
-            tokens = round(sent.tokens * call.counted.scale)
+            tokens = call.scaled(sent.tokens)
             excerpt = snippet(body) if excerpts else None
             chunks[sent.link].append(
                 model.Chunk(tokens, sent.score, basis, ranks.get(position), excerpt)

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -11,10 +10,6 @@ from ctxaudit.readers.producer import Entry, Skip, reason_for
 
 T = TypeVar("T")
 
-# A provider's id holds a long random run. Scrubbers and mocks write "msg_123" or "resp_XXXX".
-_LONG_RUN = re.compile(r"[^\W_]{8,}")
-_NOT_RANDOM = re.compile(r"[a-z]+|[A-Z]+|(?:abc)?0?123456\w*")
-_FEWEST_DISTINCT_CHARACTERS = 6
 _MISSHAPEN = ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError
 
 
@@ -74,13 +69,6 @@ def whole_number(value: Any) -> int | None:
 
 def name(value: Any) -> str | None:
     return str(value) or None if isinstance(value, str | int) else None
-
-
-def is_placeholder(reply_id: str) -> bool:
-    return not any(
-        len(set(run)) >= _FEWEST_DISTINCT_CHARACTERS and not _NOT_RANDOM.fullmatch(run)
-        for run in _LONG_RUN.findall(reply_id)
-    )
 
 
 def attempts(

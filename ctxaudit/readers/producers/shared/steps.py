@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from ctxaudit.readers.identity import is_placeholder
 from ctxaudit.readers.producer import Skip
-from ctxaudit.readers.producers.shared.fields import first, is_placeholder, mappings, name, number
+from ctxaudit.readers.producers.shared.fields import first, mappings, name, number
 from ctxaudit.readers.record import Record
 from ctxaudit.trace import Passage, store
 
