@@ -1,14 +1,14 @@
 """Prices remedies: the bill replayed as it is, less the bill replayed with them."""
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from ctxaudit.audit.finding import Finding
 from ctxaudit.changes import CHANGES, Editor, Remedy
 from ctxaudit.changes.cache.repeat import next_like
 from ctxaudit.measures import Log, NotShown
-from ctxaudit.replay import cost_of, dollars, priced, saving, simulate, simulated_bill
+from ctxaudit.replay import Tokens, cost_of, dollars, priced, rebill, simulate
 from ctxaudit.trace import Call
 
 
@@ -25,11 +25,13 @@ class Pricer:
         self._idle: set[str] = set()  # remedies that found nothing to edit
 
     @cached_property
-    def _before(self) -> int | None:
+    def _before(self) -> Sequence[Tokens] | Mapping[int, Tokens]:
+        """Simulated without the other prompts, as the changed calls will be."""
         replay = self._log.replay
-        if len(self.calls) < len(replay.simulated):
-            return simulated_bill(self.calls, replay.catalog).cost
-        return priced(self.calls, replay.simulated, replay.catalog).cost
+        if len(self.calls) == len(replay.simulated):
+            return replay.simulated
+        alone = zip(self.calls, simulate(self.calls, replay.catalog), strict=True)
+        return {call.number: tokens for call, tokens in alone}
 
     def changed(self, remedies: Iterable[Remedy]) -> Sequence[Call]:
         editor, calls = Editor(self._log.catalog, self._log.trace.tokenizer), self.calls
@@ -53,15 +55,16 @@ class Pricer:
         return None if saved is None or _key([remedy]) in self._idle else max(0, saved)
 
     def _replay(self, remedies: Sequence[Remedy]) -> int | None:
-        logged = self._log.replay.bill_of(self.calls).cost
-        if logged is None or self._before is None:
+        replay = self._log.replay
+        logged = replay.bill_of(self.calls).cost
+        if logged is None:
             return None
         changed = self.changed(remedies)
         if len(changed) == len(self.calls) and all(map(operator.is_, changed, self.calls)):
             self._idle.add(_key(remedies))
             return 0
-        after = simulated_bill(changed, self._log.catalog).cost
-        return None if after is None else saving(logged, self._before, after)
+        after = priced(changed, rebill(changed, replay, self._before), replay.catalog).cost
+        return None if after is None else logged - after
 
     def saving_when_repeated(self, remedy: Remedy) -> int | None:
         """One call shows no cache. This is what each later call like it would save."""

@@ -43,8 +43,7 @@ def pieces_of(call: Call, log: Log) -> list[Piece]:
         position += size
         end = round(position)
         read, cached = (
-            max(0, min(end, edge) - max(0, start))
-            for edge in (billed.read, billed.read + billed.write)
+            max(0, min(end, edge) - max(0, start)) for edge in (billed.read, billed.cached)
         )
         zones = _zones(call, section, link, end - start) if link else {}
         if link or end != start:

@@ -55,7 +55,7 @@ class Outcome:
     def cache_money(self) -> CacheMoney:
         saved = premium = 0
         for call, tokens in zip(self.calls, self.tokens, strict=True):
-            if tokens.read + tokens.write and (rates := self.catalog.rates(call, tokens.input)):
+            if tokens.cached and (rates := self.catalog.rates(call, tokens.input)):
                 written = Tokens(tokens.write, write=tokens.write, long_write=tokens.long_write)
                 saved += tokens.read * (rates.input - rates.read)
                 premium += written.cost(rates) - tokens.write * rates.input

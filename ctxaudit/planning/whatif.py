@@ -15,8 +15,8 @@ from ctxaudit.planning.choices import Choices
 from ctxaudit.planning.comparison import Comparison, compare
 from ctxaudit.planning.outcome import Outcome
 from ctxaudit.planning.variant import REPRICINGS, Changed, Variant, apply
-from ctxaudit.replay import Replay, Tokens, simulate
-from ctxaudit.trace import HALF_HOUR, Call, Gap, Trace
+from ctxaudit.replay import Replay, rebill
+from ctxaudit.trace import Call, Gap, Trace
 
 
 class Graded(NamedTuple):
@@ -59,35 +59,8 @@ class _Replayer:
         effects = moved.effects | effects
         tokens = replay.billed
         if variant != Variant():
-            simulated = simulate(calls, catalog, caching=variant.caching)
-            tokens = [self._billed(*pair, variant) for pair in zip(calls, simulated, strict=True)]
+            tokens = rebill(calls, replay, replay.simulated, caching=variant.caching)
         return Outcome(variant, effects, calls, tokens, self._overflows(calls), catalog)
-
-    def _billed(self, call: Call, after: Tokens, variant: Variant) -> Tokens:
-        """Moves the logged tokens by the difference between the call's two simulations.
-
-        Tokens move, not dollars, so the cost is always that of a bill that could be sent.
-        """
-        if call.number < 0:
-            return after
-        replay, number = self._replay, call.number
-        old, billed = replay.trace.calls[number], replay.billed[number]
-        before = replay.simulated[number]
-        if billed == before and not (Gap.PROMPT in call.gaps and not variant.caching):
-            return after
-        shown = after.input - before.input if Gap.PROMPT not in call.gaps else 0
-        total, output = max(0, billed.input + shown), call.output_tokens or 0
-        has_lost_cache = not (after.read or after.write) and (before.read or before.write)
-        if not variant.caching or has_lost_cache:
-            return Tokens(total, output)
-        if replay.catalog.of(old).cache_family != replay.catalog.of(call).cache_family:
-            billed = before = Tokens()  # how one cache behaved says nothing of another
-        read = min(total, max(0, billed.read + after.read - before.read))
-        write = min(total - read, max(0, billed.write + after.write - before.write))
-        like = billed if billed.write and call.lifetime == old.lifetime else after
-        is_long = (call.lifetime or 0) > HALF_HOUR
-        long_write = write * like.long_write // like.write if like.write else write * is_long
-        return Tokens(total, output, read, write, long_write)
 
     def _overflows(self, calls: Sequence[Call]) -> int | None:
         known = [over for over in map(self._is_over, calls) if over is not None]

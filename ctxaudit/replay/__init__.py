@@ -1,6 +1,7 @@
 """A cache model per provider family, and the bill."""
 
-from ctxaudit.replay.bill import Bill, Replay, cost_of, dollars, priced, saving, simulated_bill
+from ctxaudit.replay.bill import Bill, Replay, cost_of, dollars, priced, simulated_bill
+from ctxaudit.replay.rebill import rebill
 from ctxaudit.replay.simulate import Tokens, simulate
 
 __all__ = [
@@ -10,7 +11,7 @@ __all__ = [
     "cost_of",
     "dollars",
     "priced",
-    "saving",
+    "rebill",
     "simulate",
     "simulated_bill",
 ]

@@ -52,15 +52,6 @@ def simulated_bill(calls: Sequence[Call], catalog: Catalog, *, caching: bool = T
     return priced(calls, simulate(calls, catalog, caching=caching), catalog)
 
 
-def saving(logged: int, before: int, after: int) -> int:
-    """The difference of two simulated bills, as it bears on the logged one. May be negative.
-
-    Where the real cache did better than the simulated one, the saving shrinks in proportion,
-    so it never exceeds what was paid.
-    """
-    return before - after if logged >= before else (before - after) * logged // before
-
-
 class Replay:
     """A trace, as simulated and as billed. The lists are indexed by `Call.number`."""
 

@@ -17,6 +17,10 @@ class Tokens(NamedTuple):
     long_write: int = 0  # the part of `write` made with the longer lifetime
     source: int = -1  # number of the call whose paid write was read
 
+    @property
+    def cached(self) -> int:
+        return self.read + self.write
+
     def cost(self, rates: Rates) -> int:
         plain = self.input - self.read - self.write
         writes = (self.write - self.long_write) * rates.write + self.long_write * rates.long_write

@@ -23,10 +23,10 @@ def claude_chat(turns=20, gap=30, marked=True):
     return records
 
 
-def billed(records, cached_shares):
+def billed(records, cached_shares, start=1560):
     """Gives a `gpt_chat` usage, with these shares of each prompt read from the cache."""
     for turn, (record, share) in enumerate(zip(records, cached_shares, strict=True)):
-        size = 1560 + 265 * turn
+        size = start + 265 * turn
         details = {"cached_tokens": int(size * share)}
         usage = {"prompt_tokens": size, "completion_tokens": 200, "prompt_tokens_details": details}
         record["response"]["usage"] = usage
@@ -71,6 +71,26 @@ def test_the_cost_is_always_the_price_of_the_tokens(whatif, shares, history, cac
     after = whatif(billed(gpt_chat(8), shares), "--history", history, *cache).json["after"]
     assert 0 <= after["cache_read_tokens"] <= after["input_tokens"]
     assert after["cost_usd"] == pytest.approx(gpt_4o_price(after))
+
+
+@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.floats(0, 1), min_size=12, max_size=12))
+def test_a_finding_saves_what_its_whatif_saves(whatif, cli, log, shares):
+    tools = [{"type": "function", "function": tool} for tool in Writer(3).tools(10)]
+    records = billed(gpt_chat(tools=tools), shares, start=3200)
+    given = "--select", "unconditional-tools", "--tokenizer", "estimate", "--format", "json"
+    [finding] = cli("scan", log(records), *given).json["findings"]
+    after = whatif(records, "--tools", "deferred").json["after"]
+    assert 0 < finding["saving_usd"] == after["saving_usd"]
+
+
+def test_what_the_real_cache_already_served_is_no_saving(whatif):
+    records = gpt_chat()
+    for turn, record in enumerate(records):
+        system = record["request"]["messages"][0]
+        system["content"] = f"Time: 09:{turn:02}:07\n{system['content']}"
+    after = whatif(billed(records, [0.99] * 12), "--cache", "best").json["after"]
+    assert after["saving_usd"] < 0.01 * after["cost_usd"]
 
 
 def test_cache_off_bills_the_logged_tokens_in_full(whatif):

@@ -46,7 +46,7 @@ def short(calls: Sequence[Call], log: Log) -> Iterator[Hit]:
     sent: set[tuple[int, ...]] = set()
     for call in calls:
         billed, cache = log.replay.billed[call.number], log.catalog.of(call).cache
-        marker = None if billed.read or billed.write or call.rejected else last_marker(call)
+        marker = None if billed.cached or call.rejected else last_marker(call)
         if marker and cache:
             section, link = marker
             chains = [*(call.tools, call.system)[: SECTIONS.index(section)], link]
@@ -67,7 +67,7 @@ def unread(calls: Sequence[Call], log: Log) -> Iterator[Hit]:
     for call in writers:
         if call.previous is None or call.number in continued:
             tokens = simulated[call.number]
-            wasted = tokens.read + tokens.write - max(tokens.read, reread.get(call.number, 0))
+            wasted = tokens.cached - max(tokens.read, reread.get(call.number, 0))
             wasted = min(wasted, billed[call.number].write)
             yield Hit(call, wasted, _at_last_marker(call, "written up to here"))
 
