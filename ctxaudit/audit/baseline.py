@@ -5,9 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
@@ -75,6 +82,12 @@ class Snapshot(_Part):
     notes: Sequence[str]
     skipped: Sequence[Skipped]
 
+    @model_validator(mode="after")
+    def _findings_have_prompts(self) -> Self:
+        if {finding.prompt for finding in self.findings} - {prompt.id for prompt in self.prompts}:
+            raise ValueError("a finding's prompt is not among the prompts")
+        return self
+
     def imposed_on(self, settings: Settings) -> Settings:
         """Settings that count and price another log as this one was."""
         mine, asked = self.counting.tokenizer, settings.tokenizer
@@ -120,7 +133,7 @@ def read_report(path: Path) -> Snapshot | None:
         return Snapshot.model_validate(data)
     except ValidationError as error:
         first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
+        where = ".".join(map(str, first["loc"])) or "findings"
         raise UsageError(f"{path}: damaged report: {where!r}: {first['msg']}.") from None
 
 

@@ -17,6 +17,10 @@ if TYPE_CHECKING:  # slow to build, and a scan with no baseline needs only the c
 SAME_PROMPT = 0.5
 # A finding's waste may differ this much between two captures of one application.
 NOISE = 1.1
+# A fault has spread when it is in twice the share of a prompt's calls, and in this much more.
+SPREAD = 0.25
+# Under this many calls of a prompt, a share depends on which calls a capture happens to hold.
+ENOUGH_CALLS = 20
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,7 @@ def compare(old: Snapshot, new: Snapshot, calls_per_day: float | None = None) ->
         unit=unit,
         projected_before_usd=None if before is None else before * volume,
         projected_after_usd=None if after is None else after * volume,
-        findings=tuple(_finding_changes(old.findings, new.findings, earlier)),
+        findings=tuple(_finding_changes(old, new, earlier)),
         prompts=tuple(sorted(prompts, key=lambda p: (-abs(p.projected_change_usd or 0), p.prompt))),
         notes=tuple(_notes(old, new)),
     )
@@ -105,25 +109,43 @@ def _earlier_prompts(old: Sequence[KnownPrompt], new: Sequence[KnownPrompt]) -> 
 
 
 def _finding_changes(
-    old: Sequence[KnownFinding], new: Sequence[KnownFinding], earlier: Mapping[str, str]
+    old: Snapshot, new: Snapshot, earlier: Mapping[str, str]
 ) -> Iterator[FindingChange]:
     def change(status: str, found: KnownFinding) -> FindingChange:
         return FindingChange(status, found.rule, found.prompt, found.severity, found.message)
 
-    known: dict[tuple[str, str | None], KnownFinding] = {(f.rule, f.prompt): f for f in old}
-    for finding in new:
-        was = known.get((finding.rule, earlier.get(finding.prompt)))
-        if was is None or _is_worse(was, finding):
-            yield change("worse" if was else "new", finding)
-    remaining = {(finding.rule, earlier.get(finding.prompt)) for finding in new}
+    known: dict[tuple[str, str | None], KnownFinding] = {
+        (finding.rule, finding.prompt): finding for finding in old.findings
+    }
+    before, after = ({prompt.id: prompt.totals for prompt in side.prompts} for side in (old, new))
+    for now in new.findings:
+        was = known.get((now.rule, earlier.get(now.prompt)))
+        if was is None:
+            yield change("new", now)
+        elif _is_graver(was, now) or _has_grown(was, now, before[was.prompt], after[now.prompt]):
+            yield change("worse", now)
+    remaining = {(finding.rule, earlier.get(finding.prompt)) for finding in new.findings}
     yield from (change("gone", finding) for key, finding in known.items() if key not in remaining)
 
 
-def _is_worse(was: KnownFinding, now: KnownFinding) -> bool:
+def _is_graver(was: KnownFinding, now: KnownFinding) -> bool:
     if was.severity == "warning" and now.costly:
         # Its share of the bill also grows when the rest shrinks, as when another fault is mended.
         return (now.saving_usd or 0) / now.calls > NOISE * (was.saving_usd or 0) / was.calls
     return SEVERITIES.index(now.severity) < SEVERITIES.index(was.severity)
+
+
+def _has_grown(was: KnownFinding, now: KnownFinding, before: Totals, after: Totals) -> bool:
+    """Whether it wastes twice as much of a dearer call or, wasting nothing, is in far more."""
+    if now.severity != was.severity or min(before.calls, after.calls) < ENOUGH_CALLS:
+        return False
+    if was.saving_usd and now.saving_usd:
+        # Mending another fault can leave this one more to save, but then calls cost less.
+        old_cost, new_cost = before.cost_per_call_usd or 0, after.cost_per_call_usd or 0
+        has_doubled = now.saving_usd / after.served >= 2 * was.saving_usd / before.served
+        return has_doubled and new_cost > NOISE * old_cost
+    share = was.calls / before.calls
+    return now.calls / after.calls >= max(2 * share, share + SPREAD)
 
 
 def _prompt_changes(

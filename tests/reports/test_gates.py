@@ -87,6 +87,25 @@ def test_a_finding_that_got_worse_fails(cli, log, tmp_path):
     assert "worse error[house-rule]" in run.out
 
 
+def test_a_fault_that_wastes_twice_as_much_is_worse(against):
+    longer = POLICY + Writer(5).prose(3000)
+    old = support(25, clock=True)
+    assert against(old, support(60, clock=True, seed=2)).status == 0
+    run = against(old, support(25, clock=True, policy=longer))
+    assert (run.status, run.json["findings"][0]["status"]) == (1, "worse")
+
+
+def test_a_fault_in_far_more_calls_is_worse(against):
+    def cut_short(count):
+        records = support(40)
+        for record in records[:count]:
+            record["response"]["stop_reason"] = "max_tokens"
+        return records
+
+    assert against(cut_short(2), cut_short(6), "--fail-on", "warning").status == 0
+    assert against(cut_short(2), cut_short(20), "--fail-on", "warning").status == 1
+
+
 def test_mending_one_fault_does_not_make_another_worse(against):
     small = [record | {"prompt_id": "small"} for record in support(clock=True)]
 
