@@ -42,7 +42,8 @@ _CHANGES: list[Change] = [
     ),
     Change("retrieval-floor", division.floor, "Older turns are forgotten."),
     Change("fit-chunks", division.fit, "A dropped chunk may hold the answer."),
-    Change("reserve-output", limits.reserve_output, free=True),
+    Change("make-room", division.make_room, "Older turns, or weak chunks, are lost."),
+    Change("reserve-output", limits.reserve_output, free=True, may_need="make-room"),
     # Model and price
     Change("stay-under-price-step", limits.stay_under_price_step, "Older history is forgotten."),
     Change("cheaper-summaries", summaries.cheapen, "Summaries may be worse.", writable=False),

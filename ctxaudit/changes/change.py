@@ -23,6 +23,7 @@ class Change:
     loses: str | None = None  # what it throws away or puts at risk; None for a safe change
     writable: bool = True  # whether `fix` can write it into the requests
     free: bool = False  # it leaves the bill as it is, so there is no saving to replay
+    may_need: str | None = None  # a lossy change, of the same parameters, that clears its way
 
     @property
     def params(self) -> dict[str, inspect.Parameter]:

@@ -56,6 +56,13 @@ def choose(result: Result, *, unsafe: bool, extract: bool) -> Choice:
                 choice.left.append(Left(finding.rule, prompt, reason))
             else:
                 made.append(Made(finding.rule, prompt, finding.remedy, finding.risk))
+                if needed := _needed(finding, finding.remedy, pricer):
+                    risk = needed.change.loses
+                    if unsafe:
+                        made.append(Made(finding.rule, prompt, needed, risk))
+                    else:
+                        reason = f"input has to go, which needs --unsafe. {risk}"
+                        choice.left.append(Left(finding.rule, prompt, reason))
         if made:
             _apply(choice, made, pricer, result.log.catalog)
     return choice
@@ -77,6 +84,15 @@ def _obstacle(finding: Finding, made: Sequence[Made], pricer: Pricer, unsafe: bo
     return ""
 
 
+def _needed(finding: Finding, remedy: Remedy, pricer: Pricer) -> Remedy | None:
+    """The lossy change without which the remedy would leave some calls as they are."""
+    if not remedy.change.may_need or finding.severity == "info":
+        return None
+    needed = Remedy(CHANGES[remedy.change.may_need], remedy.params)
+    calls = zip(pricer.calls, pricer.changed([remedy]), pricer.changed([needed]), strict=True)
+    return needed if any(alone is old and new is not old for old, alone, new in calls) else None
+
+
 def _apply(choice: Choice, made: Sequence[Made], pricer: Pricer, catalog: Catalog) -> None:
     remedies = [each.remedy for each in made]
     changed = {call.number: call for call in pricer.changed(remedies)}
@@ -90,7 +106,12 @@ def _apply(choice: Choice, made: Sequence[Made], pricer: Pricer, catalog: Catalo
         choice.saving += 0 if bound else pricer.saving(remedies) or 0
     if bound or not is_changed:
         reason = _BOUND if bound else "no mechanical edit mends it; see the fix that `scan` gives"
-        choice.left += [Left(each.rule, each.prompt, reason) for each in made if each.rule]
+        told = {(left.rule, left.prompt) for left in choice.left}
+        choice.left += [
+            Left(each.rule, each.prompt, reason)
+            for each in made
+            if each.rule and (each.rule, each.prompt) not in told
+        ]
 
 
 def _sent(call: Call) -> tuple[object, ...]:

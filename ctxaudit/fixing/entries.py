@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ctxaudit.apis import Json
+from ctxaudit.measures.budget.fit import is_refused
 from ctxaudit.readers import Record
 from ctxaudit.readers.shard_reader import Outcome
 
@@ -27,6 +28,8 @@ def entry_for(outcome: Outcome, request: Json, *, stale_usage: bool) -> Json:
         entry: Json = value | {key: request}
     else:
         entry = _as_record(record, request)
+    if is_refused(call) and request != record.request:  # it was another request that was refused
+        return {key: field for key, field in entry.items() if key not in ("response", "status")}
     if stale_usage and record.response is not None:
         entry["response"] = _without_input_usage(record.response)
     return entry

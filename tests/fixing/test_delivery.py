@@ -10,7 +10,7 @@ from ctxaudit.audit import all_rules
 from ctxaudit.bundled import bundled
 from ctxaudit.config import Settings
 from tests import cache_faults as faults
-from tests.traffic import Writer, chat
+from tests.traffic import Writer, chat, message, openai
 
 
 def unlimited(writer):
@@ -21,8 +21,29 @@ def just_over_the_price_step(writer):
     return chat(writer, 12, "Be brief.", answer=7500, model="claude-haiku-5-5", max_tokens=12000)
 
 
-# Their fixtures are calls that no edit can mend: the input itself has to be cut.
-MENDABLE = [("no-output-reservation", unlimited), ("price-tier-crossed", just_over_the_price_step)]
+def history_fills_the_window(writer):
+    return chat(writer, 16, "Be brief.", answer=450, model="gpt-4", max_completion_tokens=None)
+
+
+def history_is_refused(writer):
+    *answered, last = chat(writer, 18, "Be brief.", answer=450, model="gpt-4")
+    error = {"code": "context_length_exceeded", "message": "Too long."}
+    return [*answered[:5], last | {"status": 400, "response": {"error": error}}]
+
+
+def chunks_fill_the_window(writer):
+    sources = "\n\n".join(f"[Source {n}] (score 0.{90 - n})\n{writer.prose(900)}" for n in range(8))
+    messages = [message("user", f"{sources}\n\nQuestion: Who signs the receipt?")]
+    return [openai(0, model="gpt-4", messages=messages, max_completion_tokens=None)]
+
+
+# Their fixtures are calls that no edit can mend: one message fills the window.
+MENDABLE = [
+    ("no-output-reservation", unlimited),
+    ("no-output-reservation", history_fills_the_window),
+    ("no-output-reservation", chunks_fill_the_window),
+    ("price-tier-crossed", just_over_the_price_step),
+]
 FIXABLE = [
     rule.id
     for rule in all_rules(Settings()).values()
@@ -30,6 +51,7 @@ FIXABLE = [
 ]
 
 SEEDED = [
+    ("context-overflow", history_is_refused),
     ("dynamic-prefix", faults.clock_first),
     ("dynamic-prefix", faults.clock_in_an_agents_system_prompt),
     ("dynamic-prefix", faults.clock_in_an_openai_chat),
@@ -98,3 +120,12 @@ def test_every_fixable_rule_in_any_line_order(cli, log, rule, seed):
         random.Random(seed).shuffle(records)
     config = folder / "ctxaudit.yaml"
     assert_delivered(cli, log(records), rule, *(["--config", config] if config.exists() else []))
+
+
+def test_input_that_fills_the_window_stays_without_unsafe(cli, log):
+    records = history_fills_the_window(Writer(1))
+    given = "--select", "no-output-reservation", "--format", "json"
+    [left] = cli("fix", log(records), "--output", "fixed.jsonl", *given).json["left"]
+    assert "needs --unsafe" in left["reason"]
+    fixed = map(json.loads, Path("fixed.jsonl").read_text().splitlines())
+    assert [r["request"]["messages"] for r in fixed] == [r["request"]["messages"] for r in records]

@@ -1,18 +1,43 @@
 """Dividing a window between retrieved text and history."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 
-from ctxaudit.changes.budget.limits import MARGIN, USUAL_REPLY
+from ctxaudit.changes.budget.limits import MARGIN, USUAL_REPLY, trimmed_to
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import Trimmer
 from ctxaudit.changes.retrieval.arranger import Arranger, placed
 from ctxaudit.layout import Retrieval, Retrievals
 from ctxaudit.trace import Call
 
+Excess = Callable[[Call], int]  # the tokens that a call must lose
+
 
 def fit(calls: Sequence[Call], editor: Editor) -> list[Call]:
     """Drop the weakest chunks until the input, the reply and a 5% margin fit the window."""
-    return _fitted(calls, editor, 0)
+    return _fitted(calls, editor, partial(_excess, editor=editor))
+
+
+def make_room(
+    calls: Sequence[Call], editor: Editor, min_tokens: int = USUAL_REPLY, margin: float = MARGIN
+) -> list[Call]:
+    """Drop the oldest history, then the weakest chunks, until the reply has room.
+
+    A call that would not fit even then stays as it is.
+    """
+    reply = max([min_tokens, *(call.output_tokens or 0 for call in calls)])
+
+    def most(call: Call) -> int | None:
+        model, window = editor.catalog.of(call), editor.catalog.window(call)
+        if not window or call.options.server_edits:
+            return None
+        return min(window - reply, model.max_input or window) - round(margin * window)
+
+    def excess(call: Call) -> int:
+        return call.input_tokens - (most(call) or call.input_tokens)
+
+    smaller = _fitted(list(trimmed_to(calls, editor, most)), editor, excess)
+    return [old if excess(new) > 0 else new for old, new in zip(calls, smaller, strict=True)]
 
 
 def floor(calls: Sequence[Call], editor: Editor, tokens: int, share: float = 0) -> list[Call]:
@@ -22,7 +47,7 @@ def floor(calls: Sequence[Call], editor: Editor, tokens: int, share: float = 0) 
     """
     trimmer, changed = Trimmer(editor), []
     kept_from: dict[str, int] = {}  # by session: how many of its oldest turns are gone
-    for call in _fitted(calls, editor, tokens):
+    for call in _fitted(calls, editor, partial(_excess, editor=editor), tokens):
         retrieved, excess = call.zones.retrieved, _excess(call, editor)
         if share and retrieved:
             excess = max(excess, call.input_tokens - int(retrieved / share))
@@ -46,24 +71,24 @@ def _excess(call: Call, editor: Editor) -> int:
     return call.input_tokens + reserved + int(window * MARGIN) - window if window else 0
 
 
-def _fitted(calls: Sequence[Call], editor: Editor, least: int) -> list[Call]:
-    if all(_excess(call, editor) <= 0 for call in calls):
+def _fitted(calls: Sequence[Call], editor: Editor, excess: Excess, least: int = 0) -> list[Call]:
+    if all(excess(call) <= 0 for call in calls):
         return list(calls)
     retrievals = Retrievals(calls)
-    fitters = {call.session: _Fitter(editor, least) for call in calls}
+    fitters = {call.session: _Fitter(editor, excess, least) for call in calls}
     return [fitters[call.session].fitted(call, retrievals.of(call)) for call in calls]
 
 
 class _Fitter:
     """For one session: later calls resend only the chunks that earlier ones kept."""
 
-    def __init__(self, editor: Editor, least: int) -> None:
-        self._editor, self._least, self._arranger = editor, least, Arranger(editor)
+    def __init__(self, editor: Editor, excess: Excess, least: int) -> None:
+        self._excess, self._least, self._arranger = excess, least, Arranger(editor)
         self._counts: dict[Hashable, int] = {}
 
     def fitted(self, call: Call, retrievals: list[Retrieval]) -> Call:
         # A chunk's tokens are only its share of a block's, so count again after dropping.
-        while (excess := _excess(edited := self._arranger.edit(call), self._editor)) > 0:
+        while (excess := self._excess(edited := self._arranger.edit(call))) > 0:
             if not (thinned := self._thin(retrievals, excess, call.counted.scale)):
                 break
             for retrieval in thinned:

@@ -1,7 +1,7 @@
 """Keeping calls inside a limit: the window, or the size at which the price steps up."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import Steps, Trimmer
@@ -11,6 +11,7 @@ MARGIN = 0.05  # of the window
 USUAL_REPLY = 1024
 USUAL_MAX_OUTPUT = 4096  # assumed of a model whose largest output limit is unknown
 COMFORTABLE = 0.85  # of the window: a larger limit would trade one fault for another
+KEPT = 0.75  # of a limit, after a cut: the rest is room to grow before the next
 _THINKING_BUDGET = re.compile(r'budget\w*": ?(\d+)', re.IGNORECASE)
 
 
@@ -39,36 +40,47 @@ def reserve_output(
         if least > (room if is_exact else spare):
             return call
         wanted = min(limit or max(2 * longest, window // 8), most, spare)
-        if (ample := int(COMFORTABLE * window) - call.input_tokens) >= max(
-            2 * longest, USUAL_REPLY
-        ):
+        ample = int(COMFORTABLE * window) - call.input_tokens
+        if ample >= max(2 * longest, USUAL_REPLY):
             wanted = min(wanted, ample)
         return call._replace(options=call.options._replace(output_limit=max(least, wanted)))
 
     return list(map(reserved, calls))
 
 
-def stay_under_price_step(calls: Sequence[Call], editor: Editor, keep: float = 0.75) -> list[Call]:
+def stay_under_price_step(calls: Sequence[Call], editor: Editor, keep: float = KEPT) -> list[Call]:
     """Drop the oldest history of a call that would be billed at the long-context price.
 
-    It is cut back to `keep` of the step, and the calls after it are cut at the same place, so that
-    their cache holds. A call that cannot get under the step stays as it is.
+    It is cut back to `keep` of the step. A call that cannot get under the step stays as it is.
     """
-    trimmer, steps, changed = Trimmer(editor), Steps(), []
+
+    def step(call: Call) -> int | None:
+        return None if call.rejected else editor.catalog.of(call).price_step
+
+    pairs = zip(calls, trimmed_to(calls, editor, step, keep), strict=True)
+    return [new if new.input_tokens <= (step(old) or 0) else old for old, new in pairs]
+
+
+def trimmed_to(
+    calls: Sequence[Call], editor: Editor, size: Callable[[Call], int | None], keep: float = KEPT
+) -> Iterator[Call]:
+    """A call over its size loses its oldest history, down to `keep` of that size if it can.
+
+    The calls after it are cut at the same place, so that their cache holds.
+    """
+    trimmer, steps = Trimmer(editor), Steps()
     cuts: dict[str, Chain] = {}
     for call in calls:
-        step = editor.catalog.of(call).price_step
-        trimmed = call
-        if step and call.input_tokens > step and not call.rejected:
+        most, trimmed = size(call), call
+        if most and call.input_tokens > most:
             cut = cuts.get(call.session, EMPTY)
             here = call.messages.cut(cut.depth)
             if here.digest == cut.digest and here is not call.messages:
                 trimmed = trimmer.drop(call, here)
-            if trimmed.input_tokens > step:
-                cut = cuts[call.session] = _cut(call, call.input_tokens - keep * step, steps)
+            if trimmed.input_tokens > most:
+                cut = cuts[call.session] = _cut(call, call.input_tokens - keep * most, steps)
                 trimmed = trimmer.drop(call, cut)
-        changed.append(trimmed if step and trimmed.input_tokens <= step else call)
-    return changed
+        yield trimmed
 
 
 def _cut(call: Call, tokens: float, steps: Steps) -> Chain:
