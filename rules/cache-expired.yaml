@@ -7,6 +7,7 @@ params: {min_saving: 0.05, min_calls: 5}
 let:
   late: cache.expired
   found: late or cache.long_writes
+  head_only: late.count > 0 and late.worst.head_only and cache.family == 'claude'
   pays: found and (late or calls.count >= min_calls) and saving.share >= min_saving
 when:
   warning: pays and (late or found.worst.asked)
@@ -25,7 +26,9 @@ example: |
   09:00 writes 30,000 tokens; 09:08 writes them again; 09:16 writes them again.
 fix: >-
   {% set option = calls.api.long_lifetime or 'the longer cache lifetime' %}
-  {% if late %}Ask for the longer lifetime: {{ option }}.
+  {% if head_only %}Add {{ option }} to the markers on {{ calls.api.system }} and the tools, and not
+  to those in {{ calls.api.messages }}.
+  {% elif late %}Ask for the longer lifetime: {{ option }}.
   {% else %}Leave out {{ option }}, unless real traffic has longer gaps than this log.{% endif %}
-remedy: {change: set-lifetime, with: {long: late.count > 0}}
+remedy: {change: set-lifetime, with: {long: late.count > 0, messages: not head_only}}
 silences: [unread-cache-writes, low-cache-hit-rate]

@@ -24,7 +24,7 @@ example: |
   call 2  tool_choice: any
 fix: >-
   {% if setting == 'prompt_cache_key' %}Use one prompt_cache_key for all calls that share a prefix,
-  not a new one for each request.
+  not a new one for each request or conversation.
   {% elif setting == 'model' %}Keep a conversation on one model, and hand side jobs to another
   model with a short prompt of their own.
   {% else %}Set {{ setting }} once for the whole conversation, and ask for the exception in the

@@ -20,5 +20,7 @@ example: |
 fix: >-
   Send them as the first item of input: {"role": "developer", "content": ...}. With
   previous_response_id, send them in the first call only.
-remedy: {change: move-instructions}
+  {% if found.worst.hides_prefix %}Part of them changes from call to call: move it behind the fixed
+  text.{% endif %}
+remedy: {change: move-instructions, with: {hoist: found.worst.hides_prefix}}
 silences: [unread-cache-writes, low-cache-hit-rate]

@@ -439,3 +439,52 @@ def ledger(read):
 
 def reads_stay_flat(_):
     return ledger(lambda n: 3072)
+
+
+def clock_ahead_of_each_tenants_text(writer):
+    shared, own = writer.prose(300), [writer.prose(2000) for _ in range(3)]
+    return questions(
+        writer, lambda n: [text(f"Time: {moment(20 * n)}\n{shared}\n{own[n % 3]}", True)], 12
+    )
+
+
+def on_documents(writer, turn):
+    """Four questions on each of three documents. `turn` joins a document and a question."""
+    documents = [f"<document>\n{writer.prose(2000)}\n</document>" for _ in range(3)]
+    turns = (turn(documents[n // 4], f"Question {n}: {writer.prose(20)}") for n in range(12))
+    return [claude(20 * n, messages=[message("user", t)]) for n, t in enumerate(turns)]
+
+
+def document_and_question_in_one_block(writer):
+    return on_documents(writer, lambda document, question: f"{document}\n{question}")
+
+
+def question_ahead_of_its_document(writer):
+    return on_documents(writer, lambda document, question: f"{question}\n{document}")
+
+
+def long_record_first_and_asked_twice(writer):
+    fixed, records = writer.prose(1500), [writer.prose(2500) for _ in range(6)]
+    return questions(writer, lambda n: [text(f"{records[n // 2]}\n\n{fixed}", True)], 12)
+
+
+def user_named_in_a_tool(writer):
+    fixed, tools = writer.prose(1200), writer.tools(2)
+    records = questions(writer, lambda _: [text(fixed, True)], tools=tools)
+    for record in records:
+        record["request"]["tools"][0]["description"] += f" For {writer.id()} at {writer.id() * 3}."
+    return records
+
+
+def only_the_system_prompt_expires(writer):
+    system, tools = writer.prose(6000), writer.tools(1)
+    runs = (agent(writer, 5, system, tools, start=900 * n, result=3000) for n in range(5))
+    return [record for run in runs for record in run]
+
+
+def clock_in_uncached_instructions(writer):
+    records = instructions(writer)
+    for n, record in enumerate(records):
+        request = record["request"]
+        request["instructions"] = f"Time: {moment(20 * n)}\n{request['instructions']}"
+    return records

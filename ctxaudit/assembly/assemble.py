@@ -7,12 +7,17 @@ from operator import attrgetter
 from ctxaudit.assembly.calibration import Calibrator, compare
 from ctxaudit.assembly.merge import merge
 from ctxaudit.assembly.prompts import infer_prompts
-from ctxaudit.assembly.sessions import predecessors
+from ctxaudit.assembly.sessions import are_siblings, predecessors
 from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 from ctxaudit.readers import Progress, Reading, Source, read
 from ctxaudit.trace import FIVE_MINUTES, ONE_HOUR, Call, Chain, Gap, Links, Skipped, Trace
+
+# What a call writes is cached once its reply has begun. In a run shorter than BRIEF_RUN, calls
+# that are this close may be a test's, made one by one against a mock, so no wait is assumed.
+LATENCY = 0.9  # under a second, which may be all that a timestamp shows
+BRIEF_RUN = 60
 
 
 def load(
@@ -39,6 +44,7 @@ def assemble(reading: Reading, catalog: Catalog, *, calibrate: bool = True) -> T
     prompt_ids, prompts = infer_prompts(calls, previous)
     calibrations = compare(calls)
     calibrator = Calibrator(calibrations)
+    lasting = _lasting_prompts(calls, prompt_ids)
     latest: dict[tuple[str, str], int] = {}
     refused: dict[tuple[str, int], str] = {}  # a retry joins the session of the call that failed
     for number, (call, before, prompt) in enumerate(zip(calls, previous, prompt_ids, strict=True)):
@@ -49,18 +55,34 @@ def assemble(reading: Reading, catalog: Catalog, *, calibrate: bool = True) -> T
                 refused[prompt, call.messages.digest] = session
         if call.session:
             # In a named session, a call that shares no history follows a compaction.
-            before = latest.get((session, prompt)) if before is None else before
+            last = latest.get((session, prompt))
+            if before is None and last is not None and not are_siblings(call, calls[last]):
+                before = last
             latest[session, prompt] = number
         if calibrate:
             call = _assume_markers(call, catalog)
         counted = calibrator.count(call, session) if calibrate else call.counted
         calls[number] = call._replace(
-            number=number, previous=before, session=session, prompt=prompt, counted=counted
+            number=number,
+            previous=before,
+            session=session,
+            prompt=prompt,
+            counted=counted,
+            latency=LATENCY if prompt in lasting else 0,
         )
     skipped, duplicates = sorted(reading.skipped), records - len(calls)
     return Trace(
         calls, prompts, skipped, calibrations, duplicates, reading.files, reading.tokenizer
     )
+
+
+def _lasting_prompts(calls: Sequence[Call], prompts: Sequence[str]) -> set[str]:
+    starts: dict[str, float] = {}
+    return {
+        prompt
+        for call, prompt in zip(calls, prompts, strict=True)
+        if call.time is not None and call.time - starts.setdefault(prompt, call.time) > BRIEF_RUN
+    }
 
 
 def _complaint(problem: str, skipped: Sequence[Skipped]) -> str:

@@ -1,15 +1,17 @@
 """Finds the earlier call whose cache entries a call should read."""
 
+from ctxaudit.assembly.template import Template
 from ctxaudit.trace import Call
 
-# Messages before the last that are shorter than this are not worth finding again.
+# Messages that calls share are worth finding again, or moving a filling for, from this size.
 SHARED_TOKENS = 256
 
 
 class Donors:
     """For the calls of one prompt, in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, template: Template) -> None:
+        self._template = template
         self._latest: dict[tuple[object, ...], Call] = {}
 
     def of(self, call: Call, previous: Call | None, lifetime: int) -> Call | None:
@@ -17,17 +19,19 @@ class Donors:
         latest, messages = self._latest, call.messages
         model = call.model, call.host
         head = model, call.tools.digest, call.system.digest
+        keys: list[tuple[object, ...]] = [head]  # the likest first
+        if variant := self._template.variant(call):
+            keys = [(head, variant), head, (model, variant)]
         donor = previous
         if previous is None or not (messages.turn.depth or messages.asked.depth < messages.depth):
             if previous is None or previous.model != call.model:
                 donor = latest.get(model)
-            alike = [latest.get(head)]
             if messages.parent.tokens >= SHARED_TOKENS:
-                opening = head, messages.parent.digest
-                alike.insert(0, latest.get(opening))
-                latest[opening] = call
-            donor = next((c for c in alike if c and seconds_between(c, call) <= lifetime), donor)
-        latest[model] = latest[head] = call
+                keys.insert(0, (head, messages.parent.digest))
+            alike = filter(None, map(latest.get, keys))
+            donor = next((c for c in alike if seconds_between(c, call) <= lifetime), donor)
+        for key in model, *keys:
+            latest[key] = call
         return donor
 
 

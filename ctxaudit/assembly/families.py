@@ -15,6 +15,9 @@ SHARED = 0.5
 # A text sent in one conversation only is mostly filling, so less is enough.
 SHARED_BY_ONE_OFFS = 0.15
 SHARED_CHARACTERS = 1000
+# So is this share, with the same tools, where it is text enough to cache.
+SHARED_AT_LENGTH = 0.25
+CACHED_CHARACTERS = 4000
 OPENING_LENGTH = 24
 TOOL_WEIGHT = 30
 MEMBERS_COMPARED = 15
@@ -38,6 +41,7 @@ class Family:
         self.size = 0  # distinct texts
         self.weight = sum(marks.values())
         self.marks = array("Q", marks)
+        self.tools = sorted(tools)
         self._title = text[:2000] or ", ".join(tools)
         self._members: list[array[int]] = []
 
@@ -76,7 +80,7 @@ class Families:
         ordered = list(marks)
         probes = dict.fromkeys([*ordered[:3], *ordered[-3:], *nsmallest(6, ordered)])
         opening = _mark(text.lstrip()[:OPENING_LENGTH])[0]
-        family = self._nearest(marks, probes, one_off)
+        family = self._nearest(marks, probes, sorted(tools), one_off)
         if family is None and one_off and not tools:
             family = self._by_opening.get(opening)
         if family is None:
@@ -89,7 +93,7 @@ class Families:
         return family
 
     def _nearest(
-        self, marks: dict[int, int], probes: Iterable[int], one_off: bool
+        self, marks: dict[int, int], probes: Iterable[int], tools: list[str], one_off: bool
     ) -> Family | None:
         votes = Counter(family for probe in probes for family in self._by_mark.get(probe, ()))
         weight = sum(marks.values())
@@ -100,5 +104,10 @@ class Families:
             if shared >= SHARED * (smaller if substantial else larger):
                 return family
             if one_off and substantial and shared >= SHARED_BY_ONE_OFFS * smaller:
+                return family
+            if (
+                shared >= max(CACHED_CHARACTERS, SHARED_AT_LENGTH * smaller)
+                and tools == family.tools
+            ):
                 return family
         return None

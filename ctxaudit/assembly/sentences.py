@@ -35,9 +35,9 @@ def _sentences_of_line(line: str) -> tuple[str, ...]:
 
 
 def nearly_equal(mine: str, theirs: str) -> bool:
-    """Whether two texts differ in a word or two, in one place."""
+    """Whether two texts differ in one place, by a few words or by a small part of them."""
     shared = common_length(mine, theirs) + common_length(mine[::-1], theirs[::-1])
-    return max(len(mine), len(theirs)) - shared <= 40
+    return max(len(mine), len(theirs)) - shared <= max(40, min(200, shared // 4))
 
 
 def sentences(text: str) -> list[str]:

@@ -34,6 +34,15 @@ def answered(messages: Chain) -> Chain:
     return next((asked for asked, _ in _answers(messages)), EMPTY)
 
 
+def are_siblings(call: Call, earlier: Call) -> bool:
+    """Whether their earlier turns are examples: as many in each, and not the other's question."""
+    mine, theirs = call.messages, earlier.messages
+    if mine.turns != theirs.turns or mine.turns < 2 or mine.asked is not mine:
+        return False
+    said = {block.meaning for block in (earlier.reply.blocks if earlier.reply else ())}
+    return not any(b.meaning in said or _resembles(b, theirs.block) for b in mine)
+
+
 def _is_distinct(block: Block) -> bool:
     # Where a format gives tool calls no id, the reference is only the name of the tool.
     return block.ref not in ("", block.name) or block.length >= DISTINCT_LENGTH

@@ -97,6 +97,10 @@ class Verdict:
     def numbers(self) -> set[int]:
         return {hit.call.number for hit in self.hits}
 
+    @cached_property
+    def explained(self) -> set[int]:
+        return self.numbers | {hit.partner.number for hit in self.hits if hit.partner}
+
 
 @contextmanager
 def _blaming(rule: Rule) -> Iterator[None]:
@@ -166,7 +170,7 @@ class PromptAudit:
                 for cause in fired.values()
                 if name in cause.trial.rule.silences and cause.numbers & symptom.numbers
             ]
-            explained = set().union(*(cause.numbers for cause in causes))
+            explained = set().union(*(cause.explained for cause in causes))
             rest = [call for call in self._whole.calls if call.number not in explained]
             if not causes:
                 kept.append(symptom)

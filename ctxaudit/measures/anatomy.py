@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ctxaudit.measures.cache.breaks import EXPLAIN
-from ctxaudit.measures.cache.misses import Miss, Reuses, reuse_of
+from ctxaudit.measures.cache.misses import Miss, reuse_of
 from ctxaudit.measures.hits import Hit, Place
 from ctxaudit.measures.topic import Log
 from ctxaudit.replay.caches.prefix import SECTIONS
@@ -66,7 +66,7 @@ def breaks_of(call: Call, log: Log) -> Iterator[tuple[Miss, Hit]]:
     """Why the call read less than it could have, and where."""
     for miss in misses_of(call, log):
         if explain := EXPLAIN.get(miss.cause):
-            yield miss, explain(call, miss, log.derived(Reuses).template(call.prompt))
+            yield miss, explain(call, miss)
         else:
             yield miss, Hit(call, miss.tokens, (Place(miss.before, note="the call before"),))
 

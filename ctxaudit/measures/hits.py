@@ -22,6 +22,7 @@ class Hit(NamedTuple):
     tokens: int = 0  # at stake in this call; the hit with the most is shown first
     places: tuple[Place, ...] = ()
     facts: Mapping[str, Any] = MappingProxyType({})  # for a rule's wording; never prompt text
+    partner: Call | None = None  # another call that suffers from the same cause
 
 
 class Hits:

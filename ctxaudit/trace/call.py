@@ -134,6 +134,7 @@ class Call(NamedTuple):
     prompt: str = ""
     number: int = -1  # position in the trace; -1 for a call that a change added
     previous: int | None = None  # number of the call whose conversation this one carries on
+    latency: float = 0  # seconds until the cache is taken to hold what it wrote
 
     @property
     def chains(self) -> tuple[Chain, Chain, Chain]:

@@ -83,6 +83,13 @@ SEEDED = [
     ("misplaced-cache-marker", faults.marker_outruns_the_look_back),
     ("misplaced-cache-marker", faults.marker_stops_advancing),
     ("misplaced-cache-marker", faults.five_markers),
+    ("dynamic-prefix", faults.clock_ahead_of_each_tenants_text),
+    ("dynamic-prefix", faults.question_ahead_of_its_document),
+    ("dynamic-prefix", faults.long_record_first_and_asked_twice),
+    ("missing-cache-marker", faults.document_and_question_in_one_block),
+    ("unstable-tools", faults.user_named_in_a_tool),
+    ("cache-expired", faults.only_the_system_prompt_expires),
+    ("uncached-instructions", faults.clock_in_uncached_instructions),
     ("cache-expired", faults.long_lifetime_unneeded),
 ]
 

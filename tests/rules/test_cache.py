@@ -51,6 +51,13 @@ FAULTS = [
     (faults.tool_choice_flips, "cache-setting-changed", "tool_choice", "tool_choice"),
     (faults.fresh_cache_key, "cache-setting-changed", "prompt_cache_key", "prompt_cache_key"),
     (faults.instructions, "uncached-instructions", "after the input", "instructions"),
+    (faults.clock_ahead_of_each_tenants_text, "dynamic-prefix", "A clock", "system[0]"),
+    (faults.question_ahead_of_its_document, "dynamic-prefix", "in the message", "messages[0]"),
+    (faults.long_record_first_and_asked_twice, "dynamic-prefix", "Text", "system[0]"),
+    (faults.document_and_question_in_one_block, "missing-cache-marker", "no cache", "messages[0]"),
+    (faults.user_named_in_a_tool, "unstable-tools", "definition", "tools[0]"),
+    (faults.only_the_system_prompt_expires, "cache-expired", "14 min", ""),
+    (faults.clock_in_uncached_instructions, "uncached-instructions", "after the", "instructions"),
     (faults.reads_stay_flat, "low-cache-hit-rate", "stay at 3,072", ""),
 ]
 
@@ -129,7 +136,26 @@ def pasted_log(writer):
     return [request | {"messages": [message("user", question)]}]
 
 
+def bursts(writer):
+    """Eight calls at once, every two hours: none could read another's cache."""
+    fixed = writer.prose(2000)
+    records = faults.questions(writer, lambda _: [text(fixed)], count=24)
+    return [r | {"timestamp": moment(n // 8 * 7200 + n % 8 / 10)} for n, r in enumerate(records)]
+
+
+def examples_picked_for_each_input(writer):
+    fixed = message("system", writer.prose(1500))
+    pool = [[message(r, writer.prose(150)) for r in ("user", "assistant")] for _ in range(8)]
+    records = faults.openai_questions(writer, lambda _: "", count=20)
+    for record in records:
+        examples = [each for pair in writer.sample(pool, 5) for each in pair]
+        record["request"]["messages"][:1] = [fixed, *examples]
+    return [record | {"session_id": "job-1"} for record in records]
+
+
 HEALTHY = {
+    "bursts": bursts,
+    "examples picked for each input": examples_picked_for_each_input,
     "models taking turns": router,
     "popular passages": popular_passages,
     "old thinking left out": old_thinking_left_out,
@@ -272,3 +298,12 @@ def test_a_clock_is_placed_in_each_wire_format(scan, wire, path):
     assert finding["rule"] == "dynamic-prefix"
     assert finding["locations"][0]["path"].startswith(path)
     assert finding["saving_usd"] > 0
+
+
+def test_a_clock_is_only_advice_where_no_cache_would_last(scan):
+    records = faults.clock_in_an_openai_chat(Writer(1))
+    for n, record in enumerate(records):
+        details = {"prompt_tokens_details": {"cached_tokens": 0}, "completion_tokens": 30}
+        record["response"]["usage"] = {"prompt_tokens": 1600 + 260 * n} | details
+        record["timestamp"] = moment(90_000 * n)
+    assert scan(records)["score"] == 100

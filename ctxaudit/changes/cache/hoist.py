@@ -3,42 +3,54 @@
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
+from ctxaudit.assembly.donors import SHARED_TOKENS
 from ctxaudit.assembly.sessions import answered
-from ctxaudit.assembly.template import Run, Shape, Template
+from ctxaudit.assembly.shapes import Run, Shape
+from ctxaudit.assembly.template import Template
 from ctxaudit.changes.cache.markers import place_markers, split_block
+from ctxaudit.changes.cache.members import Members, members_of
 from ctxaudit.changes.editor import Editor
 from ctxaudit.trace import Block, Call, Chain, Kind, Part
-
-# Messages that calls share are worth moving a filling for, from this size.
-SHARED_TOKENS = 256
 
 
 def hoist_fixed_text(calls: Sequence[Call], editor: Editor) -> list[Call]:
     """Move clocks, ids and other changing spans behind the fixed text and its cache marker."""
-    template = Template([call for call in calls if not call.rejected] or calls)
+    template = _template(calls)
+    moved, tails = _moved(calls, template.narrow, editor)
+    if template.narrow is not template:  # then what a variant shares goes behind what all share
+        moved, firsts = _moved(moved, _template(moved), editor)
+        tails = ["\n".join(filter(None, both)) for both in zip(firsts, tails, strict=True)]
+    if all(new is old for new, old in zip(moved, calls, strict=True)):
+        return moved
+    marked = place_markers(moved, editor)
+    return [_with_tail(call, tail, editor) for call, tail in zip(marked, tails, strict=True)]
+
+
+def _template(calls: Sequence[Call]) -> Template:
+    return Template([call for call in calls if not call.rejected] or calls)
+
+
+def _moved(
+    calls: Sequence[Call], template: Template, editor: Editor
+) -> tuple[list[Call], list[str]]:
+    """The calls, and for each the text that was taken out to be sent after its messages."""
     past_messages = _strands_messages(calls, template)
     replaced: dict[Chain, list[Block]] = {}
     systems: dict[Chain, Chain] = {}
     lifted: dict[Chain, str] = {}
     for call in calls:
         if call.system not in systems:
-            shape = template.system(call)
-            lifted[call.system] = _text_of(shape.filled) if past_messages else ""
-            systems[call.system] = _system(call, template, past_messages, editor)
+            systems[call.system], lifted[call.system] = _system(
+                call, template, past_messages, editor
+            )
         if template.turn(call).fillings:
             replaced |= _rearranged(call, template.turn(call), editor)
-
     rewrite = editor.rewriter(lambda link: replaced.get(link, [link.block]), keep_markers=False)
     moved = [
         editor.edit(call, system=systems[call.system], messages=rewrite(call.messages))
         for call in calls
     ]
-    if all(new is old for new, old in zip(moved, calls, strict=True)):
-        return moved
-    marked = place_markers(moved, editor)
-    return [
-        _with_tail(new, lifted[old.system], editor) for new, old in zip(marked, calls, strict=True)
-    ]
+    return moved, [lifted[call.system] for call in calls]
 
 
 def _strands_messages(calls: Sequence[Call], template: Template) -> bool:
@@ -92,26 +104,46 @@ def _behind(call: Call, runs: Sequence[Run], editor: Editor, *, opens: bool) -> 
     return blocks
 
 
-def _system(call: Call, template: Template, past_messages: bool, editor: Editor) -> Chain:
+def _system(call: Call, template: Template, lifts: bool, editor: Editor) -> tuple[Chain, str]:
+    """The system prompt and, if it `lifts` them out, the text of its fillings."""
     shape = template.system(call)
     if not shape.is_filled:
         usual = template.in_usual_order(call.system)
-        return call.system if usual.digest == call.system.digest else usual
-    if past_messages:
-        return editor.chain(_kept(call, [*shape.body, *shape.tail], editor))
+        return call.system if usual.digest == call.system.digest else usual, ""
+    if found := _as_json(shape):
+        link, json = found
+        lifts = lifts and bool(json.steady and json.changing)
+        text = json.written(json.steady if lifts else json.steady + json.changing)
+        blocks = [*link.parent, *split_block(call, link.block, [text], editor)]
+        blocks += (later.block for later in call.system.since(link.depth))
+        return editor.chain(blocks), json.written(json.changing) if lifts else ""
+    if lifts:
+        return editor.chain(_kept(call, [*shape.body, *shape.tail], editor)), _text_of(shape.filled)
     if not shape.fillings:
-        return call.system
+        return call.system, ""
     behind = _behind(call, [*shape.fillings, *shape.tail], editor, opens=True)
-    return editor.chain(_kept(call, shape.body, editor) + behind)
+    return editor.chain(_kept(call, shape.body, editor) + behind), ""
 
 
 def _rearranged(call: Call, shape: Shape, editor: Editor) -> dict[Chain, list[Block]]:
     """The whole turn takes the place of its first block."""
+    if found := _as_json(shape):
+        link, json = found
+        text = json.written(json.steady + json.changing)
+        return {link: split_block(call, link.block, [text], editor)}
     first, *rest = _kept(call, shape.body, editor)
     blocks = [editor.block(call, first.part._replace(opens=True)), *rest]
     blocks += _behind(call, [*shape.fillings, *shape.tail], editor, opens=False)
     links = list(dict.fromkeys(run.link for run in (*shape.body, *shape.tail)))
     return {link: [] for link in links} | {links[0]: blocks}
+
+
+def _as_json(shape: Shape) -> tuple[Chain, Members] | None:
+    """The first block that is partly filling, if it is a JSON object."""
+    link = shape.filled[0].link
+    spans = [run.span for run in shape.filled if run.link is link]
+    members = members_of(link.block.text, spans) if spans != [(0, link.block.length)] else None
+    return (link, members) if members else None
 
 
 def _with_tail(call: Call, text: str, editor: Editor) -> Call:
@@ -120,4 +152,6 @@ def _with_tail(call: Call, text: str, editor: Editor) -> Call:
         return call
     own_message = call.api.startswith("openai")
     part = Part(Kind.TEXT, "system" if own_message else "user", text, opens=own_message)
-    return editor.edit(call, messages=editor.chain([editor.block(call, part)], call.messages))
+    asked = next((k for k in call.messages.back() if k.block.role != "assistant"), call.messages)
+    prefill = [editor.marked(link.block, None) for link in call.messages.since(asked.depth)]
+    return editor.edit(call, messages=editor.chain([editor.block(call, part), *prefill], asked))

@@ -14,8 +14,13 @@ REUSE_THAT_PAYS = 0.25
 LONG_REUSE_THAT_PAYS = 0.5
 
 
-def set_lifetime(calls: Sequence[Call], editor: Editor, long: bool) -> list[Call]:
-    """Ask for the longer, or the shorter, cache lifetime."""
+def set_lifetime(
+    calls: Sequence[Call], editor: Editor, long: bool, messages: bool = True
+) -> list[Call]:
+    """Ask for the longer, or the shorter, cache lifetime.
+
+    Without `messages`, only the markers on the tools and the system prompt change.
+    """
     rewriters: dict[int, Callable[[Chain], Chain]] = {}
 
     def retimed(call: Call) -> Call:
@@ -30,9 +35,10 @@ def set_lifetime(calls: Sequence[Call], editor: Editor, long: bool) -> list[Call
             rewriters[lifetime] = editor.rewriter(
                 lambda link: [editor.marked(link.block, link.block.marker and lifetime)]
             )
-        tools, system, messages = map(rewriters[lifetime], call.chains)
+        retime = rewriters[lifetime]
+        head = call._replace(tools=retime(call.tools), system=retime(call.system))
         options = call.options._replace(auto_marker=call.options.auto_marker and lifetime)
-        return call._replace(tools=tools, system=system, messages=messages, options=options)
+        return head._replace(messages=retime(call.messages), options=options) if messages else head
 
     return [retimed(call) for call in calls]
 

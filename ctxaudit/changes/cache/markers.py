@@ -1,10 +1,14 @@
 """Where cache markers go."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import pairwise
 
 from ctxaudit.assembly.donors import Donors
-from ctxaudit.assembly.template import Shape, Template
+from ctxaudit.assembly.shapes import Shape
+from ctxaudit.assembly.template import Template
 from ctxaudit.changes.cache.lifetimes import REUSE_THAT_PAYS, lifetime_that_pays
 from ctxaudit.changes.editor import Editor
 from ctxaudit.replay.caches import MARKED_FAMILIES
@@ -61,43 +65,69 @@ class _Placer:
         self._is_claude = self._cache.family == "claude"
         self._lifetime = lifetime_that_pays(calls, self._cache)
         self._is_chained = any(call.continues for call in calls)
-        self._splits: dict[Block, list[Block]] = {}
+        self._template = Template(calls)
+        self._cuts: dict[Block, set[int]] = defaultdict(set)
+        self._halves = cache(self._split)
         self._plain = editor.rewriter(self._unmarked, keep_markers=False)
 
     def place(self) -> list[Call]:
-        template = Template(self._calls)
-        for call in self._calls:
-            self._split_after_lead(call, template.system(call))
-            self._split_after_lead(call, template.turn(call))
+        for template in {self._template, self._template.narrow}:
+            for call in self._calls:
+                self._cut_after_lead(template.system(call))
+                self._cut_after_lead(template.turn(call))
         plain = self._plain
+        leads = {call.system: self._template.system(call) for call in self._calls}
+        depths = {system: self._lead_depth(shape) for system, shape in leads.items()}
         plans = [
-            _Plan(call, plain(call.system), plain(call.messages), {len(template.system(call).lead)})
+            _Plan(call, plain(call.system), plain(call.messages), {depths[call.system]})
             for call in self._calls
         ]
         self._find_reuse(plans)
         return list(map(self._marked, plans))
 
-    def _unmarked(self, link: Chain) -> list[Block]:
-        return self._splits.get(link.block) or [self._editor.marked(link.block, None)]
-
-    def _split_after_lead(self, call: Call, shape: Shape) -> None:
+    def _cut_after_lead(self, shape: Shape) -> None:
         """A marker ends a block, so fixed text must end one."""
         for run in shape.lead[-1:]:
-            block, end = run.link.block, run.span.end
-            if end < block.length and block not in self._splits:
-                halves = block.text[:end], block.text[end:]
-                self._splits[block] = split_block(call, block, halves, self._editor)
+            if run.span.end < run.link.block.length:
+                self._cuts[run.link.block].add(run.span.end)
+
+    def _texts(self, block: Block, end: int) -> list[str]:
+        """The block's text up to there, in the pieces that it is cut into."""
+        edges, text = sorted({0, end, *(cut for cut in self._cuts[block] if cut < end)}), block.text
+        return [text[start:stop] for start, stop in pairwise(edges)]
+
+    def _split(self, block: Block) -> list[Block]:
+        return split_block(self._calls[0], block, self._texts(block, block.length), self._editor)
+
+    def _unmarked(self, link: Chain) -> list[Block]:
+        is_cut = link.block in self._cuts
+        return self._halves(link.block) if is_cut else [self._editor.marked(link.block, None)]
+
+    def _lead_depth(self, shape: Shape) -> int:
+        """The blocks that its leading fixed text takes, once they are cut."""
+        if not (lead := shape.lead):
+            return 0
+        link, end = lead[-1].link, lead[-1].span.end
+        if end == link.block.length:
+            return self._plain(link).depth
+        pieces = filter(str.strip, self._texts(link.block, end))
+        return self._plain(link.parent).depth + len(list(pieces))
 
     def _find_reuse(self, plans: Sequence[_Plan]) -> None:
-        donors, appended = Donors(), 0
+        donors, appended = Donors(self._template), 0
         by_number = {plan.call.number: plan for plan in plans}
         for plan in plans:
             call = plan.call
             previous = None if call.previous is None else by_number.get(call.previous)
             before = donors.of(call, previous.call if previous else None, self._lifetime or 0)
-            if before is None or before.system.digest != call.system.digest:
+            if before is None:
                 continue
             donor = by_number[before.number]
+            if before.system.digest != call.system.digest:
+                if (narrow := self._template.between(call, before)) is not self._template:
+                    for each in plan, donor:
+                        each.in_system.add(self._lead_depth(narrow.system(each.call)))
+                continue
             shared = plan.messages.shared_with(donor.messages)
             continues = donor is previous and shared.depth > 0
             appended += continues and shared.depth == donor.messages.depth
@@ -121,7 +151,8 @@ class _Placer:
         if self._is_claude and 0 in plan.in_system:
             tools = self._mark(call, tools, [tools.depth], start, early)
         start += tools.tokens
-        system = self._mark(call, plan.system, sorted(plan.in_system), start, early)
+        ends = sorted({min(plan.in_system), max(plan.in_system)})  # two, of the API's four
+        system = self._mark(call, plan.system, ends, start, early)
         # The deepest finds the one before it by itself, unless that is out of its sight.
         shallowest, deepest = min(plan.in_messages, default=0), max(plan.in_messages, default=0)
         is_near = self._is_claude and deepest - shallowest < LOOK_BACK

@@ -28,6 +28,8 @@ def stabilize_tools(
     With `unify`, send a conversation all the tools that any of its calls has, in one wording.
     With `hoist`, also move what changes in the system prompt behind its fixed text.
     """
+    if len({call.tools.digest for call in calls}) < 2:
+        return list(calls)
     spellings: dict[int, Block] = {}
     wordings: dict[str, deque[Block]] = defaultdict(lambda: deque(maxlen=WORDINGS_KEPT))
 
@@ -51,8 +53,8 @@ def stabilize_tools(
         session: steady(*dict.fromkeys(call.tools for call in members))
         for session, members in (by_session(calls) if unify else {}).items()
     }
-    calls = [editor.edit(c, tools=lists[c.session] if unify else steady(c.tools)) for c in calls]
-    return ensure_markers(hoist_fixed_text(calls, editor) if hoist else calls, editor)
+    tidy = [editor.edit(c, tools=lists[c.session] if unify else steady(c.tools)) for c in calls]
+    return ensure_markers(hoist_fixed_text(tidy, editor) if hoist else tidy, editor)
 
 
 def append_only(calls: Sequence[Call], editor: Editor) -> list[Call]:
@@ -106,8 +108,11 @@ def pin_settings(calls: Sequence[Call], editor: Editor, key: bool = False) -> li
     return [changed[id(call)] for call in calls]
 
 
-def move_instructions(calls: Sequence[Call], editor: Editor) -> list[Call]:
-    """Send `instructions` as a first developer message, which is cached."""
+def move_instructions(calls: Sequence[Call], editor: Editor, hoist: bool = False) -> list[Call]:
+    """Send `instructions` as a first developer message, which is cached.
+
+    With `hoist`, also move what changes in them behind their fixed text.
+    """
     # A chain of responses stores the message once, so its calls must all have had the same.
     varying = {
         session
@@ -115,7 +120,7 @@ def move_instructions(calls: Sequence[Call], editor: Editor) -> list[Call]:
         if any(call.continues for call in members)
         and (members[0].continues or len({call.system.digest for call in members}) > 1)
     }
-    return [
+    moved = [
         call._replace(options=call.options._replace(instructions=False))
         if call.options.instructions
         and not editor.catalog.of(call).caches_instructions
@@ -123,3 +128,4 @@ def move_instructions(calls: Sequence[Call], editor: Editor) -> list[Call]:
         else call
         for call in calls
     ]
+    return hoist_fixed_text(moved, editor) if hoist else moved

@@ -4,18 +4,25 @@ import re
 from collections.abc import Callable
 
 from ctxaudit.apis.settings import setting_path
-from ctxaudit.assembly.donors import seconds_between
-from ctxaudit.assembly.template import Run, Template
-from ctxaudit.measures.cache.differences import Cause, first_difference, loaded_tools
+from ctxaudit.assembly.donors import SHARED_TOKENS, seconds_between
+from ctxaudit.assembly.shapes import Run
+from ctxaudit.measures.cache.differences import (
+    Cause,
+    first_difference,
+    loaded_tools,
+    marks_messages,
+)
 from ctxaudit.measures.cache.markers import last_marker
-from ctxaudit.measures.cache.misses import Miss
+from ctxaudit.measures.cache.misses import NOISE_TOKENS, Miss
 from ctxaudit.measures.hits import Hit, Place
 from ctxaudit.replay.caches.marked import LOOK_BACK
 from ctxaudit.trace import Call, Kind, Span, common_length
 
-_WORD_START, _WORD_END = re.compile(r'[^\s",]*$'), re.compile(r'[^\s",]*')
+_IN_WORD = r'[^\s",\u3000-\u9fff\uff00-\uffef]*'  # Chinese and Japanese have no spaces to stop at
+_WORD_START, _WORD_END = re.compile(f"{_IN_WORD}$"), re.compile(_IN_WORD)
+_ORDERS = re.compile(r"\b(?:must|never|always|do not|don't|refuse|may not|not allowed)\b", re.I)
 _KINDS_OF_FILLING = {
-    "a clock": re.compile(r"\d{1,2}:\d\d|\b1\d{9}"),
+    "a clock": re.compile(r"\d:\d\d|\d[\u65f6\u6642]\d|\b1\d{9}"),
     "an id": re.compile(r"(?=[a-f-]*\d)[0-9a-f-]{12,}|\bid\b|_id\b|cch=", re.IGNORECASE),
     "a date": re.compile(r"\d{4}-\d\d-\d\d"),
 }
@@ -64,7 +71,13 @@ def kind_of_filling(run: Run) -> str:
     return next(kinds, "text") if len(text) < 300 else "text"
 
 
-def _prefix(call: Call, miss: Miss, template: Template) -> Hit:
+def _instructs(run: Run) -> bool:
+    is_own = kind_of_filling(run) not in ("memory", "retrieved text")
+    return is_own and bool(_ORDERS.search(run.link.block.text, *run.span))
+
+
+def _prefix(call: Call, miss: Miss) -> Hit:
+    template = miss.template
     in_system = call.system.digest != miss.before.system.digest
     section = "system" if in_system else "messages"
     shape = template.system(call) if in_system else template.turn(call)
@@ -73,17 +86,19 @@ def _prefix(call: Call, miss: Miss, template: Template) -> Hit:
     is_shuffled = template.in_usual_order(call.system) is template.in_usual_order(
         miss.before.system
     )
+    resent = call.messages.shared_with(miss.before.messages).tokens if in_system else 0
     unfilled = "the order of the text" if in_system and is_shuffled else "text"
     facts = {
         "kind": kind_of_filling(filling) if filling else unfilled,
+        "instructs": in_system and any(map(_instructs, shape.filled)),
         "stranded": min(miss.tokens, miss.difference.readable - miss.difference.intact),
         "section": section,
-        "in_history": call.previous == miss.before.number,
+        "in_history": call.previous == miss.before.number or resent >= SHARED_TOKENS,
     }
     return Hit(call, miss.tokens, places, facts)
 
 
-def _tools(call: Call, miss: Miss, template: Template) -> Hit:
+def _tools(call: Call, miss: Miss) -> Hit:
     mine, theirs = loaded_tools(call), loaded_tools(miss.before)
     if {tool.name for tool in mine} != {tool.name for tool in theirs}:
         change = "set"
@@ -93,11 +108,11 @@ def _tools(call: Call, miss: Miss, template: Template) -> Hit:
         same_order = [tool.name for tool in mine] == [tool.name for tool in theirs]
         change = "key order" if same_order else "order"
     places = _versions(call, miss.before, "tools", ("the cache breaks here", "the call before"))
-    hides = call.system.digest != miss.before.system.digest and template.system(call).is_filled
+    hides = call.system.digest != miss.before.system.digest and miss.template.system(call).is_filled
     return Hit(call, miss.tokens, places, {"change": change, "hides_prefix": hides})
 
 
-def _history(call: Call, miss: Miss, _: Template) -> Hit:
+def _history(call: Call, miss: Miss) -> Hit:
     mine, theirs = first_difference(call.messages, miss.before.messages)
     assert mine and theirs
     now, then = mine.block, theirs.block
@@ -120,7 +135,7 @@ def _history(call: Call, miss: Miss, _: Template) -> Hit:
     return Hit(call, miss.tokens, places, {"change": change})
 
 
-def _setting(call: Call, miss: Miss, _: Template) -> Hit:
+def _setting(call: Call, miss: Miss) -> Hit:
     path = setting_path(call.api, miss.difference.setting)
     places = (
         Place(call, path, note="differs here"),
@@ -129,7 +144,8 @@ def _setting(call: Call, miss: Miss, _: Template) -> Hit:
     return Hit(call, miss.tokens, places, {"setting": path})
 
 
-def _end_of_shared(call: Call, before: Call, template: Template) -> Place:
+def _end_of_shared(call: Call, miss: Miss) -> Place:
+    before, template = miss.before, miss.template
     note = "what calls share ends here"
     lead = template.system(call).lead
     shared = call.messages.shared_with(before.messages)
@@ -148,12 +164,12 @@ def _end_of_shared(call: Call, before: Call, template: Template) -> Place:
     return Place(call, section, link, Span(max(0, end - 24), end), note)
 
 
-def _no_marker(call: Call, miss: Miss, template: Template) -> Hit:
-    place = _end_of_shared(call, miss.before, template)
+def _no_marker(call: Call, miss: Miss) -> Hit:
+    place = _end_of_shared(call, miss)
     return Hit(call, miss.tokens, (place,), {"in_history": call.previous == miss.before.number})
 
 
-def _misplaced(call: Call, miss: Miss, template: Template) -> Hit:
+def _misplaced(call: Call, miss: Miss) -> Hit:
     before = miss.before
     mine, theirs = last_marker(call), last_marker(before)
     shared = call.messages.shared_with(before.messages)
@@ -166,20 +182,23 @@ def _misplaced(call: Call, miss: Miss, template: Template) -> Hit:
         elif was_kept:
             fault = "look-back" if mine[1].depth - theirs[1].depth >= LOOK_BACK else "stuck"
     marker = [Place(call, *mine, note="the last marker")] if mine else []
-    places = *marker, _end_of_shared(call, before, template)
+    places = *marker, _end_of_shared(call, miss)
     return Hit(call, miss.tokens, places, {"fault": fault})
 
 
-def _late(call: Call, miss: Miss, _: Template) -> Hit:
+def _late(call: Call, miss: Miss) -> Hit:
     gap = seconds_between(miss.before, call)
     places = (
         Place(call, note="this call"),
         Place(miss.before, note=f"{gap / 60:,.1f} min before it"),
     )
-    return Hit(call, miss.tokens, places, {"gap": gap})
+    head = call.scaled(call.counted.head + call.tools.tokens + call.system.tokens)
+    has_both = call.system.markers() and marks_messages(call)
+    head_only = bool(has_both) and miss.difference.readable <= head + NOISE_TOKENS
+    return Hit(call, miss.tokens, places, {"gap": gap, "head_only": head_only})
 
 
-EXPLAIN: dict[Cause, Callable[[Call, Miss, Template], Hit]] = {
+EXPLAIN: dict[Cause, Callable[[Call, Miss], Hit]] = {
     Cause.PREFIX: _prefix,
     Cause.TOOLS: _tools,
     Cause.HISTORY: _history,

@@ -118,7 +118,7 @@ class Pair(NamedTuple):
         return mine != theirs
 
     def _same_tools(self) -> bool:
-        """Whether two conversations mean the same tools: a word or two may differ, no more."""
+        """Whether two conversations mean the same tools: a phrase may differ, no more."""
         mine, theirs = ({t.name: t for t in loaded_tools(c)} for c in (self.call, self.before))
         return mine.keys() == theirs.keys() and all(
             tool.meaning == theirs[name].meaning or nearly_equal(tool.text, theirs[name].text)

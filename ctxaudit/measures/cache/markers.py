@@ -69,7 +69,9 @@ def unread(calls: Sequence[Call], log: Log) -> Iterator[Hit]:
             tokens = simulated[call.number]
             wasted = tokens.cached - max(tokens.read, reread.get(call.number, 0))
             wasted = min(wasted, billed[call.number].write)
-            yield Hit(call, wasted, _at_last_marker(call, "written up to here"))
+            automatic = bool(call.options.auto_marker) and Gap.MARKERS not in call.gaps
+            places = _at_last_marker(call, "written up to here")
+            yield Hit(call, wasted, places, {"automatic": automatic})
 
 
 def _reread(log: Log) -> dict[int, int]:

@@ -1,8 +1,9 @@
 """Puts each token that the cache could have served, and did not, down to one cause."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache as memoized
+from math import inf
 from typing import NamedTuple
 
 from ctxaudit.assembly.donors import Donors, seconds_between
@@ -18,7 +19,7 @@ NOISE_TOKENS = 200
 NOISE_SHARE = 0.03
 # Where this share of calls has a cache key of its own, keys are made for each request.
 ONE_OFF_KEYS = 0.8
-# For this many seconds, what a prompt's first call sent may not be cached yet.
+# For this many seconds after it is first sent, a prefix may not be cached yet.
 WRITE_DELAY = 2
 # What an unknown model's prompts are judged by. It is never priced, nor shown as reads.
 ASSUMED = Cache("vllm", minimum=1024, lifetime=ONE_HOUR)
@@ -29,6 +30,7 @@ class Miss(NamedTuple):
     tokens: int
     before: Call  # the call that sent those tokens earlier
     difference: Difference
+    template: Template  # of the text that both calls have
 
 
 class Reuse(NamedTuple):
@@ -37,6 +39,8 @@ class Reuse(NamedTuple):
     readable: int
     read: int
     misses: tuple[Miss, ...]
+    is_warm: bool = True  # whether the call before was recent enough to be read
+    since: float | None = None  # when the cache was first sent what was readable
 
 
 def cache_of(model: Model) -> Cache | None:
@@ -67,15 +71,15 @@ class Reuses:
         if prompt not in self._prompts:
             calls = [call for call in self._log.prompts[prompt] if self._is_cacheable(call)]
             template = Template(calls)
-            self._prompts[prompt] = template, dict(self._reuses(calls, template))
+            self._prompts[prompt] = template, self._reuses(calls, template)
         return self._prompts[prompt]
 
     def _is_cacheable(self, call: Call) -> bool:
         cache = cache_of(self._log.catalog.of(call))
         return cache is not None and call.input_tokens >= cache.minimum and not call.rejected
 
-    def _reuses(self, calls: Sequence[Call], template: Template) -> Iterator[tuple[int, Reuse]]:
-        log, donors = self._log, Donors()
+    def _reuses(self, calls: Sequence[Call], template: Template) -> dict[int, Reuse]:
+        log, donors, found = self._log, Donors(template), dict[int, Reuse]()
         keys = {call.options.cache_key for call in calls}
         one_off_keys = len(keys) >= max(3, ONE_OFF_KEYS * len(calls))
         for call in calls:
@@ -85,21 +89,29 @@ class Reuses:
             read = read if model.cache else max(read, self._assumed(model).serve(call).read)
             previous = previous if previous and self._is_cacheable(previous) else None
             if before := donors.of(call, previous, cache.lifetime):
-                pair = Pair(call, before, model, template)
+                pair = Pair(call, before, model, template.between(call, before))
                 same_model = log.catalog.of(before).name == model.name
                 difference = pair.difference(same_model=same_model, one_off_keys=one_off_keys)
-                if reuse := self._reuse(pair, difference, cache, read):
-                    yield call.number, reuse
+                if reuse := self._reuse(pair, difference, read, found.get(before.number)):
+                    found[call.number] = reuse
+        return found
 
-    def _reuse(self, pair: Pair, difference: Difference, cache: Cache, read: int) -> Reuse | None:
+    def _reuse(
+        self, pair: Pair, difference: Difference, read: int, earlier: Reuse | None
+    ) -> Reuse | None:
+        """`earlier` is the donor's own."""
         call, before, cause = pair.call, pair.before, difference.cause
+        cache, gap = pair.model.cache or ASSUMED, seconds_between(before, call)
         readable = min(difference.readable, before.input_tokens, call.input_tokens) - cache.holdback
         if readable < cache.minimum:
             return None
         noise = max(NOISE_TOKENS, cache.step, NOISE_SHARE * readable)
+        is_warm = gap <= (before.lifetime or cache.lifetime)
+        was_held = earlier and earlier.is_warm and earlier.readable >= readable - noise
+        since = earlier.since if earlier and was_held else before.time
         if readable - read <= noise:
-            return Reuse(readable, min(read, readable), ())
-        is_gone = seconds_between(before, call) > longest_lifetime(call, cache)
+            return Reuse(readable, min(read, readable), (), True, since)
+        is_gone = gap > longest_lifetime(call, cache)
         if is_gone and cause is not Cause.PREFIX:
             cause = None  # the cache was gone, whatever else changed
         lost: dict[Cause, int] = {}
@@ -107,24 +119,25 @@ class Reuses:
         is_off = cache.family == "claude" and not (before.is_marked or Gap.MARKERS in before.gaps)
         if (cause is None or is_off) and intact >= max(cache.minimum, read):
             # Had nothing changed, this much would have been missed all the same.
-            lost[Cause.COLD if is_gone else self._why_unread(pair, cache, read)] = intact - read
+            why = Cause.COLD if is_gone else self._why_unread(pair, cache, read, since)
+            lost[why] = intact - read
         if cause:
             lost[cause] = readable - read - sum(lost.values())
-        misses = (Miss(why, tokens, before, difference) for why, tokens in lost.items())
-        return Reuse(readable, read, tuple(miss for miss in misses if miss.tokens > noise))
+        misses = (Miss(why, n, before, difference, pair.template) for why, n in lost.items())
+        return Reuse(readable, read, tuple(m for m in misses if m.tokens > noise), is_warm, since)
 
-    def _why_unread(self, pair: Pair, cache: Cache, read: int) -> Cause:
+    def _why_unread(self, pair: Pair, cache: Cache, read: int, since: float | None) -> Cause:
         """For a prefix that is the same in both calls."""
         call, before = pair.call, pair.before
-        gap = seconds_between(before, call)
+        waited = inf if call.time is None or since is None or pair.continues else call.time - since
         shows_markers = cache.family in MARKED_FAMILIES and Gap.MARKERS not in call.gaps
+        if waited < call.latency:
+            return Cause.COLD  # no marker would have helped
         if shows_markers and pair.needs_markers and not (call.is_marked and before.is_marked):
             return Cause.NO_MARKER
-        if gap > (before.lifetime or cache.lifetime):
+        if seconds_between(before, call) > (before.lifetime or cache.lifetime):
             return Cause.EXPIRED
-        first = self._log.prompts[call.prompt][0]
-        is_together = gap == 0 or seconds_between(first, call) <= WRITE_DELAY
-        if call.time is not None and is_together and not pair.continues:
+        if waited <= WRITE_DELAY or (waited < inf and call.time == before.time):
             return Cause.COLD  # sent before the other was cached
         simulated = self._log.replay.simulated[call.number].read
         if not shows_markers or simulated > read + NOISE_TOKENS:

@@ -52,9 +52,11 @@ class Cache(Topic):
             (c, miss) for c, reuse in self._reuses for miss in reuse.misses if miss.cause is cause
         ]
         found.sort(key=lambda each: -each[1].tokens)
-        template = self._log.derived(Reuses).template(self._calls[0].prompt)
-        hits = [EXPLAIN[cause](call, miss, template) for call, miss in found[:EXPLAINED]]
-        hits += [Hit(call, miss.tokens) for call, miss in found[EXPLAINED:]]
+        hits = [
+            EXPLAIN[cause](call, miss)._replace(partner=miss.before)
+            for call, miss in found[:EXPLAINED]
+        ]
+        hits += [Hit(call, miss.tokens, partner=miss.before) for call, miss in found[EXPLAINED:]]
         return self._hits(hits, among=len(self._reuses))
 
     @cached_property
@@ -96,7 +98,8 @@ class Cache(Topic):
     def changed_prefix(self) -> Hits:
         """Misses behind a span that changes.
 
-        Facts: `kind` of span, `section`, `in_history`, and the tokens `stranded` behind it.
+        Facts: `kind` of span, `section`, `in_history`, the tokens `stranded` behind it, and
+        `instructs`: whether it gives the model orders, by a few English words.
         """
         self._require(Gap.SYSTEM)
         return self._missed(Cause.PREFIX)
@@ -122,7 +125,8 @@ class Cache(Topic):
         run = shape.filled[0]
         place = Place(call, section, run.link, run.span, "looks different on every call")
         facts = {"kind": kind_of_filling(run), "section": section, "stranded": stranded}
-        return self._hits([Hit(call, stranded, (place,), facts | {"in_history": history > 0})])
+        more = {"in_history": history > 0, "instructs": False}
+        return self._hits([Hit(call, stranded, (place,), facts | more)])
 
     @cached_property
     def changed_tools(self) -> Hits:
@@ -160,7 +164,9 @@ class Cache(Topic):
 
     @cached_property
     def expired(self) -> Hits:
-        """Misses that the longer lifetime would have avoided. Fact: the `gap` in seconds."""
+        """Misses that the longer lifetime would have avoided. Facts: the `gap` in seconds, and
+        `head_only`: whether only the marker on the system prompt needs it.
+        """
         if all(call.time is None for call in self._cached):
             raise NotShown("timestamps")
         return self._missed(Cause.EXPIRED)
@@ -173,9 +179,10 @@ class Cache(Topic):
         """
         billed = self._log.replay.billed
         timed = [call for call in self._cached if call.time is not None]
-        broken = (any(m.cause in _IN_THE_TEXT for m in reuse.misses) for _, reuse in self._reuses)
+        hopeless = *_IN_THE_TEXT, Cause.COLD
+        broken = (any(m.cause in hopeless for m in reuse.misses) for _, reuse in self._reuses)
         if 2 * sum(broken) > len(self._reuses):
-            return self._hits([])  # until that is mended, there is no telling what they need
+            return self._hits([])  # no lifetime would help, so there is no telling
         return self._hits(
             Hit(call, size, facts={"asked": Gap.MARKERS not in call.gaps})
             for call in timed
@@ -207,19 +214,31 @@ class Cache(Topic):
         return [c for c in self._cached if self._model(c).cache_family == "claude"]
 
     def unread_writes(self, min_tokens: int) -> Hits:
-        """Paid writes of that size that no later call reads, a conversation's last aside."""
+        """Paid writes of that size that no later call reads, a conversation's last aside.
+
+        Fact: `automatic`, whether a top-level cache_control made the write.
+        """
         self._require(Gap.PROMPT)
         hits = markers.unread(self._cached, self._log)
         return self._hits(hit for hit in hits if hit.tokens >= min_tokens)
 
     @cached_property
     def instructions(self) -> Hits:
-        """Calls that send `instructions` to a model that never caches them."""
+        """Calls that send `instructions` to a model that never caches them.
+
+        Fact: `hides_prefix`, whether a changing span comes before fixed text in them.
+        """
         self._require(Gap.SYSTEM)
         calls = (c for c in self._cached if c.options.instructions and c.system)
         links = ((c, c.system.cut(1)) for c in calls if not self._model(c).caches_instructions)
+        template = self._log.derived(Reuses).template(self._calls[0].prompt)
         return self._hits(
-            Hit(call, link.tokens, (Place(call, "system", link, Span(0, 60)),))
+            Hit(
+                call,
+                link.tokens,
+                (Place(call, "system", link, Span(0, 60)),),
+                {"hides_prefix": bool(template.system(call).fillings)},
+            )
             for call, link in links
         )
 
@@ -242,11 +261,12 @@ class Cache(Topic):
             (call, reuse)
             for call, reuse in self._reuses
             if call.number in logged
+            and reuse.is_warm
             and not any(miss.cause in (Cause.COLD, Cause.EXPIRED) for miss in reuse.misses)
         ]
         hits = (
             Hit(call, readable - read, facts={"read": read, "readable": readable})
-            for call, (readable, read, misses) in warm
+            for call, (readable, read, misses, *_) in warm
             if misses and read < share * readable
         )
         return self._hits(hits, among=len(warm))

@@ -21,7 +21,7 @@ class _Entry:
     size: int
     lifetime: int
     writer: int
-    written: float | None
+    ready: float | None  # when its reply began
     used: float | None
 
 
@@ -58,7 +58,7 @@ class MarkedCache(ABC):
             if entry := self._entry(key, call):
                 entry.used = call.time
             elif size >= self.terms.minimum:
-                self._entries[key] = _Entry(size, lifetime, call.number, call.time, call.time)
+                self._store(key, size, lifetime, call)
                 if _place(position) > reached:
                     stored = max(stored, size)
                     long_stored = stored if lifetime > self.terms.lifetime else long_stored
@@ -69,8 +69,15 @@ class MarkedCache(ABC):
         if entry is None or not is_alive(entry.used, entry.lifetime, call.time):
             return None
         # An entry exists only once its reply has begun, so calls sent together all miss.
-        together = call.time is not None and call.time == entry.written and call.previous is None
-        return None if together else entry
+        is_early = call.time is not None and entry.ready is not None and call.time <= entry.ready
+        return None if is_early and call.previous is None else entry
+
+    def _store(self, key: int, size: int, lifetime: int, call: Call) -> None:
+        """Of the calls that write one entry together, the first makes it."""
+        entry = self._entries.get(key)
+        if entry is None or not is_alive(entry.used, entry.lifetime, call.time):
+            ready = None if call.time is None else call.time + call.latency
+            self._entries[key] = _Entry(size, lifetime, call.number, ready, call.time)
 
 
 class ClaudeCache(MarkedCache):

@@ -1,0 +1,84 @@
+"""What the versions of one system prompt, or of one opening turn, have in common."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+from ctxaudit.assembly.sentences import pieces
+from ctxaudit.assembly.shapes import Shape, runs_of, shape_of
+from ctxaudit.assembly.volatile import volatile
+from ctxaudit.trace import Block, Chain, Kind
+
+# A mere majority would take in popular passages, and the older notes of a growing memory.
+FIXED_SHARE = 0.85
+# A variant is this many versions, with this many characters that the others lack.
+VARIANT_VERSIONS = 3
+VARIANT_LENGTH = 1000
+SAMPLE = 16  # versions: where none of them is in a variant, the rest are not examined
+
+Links = Sequence[Chain]
+
+
+def pieces_of(block: Block) -> list[str]:
+    return pieces(block) if block.kind is Kind.TEXT and block.length else [f"\0{block.digest}"]
+
+
+class Versions:
+    """Text is fixed when nearly all have it or, if one stands `alone`, unless it looks volatile."""
+
+    def __init__(self, versions: Mapping[int, Links], alone: bool = False) -> None:
+        self._versions, self._alone = versions, alone
+        seen: Counter[int] = Counter()
+        for links in versions.values():
+            seen.update({hash(piece.strip()) for link in links for piece in pieces_of(link.block)})
+        enough = FIXED_SHARE * len(versions)
+        self._fixed = {piece for piece, count in seen.items() if count >= enough}
+        self._recurring = {piece: n for piece, n in seen.items() if VARIANT_VERSIONS <= n < enough}
+
+    @cached_property
+    def has_fixed_text(self) -> bool:
+        every = list(self._versions.values())
+        return any(self.shape(links).body for links in every[: 1 + len(every) // 2][:3])
+
+    @cached_property
+    def variants(self) -> "dict[int, Versions]":
+        """By a version's digest, those that share its tenant's text or its document."""
+        every = list(self._versions.values()) if self._recurring else []
+        if not any(map(self._variant_key, every[:: 1 + len(every) // SAMPLE])):
+            return {}
+        groups: dict[int | None, dict[int, Links]] = defaultdict(dict)
+        for digest, links in self._versions.items():
+            groups[self._variant_key(links)][digest] = links
+        found: dict[int, Versions] = {}
+        for key, group in groups.items():
+            # Passages may be equally popular by chance, but then they also come apart.
+            if key is not None and len(group) >= FIXED_SHARE * self._recurring[key]:
+                found |= dict.fromkeys(group, Versions(group))
+        return found
+
+    def shape(self, links: Iterable[Chain]) -> Shape:
+        runs = []
+        for link in links:
+            texts = pieces_of(link.block)
+            if self._alone:
+                fixed = [not is_volatile for is_volatile in volatile(texts)]
+            else:
+                fixed = [hash(text.strip()) in self._fixed for text in texts]
+            runs += runs_of(link, texts, fixed)
+        return shape_of(runs)
+
+    def _variant_key(self, links: Links) -> int | None:
+        """Pieces that always come together are seen equally often. Where such pieces are most of
+        what is not fixed, the longest of them stands for the variant.
+        """
+        lengths: Counter[int] = Counter()
+        longest: dict[int, tuple[int, int]] = {}
+        for text in (text for link in links for text in pieces_of(link.block)):
+            if (piece := hash(text.strip())) not in self._fixed:
+                times = self._recurring.get(piece, 0)
+                lengths[times] += len(text)
+                longest[times] = max(longest.get(times, (0, 0)), (len(text), piece))
+        for times, length in lengths.most_common(1):
+            if times and length >= max(VARIANT_LENGTH, lengths.total() / 2):
+                return longest[times][1]
+        return None
