@@ -5,7 +5,7 @@ for: prompt
 summary: No output limit is set, and the input leaves too little room for the reply.
 params: {min_reply_tokens: 1024, margin: 0.05, ample_share: 0.85}
 let:
-  need: "[replies.longest, min_reply_tokens] | max"
+  need: "[replies.need, min_reply_tokens] | max"
   tight: window.unreserved(need, margin)
   cut: window.unreserved(need, margin, cut=true) if tight else tight
   found: cut or tight or window.unlimited(ample_share)

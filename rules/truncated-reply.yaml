@@ -11,7 +11,7 @@ params:
 let:
   cut: replies.cut(min_limit) if replies.count else none
   unusable: replies.cut(min_limit, unusable=true) if cut else none
-  found: cut or replies.cramped(long_form_limit)
+  found: cut or replies.cramped(long_form_limit, min_limit)
   worst: found.worst
 when:
   error: unusable and unusable.share >= failing_share

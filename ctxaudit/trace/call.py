@@ -68,6 +68,7 @@ class Options(NamedTuple):
     region: str | None = None
     server_edits: bool = False  # the server may cut or compact the history
     server_state: bool = False  # part of the prompt is stored at the provider
+    choices: int = 1  # replies asked for, each with the whole output limit
 
 
 class Passage(NamedTuple):
@@ -178,6 +179,12 @@ class Call(NamedTuple):
         if self.usage and self.usage.output is not None:
             return self.usage.output
         return self.reply.tokens if self.reply else None
+
+    @property
+    def reply_tokens(self) -> int:
+        """The size of one reply, where `output_tokens` is billed for several choices."""
+        total, first = self.output_tokens or 0, self.reply.tokens if self.reply else 0
+        return total if self.options.choices == 1 else max(total // self.options.choices, first)
 
     @property
     def zones(self) -> Zones:

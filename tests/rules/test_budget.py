@@ -148,6 +148,36 @@ def test_an_answer_disproves_the_catalogs_window(report):
             (100, None, 60),
         ),
         ("request (120 tokens) exceeds the available context size (100 tokens)", (100, 120, None)),
+        ("maximum prompt length is 100 but the request contains 120 tokens", (100, 120, None)),
+        ("Your request exceeded model token limit: 100 (requested: 130)", (100, None, None)),
+        (
+            "`inputs` tokens + `max_new_tokens` must be <= 100. "
+            "Given: 70 `inputs` tokens and 40 `max_new_tokens`",
+            (100, 70, 40),
+        ),
+        ("`inputs` must have less than 100 tokens. Given: 120", (100, 120, None)),
+        ("keep the first 120 tokens... loaded with context length of only 100", (100, 120, None)),
+        (
+            "Prompt contains 120 tokens, too large for model with 100 maximum context length",
+            (100, 120, None),
+        ),
+        ("The prompt is too long: 120, model maximum context length: 100", (100, 120, None)),
+        ("input (120 tokens) is longer than the model's context length (100", (100, 120, None)),
+        ("the input token count is 120 but model only supports up to 100", (100, 120, None)),
+        ("prompt token count of 120 exceeds the limit of 100", (100, 120, None)),
+        (
+            "too many tokens: total number of tokens in the prompt cannot exceed 99 - received 120",
+            (99, 120, None),
+        ),
+        (
+            "reduce the length of the messages. Current length is 120 while limit is 100",
+            (100, None, None),
+        ),
+        ("Range of input length should be [1, 100]", (100, None, None)),
+        ("the input length exceeds the context length", (None, None, None)),
+        ("Range of max_tokens should be [1, 100]", None),
+        ("too many tokens: max tokens must be less than or equal to 100", None),
+        ("ThrottlingException: Too many tokens, please wait before trying again.", None),
         ("Request too large on tokens per min: limit 30000, requested 45000", None),
     ],
 )
@@ -416,3 +446,50 @@ def test_the_window_gauge(log):
     trace = load([str(log(records))], Settings())
     measured = Log(Replay(trace, Catalog(Settings())))
     assert [window_use(call, measured) for call in trace.calls] == [0.5, None]
+
+
+@pytest.mark.parametrize(
+    ("system", "limit", "fires"),
+    [
+        ("Pick the team for this request.", 4, False),
+        ("Pick the team for this request. Answer with one word.", 50, False),
+        ("Keep it under 30 words.", 100, False),
+        ("Keep it under 900 words.", 100, True),
+    ],
+)
+def test_a_small_limit_for_a_reply_that_is_meant_to_be_short(raised, system, limit, fires):
+    messages = [message("system", system), *user("Write a thorough guide to customs.")]
+    request = openai(0, max_completion_tokens=limit, messages=messages)["request"]
+    assert bool(raised([request])) is fires
+
+
+@pytest.mark.parametrize(
+    ("limit", "output", "fires"), [(None, 4000, False), (400, 400, False), (400, 1600, True)]
+)
+def test_several_choices_are_several_replies_and_one_bill(report, limit, output, fires):
+    record = billed(gpt4(4500, limit), 4507, output)
+    record["request"]["n"] = 4
+    found = report([record])
+    assert any(finding["severity"] != "info" for finding in found["findings"]) is fires
+    assert found["totals"]["output_tokens"] == output
+
+
+def test_geminis_candidates_are_several_replies(raised):
+    config = {"maxOutputTokens": 400, "candidateCount": 2}
+    request = {"model": "gemini-2.5-flash", "contents": "Name it.", "generationConfig": config}
+    response = {"candidates": [], "usageMetadata": {"candidatesTokenCount": 400}}
+    assert not raised([{"request": request, "response": response}])
+
+
+def test_one_finished_reply_of_most_of_the_window_is_not_the_inputs_fault(raised):
+    sizes = (40, 7800), (41, 150), (900, 150)
+    assert not raised([billed(gpt4(n, None), n + 7, out) | {"prompt_id": "p"} for n, out in sizes])
+
+
+def test_a_fixed_number_of_rows_near_a_round_length_is_no_cut(raised):
+    def table(seed):
+        writer = Writer(seed)
+        rows = [writer.id().ljust(39, "x")[:39] for _ in range(99)]
+        return "\n".join([*rows, JAPANESE[: 40 - 3 * seed]])
+
+    assert not raised([openai(n, messages=user(table(n))) | {"prompt_id": "p"} for n in range(6)])

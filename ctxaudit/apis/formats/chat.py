@@ -125,6 +125,7 @@ def options(body: Json) -> Options:
         ),
         server_edits=bool(body.get("transforms")),
         server_state=bool(body.get("preset")),
+        choices=number(body, "n") or 1,
     )
 
 

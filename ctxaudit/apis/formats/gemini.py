@@ -137,6 +137,7 @@ def options(body: Json) -> Options:
         output_format=parts.output_format(kind, {"schema": schema}),
         tier=tier_of(body, "serviceTier", "service_tier"),
         server_state=bool(_word(body, "cachedContent")),
+        choices=number(config, "candidateCount", "candidate_count") or 1,
     )
 
 

@@ -25,7 +25,7 @@ def make_room(
 
     A call that would not fit even then stays as it is.
     """
-    reply = max([min_tokens, *(call.output_tokens or 0 for call in calls)])
+    reply = max([min_tokens, *(call.reply_tokens for call in calls)])
 
     def most(call: Call) -> int | None:
         model, window = editor.catalog.of(call), editor.catalog.window(call)
@@ -67,7 +67,7 @@ def _excess(call: Call, editor: Editor) -> int:
     """Tokens over the window; none where that is unknown."""
     window = editor.catalog.window(call)
     limit = call.options.output_limit
-    reserved = max(USUAL_REPLY, call.output_tokens or 0) if limit is None else limit
+    reserved = max(USUAL_REPLY, call.reply_tokens) if limit is None else limit
     return call.input_tokens + reserved + int(window * MARGIN) - window if window else 0
 
 

@@ -23,7 +23,7 @@ def reserve_output(
     The limit is never under `min_tokens` or the longest logged reply, so a call whose input leaves
     less than that stays as it is. The margin is kept where there is room for it.
     """
-    longest = max(call.output_tokens or 0 for call in calls) if calls else 0
+    longest = max(call.reply_tokens for call in calls) if calls else 0
 
     def reserved(call: Call) -> Call:
         model, limit = editor.catalog.of(call), call.options.output_limit

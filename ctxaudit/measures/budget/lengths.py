@@ -15,6 +15,8 @@ QUARTER = "length / 4"
 TOLERANCE = 0.02  # between a figure and the method or the budget that it tracks
 QUARTER_TOLERANCE = 0.05  # applications differ in what they take the length of
 PILED_UP = 0.15  # of the calls: fewer are near the top of any range of lengths
+STRIPPED = 0.25  # length / 4 of the space that a cut text may lose at its end
+MANY_LINES = 10
 SAMPLE = 8  # calls that are counted again with other tokenizers
 FRAMING = 8  # tokens that an application may add to a block, as by counting its JSON
 
@@ -83,9 +85,9 @@ def plateaus(calls: Sequence[Call], log: Log) -> Iterator[tuple[int, list[Sized]
         budget = min(_ROUND, key=lambda each: abs(each - top))
         if abs(top / budget - 1) > TOLERANCE:
             continue
-        exact = [each for each in sizes if abs(each.quarter - budget) <= 1]
+        exact = [each for each in sizes if each.quarter >= top - STRIPPED]
         level = [each for each in sizes if each.quarter >= top * (1 - TOLERANCE)]
-        if top <= budget + 1 and 2 * len(exact) > len(level):
+        if abs(top - budget) <= 1 and 2 * len(exact) > len(level):
             yield budget, exact
         elif len(level) >= PILED_UP * len(sizes) and _is_cut(level, budget):
             yield budget, level
@@ -112,14 +114,19 @@ def _is_cut(level: Sequence[Sized], budget: int) -> bool:
 
 
 def _could_be_trimmed(calls: Sequence[Call]) -> bool:
-    """Not where fixed text sets their length, or a fixed number of chunks of one size."""
+    """Not where fixed text sets their length, or a fixed number of rows or chunks of one size."""
     first, last = calls[0], calls[-1]
     fixed = last.system.tokens + last.messages.shared_with(first.messages).tokens
     is_varied = 2 * fixed < last.system.tokens + last.messages.tokens
     if not any(call.zones.retrieved for call in calls):
-        return is_varied
+        return is_varied and not _has_fixed_rows(calls)
     layouts = (call.messages.block.layout for call in calls)
     return is_varied and len({len(layout.chunks) for layout in layouts if layout}) > 1
+
+
+def _has_fixed_rows(calls: Sequence[Call]) -> bool:
+    lines = {call.messages.block.text.count("\n") for call in calls[:: 1 + len(calls) // SAMPLE]}
+    return len(lines) == 1 and min(lines) >= MANY_LINES
 
 
 def _json_quarter(text: str) -> int:

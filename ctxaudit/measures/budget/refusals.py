@@ -4,19 +4,32 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+# Never a bare "too many tokens" or "token limit": rate limits and output limits are worded so too.
 _TOO_LONG = re.compile(
-    r"context.length.exceeded|context.?window.?exceeded|maximum (context|model) length"
-    r"|(prompt|input) is too long|too many input tokens|exceeds the maximum number of tokens"
-    r"|exceeds? (the )?(available |model's )?context (limit|window|size)"
-    r"|tokens exceed the configured limit",
+    r"context.length.exceeded|context.?window.?exceed|maximum (context|model|prompt) length"
+    r"|(prompt|input) (is )?too long|too many input tokens|exceeds the maximum number of tokens"
+    r"|(exceeds?|exceeded|(longer|greater) than) (the )?(available |model's |max )?"
+    r"context (limit|window|size|length)"
+    r"|tokens exceed the configured limit|exceeded model token limit"
+    r"|reduce the length of the messages|range of input length should be"
+    r"|too many tokens: (total number|size limit)|loaded with context length of only"
+    r"|input token count is [\d,]+ but|prompt token count of [\d,]+ exceeds"
+    r"|`inputs` (tokens \+ `max_new_tokens` must be|must have less than [\d,]+ tokens)",
     re.IGNORECASE,
 )
-_WINDOW = re.compile(r"(?:> |length is |length of |limit of |allowed \(?|size \()(\d+)")
-_INPUT = re.compile(
-    r"(?:too long: |limit: |resulted in |count \(|contains |request has |request \()(\d+)\b"
-    r"(?! char)"
+_WINDOW = re.compile(
+    r"(?:> |must be <= |have less than |cannot exceed |should be \[1, |supports up to |model with "
+    r"|(?<!Current )length is |length of (?:only )?|context length(?:: | \()|allowed \(?|size \("
+    r"|limit (?:of|is|for this model is) |token limit: )(\d+)"
 )
-_OUTPUT = re.compile(r"(\d+)(?: > \d| in the (?:completion|output)| output tokens)")
+_INPUT = re.compile(
+    r"(?:too long: |(?<!token )limit: |resulted in |count (?:\(|is |of )|contains |request has "
+    r"|(?:request|[Ii]nput(?: length)?) \(|Given: |keep the first "
+    r"|prompt cannot exceed \d+ - received )(\d+)\b(?! char)"
+)
+_OUTPUT = re.compile(
+    r"(\d+)(?: > \d| in the (?:completion|output)| output tokens| `max_new_tokens`)"
+)
 _TOTAL = re.compile(r"requested (?:about )?(\d+) tokens")
 
 

@@ -7,7 +7,7 @@ from ctxaudit.apis import APIS
 from ctxaudit.measures.budget.fit import shows_limit
 from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.topic import NotShown, Topic
-from ctxaudit.trace import Call, Chain, Kind, Span, Stop
+from ctxaudit.trace import Call, Kind, Span, Stop
 
 # Instructions stand at either end of a text; the middle is material.
 _ENDS = 300
@@ -22,13 +22,21 @@ _LONG_FORM = re.compile(
     r"|(?:at least|write an?) (?:[3-9]\d\d|\d,?\d{3})[- ]words?)\b",
     re.IGNORECASE,
 )
+_SHORT_FORM = re.compile(
+    r"\b(?:(?:in|at most|under|within|up to|than|(?:reply|answer|respond) (?:only )?with)"
+    r" (?:only |exactly |just )?"
+    r"(?:(?:a single|one|two|three|[1-5]) (?:short )?(?:word|sentence|line)s?|\d\d? words)"
+    r"|yes or no|only (?:with )?the (?:label|category|score))\b",
+    re.IGNORECASE,
+)
 
 
 def is_cut(call: Call) -> bool:
     """Some frameworks mislabel the stop, so a reply exactly as long as its limit counts too."""
     if call.reply and call.reply.stop in (Stop.LIMIT, Stop.WINDOW):
         return True
-    return bool(call.usage and call.usage.output and call.usage.output == call.options.output_limit)
+    most = (call.options.output_limit or 0) * call.options.choices
+    return bool(most and call.usage and call.usage.output == most)
 
 
 class Replies(Topic):
@@ -42,7 +50,20 @@ class Replies(Topic):
     @cached_property
     def longest(self) -> int:
         """The longest reply's tokens, reasoning included. 0 where the log has none."""
-        return max(call.output_tokens or 0 for call in self._calls)
+        return max(call.reply_tokens for call in self._calls)
+
+    @cached_property
+    def need(self) -> int:
+        """The longest reply that the input should leave room for. That is not one which finished
+        though it took most of the window, nor one which was cut with nearly all of it.
+        """
+        longest = 0
+        for call in self._calls:
+            if (size := call.reply_tokens) > longest:
+                window = self._log.catalog.window(call)
+                if not window or size <= window * (0.9 if is_cut(call) else 0.5):
+                    longest = size
+        return longest
 
     def cut(self, min_limit: float = 1, unusable: bool = False) -> Hits:
         """Replies that stopped at their limit or at the window's end. A limit under `min_limit`
@@ -60,20 +81,21 @@ class Replies(Topic):
         ]
         return self._hits(hits, self.count)
 
-    def cramped(self, limit: float) -> Hits:
+    def cramped(self, limit: float, min_limit: float = 1) -> Hits:
         """Calls that ask for long-form text under an output limit smaller than that, unless the
-        reply needed under half of it. The test is by English wording. Fact: `limit`.
+        reply needed under half of it or is asked to be short. A limit under `min_limit` is taken as
+        meant. The test is by English wording. Fact: `limit`.
         """
         if not any(map(shows_limit, self._calls)):
             raise NotShown("output limits")
         hits = []
         for call in self._calls:
             given = call.options.output_limit or 0
-            if 0 < given < limit and 2 * (call.output_tokens or given) >= given:
-                ends = ("messages", call.messages.asked), ("system", call.system)
-                places = (_asks(section, link, call) for section, link in ends)
-                if asks := next(filter(None, places), None):
-                    hits.append(Hit(call, 0, (asks,), {"limit": given}))
+            if max(1, min_limit) <= given < limit and 2 * (call.reply_tokens or given) >= given:
+                asks = _says(call, _LONG_FORM)
+                if asks and not _says(call, _SHORT_FORM):
+                    place = asks._replace(note="asks for a long reply")
+                    hits.append(Hit(call, 0, (place,), {"limit": given}))
         return self._hits(hits)
 
     @cached_property
@@ -81,7 +103,7 @@ class Replies(Topic):
         return [self._cut(call) for call in self._calls if is_cut(call)]
 
     def _cut(self, call: Call) -> Hit:
-        limit, output = call.options.output_limit, call.output_tokens or 0
+        limit, output = call.options.output_limit, call.reply_tokens
         window = self._log.catalog.window(call)
         filled = window and 0.99 * window <= call.input_tokens + output <= 1.01 * window
         if (filled and output != limit) or (call.reply and call.reply.stop is Stop.WINDOW):
@@ -106,9 +128,10 @@ def _lost(call: Call) -> str | None:
     return "the whole answer" if thought else None
 
 
-def _asks(section: str, link: Chain, call: Call) -> Place | None:
-    text = link.block.text if link else ""
-    found = _LONG_FORM.search(text, 0, _ENDS) or _LONG_FORM.search(text, max(0, len(text) - _ENDS))
-    return (
-        Place(call, section, link, Span(*found.span()), "asks for a long reply") if found else None
-    )
+def _says(call: Call, wording: re.Pattern[str]) -> Place | None:
+    for section, link in ("messages", call.messages.asked), ("system", call.system):
+        text = link.block.text if link else ""
+        found = wording.search(text, 0, _ENDS) or wording.search(text, max(0, len(text) - _ENDS))
+        if found:
+            return Place(call, section, link, Span(*found.span()))
+    return None
