@@ -15,7 +15,8 @@ message: >-
   copies of text that it already holds{% if it.tool %}, such as a result of {{ it.tool }}{% endif %}.
 why: >-
   A second copy tells the model nothing new, and is paid for on every later call. Short texts, such
-  as a reminder after long documents, are not counted.
+  as a reminder after long documents, are not counted, nor are two versions of a text in one
+  message, such as a file before and after an edit.
 example: |
   An agent reads the same unchanged file three times, and all three results stay in the history.
 fix: >-

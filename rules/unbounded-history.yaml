@@ -17,12 +17,13 @@ let:
   in_mini_swe: calls.producer == 'mini-swe-agent'  # its "user" may be the shell
   long: not in_mini_swe and history.long(max_turns, max_share, min_tokens)
   filling: not compacts_itself and history.filling(turns_left)
-  found: long or filling or history.large(large_tokens)
+  flat: not (long or filling) and history.flattened(max_turns, max_share, min_tokens)
+  found: long or filling or flat or history.large(large_tokens)
   it: found.worst
   usual: keep_steps if it.unit == 'step' or in_mini_swe else keep_turns
   keep: "[usual, [1, (it.overflows or 3 * usual) // 3] | max] | min"
 when:
-  warning: long or filling
+  warning: long or filling or flat
   info: found
 evidence: found
 confidence: {high: not calls.alone, medium: true}
@@ -50,8 +51,12 @@ fix: >-
   lower model_auto_compact_token_limit in config.toml.
   {% elif in_mini_swe %}mini-swe-agent never trims: lower agent.step_limit,
   or drop old steps in batches in a subclass of the agent.
-  {% else %}Trim or summarize `{{ calls.api.messages }}` in batches: at {{ 2 * keep }} earlier
-  {{ it.unit }}s, cut back to {{ keep }}. A window that slides on every call breaks the cache.
+  {% elif it.stored %}The server holds the history behind previous_response_id, and bills it on
+  every call. At {{ 2 * keep }} earlier {{ it.unit }}s, start a new chain: leave the id out, and
+  send a summary or the latest {{ keep }} in `input`. Or turn on compaction in context_management.
+  {% else %}Trim or summarize {{ 'the transcript in ' if flat }}`{{ calls.api.messages }}` in
+  batches: at {{ 2 * keep }} earlier {{ it.unit }}s, cut back to {{ keep }}.
+  A window that slides on every call breaks the cache.
   {% endif %}
   {% if compacts_itself or in_mini_swe %}The saving assumes that the latest
   {{ keep }} to {{ 2 * keep }} {{ it.unit }}s are kept, and leaves out the cost of summaries.{% endif %}

@@ -1,3 +1,6 @@
+import base64
+import json
+
 import pytest
 
 from tests import conversations as made
@@ -215,14 +218,13 @@ def test_a_result_with_no_call_id_is_fetched_again(found, writer):
     assert found([{"request": each, "session_id": "a"} for each in requests], "lossy-compaction")
 
 
-@pytest.mark.parametrize("where", ["system", "turns", "message"])
+@pytest.mark.parametrize("where", ["system", "turns"])
 def test_paragraphs_that_are_sent_again(cli, log, found, writer, tmp_path, where):
     rules = "\n\n".join(writer.prose(100) for _ in range(4))
     ruled = [message("user", f"{rules}\n\n{writer.sentence()}") for _ in range(2)]
     messages = {
         "system": [message("system", rules), ruled[0]],
         "turns": [ruled[0], message("assistant", "Done."), ruled[1]],
-        "message": [message("user", f"{rules}\n\nAnd:\n\n{rules}")],
     }[where]
     records = [openai(0, messages=messages)]
     assert found(records, "repeated-content")
@@ -230,10 +232,31 @@ def test_paragraphs_that_are_sent_again(cli, log, found, writer, tmp_path, where
     assert (tmp_path / "fixed.jsonl").read_text().count(rules[-200:]) == 1
 
 
-def test_two_versions_to_compare_are_not_a_repeat(found, writer):
+@pytest.mark.parametrize("where", ["message", "parts", "system", "second turn"])
+@pytest.mark.parametrize("edit", ["", " Geändert."])
+def test_two_versions_in_one_message_are_the_task(cli, log, found, writer, tmp_path, where, edit):
+    start, middle, end = (writer.prose(300) for _ in range(3))
+    old, new = (f"{start}\n\n{middle}{added}\n\n{end}" for added in ("", edit))
+    both = f"Vorher:\n\n{old}\n\nNachher:\n\n{new}"
+    messages = {
+        "message": [message("user", both)],
+        "parts": [message("user", [text("Vorher"), text(old), text("Nachher"), text(new)])],
+        "system": [message("system", both), message("user", "Bewerte das.")],
+        "second turn": [message("user", old), message("assistant", "Gut."), message("user", both)],
+    }[where]
+    records = [openai(0, messages=messages)]
+    assert not found(records, "repeated-content")
+    path = log(records)
+    fixed = cli("fix", path, "--output", "fixed.jsonl")
+    assert fixed.status == 0
+    assert all("[Repeats" not in each.read_text() for each in tmp_path.glob("*.jsonl"))
+
+
+def test_a_revision_of_an_earlier_message_is_not_a_repeat(found, writer):
     shared = writer.prose(400)
-    content = f"Compare these.\n\n{shared}\n\nYours,\n\n{shared}\n\nBest,"
-    assert not found([openai(0, messages=[message("user", content)])], "repeated-content")
+    draft, revised = f"{shared}\n\nYours,", f"I revised it.\n\n{shared}\n\nBest,"
+    messages = [message("user", draft), message("assistant", "Stiff."), message("user", revised)]
+    assert not found([openai(0, messages=messages)], "repeated-content")
 
 
 def test_a_few_huge_tools_with_no_replies(found, writer):
@@ -249,3 +272,92 @@ def test_unused_tools_on_little_evidence_are_advice(found, writer):
         [finding] = found(few, "unconditional-tools")
         assert finding["severity"] == "info"
         assert finding["details"][0].startswith("server shop:")
+
+
+def exchanges(writer, count):
+    return [
+        [message("user", writer.prose(60)), message("assistant", writer.prose(30))]
+        for _ in range(count)
+    ]
+
+
+def asked_after(writer, histories, system="Label it."):
+    return [
+        openai(60 * n, messages=[message("system", system), *said, message("user", writer.id())])
+        for n, said in enumerate([each for pair in pairs for each in pair] for pairs in histories)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("lengths", "fires"),
+    [([14] * 5, False), ([3, 8, 13, 14, 14, 14], False), ([12, 14, 14, 19], True), ([14], True)],
+)
+def test_sampled_chats_that_stop_at_one_length_are_bounded(found, writer, lengths, fires):
+    records = asked_after(writer, [exchanges(writer, length) for length in lengths])
+    named = [record | {"prompt_id": "p"} for record in records]
+    assert bool(found(named, "unbounded-history")) is fires
+
+
+def test_examples_drawn_from_a_pool_are_not_history(found, writer):
+    pool = exchanges(writer, 20)
+    records = asked_after(writer, [writer.sample(pool, count) for count in (12, 14, 16, 18)])
+    assert not found([record | {"prompt_id": "p"} for record in records], "unbounded-history")
+
+
+@pytest.mark.parametrize(
+    ("system", "fires"),
+    [("The first messages are worked examples.", False), ("Answer with examples.", True)],
+)
+def test_a_lone_payload_whose_turns_are_called_examples(found, writer, system, fires):
+    records = asked_after(writer, [exchanges(writer, 14)], system)
+    assert bool(found(records, "unbounded-history")) is fires
+
+
+def test_history_on_the_server_is_cut_by_starting_a_new_chain(found, writer):
+    records = [
+        {
+            "request": {"model": "gpt-4.1", "input": writer.prose(30)}
+            | ({"previous_response_id": f"resp_a{n - 1}"} if n else {}),
+            "response": {"id": f"resp_a{n}", "output": [message("assistant", writer.prose(150))]},
+        }
+        for n in range(14)
+    ]
+    [finding] = found(records, "unbounded-history")
+    assert "start a new chain" in finding["fix"]
+
+
+@pytest.mark.parametrize(("kept", "fires"), [(99, True), (12, False)])
+def test_history_written_into_one_message(found, writer, kept, fires):
+    said = [f"Human: {writer.prose(20)}\nAI: {writer.prose(100)}" for _ in range(25)]
+    texts = ["\n".join([*said[:n][-kept:], "Human: And then?\nAI:"]) for n in range(25)]
+    names = {"session_id": "a", "prompt_id": "p"}
+    records = [openai(n, messages=[message("user", t)]) | names for n, t in enumerate(texts)]
+    findings = found(records, "unbounded-history")
+    assert [("By turn 25" in f["message"], f["saving_usd"]) for f in findings] == [
+        (True, None)
+    ] * fires
+
+
+@pytest.mark.parametrize(("plain", "escaped"), [("\\n", "\\r\\n"), ("/", "\\/"), ("+", "\\u002B")])
+def test_base64_that_json_escapes(cli, log, found, writer, tmp_path, plain, escaped):
+    encode = base64.encodebytes if plain == "\\n" else base64.b64encode
+    result = json.dumps({"scan": encode(writer.randbytes(5700)).decode()}).replace(plain, escaped)
+    records = made.loop(writer, [result])
+    assert found(records, "binary-as-text")
+    cli("fix", log(records), "--unsafe", "--select", "binary-as-text", "--output", "fixed.jsonl")
+    fixed = json.loads((tmp_path / "fixed.jsonl").read_text().splitlines()[-1])
+    sent = fixed["request"]["messages"][2]["content"][0]["content"]
+    assert json.loads(sent) == {"scan": "[binary data removed]"}
+
+
+@pytest.mark.parametrize("used", [True, False])
+def test_summaries_that_no_call_uses_are_the_product(found, writer, used):
+    notes = [writer.prose(40) for _ in range(6)]
+    task = message("system", "Summarize this conversation for the case file.")
+    records = [
+        openai(n, note, messages=[task, message("user", writer.prose(900))])
+        for n, note in enumerate(notes)
+    ]
+    other = "\n".join(notes) if used else writer.prose(50)
+    records.append(openai(9, messages=[message("user", f"What next?\n{other}")]))
+    assert bool(found(records, "frontier-model-summaries")) is used

@@ -11,8 +11,13 @@ from ctxaudit.trace import Block, Call, Chain, Kind, Span
 MIN_LENGTH = 1024
 REMOVED = "[binary data removed]"
 _CARRIERS = Kind.TEXT, Kind.TOOL_RESULT, Kind.DOCUMENT
-# One run, or lines of it as `base64` wraps them, with line breaks that may be escaped.
-_RUN = re.compile(r"(?:data:[\w/+.-]+;base64,)?(?:[A-Za-z0-9+/_-]{60,}(?:\r?\n|\\n)?)+={0,2}")
+_DIGIT, _ESCAPED = "[A-Za-z0-9+/_-]", r"\\{1,3}(?:/|u002[BbFf])"
+# One run, or lines of it as `base64` wraps them. JSON may escape line breaks, "/", "+" and "=".
+_RUN = re.compile(
+    r"(?:data:[\w\\/+.-]+;base64,)?(?<!\\)"
+    rf"(?:(?=(?:{_DIGIT}|{_ESCAPED}){{60}})(?:{_DIGIT}+|{_ESCAPED})+(?:\r?\n|(?:\\+r)?\\+n)?)+"
+    r"(?:=|\\+u003[Dd]){0,2}"
+)
 
 
 def base64_in(block: Block) -> list[Span]:

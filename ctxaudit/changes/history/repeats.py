@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import groupby, islice
+from itertools import groupby, islice, takewhile
 from typing import NamedTuple
 
 from ctxaudit.changes.editor import Editor
@@ -15,6 +15,7 @@ MIN_TOKENS = 150  # a shorter text is a status or a deliberate reminder
 _SENT = Kind.TEXT, Kind.TOOL_RESULT, Kind.DOCUMENT
 _PARAGRAPH = re.compile(r"\S.*(?:\n.+)*")
 _COMPARES = re.compile(r"\b(?:compare|versions|revised|differences?|rewrote|is better)\b", re.I)
+_LABEL = re.compile(r"^#|[:\uff1a>]$", re.MULTILINE)
 _ENDS = 300  # characters at each end of a message, where a request would be
 
 
@@ -97,7 +98,7 @@ def _copy(
 ) -> Copy | None:
     (whole, extent), *paragraphs = texts
     if original := find(whole):
-        return Copy(link, original, (extent,))
+        return None if _has_versions(link, texts[:1]) else Copy(link, original, (extent,))
     first: dict[int, Span] = {}
     origins = [
         (find(text) or (link if first.setdefault(text, span) != span else None), span)
@@ -107,13 +108,35 @@ def _copy(
     copies = [(run[0][0], Span(run[0][1].start, run[-1][1].end)) for run in runs]
     copies = [each for each in copies if link.block.tokens_in(each[1]) >= MIN_TOKENS]
     spans = tuple(span for _, span in copies)
-    if not copies or _compares(link.block, spans):
+    if not copies or _has_versions(link, paragraphs) or _compares(link.block, spans):
         return None
     return Copy(link, copies[0][0] or link, spans)
 
 
+def _has_versions(link: Chain, texts: list[tuple[int, Span]]) -> bool:
+    """Whether its message holds these texts twice as the task: before and after, or a reference
+    and a candidate. In system text, which can double its instructions, that takes a label.
+    """
+    block = link.block
+    if block.role == "tool":
+        return False
+    parts = (k.block for k in takewhile(lambda k: k.items == link.items, link.parent.back()))
+    # A document that is attached twice under one name is no version.
+    others = (p for p in parts if block.kind is Kind.TEXT or p.digest != block.digest)
+    known = {text for part in others for text, _ in _texts(part)}
+    doubled: list[Span] = []
+    lead_in, whole = "", block.text
+    for text, span in texts:
+        if text not in known:
+            known.add(text)
+            lead_in = whole[span.start : span.end]
+        elif block.role == "user" or doubled or _LABEL.search(lead_in):
+            doubled.append(span)
+    return block.tokens_in(*doubled) >= MIN_TOKENS
+
+
 def _compares(block: Block, copied: Sequence[Span]) -> bool:
-    """Two versions of one text may be there to be compared."""
+    """A new version of an earlier message may be there to be compared."""
     text = replaced(block.text, copied, lambda _: "") if block.role == "user" else ""
     return bool(_COMPARES.search(f"{text[:_ENDS]}\n{text[-_ENDS:]}"))
 

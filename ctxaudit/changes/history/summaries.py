@@ -42,7 +42,7 @@ def on_cheaper_model(call: Call, catalog: Catalog) -> Call:
     """The same call where the vendor has no small model, or the prompt would not fit it."""
     name = catalog.of(call).cheaper
     window = catalog.model(name, call.host).window if name else None
-    if not (name and window) or call.input_tokens + (call.output_tokens or 0) > window:
+    if not (name and window) or call.input_tokens + call.reply_tokens > window:
         return call
     return call._replace(model=name)
 

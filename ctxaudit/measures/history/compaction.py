@@ -1,6 +1,7 @@
 """What cutting and summarizing history cost, and what they lose."""
 
 from bisect import bisect
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from statistics import median
@@ -17,6 +18,7 @@ from ctxaudit.trace import Block, Call, Chain, Kind, by_session, unvisited
 DISTINCT_LINE = 24  # characters; shorter lines recur by chance
 SAME = 0.8  # of a result's lines, for it to be what was cut
 NEARBY = 50  # summaries before a cut among which its own is looked for
+SAMPLE = 8  # summaries that are looked for in the calls after them
 _QUOTE = 80  # characters by which a summary is known again
 
 
@@ -75,7 +77,8 @@ class Compaction(Shown):
 
     def on_main_model(self, saving: float) -> Hits:
         """Calls that summarize with the model that does the main work, where its vendor's small
-        model would save that share of their cost. Facts: `model`, `cheaper`.
+        model would save that share of their cost. The main work is calls that use the summaries, or
+        a greater number that carry history or retrieved text. Facts: `model`, `cheaper`.
         """
         catalog, hits = self._log.catalog, []
         for call in self._shown:
@@ -128,7 +131,7 @@ class Compaction(Shown):
         freed = saved = 0
         for call in calls:
             if cut := self._cuts.get(call.number):
-                added = (cut.before.output_tokens or 0) + call.messages.block.tokens
+                added = cut.before.reply_tokens + call.messages.block.tokens
                 freed += max(0, cut.before.input_tokens + added - call.input_tokens)
             whole, window = call.input_tokens + freed, self._log.catalog.window(call)
             rates = self._log.catalog.rates(call, whole)
@@ -148,10 +151,22 @@ def _lines(block: Block) -> set[str]:
 
 
 def _main_models(log: Log) -> set[str]:
-    models: set[str] = set()
-    for call in log.trace.calls:
-        if call.model not in models and not condenses(call):
-            models.add(call.model)
+    """Those whose work the summaries serve. Where none does, summarizing is the product."""
+    calls = log.trace.calls
+    lead: Counter[str] = Counter()  # of calls with something to condense, over those that do it
+    for call in calls:
+        has_context = call.messages.items > 1 or call.messages.tally.retrieved
+        lead[call.model] += -1 if condenses(call) else bool(has_context)
+    models = {model for model, count in lead.items() if count > 0}
+    # Sources may be condensed one by one, in more calls than use them.
+    summaries = log.derived(_summaries)
+    for number, quote in summaries[:: 1 + len(summaries) // SAMPLE]:
+        visited: set[Chain] = set()
+        for call in calls[number + 1 : number + NEARBY] if len(quote) >= DISTINCT_LINE else ():
+            if call.model not in models and not condenses(call):
+                links = unvisited(call.system, visited) + unvisited(call.messages, visited)
+                if any(quote in link.block.text for link in links):
+                    models.add(call.model)
     return models
 
 

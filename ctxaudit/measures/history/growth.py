@@ -1,6 +1,5 @@
 """How conversations grow."""
 
-from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
@@ -10,6 +9,8 @@ from typing import Any
 from ctxaudit.changes.history.turns import Steps
 from ctxaudit.measures.carried import Shown
 from ctxaudit.measures.history.cuts import cuts_in, is_summary
+from ctxaudit.measures.history.examples import Examples
+from ctxaudit.measures.history.flattened import growing_transcripts, written_turns
 from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.topic import NotShown
 from ctxaudit.replay import dollars
@@ -35,11 +36,11 @@ def history_share(call: Call) -> float | None:
 class History(Shown):
     """Earlier turns and steps.
 
-    The hits of `long`, `large` and `filling` are the calls of sessions that nothing trims. Their
-    facts are `sessions` and, of the largest: `unit` (turn, or step in an agent's loop), `length`
-    and `growth` in that unit, `input`, `share`, `curve` (a few lengths, each with its input and the
-    dollars so far), and the length at which it `overflows`, `starves` retrieval and `costs_more` a
-    token (or none).
+    The hits of `long`, `flattened`, `large` and `filling` are the calls of sessions that nothing
+    trims. Their facts are `sessions` and, of the largest: `unit` (turn, or step in an agent's
+    loop), `length` and `growth` in that unit, `input`, `share`, `curve` (a few lengths, each with
+    its input and the dollars so far), `stored` (whether the server holds it), and the length at
+    which it `overflows`, `starves` retrieval and `costs_more` a token (or none).
     """
 
     @cached_property
@@ -53,16 +54,28 @@ class History(Shown):
         return any(c.messages.tally.signed and self._model(c).binds_thinking for c in self._calls)
 
     def long(self, turns: int, share: float, tokens: int = 0) -> Hits:
-        """Sessions of over that many turns, with history over that share and size. Turns that
-        several questions open with are worked examples, and do not count.
+        """Sessions of over that many turns, with history over that share and size. The turns
+        that a session starts with do not count where they recur in others, where the system prompt
+        calls them examples, or where sessions that never grow pile up at one length.
         """
         return self._sessions(
             call
             for call in self._untrimmed
             if call.messages.turns > turns
-            and call.messages.turns - self._examples[call.session] > turns
             and call.messages.turn.tokens * call.counted.scale > tokens
             and (history_share(call) or 0) > share
+            and call.messages.turns - self._examples.turns(call.session) > turns
+        )
+
+    def flattened(self, turns: int, share: float, tokens: int = 0) -> Hits:
+        """Named sessions that write over that many turns into one message, each after `Human:` or
+        `User:`, and were seen to grow by over that share of the input and that size.
+        """
+        return self._sessions(
+            last
+            for first, last in self._transcripts.values()
+            if _size(last) - _size(first) > max(tokens, share * last.input_tokens)
+            and written_turns(last) > turns
         )
 
     def large(self, tokens: int) -> Hits:
@@ -90,11 +103,12 @@ class History(Shown):
         return is_steady and call.input_tokens + turns * fmean(added) > self._room(call, window)
 
     @cached_property
-    def _examples(self) -> dict[str, int]:
-        """By session, the turns that precede its first call and others' too."""
-        firsts = {call.session: call.messages for call in reversed(self._shown)}
-        shared = Counter(turn for turn, _ in {(m.turn.digest, m.digest) for m in firsts.values()})
-        return {name: m.turn.turns * (shared[m.turn.digest] > 1) for name, m in firsts.items()}
+    def _examples(self) -> Examples:
+        return Examples(self._shown)
+
+    @cached_property
+    def _transcripts(self) -> dict[str, tuple[Call, Call]]:
+        return growing_transcripts(self._shown)
 
     @cached_property
     def _steps(self) -> Steps:
@@ -113,7 +127,7 @@ class History(Shown):
         return [call for call in peaks if _size(call) > bound and not call.options.server_edits]
 
     def _sessions(self, found: Iterator[Call]) -> Hits:
-        peaks = sorted(found, key=_size, reverse=True)
+        peaks = sorted((c for c in found if not self._examples.fill(c)), key=_size, reverse=True)
         if not peaks:
             return self._hits([])
         facts, places = self._facts(peaks[0]), (Place(peaks[0], "messages", peaks[0].messages),)
@@ -125,6 +139,10 @@ class History(Shown):
     def _growth(self, call: Call) -> tuple[str, list[float]]:
         """The unit that a session is measured in, and the tokens that each one added."""
         messages = call.messages
+        if messages.items == 1:
+            first, turns = self._transcripts[call.session][0], written_turns(call)
+            each = (_size(call) - _size(first)) / (turns - written_turns(first))
+            return "turn", [each] * (turns - 1)
         steps = [step.start for step in self._steps.back(messages)]
         is_loop = len(steps) >= 3 * messages.turns
         ends = [messages, *steps] if is_loop else list(_turn_starts(messages))
@@ -147,17 +165,19 @@ class History(Shown):
         def point(end: int) -> tuple[int, int, float | None]:
             call, cost = calls[end], dollars(self._log.replay.bill_of(calls[: end + 1]).cost)
             steps = self._steps.latest(call.messages).number + 1
-            return steps if unit == "step" else call.messages.turns, call.input_tokens, cost
+            turns = written_turns(call) if peak.messages.items == 1 else call.messages.turns
+            return steps if unit == "step" else turns, call.input_tokens, cost
 
         calls = [c for c in self._shown if c.session == peak.session and c.number <= peak.number]
         picked = sorted({0, (len(calls) - 1) // 2, len(calls) - 1})
         window, retrieved = self._log.catalog.window(peak), peak.zones.retrieved
         return {
             "unit": unit,
+            "stored": bool(peak.continues),
             "length": length,
             "growth": growth,
             "input": peak.input_tokens,
-            "share": history_share(peak) or 0.0,
+            "share": history_share(peak) or sum(added) / peak.input_tokens,
             "curve": list(map(point, picked)),
             "overflows": reaches(window and self._room(peak, window)),
             "starves": reaches(retrieved / STARVED),
