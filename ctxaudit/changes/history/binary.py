@@ -15,6 +15,7 @@ _DIGIT, _ESCAPED = "[A-Za-z0-9+/_-]", r"\\{1,3}(?:/|u002[BbFf])"
 # One run, or lines of it as `base64` wraps them. JSON may escape line breaks, "/", "+" and "=".
 _RUN = re.compile(
     r"(?:data:[\w\\/+.-]+;base64,)?(?<!\\)"
+    r"(?=[A-Za-z0-9+/_\\-]{60})"  # the same test as the next, but much quicker to fail
     rf"(?:(?=(?:{_DIGIT}|{_ESCAPED}){{60}})(?:{_DIGIT}+|{_ESCAPED})+(?:\r?\n|(?:\\+r)?\\+n)?)+"
     r"(?:=|\\+u003[Dd]){0,2}"
 )
