@@ -69,7 +69,7 @@ class Calls(Topic):
     @cached_property
     def output_tokens(self) -> int:
         """The longest reply."""
-        sizes = [size for call in self._calls if (size := call.output_tokens) is not None]
+        sizes = [call.reply_tokens for call in self._calls if call.output_tokens is not None]
         if not sizes:
             raise NotShown("replies")
         return max(sizes)

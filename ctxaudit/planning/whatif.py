@@ -82,7 +82,7 @@ class _Replayer:
         if in_place and was_answered and call.input_tokens <= old.input_tokens:
             return False
         if self._replay.catalog.of(call).clamps_output:
-            found = found._replace(limit=call.output_tokens or 0)
+            found = found._replace(limit=call.reply_tokens)
         return found.use > 1
 
 

@@ -218,13 +218,15 @@ def test_a_result_with_no_call_id_is_fetched_again(found, writer):
     assert found([{"request": each, "session_id": "a"} for each in requests], "lossy-compaction")
 
 
-@pytest.mark.parametrize("where", ["system", "turns"])
+@pytest.mark.parametrize("where", ["system", "turns", "message", "parts"])
 def test_paragraphs_that_are_sent_again(cli, log, found, writer, tmp_path, where):
     rules = "\n\n".join(writer.prose(100) for _ in range(4))
     ruled = [message("user", f"{rules}\n\n{writer.sentence()}") for _ in range(2)]
     messages = {
         "system": [message("system", rules), ruled[0]],
         "turns": [ruled[0], message("assistant", "Done."), ruled[1]],
+        "message": [message("user", f"notes.md:\n\n{rules}\n\nnotes.md:\n\n{rules}\n\nWhy?")],
+        "parts": [message("user", [text(rules), text(rules), text("Why?")])],
     }[where]
     records = [openai(0, messages=messages)]
     assert found(records, "repeated-content")

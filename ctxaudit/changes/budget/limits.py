@@ -10,6 +10,7 @@ from ctxaudit.trace import EMPTY, Call, Chain, Gap
 MARGIN = 0.05  # of the window
 USUAL_REPLY = 1024
 USUAL_MAX_OUTPUT = 4096  # assumed of a model whose largest output limit is unknown
+AMPLE_REPLY = 8192  # the most that is reserved where no reply shows a need for more
 COMFORTABLE = 0.85  # of the window: a larger limit would trade one fault for another
 KEPT = 0.75  # of a limit, after a cut: the rest is room to grow before the next
 _THINKING_BUDGET = re.compile(r'budget\w*": ?(\d+)', re.IGNORECASE)
@@ -34,12 +35,13 @@ def reserve_output(
         if limit is not None and limit <= room:
             return call
         most = model.max_output or max(USUAL_MAX_OUTPUT, longest)
-        least = max(min(most, max(min_tokens, longest)), _thinking_budget(call) + 1)
+        least = min(most, max(_thinking_budget(call) + min_tokens, longest))
+        least = max(least, _thinking_budget(call) + 1)
         spare = room - round(margin * window)
         is_exact = call.counted.exact or call.usage
         if least > (room if is_exact else spare):
             return call
-        wanted = min(limit or max(2 * longest, window // 8), most, spare)
+        wanted = min(limit or max(2 * longest, min(window // 8, AMPLE_REPLY)), most, spare)
         ample = int(COMFORTABLE * window) - call.input_tokens
         if ample >= max(2 * longest, USUAL_REPLY):
             wanted = min(wanted, ample)

@@ -1,6 +1,7 @@
 """Text that is already in the prompt: whole blocks, and runs of paragraphs."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import groupby, islice, takewhile
@@ -93,12 +94,17 @@ def _texts(block: Block) -> list[tuple[int, Span]]:
     return [whole, *((digest(p[0]), Span(*p.span())) for p in _PARAGRAPH.finditer(text))]
 
 
+def _paragraphs(block: Block) -> list[tuple[int, Span]]:
+    whole, *paragraphs = _texts(block)
+    return paragraphs or [whole]
+
+
 def _copy(
     link: Chain, texts: list[tuple[int, Span]], find: Callable[[int], Chain | None]
 ) -> Copy | None:
     (whole, extent), *paragraphs = texts
     if original := find(whole):
-        return None if _has_versions(link, texts[:1]) else Copy(link, original, (extent,))
+        return None if _has_versions(link) else Copy(link, original, (extent,))
     first: dict[int, Span] = {}
     origins = [
         (find(text) or (link if first.setdefault(text, span) != span else None), span)
@@ -108,31 +114,30 @@ def _copy(
     copies = [(run[0][0], Span(run[0][1].start, run[-1][1].end)) for run in runs]
     copies = [each for each in copies if link.block.tokens_in(each[1]) >= MIN_TOKENS]
     spans = tuple(span for _, span in copies)
-    if not copies or _has_versions(link, paragraphs) or _compares(link.block, spans):
+    if not copies or _has_versions(link) or _compares(link.block, spans):
         return None
     return Copy(link, copies[0][0] or link, spans)
 
 
-def _has_versions(link: Chain, texts: list[tuple[int, Span]]) -> bool:
-    """Whether its message holds these texts twice as the task: before and after, or a reference
-    and a candidate. In system text, which can double its instructions, that takes a label.
+def _has_versions(link: Chain) -> bool:
+    """Whether its message holds a text twice as the task: before and after, or a reference
+    and a candidate. That takes text of its own among the copies and, in system text, a label.
     """
     block = link.block
     if block.role == "tool":
         return False
-    parts = (k.block for k in takewhile(lambda k: k.items == link.items, link.parent.back()))
-    # A document that is attached twice under one name is no version.
-    others = (p for p in parts if block.kind is Kind.TEXT or p.digest != block.digest)
-    known = {text for part in others for text, _ in _texts(part)}
-    doubled: list[Span] = []
-    lead_in, whole = "", block.text
-    for text, span in texts:
-        if text not in known:
-            known.add(text)
-            lead_in = whole[span.start : span.end]
-        elif block.role == "user" or doubled or _LABEL.search(lead_in):
-            doubled.append(span)
-    return block.tokens_in(*doubled) >= MIN_TOKENS
+    parts = [k.block for k in takewhile(lambda k: k.items == link.items, link.parent.back())]
+    texts = [(part, *each) for part in [*parts[::-1], block] for each in _paragraphs(part)]
+    counts = Counter(text for _, text, _ in texts)
+    doubled = [n for n, (_, text, _) in enumerate(texts) if counts[text] > 1]
+    copied = (span for text, span in _paragraphs(block) if counts[text] > 1)
+    if block.tokens_in(*copied) < MIN_TOKENS:
+        return False
+    return any(
+        block.role == "user" or _LABEL.search(part.text, *span)
+        for part, text, span in texts[doubled[0] : doubled[-1]]
+        if counts[text] == 1
+    )
 
 
 def _compares(block: Block, copied: Sequence[Span]) -> bool:
