@@ -48,6 +48,16 @@ def test_chunks_and_their_scores(style, frame):
         f"<document_content>\n{B}\n</document_content>\n</document>\n</documents>\n{QUESTION}",
         f"Use these sources: [Source 1] {A}\n[Source 2] {B}\n{QUESTION}",
         f"Content: {A}\nSource: a.md\n\nContent: {B}\nSource: b.md\n\nQuestion: {QUESTION}",
+        "Use the following pieces of retrieved context to answer.\n"
+        f"Question: {QUESTION}\nContext: {A}\n\n{B}\nAnswer:",
+        f"Use the following context.\n<context>\n{A}\n{B}\n</context>",
+        f"{QUESTION}\n\nSources:\nfees.pdf#page=2: {A}\nStaff Guide.md: {B}",
+        f"Document[1]:\n{A}\n\nDocument[2]:\n{B}\n\nQuestion: {QUESTION}",
+        f"  Document 1:\n  {A}\n  Document 2:\n  {B}\n  Question: {QUESTION}\n  Answer:",
+        f"Read:\n[Document(metadata={{'page': 3}}, page_content={A!r}), "
+        f"Document(page_content={B!r}, metadata={{}})]\n\n{QUESTION}",
+        "".join(f"ID: 7\n\u251c\u2500 Title: a\n\u2514\u2500 Content:\n{t}\n\n" for t in (A, B))
+        + "The above is the knowledge base.",
         f"Context:\n1. {A}\n2. {B}\n\nQuestion: {QUESTION}",
         f"{QUESTION}\n\nSource 1:\n{A}\n\nSource 2:\n{B}\n\nThank you very much.",
     ],
@@ -65,6 +75,12 @@ def test_common_templates(text):
         "Chunk {n} - similarity {score}:\n{text}",
         "Result {n}: Returns\nScore: {score}\n{text}",
         "Title: Returns\nScore: {score}\nContent: {text}",
+        "[Fonte {n}] (score: {score})\n{text}",
+        "[\u8cc7\u6599{n}, score={score}]\n{text}",
+        "[Beleg {n}]\nRelevanz: {score}\n{text}",
+        "## fees-{n}.md (score: {score})\n{text}",
+        "[Source {n}] (similarity: 0.5, rerank_score: {score})\n{text}",
+        "[Source {n}] (title: Par score 72, score: {score})\n{text}",
         "{n}. (score {score}) {text}",
         "[kb-{n}7] (score: {score}) {text}",
         "<doc><content>{text}</content><score>{score}</score></doc>",
@@ -90,6 +106,20 @@ def test_a_logged_passage_ends_the_last_chunk():
 def test_a_distance_ranks_the_other_way():
     text = f"[Source 1] (distance: 0.2)\n{A}\n\n[Source 2, distance=0.7]\n{B}"
     assert [(c.label, c.score) for c in layout(text).chunks] == [("1", -0.2), ("2", -0.7)]
+
+
+def test_a_label_after_the_content():
+    results = (f"<result><content>{t}</content><source>{t[:4]}</source></result>" for t in (A, B))
+    assert [c.label for c in layout("\n".join(results)).chunks] == [A[:4].strip(), B[:4].strip()]
+
+
+def test_the_rerankers_score_wins_in_json():
+    items = [{"text": t, "score": 0.5, "rerank_score": s} for t, s in ((A, 0.9), (B, 0.1))]
+    assert [chunk.score for chunk in layout(json.dumps(items), "tool").chunks] == [0.9, 0.1]
+
+
+def test_round_scores_count_where_the_chunks_are_called_sources():
+    assert [chunk.score for chunk in layout(sources([A, B], [8, 3.5])).chunks] == [8, 3.5]
 
 
 def test_a_search_result_in_json():
@@ -131,6 +161,15 @@ def test_a_worked_example_before_the_real_chunks():
         ("tool", f"# Prompts\n{A}\n{B}\n```\n{sources([C, D])}\n```\n\n## Memory\n- {A}"),
         ("tool", "".join(f"[{n}] x = run(a_{n}, b={{}}); {'y = f(x); ' * 9}\n" for n in range(5))),
         ("tool", json.dumps([{"title": "Fix", "content": t, "status": "open"} for t in TEXTS])),
+        ("system", "\n---\n".join(f"{t}\nScore: {n}" for n, t in enumerate(TEXTS, 2))),
+        ("user", "\n".join(f'<wine score="8.{n}">{t}</wine>' for n, t in enumerate(TEXTS))),
+        ("user", "\n".join(f'<review score="0.{n}">{t}</review>' for n, t in enumerate(TEXTS))),
+        ("user", json.dumps([{"id": 1, "score": 4.0, "text": t} for t in TEXTS])),
+        ("tool", json.dumps([{"title": "Inn", "price": 90, "snippet": t} for t in TEXTS])),
+        ("user", "\n".join(f"[Speaker {n}] {t}" for n, t in enumerate(TEXTS, 1))),
+        ("user", "Why is it slow?\n\n## Memory\n- postgres 900 MB\n- redis 2.1GiB"),
+        ("user", "Why is it slow?\n\n## Memory\n- 93% used\n\n## Disk\n- 12% used"),
+        ("user", "\n".join(f"[Epoch {n}] score: 0.{n}\n{t}" for n, t in enumerate(TEXTS, 1))),
         ("assistant", sources(TEXTS)),
     ],
 )

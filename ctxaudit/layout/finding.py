@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 from ctxaudit.layout import frames
 from ctxaudit.layout.memory import find_memory
+from ctxaudit.layout.metadata import are_rated
 from ctxaudit.layout.prose import in_example, is_prose
 from ctxaudit.layout.style import Style
-from ctxaudit.layout.styles import headers, json_lists, logged, separators, tags
+from ctxaudit.layout.styles import headers, json_lists, logged, reprs, separators, tags
 from ctxaudit.trace import Chunk, Kind, Layout, Part, Passage, Span
 
 _SHORTEST_TEXT = 40
 _RESULT_COVERAGE = 0.7
+_MARKED = (Style.REPR, reprs.find), (Style.TAGS, tags.find), (Style.HEADERS, headers.find)
 
 
 def find_layout(part: Part, passages: Sequence[Passage] = ()) -> Layout | None:
@@ -24,6 +26,8 @@ def find_layout(part: Part, passages: Sequence[Passage] = ()) -> Layout | None:
         return None
     memory = () if part.role == "tool" else find_memory(text)
     style, chunks = _delimited(text, part.role)
+    if chunks and are_rated(text, chunks):
+        chunks = []
     if passages:
         style, chunks = logged.corrected(text, passages, style, chunks)
     chunks = [chunk for chunk in chunks if not any(_inside(chunk.whole, m) for m in memory)]
@@ -40,7 +44,7 @@ def _delimited(text: str, role: str) -> tuple[Style, list[Chunk]]:
         chunks = json_lists.find_wrapped(text, lambda inside: _delimited(inside, role)[1])
     if chunks and not in_example(text, chunks[0].whole):
         return Style.JSON, chunks
-    for style, find in ((Style.TAGS, tags.find), (Style.HEADERS, headers.find)):
+    for style, find in _MARKED:
         if (chunks := find(text)) and _is_retrieval(text, role, chunks):
             return style, chunks
     style, chunks = separators.find(text, role)

@@ -18,12 +18,12 @@ _LEAD_IN = lazy(
     rf"\n(?:(?:#+ |\*\*)?(?:{_NOUN})(?::\**|\**:?(?=\n))"
     r"|Context information (?:from multiple sources )?is below\.\n-+"
     r"|[^\n]{0,200}following pieces of (?:retrieved )?context[^\n]*"
-    r"(?:\n[^\n]+){0,2}?\n(?:-+|(?=\n)))",
+    r"(?:\n(?!context:)[^\n]+){0,2}?\n(?:-+|(?=\n)))",
     re.I,
 )
 _QUESTION_LABEL = (
     r"(?:(?:#+ |\*\*)?(?:(?:user(?:'s)? |customer |current )?(?:question|query)|user)"
-    r"(?::\**|\**(?=\n))|<(?:user_)?(?:question|query)>)"
+    r"(?::\**|\**(?=\n))|<(?:user_)?(?:question|query)>| +question:)"
 )
 QUESTION = lazy(rf"(?:\A|\n){_QUESTION_LABEL}", re.I)
 _QUESTION_LINE = lazy(rf"\n{_QUESTION_LABEL}", re.I)  # its plain start makes searching fast
@@ -32,7 +32,7 @@ QUESTION_MARKS = "?", "\uff1f"
 # A passage from a list of questions and answers has such labels too.
 _ANSWER_FOLLOWS = lazy(r"[^\n]*\n(?:\*\*)?(?:Answer|A):\** *\w.{8}")
 _AFTERWARDS = lazy(
-    r"\n(?:</(?:" + _NOUN + r")>|-{10,}\nGiven the |(?:helpful )?answer: *\Z"
+    r"\n(?:</(?:" + _NOUN + r")>|-{10,}\nGiven the |The above is the |(?:helpful )?answer: *\Z"
     r"|\n(?:#+ )?(?:instructions:|(?:now,? |please )?(?:answer|cite|respond)\b|remember[:,]"
     r"|(?:based on|using|use|given) (?:only )?(?:the|these) [^\n]{0,30}"
     r"(?:above|context|sources|documents|passages|excerpts)))",

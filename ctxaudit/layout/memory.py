@@ -21,13 +21,31 @@ _HEADING = lazy(
 _ABOUT_MEMORY = lazy(
     r"\b(?:[Yy]our|[Yy]ou have an?|[Uu]se th(?:e|is)) (?:[\w,-]+ ){0,3}(?:memory|scratchpad)"
 )
+_HARDWARE = lazy(
+    r"^(?:#+ |\*\*)?(?:cpus?|gpus?|disks?|swap|processors?)\b[\w /]{0,12}[:*]*$", re.I | re.M
+)
+_BYTES = lazy(r"\d ?[kKMGT]i?B\b")
 _NEXT_HEADING = lazy(r"\n(?:#+ |</?\w+>)")
 _LIST = lazy(r"(?:\s*\n *(?:[-*\u2022]|\d+\.) [^\n]*(?:\n +\S[^\n]*)*)+")
+_NEARBY = 1000
 
 
 def find_memory(text: str) -> tuple[Span, ...]:
     spans = (_tagged(text) if "<" in text else []) or (_sections(text) if "\n" in text else [])
-    return tuple(s for s in spans if not _explains(text, s) and not in_example(text, s))
+    return tuple(
+        s for s in spans if not (_explains(text, s) or _is_ram(text, s) or in_example(text, s))
+    )
+
+
+def _is_ram(text: str, span: Span) -> bool:
+    """Whether a section is about a machine: most lines give sizes, or it is next to `## CPU`."""
+    title, _, content = text[span.start : min(span.end, span.start + _NEARBY)].partition("\n")
+    if title.strip("#*: ").lower() != "memory":
+        return False
+    lines = content.strip().splitlines()
+    before, after = text[max(0, span.start - _NEARBY) : span.start], text[span.end :][:_NEARBY]
+    has_sizes = 2 * sum(bool(_BYTES.search(line)) for line in lines) > len(lines)
+    return has_sizes or bool(_HARDWARE.search(f"{before}\n{after}"))
 
 
 def _explains(text: str, span: Span) -> bool:

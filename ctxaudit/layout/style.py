@@ -6,6 +6,7 @@ from enum import StrEnum
 class Style(StrEnum):
     DOCUMENT = "document blocks"
     JSON = "JSON"  # bodies are the insides of JSON strings
+    REPR = "Python objects"
     TAGS = "tags"
     HEADERS = "headers"
     SEPARATORS = "separators"

@@ -45,6 +45,10 @@ def _labelled(piece: Piece, label: str, style: str) -> Piece:
     if style == Style.JSON:  # inside one string, where a header of its own can be told
         header = escaped(f"[Source {label}]\n" if label.isdigit() else f"[Source: {label}]\n")
         return Piece(header, piece.body, "") if piece.header.startswith(("[", "<")) else piece
+    if style == Style.REPR:
+        quote = piece.header[-1]
+        header = f"Document(metadata={{'source': {label!r}}}, page_content={quote}"
+        return Piece(header, piece.body, f"{quote})")
     if style == Style.TAGS and (tag := _TAG.match(piece.header)):
         return Piece(f'<{tag[1]} id="{label}">', piece.body, f"</{tag[1]}>")
     if not label.isdigit():

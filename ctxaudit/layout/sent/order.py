@@ -12,6 +12,8 @@ _POSITION = lazy(
     r"|(?<![\w:-])(?=\d\d?:\d\d))(\d+(?:[.:]\d+)*)",
     re.I,
 )
+# In any language, as in `Vertrag.pdf, Seite 4`.
+_AFTER_FILE = lazy(r"\.[a-z]{2,4}\W{1,3}[^\W\d]+\.? ?(\d+)(?![.\d]*\.\d|\d*%)")
 _FILE = lazy(r"[\w/.-]+\.[a-z]{2,4}\b")
 _NAME = lazy(r"""(?:source|title|file\w*|url)["'*]*[:=>] *["']?([^\n,|#)\]"'<]+)""", re.I)
 _IN_DOCUMENT = lazy(r"(.*\w)[#:/_.-]\D{0,10}(\d+)")
@@ -25,7 +27,7 @@ def place_in_header(header: str, label: str | None, position: int) -> Place:
     """A label that only counts the chunks, as in `Chunk 2`, says nothing of their document."""
     if label in (str(position), str(position + 1)):
         header = header.replace(label, "", 1)
-    if not (found := _POSITION.search(header)):
+    if not (found := _POSITION.search(header) or _AFTER_FILE.search(header)):
         return None
     file, name = _FILE.search(header), _NAME.search(header)
     document = file[0] if file else _POSITION.sub("", name[1]) if name else ""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ctxaudit.layout.frames import MENTION
-from ctxaudit.layout.metadata import SCORE_KEY, oriented
+from ctxaudit.layout.metadata import SCORE_KEY, is_reranked, oriented
 from ctxaudit.layout.patterns import lazy
 from ctxaudit.layout.prose import is_prose
 from ctxaudit.trace import Chunk, Span
@@ -23,6 +23,8 @@ _SCORE_KEY = lazy(rf"[_@]?(?:search\.)?(?:{SCORE_KEY})", re.I)
 _SOURCE_KEYS = ("chunk_id", "doc_id", "document_id", "source", "url", "link", "title", "filename")
 # Messages, posts and to-do items have text and a source too.
 _OTHER_KEYS = frozenset({"role", "status", "state", "user", "from", "sender", "line"})
+# So have products, places and reviews, and a score besides. Their fields are what was asked for.
+_RECORD_KEYS = frozenset({"price", "address", "rating", "stars"})
 _SHORTEST_BODY, _SHORTEST_BARE = 60, 200
 _LONGEST_PREAMBLE = 2000
 _decode = json.JSONDecoder().raw_decode
@@ -92,14 +94,15 @@ def _items(text: str, start: int) -> Iterator[tuple[Any, Span]]:
 def _chunk(text: str, item: Any, whole: Span) -> Chunk | None:
     if not isinstance(item, dict) or not (bodies := list(_BODY.finditer(text, *whole))):
         return None
+    if not _RECORD_KEYS.isdisjoint(item):
+        return None
     metadata = item.get("metadata")
     fields = metadata | item if isinstance(metadata, dict) else item
-    scores = (
-        oriented(key, value)
-        for key, value in fields.items()
-        if isinstance(value, float) and _SCORE_KEY.fullmatch(key)
-    )
-    score = next(scores, None)
+    keys = [
+        k for k, value in fields.items() if isinstance(value, float) and _SCORE_KEY.fullmatch(k)
+    ]
+    best = max(keys, key=is_reranked, default=None)
+    score = oriented(best, fields[best]) if best else None
     source = next((fields[key] for key in _SOURCE_KEYS if fields.get(key)), None)
     if score is None and (source is None or not _OTHER_KEYS.isdisjoint(item)):
         return None

@@ -14,7 +14,8 @@ from ctxaudit.layout.style import Style
 from ctxaudit.trace import Chunk, Span
 
 RULE = lazy(r"\n(?:-{3,}|={3,}|\*{3,}|_{3,}|#{3,}) *(?=\n|\Z)")
-_BLANK_LINE = lazy(r"\n\n")
+_BLANK_LINE, _LINE_END = lazy(r"\n\n"), lazy(r"\n")
+_FILE = lazy(r"^([\w ./-]{1,100}\.(?:pdf|md|txt|html?|docx?|pptx?)(?:#[\w=-]+)?): ", re.M)
 _ITEM = lazy(r"^(\d+)[.)] ", re.M)
 _POINTS_AT_CONTEXT = lazy(
     r"(?:following|provided|given|retrieved|above|below|based on the|from the|using the|only the)"
@@ -29,6 +30,8 @@ _NEARBY = 1500
 
 def find(text: str, role: str) -> tuple[Style, list[Chunk]]:
     frame = None if role == "tool" else framed(text)
+    if frame and (files := _files(text, frame[0])):
+        return Style.HEADERS, files
     if frame and _is_context(text, role, *frame):
         return _split(text, frame[0])
     return Style.SEPARATORS, _unframed(text, role)
@@ -55,9 +58,11 @@ def _split(text: str, span: Span) -> tuple[Style, list[Chunk]]:
     if len(items := _items(text, span)) > 1:
         return Style.HEADERS, items
     whole = Span(pieces[0].start, pieces[-1].end) if pieces else span
-    pieces = _pieces(text, whole, _BLANK_LINE)
-    if len(pieces) > 1 and _are_passages(text, pieces, _SHORTEST_PARAGRAPH):
-        return Style.PARAGRAPHS, [chunk_of(text, piece, piece) for piece in pieces]
+    for separator in (_BLANK_LINE, _LINE_END):
+        pieces = _pieces(text, whole, separator)
+        are_long = len(pieces) > 1 and _are_passages(text, pieces, _SHORTEST_PARAGRAPH)
+        if are_long and (separator is _BLANK_LINE or is_prose(text, pieces)):  # not rows of data
+            return Style.PARAGRAPHS, [chunk_of(text, piece, piece) for piece in pieces]
     return Style.FRAMED, [chunk_of(text, whole, whole)]
 
 
@@ -66,12 +71,23 @@ def _items(text: str, span: Span) -> list[Chunk]:
     numbers = list(_ITEM.finditer(text, *span)) if text.startswith("1", span.start) else []
     if [number[1] for number in numbers] != [str(n + 1) for n in range(len(numbers))]:
         return []
-    ends = [*(number.start() for number in numbers[1:]), span.end]
+    return _labelled(text, numbers, span.end)
+
+
+def _files(text: str, span: Span) -> list[Chunk]:
+    """The context as lines such as `terms.pdf#page=2: text`."""
+    names = list(_FILE.finditer(text, *span)) if _FILE.match(text, *span) else []
+    chunks = _labelled(text, names, span.end)
+    bodies = [chunk.body for chunk in chunks]
+    is_list = len(chunks) > 1 and span.end - span.start >= _SHORTEST_PARAGRAPH * len(chunks)
+    return chunks if is_list and is_prose(text, bodies) else []
+
+
+def _labelled(text: str, labels: list[re.Match[str]], last_end: int) -> list[Chunk]:
+    ends = [*(label.start() for label in labels[1:]), last_end]
     return [
-        chunk_of(
-            text, trimmed(text, number.start(), end), trimmed(text, number.end(), end), number[1]
-        )
-        for number, end in zip(numbers, ends, strict=False)
+        chunk_of(text, trimmed(text, label.start(), end), trimmed(text, label.end(), end), label[1])
+        for label, end in zip(labels, ends, strict=False)
     ]
 
 

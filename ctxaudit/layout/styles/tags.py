@@ -66,7 +66,8 @@ def _chunk(text: str, tag: re.Match[str], end: int) -> Chunk:
         chunk = described(text, whole, trimmed(text, fields.end(), end))
     else:
         chunk = chunk_of(text, whole, inner)
-    ids = (pattern.search(text, whole.start, chunk.body.start) for pattern in _IDS)
+    around = text[whole.start : chunk.body.start] + text[chunk.body.end : whole.end]
+    ids = (pattern.search(around) for pattern in _IDS)
     return chunk._replace(label=tag[2] or next((found[1] for found in ids if found), chunk.label))
 
 
