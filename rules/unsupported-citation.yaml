@@ -20,7 +20,8 @@ message: >-
 why: >-
   A citation makes a claim look checked. One that points at nothing was invented, or refers to a
   chunk that was cut after the labels were assigned. The test of support compares words and
-  numbers only: a paraphrase or a translation can fail it, and a denial can pass.
+  numbers only: a paraphrase can fail it, and a denial can pass. A reply in another language than
+  its sources is not put to it.
 example: |
   sent   [Source 1] [Source 2] [Source 3]
   reply  Refunds take two days [Source 7].

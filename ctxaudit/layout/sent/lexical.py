@@ -13,6 +13,8 @@ _MOST_TERMS = 40
 _STEM = 6
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
 _WORD = lazy(rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
+_SHORT_WORD = lazy(rf"[{_UNSPACED}]|\b[^\W\d_]{{2,3}}\b")
+_FEWEST_SHORT_WORDS = 3
 _SUFFIX = lazy(r"(?<=\w{4})(?:ing|ed|es|s|e|y)$")
 _SPACES = bytes.maketrans(
     f"{string.punctuation}\n\t".encode(), b" " * (len(string.punctuation) + 2)
@@ -44,6 +46,12 @@ def terms(text: str) -> list[bytes]:
 
 def searchable(text: str) -> bytes:
     return f" {text.lower()} ".encode(errors="replace").translate(_SPACES)
+
+
+def differ_in_language(text: str, other: str) -> bool:
+    """Texts in one language share their shortest words, whatever they are about."""
+    mine, theirs = (set(_SHORT_WORD.findall(each.lower())) for each in (text, other))
+    return len(mine) >= _FEWEST_SHORT_WORDS and 3 * len(mine & theirs) < len(mine)
 
 
 def _relevance(wanted: Sequence[bytes], texts: Sequence[bytes]) -> list[float]:

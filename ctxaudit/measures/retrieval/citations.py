@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from ctxaudit.layout import Sent, Style
 from ctxaudit.layout.patterns import lazy
-from ctxaudit.layout.sent.lexical import searchable, terms
+from ctxaudit.layout.sent.lexical import differ_in_language, searchable, terms
 from ctxaudit.layout.sent.question import own_words
 from ctxaudit.layout.styles.headers import NOUN
 from ctxaudit.layout.styles.json_lists import unescaped
-from ctxaudit.measures.hits import Hit, Hits
+from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.retrieval.sourced import Sourced, place, retrievals
 from ctxaudit.measures.topic import Log, NotShown
-from ctxaudit.trace import Call, Chain, Gap, Kind
+from ctxaudit.trace import EMPTY, Call, Chain, Gap, Kind, Span
 
 _CITATION = rf"\[\[?\^?[^\[\]\n]{{1,80}}\]\]?|\u3010\d+\u3011|\({NOUN}s? [^()\n]{{1,40}}\)"
 _CITATIONS = lazy(rf"(?:{_CITATION})(?:[ ,]*(?:{_CITATION}))*")
@@ -23,7 +23,9 @@ _PREFIX = lazy(rf"^(?:{NOUN}s?[ _:#-]*(?=\d)|{NOUN}s?: *|id[:=] *)")
 # Code, and an index in the middle of a sentence, as in "set rows[7] to".
 _CODE = lazy(r"```.*?(?:```|\Z)|`[^`\n]*`|\[(?<=\w\[)\d+\](?= [a-z=]|\.\w|\()", re.S)
 _SENTENCE_END = lazy(r"[.!?]\s+(?=[A-Z])|[\n\u3002]")
-_DIGITS = lazy(r"\d+")
+_VARYING = lazy(r"\d+|^.+(?=\.\w+#)")  # in a label: its numbers, and the name in `a.pdf#page=2`
+_NUMBERS = lazy(r"\[\d+(?:, ?\d+)+\]")
+_GOES_ON = lazy(r" [a-z]")
 _ASKS = lazy(
     rf"\bcit(?:e|es|ed|ing|ations?|[ae]r?z?)\b|\bfootnote|\bzitier|\u5f15\u7528|\[{NOUN}|\[(?:\d|n|id)\]"
     r"|\b(?:attribut|referenc|quot|nam|list|mention|includ|indicat|stat|giv|provid|link)\w*"
@@ -36,16 +38,25 @@ _FEWEST_TERMS = 3
 _SHARED_TERMS = 0.4
 
 
+class _Claim(NamedTuple):
+    """A sentence that cites."""
+
+    text: str
+    labels: list[str]
+    mark: re.Match[str]
+    place: Place
+
+
 class Cited(NamedTuple):
     """A reply's citations."""
 
     supported: int = 0
-    unsupported: tuple[Sent, ...] = ()
-    unsent: int = 0
+    unsupported: tuple[tuple[Place, Sent], ...] = ()
+    unsent: tuple[Place, ...] = ()
 
     @property
     def judged(self) -> int:
-        return self.supported + len(self.unsupported) + self.unsent
+        return self.supported + len(self.unsupported) + len(self.unsent)
 
 
 def supported_share(call: Call, log: Log) -> float | None:
@@ -64,28 +75,57 @@ def _cited(call: Call, log: Log) -> Cited:
         for sent in retrieval.chunks:
             if sent.chunk.label:
                 sources.setdefault(_plain(sent.chunk.label), []).append(sent)
-    supported, unsupported, unsent = 0, [], 0
-    for claim, labels in claims if sources else ():
-        unsent += sum(_is_unsent(label, sources, call) for label in labels if label not in sources)
-        cited = [sent for label in labels for sent in sources.get(label, ())]
-        verdict = _bears_out(cited, claim) if cited else None
+    supported, unsupported, unsent = 0, [], []
+    for claim in claims if sources else ():
+        absent = [label for label in claim.labels if label not in sources]
+        if absent and _is_values(claim, claims, sources):
+            continue
+        unsent += [claim.place for label in absent if _is_unsent(label, sources, call)]
+        cited = [sent for label in claim.labels for sent in sources.get(label, ())]
+        verdict = _bears_out(cited, claim.text) if cited else None
         supported += verdict is True
-        unsupported += cited[:1] if verdict is False else []
-    return Cited(supported, tuple(unsupported), unsent)
+        unsupported += [(claim.place, cited[0])] if verdict is False else []
+    if unsupported and _is_translated(claims, sources):
+        supported, unsupported = 0, []
+    return Cited(supported, tuple(unsupported), tuple(unsent))
 
 
-def _claims(call: Call) -> Iterator[tuple[str, list[str]]]:
-    """Each sentence that cites, with the labels that it cites."""
-    blocks = call.reply.blocks if call.reply else ()
-    text = _CODE.sub("", "".join(block.text for block in blocks if block.kind is Kind.TEXT))
-    done = 0
-    for found in _CITATIONS.finditer(text):
-        before = _SENTENCE_END.split(text[done : found.start()].rstrip(" ."))[-1]
-        labels = [_plain(label) for label in _LABEL.findall(found[0]) if label.strip()]
-        done = found.end()
-        # `[0.2, 1]` is a list of values.
-        if not any(re.fullmatch(r"0|-\d+|\d*\.\d+", label) for label in labels):
-            yield before, labels
+def _claims(call: Call) -> Iterator[_Claim]:
+    for block in call.reply.blocks if call.reply else ():
+        if block.kind is not Kind.TEXT:
+            continue
+        text, done = _CODE.sub(lambda code: " " * len(code[0]), block.text), 0
+        for found in _CITATIONS.finditer(text):
+            before = _SENTENCE_END.split(text[done : found.start()].rstrip(" ."))[-1]
+            labels = [_plain(label) for label in _LABEL.findall(found[0]) if label.strip()]
+            done = found.end()
+            # `[0.2, 1]` is a list of values.
+            if not any(re.fullmatch(r"0|-\d+|\d*\.\d+", label) for label in labels):
+                where = Place(call, "response", Chain(EMPTY, block), Span(*found.span()))
+                yield _Claim(before, labels, found, where)
+
+
+def _is_values(claim: _Claim, claims: list[_Claim], sources: dict[str, list[Sent]]) -> bool:
+    """Whether a list such as `[5, 60]` is data: far past the labels, read on from, or unlike the
+    reply's `[Source 1]`.
+    """
+    if not _NUMBERS.fullmatch(claim.mark[0]):
+        return False
+    last = max((int(label) for label in sources if label.isdecimal()), default=0)
+    return (
+        max(map(int, claim.labels)) > 2 * last
+        or bool(_GOES_ON.match(claim.mark.string, claim.mark.end()))
+        or any(_PREFIX.match(other.mark[0][1:]) for other in claims)
+    )
+
+
+def _is_translated(claims: list[_Claim], sources: dict[str, list[Sent]]) -> bool:
+    sent = _text_of([sent for alike in sources.values() for sent in alike])
+    return differ_in_language(" ".join(claim.text for claim in claims), unescaped(sent))
+
+
+def _text_of(chunks: list[Sent]) -> str:
+    return "\n".join(sent.link.block.text[slice(*sent.chunk.whole)] for sent in chunks)
 
 
 @lru_cache(1024)
@@ -95,7 +135,7 @@ def _plain(label: str) -> str:
 
 def _is_unsent(label: str, sources: dict[str, list[Sent]], call: Call) -> bool:
     """Whether it is shaped like the labels that were sent, and is nowhere in the prompt."""
-    is_alike = any(_DIGITS.sub("0", label) == _DIGITS.sub("0", other) for other in sources)
+    is_alike = any(_VARYING.sub("0", label) == _VARYING.sub("0", other) for other in sources)
     is_hidden = call.gaps & _HIDING or call.options.server_state
     if not is_alike or is_hidden or (label.isdigit() and int(label) > _LARGEST_LABEL):
         return False
@@ -117,7 +157,7 @@ def _has(link: Chain, label: str) -> bool:
 
 def _bears_out(cited: list[Sent], claim: str) -> bool | None:
     """None for a claim with too few words to judge."""
-    text = "\n".join(sent.link.block.text[slice(*sent.chunk.whole)] for sent in cited)
+    text = _text_of(cited)
     if claim.count(" ") >= _FEWEST_TERMS and claim in text:
         return True
     wanted, source = terms(claim), searchable(unescaped(text).replace("\\n", " "))
@@ -149,17 +189,20 @@ class Citations(Sourced):
         for call, cited in self._replies:
             if cited.unsent:
                 sent = [chunk for found in retrievals(call, self._log) for chunk in found.chunks]
-                facts = {"citations": cited.unsent, "sent": len(sent)}
-                hits.append(Hit(call, 0, (place(call, sent[-1], "the last source sent"),), facts))
+                facts = {"citations": len(cited.unsent), "sent": len(sent)}
+                citation = cited.unsent[0]._replace(note="cites a source that was not sent")
+                places = citation, place(call, sent[-1], "the last source sent")
+                hits.append(Hit(call, 0, places, facts))
         return self._hits(hits, len(self._replies))
 
     @cached_property
     def unsupported(self) -> Hits:
         """Each citation whose source lacks its numbers or key terms."""
+        note = "cited for a claim that it does not seem to make"
         hits = (
-            Hit(call, 0, (place(call, sent, "cited for a claim that it does not seem to make"),))
+            Hit(call, 0, (citation._replace(note="the citation"), place(call, sent, note)))
             for call, cited in self._replies
-            for sent in cited.unsupported
+            for citation, sent in cited.unsupported
         )
         return self._hits(hits, len(self._replies))
 
