@@ -13,7 +13,7 @@ when:
     buried and buried.share >= min_share
     and (worst.basis != 'BM25' or buried.calls > 1 or buried.share == 1)
 evidence: buried
-confidence: {high: worst.basis != 'BM25', medium: buried.calls >= 5}
+confidence: {high: worst.basis != 'BM25', medium: buried.calls >= 5 and worst.delimited}
 message: >-
   The best chunk{{ ', as guessed by BM25 against the question,' if worst.basis == 'BM25' }}
   is number {{ worst.position }} of {{ worst.count }}, {{ worst.depth | percent }} of the way in.
@@ -23,7 +23,8 @@ why: >-
   Models use the start and the end of a long context better than its middle. Scores come from the
   log's `retrieved` list, a retriever's span or the chunks' headers. With none, BM25 against the
   question stands in, and only where one chunk clearly wins. Chunks that follow one document's
-  order are left alone.
+  order are left alone. Bare paragraphs are ranked only where a template holds as many, but other
+  ones, from question to question; `ctxaudit fix` does not move them.
 example: |
   [Source 1] 0.52  [Source 2] 0.61  [Source 3] 0.95  [Source 4] 0.58  [Source 5] 0.49
 fix: >-

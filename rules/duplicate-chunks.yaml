@@ -14,11 +14,12 @@ confidence: {high: worst.exact, medium: true}
 message: >-
   {{ worst.copies | plural('chunk repeats', 'chunks repeat') }} a passage that is already in the
   prompt{{ ', nearly word for word' if not worst.exact }}: about {{ worst.tokens | number }} tokens.
-  {% if found.calls > 1 %}There are copies in {{ found.share | percent }} of calls.{% endif %}
+  {% if found.calls > 1 %}There are copies in {{ found.calls | plural('call') }}.{% endif %}
 why: >-
   A copy is paid for twice, takes the place of other evidence and makes one source look like two.
   Copies come from documents indexed twice, from merged searches, and from retrieving again what
-  an earlier turn still holds. The saving counts exact copies only.
+  an earlier turn still holds. The saving counts exact copies only. Segments to translate and
+  versions to compare are left alone.
 example: |
   [Source 1] Refunds are paid within five working days...
   [Source 4] Refunds are paid within five working days...

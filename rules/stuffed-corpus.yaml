@@ -23,7 +23,8 @@ message: >-
 why: >-
   Even read from the cache, a corpus is paid for on every call, and most of it is beside the point.
   The rule replays the log with retrieved chunks in its place, uncached, and fires only when the
-  saving is more than an index would cost over the same time.
+  saving is more than an index would cost over the same time. Calls that each bring their own
+  document, to summarize or review, are left alone.
 example: |
   system   the whole handbook, 120,000 tokens
   user     How many days of leave do I get?

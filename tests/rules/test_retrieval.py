@@ -117,6 +117,7 @@ def headed(writer, header):
         ("[Source {n}] file{p}x.pdf, page {n} (score: {score})\n{text}", True),
         ("[Source {n}] terms.pdf, part {n} of 7 (score: {score})\n{text}", False),
         ("[Source {n}] terms.md \u00a7 3.{n} (score: {score})\n{text}", False),
+        ("[Source {n}] regler.pdf, sida {p} (score: {score})\n{text}", False),
         ("[Source {n}] terms.md#{p} (score: {score})\n{text}", False),
         ("[Source {n}] app.py:{p}0-{p}9 (score: {score})\n{text}", False),
         ("[Source {n}] call.vtt 00:{p}:10 (score: {score})\n{text}", False),
@@ -264,6 +265,10 @@ def test_a_chunk_that_addresses_the_model(found, writer, sentence, fires):
         ("It is late [2][4].", True),
         ("It is late (Source 5).", True),
         ("It is late[5].", True),
+        ("It is late [2, 4].", True),
+        ("It is late [1]. The sizes are [2, 16, 64].", False),
+        ("It is late [1], by [2, 5] days.", False),
+        ("It is late [Source 1]. The range is [2, 5].", False),
         ("It is late [Source 1], so set rows[7] to zero.", False),
         ("It is late [Source 3], as in [2024], [0, 7] and `rows[9]`.", False),
     ],
@@ -292,6 +297,103 @@ def test_summarizing_long_documents_is_not_stuffing(found, writer):
     documents = (f"<document>\n{writer.prose(55_000)}\n</document>" for _ in range(3))
     records = [ask(f"{document}\n\nSummarize it.", n) for n, document in enumerate(documents)]
     assert "stuffed-corpus" not in found(records)
+
+
+@pytest.mark.parametrize(
+    ("system", "ending", "fires"),
+    [
+        ("Help.", QUESTION, True),
+        ("Help.", "Could you summarize it?", False),
+        ("Help.", "Are there any gaps in this plan?", False),
+        ("Help.", "Ana: When do we meet again?", False),
+        ("Translate the book.", "Where had the years gone?", False),
+    ],
+)
+def test_a_lone_corpus_needs_a_question_of_fact(found, writer, system, ending, fires):
+    record = ask(f"{writer.prose(55_000)}\n\n{ending}", system=system)
+    assert ("stuffed-corpus" in found([record])) is fires
+
+
+def test_only_a_corpus_that_comes_again_is_worth_an_index(found, writer):
+    book = writer.prose(55_000)
+    again = [ask(f"Desk {n}.\n{book}\n\n{writer.sentence()}", n) for n in range(3)]
+    once = [ask(f"{writer.prose(55_000)}\n\nIst das gut?", 9 + n) for n in range(3)]
+    assert "stuffed-corpus" not in found(once)
+    alone, mixed = (found(records)["stuffed-corpus"] for records in (again, again + once))
+    assert (mixed["calls"], mixed["saving_usd"]) == (3, pytest.approx(alone["saving_usd"]))
+
+
+def test_scores_in_standing_text_rank_nothing(found, writer):
+    system = f"{SYSTEM}\n\n{sources(passages(writer, 7), BURIED)}"
+    records = [ask(writer.sentence(), n, system=system) for n in range(3)]
+    assert not {"buried-best-chunk", "unordered-chunks"} & found(records).keys()
+
+
+def in_paragraphs(writer, counts):
+    for seconds, count in enumerate(counts):
+        texts = passages(writer, count)
+        texts[count // 2] += f" {ANSWER}"
+        yield ask(prompt("Context:\n" + "\n\n".join(texts), ABOUT_ANSWER), seconds)
+
+
+def test_as_many_paragraphs_each_time_are_ranked_but_not_moved(cli, log, found, writer, tmp_path):
+    records = list(in_paragraphs(writer, [7] * 5))
+    assert found(records)["buried-best-chunk"]["confidence"] == "low"
+    cli("fix", log(records), "--output", "fixed.jsonl")
+    assert list(map(json.loads, (tmp_path / "fixed.jsonl").read_text().splitlines())) == records
+
+
+@pytest.mark.parametrize("counts", [[7], [5, 7, 9, 11]])
+def test_paragraphs_that_may_be_an_article_are_not_checked(cli, log, writer, counts):
+    report = cli("scan", log(in_paragraphs(writer, counts)), "--format", "json").json
+    assert "buried-best-chunk" in json.dumps(report["unchecked"])
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "[1] {0}\n[2] {1}\n[3] {0}",
+        "Translate each source text.\n[1] {0}\n[2] {1}\n[3] {0}",
+        '<doc name="old">{0}</doc>\n<doc name="new">{0}</doc>\nWas ist anders?',
+        "<doc>{0}</doc>\n<doc>{0}</doc>\nWhat changed?",
+    ],
+)
+def test_input_to_work_on_keeps_its_copies(cli, log, found, writer, tmp_path, template):
+    records = [ask(template.format(*passages(writer, 2, 100)), system="Reply in Dutch.")]
+    assert "duplicate-chunks" not in found(records)
+    cli("fix", log(records), "--output", "fixed.jsonl")
+    assert json.loads((tmp_path / "fixed.jsonl").read_text()) == records[0]
+
+
+def test_printed_documents_are_trimmed_to_their_source(cli, log, found, writer, tmp_path):
+    printed = (
+        f"Document(id='{writer.id() * 2}', metadata={{'source': 'a.md'}}, page_content={t!r})"
+        for t in passages(writer, 5)
+    )
+    records = [ask(prompt(f"[{', '.join(printed)}]"))]
+    assert "metadata-overhead" in found(records)
+    cli("fix", log(records), "--unsafe", "--output", "fixed.jsonl")
+    fixed = (tmp_path / "fixed.jsonl").read_text()
+    assert fixed.count("Document(metadata={'source': 'a.md'}, page_content='") == 5
+
+
+def test_the_evidence_is_the_citation_in_the_reply(found, writer):
+    record = ask(prompt(sources(passages(writer, 3))), reply="Run `ls`, it is late [Source 8].")
+    location = found([record])["unsupported-citation"]["locations"][0]
+    assert location["path"].startswith("response")
+    assert "[Source 8]" in json.dumps(location)
+
+
+@pytest.mark.parametrize(
+    ("reply", "fires"),
+    [
+        ("El faro se limpia en la primavera, antes de las nieblas [Source 1].", False),
+        ("The lamp is polished in the spring, for the fog at sea [Source 1].", True),
+    ],
+)
+def test_support_is_not_judged_across_languages(found, writer, reply, fires):
+    records = [ask(prompt(sources(passages(writer, 3, 150))), n, reply) for n in range(5)]
+    assert ("unsupported-citation" in found(records)) is fires
 
 
 def test_a_log_without_retrieval_is_not_checked(cli, log):

@@ -6,6 +6,7 @@ from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.retrieval.arranger import Arranger, Placed, arranged, placed
 from ctxaudit.layout import Retrieval, Retrievals
 from ctxaudit.layout.sent.copies import Copies
+from ctxaudit.layout.sent.task import is_material
 from ctxaudit.trace import EMPTY, Call
 
 _POINTER = "(Repeats a passage above.)"
@@ -14,8 +15,10 @@ _POINTER = "(Repeats a passage above.)"
 def reorder(calls: Sequence[Call], editor: Editor) -> list[Call]:
     """Put the best chunk first, the second best last and the weakest in the middle."""
 
-    def sandwich(_: Call, retrieval: Retrieval) -> list[Placed]:
-        if not retrieval.basis or retrieval.in_document_order:
+    def sandwich(call: Call, retrieval: Retrieval) -> list[Placed]:
+        # Moving paragraphs might tear a chunk, or a document, apart.
+        is_movable = retrieval.is_ranked and not retrieval.is_guess
+        if not is_movable or retrieval.in_document_order or is_material(call, retrieval):
             return placed(retrieval)
         ranking = retrieval.ranking
         order = ranking[::2] + ranking[1::2][::-1]
@@ -43,6 +46,8 @@ def drop_duplicates(calls: Sequence[Call], editor: Editor, near: bool = False) -
         system = call.system if call.system.tally.retrieved else EMPTY
         for retrieval in retrievals.with_history(call):
             found = copies.among(retrieval, system, near)
+            if found and is_material(call, retrieval):
+                found = set()
             repeated.setdefault(retrieval.key, (call, retrieval, found))[2].intersection_update(
                 found
             )

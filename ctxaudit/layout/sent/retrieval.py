@@ -69,6 +69,16 @@ class Retrieval:
     def is_result(self) -> bool:
         return self.chunks[0].link.block.role == "tool"
 
+    @property
+    def is_ranked(self) -> bool:
+        """Whether the scores say what bears on this question. Those of standing text do not."""
+        return bool(self.basis) and not (self.standing and self.basis is Basis.HEADERS)
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether nothing but line breaks says that these are chunks."""
+        return self.style == Style.PARAGRAPHS and self.basis in (None, Basis.BM25)
+
     @cached_property
     def blocks(self) -> list[Block]:
         return [link.block for link, _ in groupby(sent.link for sent in self.chunks)]

@@ -1,6 +1,6 @@
 """Gathers a call's chunks into retrievals, and scores them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
@@ -9,10 +9,11 @@ from ctxaudit.layout.sent.lexical import bm25
 from ctxaudit.layout.sent.question import question_of
 from ctxaudit.layout.sent.retrieval import Basis, Retrieval, Sent
 from ctxaudit.layout.style import Style
-from ctxaudit.trace import Call, Chain, Passage, unvisited
+from ctxaudit.trace import Block, Call, Chain, Passage, digest, unvisited
 
 RECENT_LINKS = 40  # an agent's older results were judged when they were new
 _PROBE = 50
+_FEWEST_SEARCHES = 3
 
 _Run = tuple[Chain, ...]
 
@@ -25,10 +26,16 @@ class Retrievals:
         self._made: dict[tuple[_Run, tuple[Passage, ...]], Retrieval] = {}
         self._visited: set[Chain] = set()
         self._questions: dict[tuple[int, ...], set[int]] = defaultdict(set)
+        paragraphs: dict[tuple[int, ...], int] = {}
         for call in calls:
             for _, run in self._runs(call):
-                asked = call.messages.asked
-                self._questions[_digests(run)].add(asked.block.digest if asked else 0)
+                asked, context = call.messages.asked, _digests(run)
+                self._questions[context].add(asked.block.digest if asked else 0)
+                if _are_paragraphs(run[0].block):
+                    paragraphs[context] = len(_chunks(run))
+        # A search fills a template with other paragraphs each time, but as many. Articles vary.
+        alike = max(Counter(paragraphs.values()).values(), default=0)
+        self._is_searched = alike >= _FEWEST_SEARCHES and 2 * alike > len(paragraphs)
 
     def of(self, call: Call) -> list[Retrieval]:
         """What was retrieved for the call's latest turn, system text first."""
@@ -52,7 +59,9 @@ class Retrievals:
     def _retrieval(self, call: Call, section: str, run: _Run) -> Retrieval:
         if (key := (run, call.retrieved)) not in self._made:
             standing = len(self._questions[_digests(run)]) > 1
-            self._made[key] = _scored(Retrieval(section, _chunks(run), None, standing), call)
+            retrieval = Retrieval(section, _chunks(run), None, standing)
+            may_guess = not standing and (self._is_searched or not retrieval.is_guess)
+            self._made[key] = _scored(retrieval, call, may_guess=may_guess)
         return self._made[key]
 
     def _runs(self, call: Call) -> list[tuple[str, _Run]]:
@@ -96,7 +105,15 @@ def _continues(link: Chain) -> bool:
 
 
 def _digests(run: _Run) -> tuple[int, ...]:
+    """Paragraphs are known by their own text, since the question may share their block."""
+    block = run[0].block
+    if block.layout and _are_paragraphs(block):
+        return (digest(block.text[slice(*block.layout.retrieved[0])]),)
     return tuple(link.block.digest for link in run)
+
+
+def _are_paragraphs(block: Block) -> bool:
+    return block.layout is not None and block.layout.style == Style.PARAGRAPHS
 
 
 def _chunks(run: _Run) -> tuple[Sent, ...]:
@@ -104,7 +121,7 @@ def _chunks(run: _Run) -> tuple[Sent, ...]:
     return tuple(Sent(link, chunk) for link, layout in layouts if layout for chunk in layout.chunks)
 
 
-def _scored(retrieval: Retrieval, call: Call | None) -> Retrieval:
+def _scored(retrieval: Retrieval, call: Call | None, *, may_guess: bool = False) -> Retrieval:
     """By the retriever's own scores where every chunk has one, and failing that by BM25."""
     chunks = retrieval.chunks
     logged = call.retrieved if call else ()
@@ -114,7 +131,7 @@ def _scored(retrieval: Retrieval, call: Call | None) -> Retrieval:
     if None in scores:
         basis, scores = Basis.HEADERS, [sent.chunk.score for sent in chunks]
     if None in scores:
-        guessed = _guessed(retrieval, call) if call else None
+        guessed = _guessed(retrieval, call) if call and may_guess else None
         basis, scores = (Basis.BM25, guessed) if guessed else (None, [None] * len(chunks))
     scored = zip(chunks, scores, passages, strict=True)
     chunks = tuple(Sent(sent.link, sent.chunk, score, passage) for sent, score, passage in scored)
@@ -122,8 +139,7 @@ def _scored(retrieval: Retrieval, call: Call | None) -> Retrieval:
 
 
 def _guessed(retrieval: Retrieval, call: Call) -> list[float] | None:
-    is_ranked = not retrieval.standing and len(retrieval.chunks) > 1
-    question = question_of(call) if is_ranked and retrieval.style != Style.PARAGRAPHS else None
+    question = question_of(call) if len(retrieval.chunks) > 1 else None
     return bm25(question.text, list(map("".join, retrieval.pieces()))) if question else None
 
 

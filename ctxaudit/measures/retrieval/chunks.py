@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ctxaudit.layout import Basis, Retrieval, Style
 from ctxaudit.layout.sent.copies import Copies
+from ctxaudit.layout.sent.task import is_material
 from ctxaudit.measures.hits import Hit, Hits
 from ctxaudit.measures.retrieval.sourced import Sourced, place
 from ctxaudit.measures.topic import NotShown
@@ -20,14 +21,16 @@ class Chunks(Sourced):
     """Retrieved chunks: their order, their number and their copies.
 
     Scores are the logged ones, or those in the chunks' headers, or failing both BM25's against
-    the question. Chunks that follow one document's order are never out of order.
+    the question. Chunks that follow one document's order are never out of order. Input to work
+    on, such as segments to translate or versions to compare, has no wrong order and no copies.
     """
 
     def buried(self, chunks: int, middle: float, lead: float, guessed_lead: float) -> Hits:
         """Calls of that many chunks or more whose best lies in that middle share of their tokens.
 
         Its score must lead those of both ends by `lead`, as a share; by BM25, every other chunk's
-        by `guessed_lead`. Facts: `position`, `count`, `depth` (a share), `score` and `basis`.
+        by `guessed_lead`. Facts: `position`, `count`, `depth` (a share), `score`, `basis`, and
+        `delimited`: false where only line breaks part the chunks.
         """
 
         def fault(retrieval: Retrieval) -> _Fault | None:
@@ -66,7 +69,12 @@ class Chunks(Sourced):
         whether no call has an exact copy.
         """
         copies, hits = Copies(), []
-        found = [(call, held) for call, _ in self._sourced if (held := copies.of(call)).latest]
+        found = [
+            (call, held)
+            for call, retrievals in self._sourced
+            if (held := copies.of(call)).latest
+            and not all(is_material(call, retrieval) for retrieval in retrievals)
+        ]
         only_near = not any(copy.exact for _, held in found for copy in held.latest)
         for call, held in found:
             sent, original, exact = max(held.latest, key=lambda copy: copy.exact)
@@ -99,7 +107,7 @@ class Chunks(Sourced):
     def _misplaced(self, chunks: int, fault: Callable[[Retrieval], _Fault | None]) -> Hits:
         @cache
         def confirmed(retrieval: Retrieval) -> _Fault | None:
-            found = fault(retrieval) if retrieval.basis else None
+            found = fault(retrieval) if retrieval.is_ranked else None
             return None if not found or retrieval.in_document_order else found
 
         hits, among, results = [], 0, set[Hashable]()
@@ -110,11 +118,12 @@ class Chunks(Sourced):
             results.update(retrieval.key for retrieval in long if retrieval.is_result)
             among += bool(long)
             for retrieval in long:
-                if wrong := confirmed(retrieval):
+                if (wrong := confirmed(retrieval)) and not is_material(call, retrieval):
                     sent = retrieval.chunks[wrong.position]
                     places = (place(call, sent, wrong.note),)
                     hits.append(Hit(call, sent.tokens, places, _facts(retrieval, wrong.position)))
-        if not any(retrieval.chunks[1:] for _, found in self._sourced for retrieval in found):
+        every = (retrieval for _, found in self._sourced for retrieval in found)
+        if not any(r.chunks[1:] and (r.basis or not r.is_guess) for r in every):
             raise NotShown("delimited chunks")
         return self._hits(hits, among)
 
@@ -127,6 +136,7 @@ def _facts(retrieval: Retrieval, position: int) -> dict[str, Any]:
         "depth": _depth(retrieval, position),
         "score": retrieval.scores[position],
         "basis": str(retrieval.basis),
+        "delimited": not retrieval.is_guess,
     }
 
 

@@ -1,7 +1,6 @@
 """How retrieved text stands to the instructions around it."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
 from itertools import groupby, islice
@@ -9,8 +8,8 @@ from itertools import groupby, islice
 from ctxaudit.layout import Retrieval, Style
 from ctxaudit.layout.patterns import lazy
 from ctxaudit.layout.prose import directs
-from ctxaudit.layout.sent.corpus import corpus_of, documents_in
-from ctxaudit.layout.sent.question import Excerpt, asks, own_words, question_of
+from ctxaudit.layout.sent.corpus import corpus_of, documents_in, questioned
+from ctxaudit.layout.sent.question import Excerpt, own_words, question_of
 from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.retrieval.sourced import Sourced, place
 from ctxaudit.measures.topic import NotShown
@@ -29,7 +28,6 @@ _ADDRESS = lazy(
 )
 _DISCUSSES = lazy(r"injection|jailbreak", re.I)
 _WORDS = lazy(r"\w+(?: \w+){3}|[^\x00-\u024f]{8}")
-_TAIL = 1000
 
 
 class Sources(Sourced):
@@ -79,7 +77,8 @@ class Sources(Sourced):
     def stuffed(self, tokens: int, question: int) -> Hits:
         """Calls that send over that many tokens of documents with a question under that size.
 
-        A task on a whole document is not a question, unless others come with the same document.
+        The same documents must come with other questions too. Failing that, the question must look
+        something up, and be the only such call or have chunks that can be ranked.
         Facts: `question` (its tokens), and whether the documents are `marked` as such.
         """
         large = [
@@ -90,13 +89,10 @@ class Sources(Sourced):
         ]
         if not large and not self._found:
             raise NotShown("retrieved text")
-        askers, hits = defaultdict(set), []
-        for call, corpus, _ in large:
-            askers[_opening(corpus)].add(call.messages.asked.digest)
-        for call, corpus, size in large:
+        hits, asked = [], questioned([call for call, _, _ in large])
+        for (call, corpus, size), is_asked in zip(large, asked, strict=True):
             section, link = corpus[0]
             own = _turn(call) - _size(call, [entry for entry in corpus if entry[0] == "messages"])
-            is_asked = len(askers[_opening(corpus)]) > 1 or asks(_last_words(call))
             if is_asked and own < question:
                 facts = {"question": max(own, 1), "marked": bool(link.block.layout)}
                 hits.append(Hit(call, size, (Place(call, section, link),), facts))
@@ -114,16 +110,6 @@ def _given(call: Call) -> float:
 def _size(call: Call, corpus: list[tuple[str, Chain]]) -> int:
     tokens = sum(link.block.tokens_in(*documents_in(link.block)) for _, link in corpus)
     return call.scaled(tokens)
-
-
-def _opening(corpus: list[tuple[str, Chain]]) -> tuple[int, int]:
-    """Tells one corpus from another, though a question shares its block."""
-    block = corpus[0][1].block
-    return block.opening, block.length // _TAIL
-
-
-def _last_words(call: Call) -> str:
-    return call.messages.asked.block.text[-_TAIL:] if call.messages.asked else ""
 
 
 def _around(call: Call, last: Retrieval) -> tuple[list[Excerpt], list[Excerpt]]:
