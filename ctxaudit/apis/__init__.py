@@ -2,6 +2,7 @@
 
 from ctxaudit.apis.api import Api, Json, Response, Sections, Terms, Unreadable
 from ctxaudit.apis.detection import detect, model_of
+from ctxaudit.apis.outcome import tier_of
 from ctxaudit.apis.paths import path_of
 from ctxaudit.apis.registry import APIS
 from ctxaudit.apis.replies import read_response
@@ -23,5 +24,6 @@ __all__ = [
     "path_of",
     "read_response",
     "read_usage",
+    "tier_of",
     "write",
 ]

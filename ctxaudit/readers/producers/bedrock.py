@@ -11,7 +11,7 @@ from ctxaudit.readers.record import Record
 from ctxaudit.readers.times import epoch_seconds
 
 _SCHEMA = "ModelInvocationLog"
-_CLOUDWATCH_KEYS = frozenset({"events", "logEvents", "message", "@message"})
+_CLOUDWATCH_KEYS = frozenset({"events", "logEvents", "results", "message", "@message"})
 
 
 def recognises(value: Json) -> bool:
@@ -26,8 +26,9 @@ def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
 
 
 def _invocations(value: Json) -> Iterator[Json]:
-    for event in mappings(first(value, "events", "logEvents")) or [value]:
-        logged = mapping(first(event, "message", "@message")) or event
+    cells = [cell for row in value.get("results") or () for cell in mappings(row)]  # Logs Insights
+    for event in mappings(first(value, "events", "logEvents")) or cells or [value]:
+        logged = mapping(first(event, "message", "@message", "value")) or event
         if logged.get("schemaType") == _SCHEMA:
             yield logged
 

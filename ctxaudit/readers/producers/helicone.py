@@ -11,29 +11,37 @@ from ctxaudit.readers.producers.shared.fields import (
     mapping,
     mappings,
     name,
+    whole_number,
 )
-from ctxaudit.readers.producers.shared.http import header, origin
+from ctxaudit.readers.producers.shared.http import header, is_other_work, origin
 from ctxaudit.readers.producers.shared.usage import best_usage, usage_in
 from ctxaudit.readers.record import Record
 from ctxaudit.readers.times import epoch_seconds
+from ctxaudit.trace import Usage
 
 _HTTP_STATUSES = {str(status): status for status in range(200, 600)}  # Helicone's own are negative
 
 
 def recognises(value: Json) -> bool:
-    rows = mappings(value["data"])[:1] if "data" in value else [value]
+    rows = _rows(value)[:1] if "data" in value else [value]
     return any("request_created_at" in row and "response_status" in row for row in rows)
 
 
 def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
     for entry in entries:
-        yield from attempts(_call, entry, entry.value.get("data"))
+        yield from attempts(_call, entry, _rows(entry.value))
+
+
+def _rows(value: Json) -> list[Json]:
+    data = value.get("data", value)
+    return [data] if isinstance(data, dict) else mappings(data)
 
 
 def _call(line: int, row: Json) -> Record | None:
     model = name(row.get("request_model")) or name(row.get("response_model"))
     answered_by_helicone = str(row.get("cache_reference_id") or "").strip("0-")
-    if answered_by_helicone or "embed" in (model or ""):
+    path = name(row.get("target_url")) or name(row.get("request_path")) or ""
+    if answered_by_helicone or "embed" in (model or "") or is_other_work(path):
         return None
     body, reply = mapping(row.get("request_body")), decoded(row.get("response_body")) or None
     request_id = name(row.get("request_id"))
@@ -45,10 +53,19 @@ def _call(line: int, row: Json) -> Record | None:
         url=origin(row.get("target_url")),
         status=_HTTP_STATUSES.get(str(row["response_status"])),
         time=epoch_seconds(row["request_created_at"]),
-        usage=best_usage(reply, None) or usage_in(row),
+        usage=best_usage(reply, None) or _usage(row, path),
         identity=request_id and f"helicone {request_id}",
         session=header(first(row, "request_properties", "properties"), "helicone-session-id"),
     )
+
+
+def _usage(row: Json, path: str) -> Usage | None:
+    """`prompt_tokens` is the provider's own figure, and Anthropic's leaves out the cache."""
+    is_messages = "/v1/messages" in path or "/anthropic/models/" in path
+    if is_messages or (row.get("provider") == "ANTHROPIC" and "/chat/" not in path):
+        keys = "prompt_tokens", "prompt_cache_read_tokens", "prompt_cache_write_tokens"
+        row = row | {"prompt_tokens": sum(whole_number(row.get(key)) or 0 for key in keys)}
+    return usage_in(row)
 
 
 PRODUCER = Producer("helicone", recognises, read)

@@ -17,7 +17,7 @@ from ctxaudit.readers.producers.shared.fields import (
 )
 from ctxaudit.readers.producers.shared.observed import observed
 from ctxaudit.readers.producers.shared.steps import Step, calls_among, documents_in
-from ctxaudit.readers.producers.shared.usage import billed, usage_in
+from ctxaudit.readers.producers.shared.usage import billed, by_kind, usage_in, with_thinking
 from ctxaudit.readers.producers.spans import genai
 from ctxaudit.readers.record import Record
 from ctxaudit.readers.times import epoch_seconds
@@ -58,15 +58,15 @@ def _step(line: int, item: Json) -> Step:
         time=epoch_seconds(first(item, "startTime", "start_time")),
         session=name(first(item, "sessionId", "session_id")),
         is_tool=kind == "TOOL",
-        call=_call(line, item) if kind == "GENERATION" else None,
+        call=generation(line, item) if kind == "GENERATION" else None,
         documents=documents_in(item.get("output")) if kind == "RETRIEVER" else [],
     )
 
 
-def _call(line: int, item: Json) -> Record | None:
+def generation(line: int, item: Json) -> Record | None:
     model = name(first(item, "model", "providedModelName", "provided_model_name"))
     usage = _usage(
-        mapping(first(item, "usageDetails", "usage_details")) or mapping(item.get("usage"))
+        mapping(first(item, "usageDetails", "usage_details")) or mapping(item.get("usage")), model
     )
     if not (model or usage):
         return None
@@ -95,27 +95,24 @@ def _defines_tool(message: Json) -> bool:
     )
 
 
-def _usage(details: Json) -> Usage | None:
+def _usage(details: Json, model: str | None) -> Usage | None:
     """Each token is in one bucket, unless `input` and `output` alone make up the total."""
     if "input" not in details:
         return usage_in(details)
     counts = {key: whole_number(value) or 0 for key, value in details.items()}
-
-    def bucket(pattern: str) -> int | None:
-        return max((n for key, n in counts.items() if re.search(pattern, key)), default=None)
+    total = counts.get("total", 0)
 
     def side(word: str) -> int:
-        if counts.get("total") == counts["input"] + counts.get("output", 0):
+        if total == counts["input"] + counts.get("output", 0):
             return counts.get(word, 0)
         return sum(n for key, n in counts.items() if word in key and "." not in key)
 
-    return billed(
-        side("input"),
-        side("output"),
-        read=bucket("cache_read|cached"),
-        write=bucket("cache_creation|cache_write"),
-        reasoning=bucket("reasoning"),
-    )
+    prompt, output = side("input"), side("output")
+    if total > output:  # cache writes may be listed whole, and again by lifetime
+        prompt = min(prompt, total - output)
+    # Langfuse adds these to the total, though `input` and `output` hold them already.
+    repeated = sum(n for key, n in counts.items() if re.search(r"\.|^cache(?!.*input)", key))
+    return with_thinking(billed(prompt, output, **by_kind(counts)), total - repeated, model)
 
 
 PRODUCER = Producer("langfuse", recognises, read, independent=False)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from ctxaudit.apis import Json
+from ctxaudit.apis import Json, tier_of
 from ctxaudit.readers.producer import Entry, Producer
 from ctxaudit.readers.producers.records import record_of
-from ctxaudit.readers.producers.shared.fields import first, name
+from ctxaudit.readers.producers.shared.fields import first, mapping, name
 from ctxaudit.readers.producers.shared.usage import response_in, usage_in
 from ctxaudit.readers.record import Record
 from ctxaudit.readers.times import epoch_seconds
@@ -14,7 +14,10 @@ from ctxaudit.trace import Usage
 _PROMPTS = ("messages", "contents", "input")
 _USAGES = ("usage", "usageMetadata", "usage_metadata", "token_usage")
 _REPLIES = ("choices", "content", "output", "candidates")
-_MODELS = ("model", "model_name", "model_id", "modelId", "modelVersion")
+_MODELS = (
+    *("model", "model_name", "model_id", "modelId", "modelVersion"),
+    *("response_metadata/model_name", "response_metadata/model"),  # in a LangChain message
+)
 _TIMES = ("timestamp", "time", "ts", "created_at", "created")
 
 
@@ -34,6 +37,7 @@ def read(entries: Iterable[Entry]) -> Iterator[Record]:
         if response_in(record.response).usage is None:
             record.usage = _usage(value)
         record.model = name(first(value, *_MODELS))
+        record.tier = tier_of(mapping(value.get("response_metadata")), "service_tier")
         record.time = epoch_seconds(first(value, *_TIMES))
         if "embed" not in (record.model or ""):
             yield record

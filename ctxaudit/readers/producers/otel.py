@@ -7,7 +7,7 @@ from ctxaudit.apis import Json
 from ctxaudit.readers.producer import Entry, Producer, Skip
 from ctxaudit.readers.producers.shared.fields import attempts, first, name
 from ctxaudit.readers.producers.shared.steps import Step, calls_among, documents_in
-from ctxaudit.readers.producers.spans import genai, mlflow, openinference
+from ctxaudit.readers.producers.spans import genai, langfuse, mlflow, openinference
 from ctxaudit.readers.producers.spans.envelopes import Span, holds_spans, raw_spans, span_of, under
 from ctxaudit.readers.record import Record
 from ctxaudit.trace import Gap
@@ -16,7 +16,10 @@ _SESSIONS = (
     *("gen_ai.conversation.id", "session.id", "langfuse.session.id"),
     "traceloop.association.properties.session_id",
 )
-_KINDS = ("openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind")
+_KINDS = (
+    *("openinference.span.kind", "gen_ai.operation.name"),
+    *("traceloop.span.kind", "langfuse.observation.type"),
+)
 _DOCUMENTS = ("retrieval.documents", "gen_ai.retrieval.documents", "db.query.retrieved_documents")
 
 
@@ -41,6 +44,8 @@ def _step(line: int, raw: Json) -> Step:
         span.id,
         span.parent,
         span.time,
+        end=span.end,
+        name=name(first(raw, "name", "operationName")),
         session=name(first(attributes, *_SESSIONS)),
         is_tool=kind in ("TOOL", "EXECUTE_TOOL"),
         call=call,
@@ -50,6 +55,8 @@ def _step(line: int, raw: Json) -> Step:
 
 
 def _call(line: int, span: Span, kind: str) -> Record | None:
+    if kind == "GENERATION":
+        return genai.call(line, span) or langfuse.call(line, span)
     if kind not in ("LLM", "CHAT_MODEL"):
         return None if kind in ("AGENT", "CHAIN", "TOOL") else genai.call(line, span)
     if "mlflow.spanType" in span.attributes:
@@ -61,7 +68,9 @@ def _call(line: int, span: Span, kind: str) -> Record | None:
 
 def _retrieved(span: Span, kind: str) -> Any:
     listed = next(filter(None, (under(span.attributes, key) for key in _DOCUMENTS)), None)
-    return listed or (mlflow.attribute(span, "mlflow.spanOutputs") if kind == "RETRIEVER" else None)
+    if listed or kind != "RETRIEVER":
+        return listed
+    return first(span.attributes, "mlflow.spanOutputs", "langfuse.observation.output")
 
 
 PRODUCER = Producer("otel", holds_spans, read, independent=False)

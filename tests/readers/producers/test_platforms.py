@@ -164,3 +164,61 @@ def test_a_record_keeps_its_format_whatever_other_keys_it_has(calls_of):
     others = {"custom_id": "a", "usage": {"prompt_tokens": 1}, "span_id": "s", "timestamp": TIME}
     [call] = calls_of([{"request": CHAT, "response": completion(), "attributes": {}} | others])
     assert (call.producer, call.usage.input) == ("records", 100)
+
+
+@pytest.mark.parametrize(
+    ("details", "cache"),
+    [
+        ({"flex_cache_read": 40, "flex": 60}, (40, None, None)),
+        ({"priority_cache_read": 40}, (40, None, None)),
+        ({"cache_creation": 0, "ephemeral_5m_input_tokens": 30}, (None, 30, 0)),
+        ({"ephemeral_5m_input_tokens": 30, "ephemeral_1hr_input_tokens": 20}, (None, 50, 20)),
+    ],
+)
+def test_a_langchain_message_and_its_cache_details(calls_of, details, cache):
+    usage = {"input_tokens": 100, "output_tokens": 5, "input_token_details": details}
+    about = {"model_name": "gpt-5", "service_tier": "flex"}
+    [call] = calls_of([{"content": "Noon.", "response_metadata": about, "usage_metadata": usage}])
+    assert (call.model, call.options.tier, call.usage[:5]) == ("gpt-5", "flex", (100, 5, *cache))
+
+
+@pytest.mark.parametrize("whole", [0, 30])
+def test_langfuse_writes_by_lifetime(calls_of, whole):
+    details = {"input": 70, "input_cache_creation": whole, "input_ephemeral_1h_input_tokens": 30}
+    [call] = calls_of([generation(usageDetails=details | {"output": 5, "total": 105})])
+    assert call.usage[:5] == (100, 5, None, 30, 30)
+
+
+@pytest.mark.parametrize(("more", "output"), [({}, 25), ({"prompt_details.cache_read": 20}, 5)])
+def test_langfuse_totals_that_hold_geminis_thinking(calls_of, more, output):
+    details = {"input": 100, "output": 5, "total": 125} | more
+    [call] = calls_of([generation(model="gemini-2.5-pro", usageDetails=details)])
+    assert call.usage[:2] == (100, output)
+
+
+def test_langsmith_runs_of_googles_sdk(calls_of):
+    config = {"system_instruction": "Be brief.", "max_output_tokens": 9}
+    usage = {"input_tokens": 100, "output_tokens": 5, "total_tokens": 125}
+    outputs = {"usage_metadata": usage | {"output_token_details": {"reasoning": 20}}}
+    [call] = calls_of(
+        [{"run_type": "llm", "inputs": CHAT | {"config": config}, "outputs": outputs}]
+    )
+    assert (texts(call.system), call.options.output_limit) == (["Be brief."], 9)
+    assert call.usage.output == 25
+
+
+@pytest.mark.parametrize(
+    ("path", "sizes"),
+    [("/v1/messages", [140]), ("/v1/chat/completions", [100]), ("/v1/messages/count_tokens", [])],
+)
+def test_helicone_counts_go_by_the_endpoint(calls_of, path, sizes):
+    row = {"request_created_at": TIME, "response_status": 200, "prompt_tokens": 100}
+    row |= {"prompt_cache_read_tokens": 40, "target_url": f"https://api.anthropic.com{path}"}
+    calls = calls_of([{"data": row}, {"request": CHAT}])
+    assert [call.usage.input for call in calls[:-1]] == sizes
+
+
+def test_bedrock_from_logs_insights(calls_of):
+    logged = {"schemaType": "ModelInvocationLog", "modelId": "m", "input": {"inputTokenCount": 60}}
+    row = [{"field": "@ptr", "value": "p"}, {"field": "@message", "value": json.dumps(logged)}]
+    assert [call.usage.input for call in calls_of([{"results": [row]}])] == [60]

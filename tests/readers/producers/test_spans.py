@@ -139,3 +139,58 @@ def test_mlflow_counts_the_cache_inside_the_input(calls_of):
     [call] = calls_of([{"info": info, "data": {"spans": spans}}])
     assert (call.usage.input, call.usage.read, call.session) == (42, 8, "chat-1")
     assert call.gaps == frozenset()
+
+
+def layer(number, name, attributes, lasts=5):
+    """A span in a trace of its own."""
+    ends = START + number + lasts
+    return span(number, attributes, trace_id=f"t{number}", name=name, end_time=ends)
+
+
+ANSWERED = CALL | {"gen_ai.response.id": REAL_ID}
+
+
+def test_layers_in_separate_traces_are_one_call(calls_of):
+    outer = ANSWERED | ASKED | {"gen_ai.usage.output_tokens": 6, "session.id": "chat-1"}
+    middle = {"openinference.span.kind": "LLM", "llm.model_name": "gpt-4o"}
+    middle |= {"output.value": json.dumps(completion())}
+    inner = ANSWERED | {"gen_ai.usage.output_tokens": 5}
+    [call] = calls_of([layer(3, "sdk", inner), layer(2, "b", middle), layer(1, "a", outer)])
+    assert (call.usage.output, call.session, len(call.messages)) == (5, "chat-1", 1)
+
+
+@pytest.mark.parametrize(("name", "lasts"), [("chat", 5), ("stream", 0.5)])
+def test_calls_that_reuse_a_reply_id_stay_apart(calls_of, name, lasts):
+    assert len(calls_of([layer(1, "chat", ANSWERED, lasts), layer(2, name, ANSWERED)])) == 2
+
+
+def test_attributes_that_set_the_price(calls_of):
+    flex = {"openai.request.service_tier": "flex"}
+    added = [
+        flex,
+        flex | {"openai.response.service_tier": "default"},
+        {"anthropic.usage.cache_creation.ephemeral_1h_input_tokens": 30},
+        {"gen_ai.provider.name": "gcp.vertex_ai"},
+    ]
+    asked, refused, long, vertex = calls_of([span(n, CALL | a) for n, a in enumerate(added)])
+    assert (asked.options.tier, refused.options.tier) == ("flex", None)
+    assert (long.usage.long_write, vertex.host) == (30, "aiplatform.googleapis.com")
+
+
+@pytest.mark.parametrize(("model", "output"), [("gemini-2.5-pro", 25), ("claude-sonnet-4-5", 5)])
+def test_only_geminis_surplus_in_the_total_is_thinking(calls_of, model, output):
+    counts = {"gen_ai.usage.output_tokens": 5, "gen_ai.usage.total_tokens": 125}
+    [call] = calls_of([span(1, CALL | counts | {"gen_ai.request.model": model})])
+    assert call.usage.output == output
+
+
+def test_spans_of_the_langfuse_sdk(calls_of):
+    fields = {"type": "generation", "model.name": "gpt-4o", "input": json.dumps([QUESTION])}
+    fields |= {"usage_details": '{"input": 100}', "model.parameters": '{"max_tokens": 9}'}
+    [call] = calls_of([span(1, {f"langfuse.observation.{k}": v for k, v in fields.items()})])
+    assert (call.model, call.usage.input, call.options.output_limit) == ("gpt-4o", 100, 9)
+
+
+def test_a_dataframe_written_column_by_column(calls_of):
+    columns = {f"attributes.{key}": {"0": value, "1": value} for key, value in CALL.items()}
+    assert len(calls_of([columns | {"context.span_id": {"0": "a", "1": "b"}}])) == 2

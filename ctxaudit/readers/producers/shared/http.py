@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from ctxaudit.apis import Json, Unreadable
+from ctxaudit.apis import Json, Unreadable, detect
 from ctxaudit.readers.producers.shared.fields import decoded, first, mapping, mappings, name
 from ctxaudit.readers.producers.shared.fields import whole_number as count
 from ctxaudit.readers.record import Record
 from ctxaudit.readers.times import epoch_seconds
+
+VERTEX = "https://aiplatform.googleapis.com"
 
 _GENERATES = re.compile(
     r"(/(messages|chat/completions|responses|converse(-stream)?|invoke(-with-response-stream)?)"
@@ -30,6 +32,15 @@ _LARGEST_BODY = 128 * 2**20
 def is_generation(request: Json) -> bool:
     path = unquote(urlsplit(first(request, "url", "uri") or "").path)
     return str(request.get("method", "POST")).upper() == "POST" and bool(_GENERATES.search(path))
+
+
+def is_other_work(url: str | None) -> bool:
+    """Whether the URL is known to be for something else, such as counting tokens."""
+    try:
+        detect(None, None, url, None)
+    except Unreadable:
+        return True
+    return False
 
 
 def exchange(

@@ -57,6 +57,8 @@ def is_request(value: Any) -> bool:
     """Whether these are the arguments of a provider's SDK, which are its request body."""
     if not (isinstance(value, dict) and isinstance(value.get("model"), str)):
         return False
+    if isinstance(value.get("config"), dict):  # google-genai's, with its contents rewritten
+        return False
     if not isinstance(value.get("messages"), list):
         return isinstance(value.get("input"), str | list)
     return all(
@@ -160,6 +162,7 @@ def _completion(reply: Any, stop: Any) -> Json | None:
         "object": "chat.completion",
         "id": first(about, "id"),
         "model": first(about, "model_name", "model"),
+        "service_tier": first(about, "service_tier"),
         "choices": [{"message": message, "finish_reason": _STOPS.get(str(stop).lower())}],
     }
 

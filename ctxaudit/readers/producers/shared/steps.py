@@ -11,6 +11,7 @@ from ctxaudit.readers.producers.shared.fields import first, mappings, name, numb
 from ctxaudit.readers.record import Record
 from ctxaudit.trace import Passage, store
 
+_MOMENT = 1.0  # seconds that a step is taken to last when its end is not logged
 _SCORES = ("score", "document.score", "metadata/score", "metadata/relevance_score")
 
 
@@ -28,6 +29,8 @@ class Step:
     id: str | None
     parent: str | None
     time: float | None
+    end: float | None = None
+    name: str | None = None
     session: str | None = None
     is_tool: bool = False
     call: Record | None = None
@@ -61,8 +64,9 @@ def calls_among(steps: Iterable[Step | Skip]) -> Iterator[Record | Skip]:
         earlier = known.get(step.id)
         if earlier is None or _fullness(step) > _fullness(earlier):
             known[step.id or step] = step
-    for trace in traces.values():
-        yield from _calls(trace)
+    found = [step for trace in traces.values() for step in _calls(trace)]
+    twins = _outer_twins(found)
+    yield from (step.call for step in found if step.call and step not in twins)
 
 
 def _fullness(step: Step) -> int:
@@ -70,7 +74,7 @@ def _fullness(step: Step) -> int:
     return -1 if call is None else sum(map(bool, (call.request, call.response, call.usage)))
 
 
-def _calls(trace: dict[object, Step]) -> Iterator[Record]:
+def _calls(trace: dict[object, Step]) -> Iterator[Step]:
     steps = sorted(trace.values(), key=lambda step: (step.time or 0, step.id or ""))
     wrapped = _wrapped(steps, trace)
     for outer, inner in wrapped.items():
@@ -87,7 +91,7 @@ def _calls(trace: dict[object, Step]) -> Iterator[Record]:
             call.session = step.session or only_session
             call.retrieved = [Passage(store(d.text), d.score, d.id) for d in retrieved]
             retrieved = []
-            yield call
+            yield step
 
 
 def _with_new(known: list[Document], found: list[Document]) -> list[Document]:
@@ -114,6 +118,32 @@ def _wrapped(steps: list[Step], trace: dict[object, Step]) -> dict[Step, list[St
     return wrapped
 
 
+def _outer_twins(steps: list[Step]) -> set[Step]:
+    """Layers that do not know of each other log one call as siblings, or in separate traces.
+
+    Mocks and recordings reuse reply ids, so twins must also run at once, under different names.
+    """
+    layers: dict[str, list[Step]] = {}
+    twins = set()
+    for step in sorted(steps, key=lambda step: (step.time or 0, -(step.end or 0))):
+        response = step.call and step.call.response
+        reply_id = step.reply_id or name(first(response, "id", "responseId", "response_id"))
+        if not reply_id or is_placeholder(reply_id):
+            continue
+        around = layers.setdefault(reply_id, [])
+        if around and _is_during(step, around[-1]) and all(step.name != s.name for s in around):
+            _complete(step, around[-1])
+            twins.add(around[-1])
+        else:
+            around.clear()
+        around.append(step)
+    return twins
+
+
+def _is_during(step: Step, outer: Step) -> bool:
+    return bool(step.time and outer.time and step.time < (outer.end or outer.time + _MOMENT))
+
+
 def _complete(inner: Step, outer: Step) -> None:
     """The innermost record is nearest to the wire, but may lack what a wrapper kept."""
     call, wrapper = inner.call, outer.call
@@ -123,6 +153,10 @@ def _complete(inner: Step, outer: Step) -> None:
         call.response = call.response or wrapper.response
         call.usage = call.usage or wrapper.usage
         call.model = call.model or wrapper.model
+        call.url = call.url or wrapper.url
+        call.tier = call.tier or wrapper.tier
+        call.session = call.session or wrapper.session
+        call.retrieved = call.retrieved or wrapper.retrieved
 
 
 def _identity(step: Step, call: Record) -> str | None:

@@ -1,55 +1,113 @@
 """Token counts in the dialects of frameworks and gateways."""
 
+import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from ctxaudit import apis
-from ctxaudit.apis import Response, Unreadable
+from ctxaudit.apis import Json, Response, Unreadable
+from ctxaudit.apis.fields import SHAPE_ERRORS
 from ctxaudit.readers.producers.shared.fields import first, mapping, whole_number
 from ctxaudit.readers.record import Record
 from ctxaudit.trace import Usage
 
 # Names that frameworks, gateways and ledgers give to counts, where no provider does.
-_READ = (
-    *("input_token_details/cache_read", "cachedInputTokens", "cached_tokens"),
-    *("cache_read_tokens", "prompt_cache_read_tokens"),
-)
-_WRITE = ("input_token_details/cache_creation", "cache_write_tokens", "prompt_cache_write_tokens")
-_REASONING = ("output_token_details/reasoning", "reasoning_tokens", "reasoningTokens")
+_READ = ("cachedInputTokens", "cached_tokens", "cache_read_tokens", "prompt_cache_read_tokens")
+_WRITE = ("cache_write_tokens", "prompt_cache_write_tokens")
+_REASONING = ("reasoning_tokens", "reasoningTokens")
+_DETAILS = ("input_token_details", "output_token_details")
 _ANTHROPIC_READ, _ANTHROPIC_WRITE = "cache_read_input_tokens", "cache_creation_input_tokens"
+# LangChain's details and Langfuse's buckets, whose names take prefixes such as the service tier.
+_KINDS = {
+    "read": "cache_read|cached",
+    "write": "cache_creation|cache_write",
+    "short_write": "ephemeral_5m",
+    "long_write": "ephemeral_1h",
+    "reasoning": "reasoning",
+}
 
 
 def usage_in(value: Any, cache_included: bool = False) -> Usage | None:
     """Usage in any dialect. Some tools borrow Anthropic's names but count the cache as input."""
     fields = mapping(value)
-    if not cache_included and first(fields, "promptTokens", *_READ, *_WRITE, *_REASONING) is None:
+    telltales = "promptTokens", *_READ, *_WRITE, *_REASONING, *_DETAILS
+    if not cache_included and first(fields, *telltales) is None:
         usage = apis.read_usage(fields)
         return usage if usage and usage.input else None
+    kinds = {
+        "read": first(fields, *_READ, _ANTHROPIC_READ),
+        "write": first(fields, *_WRITE, _ANTHROPIC_WRITE),
+        "reasoning": first(fields, *_REASONING),
+    }
+    for key in _DETAILS:
+        kinds |= by_kind(mapping(fields.get(key)))
+    total = first(fields, "total_tokens", "totalTokens")
     usage = billed(
         first(fields, "input_tokens", "prompt_tokens", "promptTokens", "inputTokens"),
         first(fields, "output_tokens", "completion_tokens", "completionTokens", "outputTokens"),
-        read=first(fields, *_READ, _ANTHROPIC_READ),
-        write=first(fields, *_WRITE, _ANTHROPIC_WRITE),
-        reasoning=first(fields, *_REASONING),
-        total=first(fields, "total_tokens", "totalTokens"),
+        total=total,
+        **kinds,
     )
-    long_write = whole_number(first(fields, "input_token_details/ephemeral_1h_input_tokens"))
-    if usage and long_write:
-        return usage._replace(write=max(usage.write or 0, long_write), long_write=long_write)
-    return usage
+    return with_thinking(usage, total)
+
+
+def usage_if_any(value: Any) -> Usage | None:
+    """For a key that may be the user's own and hold anything, or the output that `fix` left."""
+    with suppress(*SHAPE_ERRORS):
+        usage = usage_in(value) or apis.read_usage(value)
+        if usage and (usage.input or usage.output):
+            return usage
+    return None
+
+
+def by_kind(details: Json) -> dict[str, int]:
+    """The counts among these details, as `billed` names them."""
+    counts = [(n, key) for key, value in details.items() if (n := whole_number(value)) is not None]
+    return {
+        kind: count
+        for count, key in sorted(counts)  # so that the largest of a kind stays
+        for kind, pattern in _KINDS.items()
+        if re.search(pattern, key)
+    }
 
 
 def billed(
-    prompt: Any, output: Any, *, read: Any, write: Any, reasoning: Any, total: Any = None
+    prompt: Any,
+    output: Any,
+    *,
+    read: Any = None,
+    write: Any = None,
+    short_write: Any = None,
+    long_write: Any = None,
+    reasoning: Any = None,
+    total: Any = None,
 ) -> Usage | None:
     """Counts whose input should include the cache. It is added if the figures show otherwise."""
     prompt, output, read, write = map(whole_number, (prompt, output, read, write))
+    short_write, long_write = whole_number(short_write), whole_number(long_write)
+    if short_write is not None or long_write is not None:  # beside the whole, or in its place
+        write = max(write or 0, (short_write or 0) + (long_write or 0))
+        long_write = long_write or 0
     cached = (read or 0) + (write or 0)
     if prompt is None or not (prompt or cached):
         return None
     if cached > prompt or whole_number(total) == prompt + cached + (output or 0):
         prompt += cached
-    return Usage(prompt, output, read, write, reasoning=whole_number(reasoning))
+    return Usage(prompt, output, read, write, long_write, whole_number(reasoning))
+
+
+def with_thinking(usage: Usage | None, total: Any, model: str | None = None) -> Usage | None:
+    """Tools copy Gemini's output count, which leaves its thinking to the total.
+
+    Another model's surplus may be cached input, so it must match the logged reasoning.
+    """
+    if usage is None or usage.output is None:
+        return usage
+    surplus = (whole_number(total) or 0) - usage.input - usage.output
+    if surplus > 0 and (surplus == usage.reasoning or "gemini" in (model or "")):
+        return usage._replace(output=usage.output + surplus, reasoning=usage.reasoning or surplus)
+    return usage
 
 
 def response_in(reply: object) -> Response:

@@ -21,6 +21,7 @@ _PARENT_IDS = (
     "parentSpanContext/spanId",
 )
 _STARTS = ("startTimeUnixNano", "start_time_unix_nano", "startTime", "start_time", "timestamp")
+_ENDS = ("endTimeUnixNano", "end_time_unix_nano", "endTime", "end_time")
 _STATUSES = ("status/code", "status/status_code", "status_code")
 _LISTED = ("message", "message_content", "document", "tool", "tool_call")
 _TELLTALES = frozenset((*_CONTAINERS, *_SPAN_IDS, "context"))
@@ -31,6 +32,7 @@ class Span(NamedTuple):
     id: str | None
     parent: str | None
     time: float | None
+    end: float | None
     attributes: Json  # by dotted name
     events: list[tuple[str, Json]]
     error: str | None
@@ -44,6 +46,9 @@ def holds_spans(value: Json) -> bool:
 
 
 def raw_spans(value: Json) -> Iterator[Json]:
+    if isinstance(rows := value.get("context.span_id"), dict):  # a dataframe, column by column
+        yield from ({key: cells.get(row) for key, cells in value.items()} for row in rows)
+        return
     if _is_span(value):
         yield value
         return
@@ -75,6 +80,7 @@ def span_of(raw: Json) -> Span:
         id=name(first(raw, *_SPAN_IDS)),
         parent=name(references[0].get("spanID") if references else first(raw, *_PARENT_IDS)),
         time=epoch_seconds(first(raw, *_STARTS)),
+        end=epoch_seconds(first(raw, *_ENDS)),
         attributes=attributes,
         events=list(map(_event, mappings(first(raw, "events", "span_events", "logs")))),
         error=name(message) or "error" if status == "2" or "ERROR" in status else None,

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from ctxaudit.apis import Json
+from ctxaudit.apis import Json, tier_of
 from ctxaudit.readers.producers.shared.fields import decoded, first, mappings, name
-from ctxaudit.readers.producers.shared.http import bare_url
+from ctxaudit.readers.producers.shared.http import VERTEX, bare_url
 from ctxaudit.readers.producers.shared.messages import parts_in
 from ctxaudit.readers.producers.shared.observed import observed
-from ctxaudit.readers.producers.shared.usage import billed
+from ctxaudit.readers.producers.shared.usage import billed, with_thinking
 from ctxaudit.readers.producers.spans.envelopes import Span, under
 from ctxaudit.readers.record import Record
 from ctxaudit.trace import Gap, Usage
@@ -16,6 +16,13 @@ _GENERATES = ("chat", "generate_content", "text_completion", "completion", "resp
 _PROMPTS = ("gen_ai.input.messages", "ai.prompt.messages", "gcp.vertex.agent.llm_request")
 _REPLIES = ("gen_ai.output.messages", "ai.response.text", "gcp.vertex.agent.llm_response/content")
 _TOOLS = ("gen_ai.tool.definitions", "gen_ai.request.tools", "ai.prompt.tools")
+# What was billed, or else what was asked for.
+_TIERS = [
+    f"{space}.{side}.service_tier"
+    for side in ("response", "request")
+    for space in ("openai", "gen_ai.openai", "anthropic")
+]
+_VERTEX_NAMES = ("gcp.vertex_ai", "vertex_ai", "vertexai")
 _SPEAKERS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 
 
@@ -23,9 +30,9 @@ def call(line: int, span: Span) -> Record | None:
     attributes = {key: value for _, event in span.events for key, value in event.items()}
     attributes |= span.attributes
     numbered = under(attributes, "gen_ai.prompt")
-    usage = _usage(attributes)
     operation = first(attributes, "gen_ai.operation.name", "llm.request.type")
     model = name(first(attributes, "gen_ai.response.model", "gen_ai.request.model"))
+    usage = _usage(attributes, model)
     if not (operation in _GENERATES if operation else model and (usage or numbered)):
         return None
     told = [_message(e, _SPEAKERS[kind]) for kind, e in span.events if kind in _SPEAKERS]
@@ -42,7 +49,8 @@ def call(line: int, span: Span) -> Record | None:
         error=span.error,
     )
     record.model = model
-    record.url = bare_url(first(attributes, "gen_ai.openai.api_base", "server.address"))
+    record.url = _url(attributes)
+    record.tier = tier_of({"tier": first(attributes, *_TIERS)}, "tier")
     if isinstance(numbered, list) and None in numbered:
         record.gaps |= {Gap.CONTENT}
     return record
@@ -55,6 +63,12 @@ def settings_in(attributes: Json) -> Json:
         or under(attributes, "llm.request.functions"),
         "max_tokens": attributes.get("gen_ai.request.max_tokens"),
     }
+
+
+def _url(attributes: Json) -> str | None:
+    provider = str(first(attributes, "gen_ai.provider.name", "gen_ai.system")).lower()
+    given = bare_url(first(attributes, "gen_ai.openai.api_base", "server.address"))
+    return given or (VERTEX if provider in _VERTEX_NAMES else None)
 
 
 def _reply(span: Span, numbered: Any) -> Any:
@@ -78,12 +92,12 @@ def _message(fields: Json, role: str) -> Json:
     )
 
 
-def _usage(attributes: Json) -> Usage | None:
+def _usage(attributes: Json, model: str | None) -> Usage | None:
     def count(*names: str) -> Any:
-        spaces = ("gen_ai.usage", "llm.usage", "ai.usage")
+        spaces = ("gen_ai.usage", "llm.usage", "ai.usage", "anthropic.usage")
         return first(attributes, *(f"{space}.{key}" for space in spaces for key in names))
 
-    return billed(
+    usage = billed(
         count("input_tokens", "prompt_tokens"),
         count("output_tokens", "completion_tokens"),
         read=count(
@@ -95,6 +109,9 @@ def _usage(attributes: Json) -> Usage | None:
             *("cache_write.input_tokens", "cache_write_input_tokens"),
             *("details.cache_write_tokens", "details.cache_creation_input_tokens"),
         ),
+        short_write=count("cache_creation.ephemeral_5m_input_tokens"),
+        long_write=count("cache_creation.ephemeral_1h_input_tokens"),
         reasoning=count("reasoning.output_tokens", "reasoning_tokens", "reasoningTokens"),
         total=count("total_tokens"),
     )
+    return with_thinking(usage, count("total_tokens"), model)
