@@ -8,8 +8,11 @@ from typing import Any
 from ctxaudit.apis import Json
 from ctxaudit.measures.budget.fit import is_refused
 from ctxaudit.readers import Record
+from ctxaudit.readers.producers.shared.fields import decoded
+from ctxaudit.readers.producers.shared.usage import usage_if_any
 from ctxaudit.readers.shard_reader import Outcome
 
+_REQUEST_KEYS = "request", "body", "params", "modelInput"
 _USAGE_KEYS = "usage", "usageMetadata", "usage_metadata"
 _ABOUT_OUTPUT = re.compile("output|completion|candidates|thoughts", re.IGNORECASE)
 _SSE_DATA = re.compile(r"^(data: ?)(\{.*\})", re.MULTILINE)
@@ -21,17 +24,21 @@ def entry_for(outcome: Outcome, request: Json, *, stale_usage: bool) -> Json:
     """
     value, record, call = outcome.entry.value, outcome.record, outcome.call
     assert isinstance(record, Record) and call
+    key = next((key for key in _REQUEST_KEYS if key in value), None)
     if value is record.request:
-        return request
-    key = next((key for key in ("request", "body", "params") if key in value), None)
-    if key and call.producer in ("records", "batch"):
-        entry: Json = value | {key: request}
+        entry = dict(request)
+    elif key and call.producer in ("records", "batch"):
+        entry = value | {key: request}
     else:
         entry = _as_record(record, request)
     if is_refused(call) and request != record.request:  # it was another request that was refused
         return {key: field for key, field in entry.items() if key not in ("response", "status")}
     if stale_usage and record.response is not None:
-        entry["response"] = _without_input_usage(record.response)
+        reply_key = "modelOutput" if key == "modelInput" else "response"
+        entry[reply_key] = _without_input_usage(record.response)
+    if stale_usage:
+        beside = {key: decoded(entry[key]) for key in _USAGE_KEYS if usage_if_any(entry.get(key))}
+        entry |= _without_input_usage(beside)
     return entry
 
 

@@ -98,3 +98,28 @@ def test_a_diff_shows_no_key_and_no_escape(cli, log):
 def test_a_ledger_has_nothing_to_write(cli, log):
     run = cli("fix", log(faults.reads_stay_flat(None)), "--output", "fixed.jsonl")
     assert (run.status, Path("fixed.jsonl").exists()) == (2, False)
+
+
+def test_stale_usage_beside_a_bare_body_goes(cli, log):
+    usage = {"usage": {"input_tokens": 1500, "output_tokens": 900}}
+    bodies = [record["request"] | usage for record in faults.no_marker(Writer(1))]
+    cli("fix", log(bodies), "--output", "fixed.jsonl")
+    assert written()[0]["usage"] == {"output_tokens": 900}
+    totals = cli("scan", "fixed.jsonl", "--format", "json").json["totals"]
+    assert totals["output_tokens"] == 900 * len(bodies)
+
+
+def test_the_arguments_of_googles_sdk_stay_arguments(cli, log):
+    rules = " ".join(f"Rule {n}: quote the tide table for harbour {n}." for n in range(600))
+    calls = [
+        {
+            "model": "gemini-2.5-pro",
+            "contents": f"When is high tide on day {n}?",
+            "config": {"system_instruction": f"Time: 2026-06-01 12:0{n}:00\n\n{rules}"},
+        }
+        for n in range(8)
+    ]
+    cli("fix", log(calls), "--unsafe", "--output", "fixed.jsonl")
+    first = written()[0]
+    assert first.keys() == {"model", "contents", "config"}
+    assert first["config"]["system_instruction"]["parts"][0]["text"].startswith("Rule 0")

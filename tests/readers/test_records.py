@@ -211,3 +211,34 @@ def test_a_mutated_record_is_read_or_skipped(values):
     lost = [skip for skip in reading.skipped if not skip.reason.startswith("only its reply")]
     assert sorted(lines(reading.calls + lost)) == list(range(1, len(values) + 2))
     assert reading.calls[-1].line == len(values) + 1
+
+
+def test_a_bare_body_with_its_reply_and_time_beside_it():
+    logged = record(1)
+    [call] = read(logged.pop("request") | logged).calls
+    assert (call.usage[:2], call.time) == ((100, 7), logged["timestamp"])
+
+
+def test_usage_beside_a_reply_counts_only_if_the_reply_has_none():
+    beside = {"usage": {"prompt_tokens": 60}}
+    calls = read(record(1, **beside), record(2, response="Today.", **beside)).calls
+    assert [call.usage.input for call in calls] == [100, 60]
+
+
+@pytest.mark.parametrize(
+    "odd", ["internal", 3, {"include": True}, {"prompt_tokens": 5, "prompt_tokens_details": 1}]
+)
+def test_an_odd_value_for_usage_is_ignored(odd):
+    reading = read(record(1, response="Today.", usage=odd))
+    assert (reading.skipped, reading.calls[0].usage) == ([], None)
+
+
+def test_the_arguments_of_googles_sdk():
+    tools = [{"function_declarations": [{"name": "tide"}]}]
+    config = {"system_instruction": SYSTEM, "max_output_tokens": 9, "tools": tools}
+    in_python = config | {"tools": ["<function tide>"], "response_schema": "<class 'Tide'>"}
+    bodies = [
+        {"model": "gemini-2.5-pro", "contents": "Hi", "config": c} for c in (config, in_python)
+    ]
+    seen = [(len(c.system), len(c.tools), c.options.output_limit) for c in read(*bodies).calls]
+    assert seen == [(1, 1, 9), (1, 0, 9)]

@@ -33,6 +33,10 @@ _ROLES = {
     "tool": "user",
     "": "user",
 }
+_WIRE_KEYS = frozenset(
+    {"generationConfig", "generation_config", "systemInstruction", "system_instruction", "tools"}
+)
+_DECLARED = "tools", "response_schema"
 
 
 @cache
@@ -42,7 +46,37 @@ def _snake(key: str) -> str:
 
 def spelled(node: Json, key: str) -> str:
     """A camelCase key as this node spells it."""
-    return _snake(key) if node.get(_snake(key)) is not None else key
+    snake = _snake(key)
+    return snake if snake in node and (node[snake] is not None or key not in node) else key
+
+
+def sdk_config(body: Json) -> Json | None:
+    """The arguments of Google's SDKs hold all but the model and the contents in `config`."""
+    if "config" not in body or not _WIRE_KEYS.isdisjoint(body):
+        return None
+    config = body["config"] or {}
+    return config if isinstance(config, dict) else None
+
+
+def path_to(body: Json, key: str) -> str:
+    """The dotted path of a top-level field of the wire format, in this body."""
+    config = sdk_config(body)
+    if config is None:
+        return spelled(body, key)
+    return "config" if key == "generationConfig" else f"config.{spelled(config, key)}"
+
+
+def _as_sent(body: Json) -> Json:
+    config = sdk_config(body)
+    if config is None:
+        return body
+    # A Python function or class is logged by its name, which does not show what was sent for it.
+    config = {
+        key: value
+        for key, value in config.items()
+        if key not in _DECLARED or all(isinstance(one, dict) for one in _listed(value))
+    }
+    return config | {"contents": body.get("contents"), "generationConfig": config}
 
 
 def _object(node: Json, key: str) -> Json:
@@ -60,10 +94,11 @@ def _listed(value: Any) -> list[Any]:
 def sections(body: Json, host: str) -> Sections:
     if not isinstance(body.get("contents"), list | dict | str):
         raise Malformed(".contents", "is missing or is not a list")
-    key = spelled(body, "systemInstruction")
+    sent = _as_sent(body)
+    given = sent.get(spelled(sent, "systemInstruction"))
     # One item that keeps its key, so that the slots give the path as it was spelled.
-    opening = [{key: body[key]}] if body.get(key) else []
-    return Sections(_listed(body.get("tools")), opening, _listed(body["contents"]))
+    opening = [{path_to(body, "systemInstruction"): given}] if given else []
+    return Sections(_listed(sent.get("tools")), opening, _listed(body["contents"]))
 
 
 def tool(item: Any) -> list[Part]:
@@ -123,6 +158,7 @@ def _result(node: Json) -> list[Part]:
 
 
 def options(body: Json) -> Options:
+    body = _as_sent(body)
     config = _object(body, "generationConfig")
     thinking = _object(config, "thinkingConfig")
     budget = thinking.get(spelled(thinking, "thinkingBudget"))

@@ -183,14 +183,16 @@ class _Gemini(Writer):
 
     def place(self, body: Json, section: str, items: Sections, call: Call) -> Json:
         if section == "system":
-            key = gemini.spelled(body, "systemInstruction")
+            key = gemini.path_to(body, "systemInstruction")
             content = items.system[0] if items.system else {}
             return with_field(body, key, content.get(key, content) or None)
-        key = "contents" if section == "messages" else section
+        if section == "tools" and not items.tools:  # it is rejected in a request with no tools
+            body = with_field(body, gemini.path_to(body, "toolConfig"), None)
+        key = "contents" if section == "messages" else gemini.path_to(body, section)
         return with_field(body, key, getattr(items, section) or None)
 
     def limit_key(self, body: Json, call: Call) -> str:
-        config = gemini.spelled(body, "generationConfig")
+        config = gemini.path_to(body, "generationConfig")
         return f"{config}.{gemini.spelled(body.get(config) or {}, 'maxOutputTokens')}"
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from ctxaudit.apis import Json, Unreadable
 from ctxaudit.readers.producer import Entry, Producer
-from ctxaudit.readers.producers.shared.fields import decoded, name, number, whole_number
+from ctxaudit.readers.producers.shared.fields import decoded, first, name, number, whole_number
+from ctxaudit.readers.producers.shared.usage import response_in, usage_if_any
 from ctxaudit.readers.record import Record
 from ctxaudit.readers.times import epoch_seconds
 from ctxaudit.trace import Passage, store
@@ -13,6 +14,9 @@ from ctxaudit.trace import Passage, store
 _PROMPT_KEYS = frozenset({"request", "messages", "contents", "previous_response_id"})
 # `input` is too common a key to mark a request by itself.
 _BESIDE_INPUT = frozenset({"model", "instructions", "tools", "max_output_tokens"})
+_USAGES = "usage", "usageMetadata", "usage_metadata"
+# A body logged with one of these beside its own keys is also its own record.
+_LOGGED = frozenset({"response", "timestamp", *_USAGES})
 
 
 def recognises(value: Json) -> bool:
@@ -25,10 +29,13 @@ def recognises(value: Json) -> bool:
 
 def read(entries: Iterable[Entry]) -> Iterator[Record]:
     for line, value in entries:
-        if "request" not in value:
+        if "request" not in value and _LOGGED.isdisjoint(value):
             yield Record(line, value)
-        elif isinstance(request := decoded(value["request"]), dict):
-            yield record_of(line, request, value)
+        elif isinstance(request := decoded(value.get("request", value)), dict):
+            record = record_of(line, request, value)
+            if not value.keys().isdisjoint(_USAGES) and not response_in(record.response).usage:
+                record.usage = usage_if_any(first(value, *_USAGES))
+            yield record
         else:
             raise Unreadable("`request` is not a JSON object")
 
