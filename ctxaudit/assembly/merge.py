@@ -12,8 +12,9 @@ from ctxaudit.trace import Call, Gap
 
 _LINES_COMPARED = 20
 
-# The lines of a batch file: each one's position among all calls, by its custom id.
-_Batch = dict[str, int]
+# The lines of a batch file: their positions among all calls, by custom id. An id comes again
+# where several batches were concatenated.
+_Batch = dict[str, list[int]]
 
 
 def merge(calls: Iterable[Call]) -> list[Call]:
@@ -60,8 +61,15 @@ def _identity(call: Call) -> Hashable:
 def _without_overlaps(calls: list[Call]) -> list[Call]:
     uses = Counter(call.reply.id for call in calls if call.reply)
     repeats: Counter[Hashable] = Counter()
+    witnesses = _witnesses(calls)
+
+    def nth_in_file(key: Hashable, call: Call) -> Hashable:
+        repeats[key, call.file] += 1
+        return key, repeats[key, call.file]
 
     def exchange(call: Call) -> Hashable:
+        if call.file in witnesses and call.identity and call.rejected:
+            return nth_in_file((witnesses[call.file], call.identity), call)
         if not (call.reply and call.reply.id and uses[call.reply.id] > 1):
             return None
         prompt = call.tools.digest, call.system.digest, call.messages.digest
@@ -72,10 +80,20 @@ def _without_overlaps(calls: list[Call]) -> list[Call]:
         if call.time is None:
             return None
         # The id proves nothing, but another file with the same call at the same instant does.
-        repeats[key, call.file] += 1
-        return key, repeats[key, call.file]
+        return nth_in_file(key, call)
 
     return _fullest_by(exchange, calls)
+
+
+def _witnesses(calls: list[Call]) -> dict[str, str]:
+    """A reply id from each file of batch results. Failed rows have none to show a copy by."""
+    ids = [
+        (call.file, call.reply.id)
+        for call in calls
+        if call.identity and call.identity.startswith(BATCH_RESULT)
+        if call.reply and call.reply.id and not is_placeholder(call.reply.id)
+    ]
+    return dict(sorted(ids))
 
 
 def _join_batches(calls: list[Call]) -> list[Call]:
@@ -86,7 +104,7 @@ def _join_batches(calls: list[Call]) -> list[Call]:
     def distance(files: tuple[str, str]) -> tuple[object, ...]:
         """Where batches reuse their ids, what tells which results answer which requests."""
         asked, answered, sample = requests[files[0]], results[files[1]], samples[files[1]]
-        pairs = [(calls[asked[id]], calls[answered[id]]) for id in sample if id in asked]
+        pairs = [(calls[asked[id][0]], calls[answered[id][0]]) for id in sample if id in asked]
         return (
             len(sample) - len(pairs),
             sum(not result.model.startswith(request.model) for request, result in pairs),
@@ -99,9 +117,10 @@ def _join_batches(calls: list[Call]) -> list[Call]:
     for asked_in, answered_in in sorted(product(requests, results), key=distance):
         asked, answered = requests[asked_in], results[answered_in]
         for custom_id in asked.keys() & answered.keys():
-            at, result_at = asked.pop(custom_id), answered.pop(custom_id)
-            calls[at] = _answered(calls[at], calls[result_at])
-            joined.add(result_at)
+            while asked[custom_id] and answered[custom_id]:
+                at, result_at = asked[custom_id].pop(0), answered[custom_id].pop(0)
+                calls[at] = _answered(calls[at], calls[result_at])
+                joined.add(result_at)
     return [call for index, call in enumerate(calls) if index not in joined]
 
 
@@ -115,6 +134,8 @@ def _answered(request: Call, result: Call) -> Call:
     same_model = result.usage is None or result.model.startswith(request.model)
     return request._replace(
         model=request.model if same_model else result.model,
+        host=result.host or request.host,
+        options=request.options._replace(region=result.options.region or request.options.region),
         reply=result.reply,
         usage=result.usage,
         time=result.time,
@@ -125,5 +146,6 @@ def _batches(calls: list[Call], prefix: str) -> dict[str, _Batch]:
     files: dict[str, _Batch] = {}
     for index, call in enumerate(calls):
         if call.identity and call.identity.startswith(prefix):
-            files.setdefault(call.file, {})[call.identity.removeprefix(prefix)] = index
+            batch = files.setdefault(call.file, {})
+            batch.setdefault(call.identity.removeprefix(prefix), []).append(index)
     return files

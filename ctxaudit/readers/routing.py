@@ -40,7 +40,7 @@ def producers_for(settings: Settings) -> list[Producer]:
     if name == text.NAME:
         return []
     if named := [producer for producer in known if producer.name == name]:
-        return [*named, replace(named[0], recognises=lambda _: True)]
+        return [*named, replace(named[-1], recognises=lambda _: True)]
     if name == mapped.NAME:
         raise UsageError(f"The input format '{name}' needs `fields` in the configuration.")
     names = sorted({*(producer.name for producer in known), mapped.NAME, text.NAME})

@@ -8,6 +8,7 @@ from ctxaudit.readers.producers import (
     bedrock,
     claude_code,
     claude_trace,
+    cloud_batch,
     codex,
     har,
     helicone,
@@ -26,6 +27,7 @@ from ctxaudit.readers.producers import (
 # The first that recognises an entry reads it, so the loosest shapes come last.
 PRODUCERS: list[Producer] = [
     claude_trace.PRODUCER,
+    cloud_batch.PRODUCER,
     # A record's other keys are the user's own, however much they look like another format's.
     replace(records.PRODUCER, recognises=lambda value: value.get("request") is not None),
     claude_code.PRODUCER,

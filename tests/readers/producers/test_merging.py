@@ -86,3 +86,41 @@ def test_survivors_keep_their_order_and_do_not_depend_on_it(orders):
     merged = merge(calls)
     assert merged == sorted(merge(shuffled), key=lambda call: call.line)
     assert merge(merged) == merged
+
+
+def test_concatenated_batches_that_reuse_an_id(calls_of):
+    asked, answered = [request("a", 500), request("a", 20)], [result("a", 508), result("a", 28)]
+    for files in ([answered], [answered[1:], answered[:1]]):
+        assert [call.usage.input for call in calls_of(asked, *files)] == [508, 28]
+
+
+def test_failed_rows_count_once_in_a_copy_and_again_in_another_batch(calls_of):
+    failed = {"custom_id": "b", "result": {"type": "expired"}}
+    assert len(calls_of([result("a", 10), failed], [result("a", 10), failed])) == 2
+    assert len(calls_of([result("a", 10), failed], [result("a", 20), failed])) == 4
+
+
+GEMINI = {"contents": [{"parts": [{"text": "When is high tide?"}]}]}
+ANSWER = {"modelVersion": "gemini-2.5-pro", "usageMetadata": {"promptTokenCount": 100}}
+ON_VERTEX = {"custom_id": "a", "request": CLAUDE | {"anthropic_version": "vertex-2023-10-16"}}
+ON_BEDROCK = {"recordId": "a", "modelInput": CLAUDE}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [{"key": "a", "request": GEMINI}, {"key": "a", "response": ANSWER}],
+        [{"status": "", "processed_time": 1790000000, "request": GEMINI, "response": ANSWER}],
+        [ON_VERTEX, ON_VERTEX | {"response": message(), "status": ""}],
+        [ON_BEDROCK, ON_BEDROCK | {"modelOutput": message()}],
+    ],
+)
+def test_the_clouds_batches(calls_of, rows):
+    [call] = calls_of(*([row] for row in rows))
+    assert (call.options.tier, call.usage.input, call.gaps) == ("batch", 100, frozenset())
+    assert call.model != "unknown"
+
+
+def test_a_record_with_a_key_of_its_own_is_no_batch(calls_of):
+    [call] = calls_of([{"key": "a", "request": GEMINI, "response": ANSWER}])
+    assert call.options.tier is None
