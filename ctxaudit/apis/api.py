@@ -31,6 +31,7 @@ class Response(NamedTuple):
     model: str | None = None
     time: float | None = None
     tier: str | None = None  # the service tier that was billed
+    region: str | None = None  # where it ran, if that was pinned
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from ctxaudit.assembly.calibration import Calibrator, compare
 from ctxaudit.assembly.merge import merge
 from ctxaudit.assembly.prompts import infer_prompts
 from ctxaudit.assembly.sessions import are_siblings, predecessors
+from ctxaudit.assembly.snapshots import as_served
 from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
@@ -38,7 +39,7 @@ def load(
 
 def assemble(reading: Reading, catalog: Catalog, *, calibrate: bool = True) -> Trace:
     records = len(reading.calls)
-    calls = _follow_stored_history(_in_order(merge(reading.calls)))
+    calls = _follow_stored_history(_in_order(as_served(merge(reading.calls))))
     reading.calls.clear()  # each call is about to be copied; do not hold both
     previous = predecessors(calls)
     prompt_ids, prompts = infer_prompts(calls, previous)

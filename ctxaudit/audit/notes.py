@@ -40,6 +40,8 @@ def notes(replay: Replay) -> Iterator[str]:
         yield f"Input is unseen{among(partial)}, with no usage to size it: the cost is a floor."
     if short := sum(map(_understates_output, served)):
         yield f"Logged output is far less than the reply{among(short)}: the cost is a floor."
+    if unlogged_calls := sum(call.after_unlogged for call in calls):
+        yield f"Compactions whose own call is not logged: {unlogged_calls:,}. The cost is a floor."
     if rejected := len(calls) - len(served):
         yield f"Rejected calls, which cost nothing: {rejected:,}."
     if replay.trace.duplicates:

@@ -53,6 +53,8 @@ class CallBuilder:
             sections, options, gaps = api.sections(request, host), api.options(request), record.gaps
         if tier := record.tier or response.tier:
             options = options._replace(tier=tier)
+        if response.region:  # a workspace can pin it for requests that do not
+            options = options._replace(region=response.region)
         passages = tuple(record.retrieved)
         call = Call(
             file=file,
@@ -75,6 +77,7 @@ class CallBuilder:
             retrieved=passages,
             correct=record.correct,
             window=record.window,
+            after_unlogged=record.after_unlogged,
             session=self._share(record.session or ""),
             prompt=self._share(record.prompt or ""),
         )

@@ -1,6 +1,7 @@
 """Items to chains. Logs are mostly resent text, so an item is parsed only when it is new."""
 
 import marshal
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -91,7 +92,8 @@ class Memo:
             b.tokens for b in blocks if b.role != "tool" and not b.name.endswith("_tool_result")
         ]
         tokens = max(0, sum(written) - self._reply_framing)
-        return Reply(blocks, tokens, response.stop, response.id, response.error)
+        model = response.model and sys.intern(response.model)
+        return Reply(blocks, tokens, response.stop, response.id, response.error, model)
 
 
 def _key(value: Any) -> int:

@@ -37,3 +37,4 @@ class Record:
     retrieved: Sequence[Passage] = ()
     correct: bool | None = None
     window: int | None = None
+    after_unlogged: bool = False

@@ -47,6 +47,7 @@ class Reply(NamedTuple):
     stop: Stop | None = None
     id: str | None = None
     error: str | None = None  # set when the call was rejected: the provider's code and message
+    model: str | None = None  # as the reply names it
 
 
 class Options(NamedTuple):
@@ -130,6 +131,7 @@ class Call(NamedTuple):
     retrieved: tuple[Passage, ...] = ()
     correct: bool | None = None
     window: int | None = None  # as the log gives it
+    after_unlogged: bool = False  # it follows a compaction whose own call the log leaves out
     # Logged where the log names them, and completed by assembly:
     session: str = ""
     prompt: str = ""

@@ -150,11 +150,13 @@ def thinking_of(body: Json) -> str | None:
 
 
 def response(body: Json) -> Response:
+    usage = get(body, "usage", dict)
     return Response(
         parts=each(body, "content", lambda node: block(node, "assistant")),
         stop=stop_of(word(body, "stop_reason")),
         id=word(body, "id"),
-        usage=read_usage(body.get("usage")),
+        usage=read_usage(usage),
         model=word(body, "model"),
-        tier=tier_of(get(body, "usage", dict), "speed", "service_tier"),
+        tier=tier_of(usage, "speed", "service_tier"),
+        region=word(usage, "inference_geo", "global", "not_available"),
     )

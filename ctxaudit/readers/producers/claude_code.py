@@ -27,6 +27,7 @@ class _Place(NamedTuple):
     thread: Thread | None = None
     time: float | None = None
     gaps: frozenset[Gap] = _GAPS
+    compacted: bool = False  # since the last reply
 
 
 @dataclass
@@ -71,7 +72,7 @@ class _Transcript:
             )
             session = f"{session}/{value['agentId']}" if "agentId" in value else unnamed
         if parent is None:  # a new conversation, or a compacted one
-            return _Place(session)
+            return _Place(session, compacted=value.get("subtype") == "compact_boundary")
         if place is None:
             place = self._latest.get(session, _Place(session))._replace(gaps=_GAPS | {Gap.CONTENT})
         return place._replace(session=session)
@@ -80,6 +81,7 @@ class _Transcript:
         kind, thread = value.get("type"), place.thread
         if kind == "assistant" and value["message"].get("model") != "<synthetic>":
             thread = self._reply(line, value, place)
+            place = place._replace(compacted=False)
         elif kind == "user":
             thread = self._user(value["message"]["content"], thread)
         elif text := _reminder(value):
@@ -109,6 +111,7 @@ class _Transcript:
                     gaps=place.gaps,
                     identity=f"claude-code {key[0]}{proof}",
                     session=place.session,
+                    after_unlogged=place.compacted,
                 )
             )
         turn.reply["content"] += [block for block in blocks if block not in turn.reply["content"]]

@@ -167,3 +167,17 @@ def test_openhands_tools_as_sent(calls_of, fields, tools, gaps):
     [call] = calls_of([logged | fields])
     assert (len(call.tools), call.gaps) == (tools, gaps)
     assert (call.time, call.options.output_limit) == (1790000000, 9)
+
+
+def test_a_compactions_unlogged_call_is_noted(cli, log):
+    boundary = line(3, None, "system", subtype="compact_boundary", logicalParentUuid="u2")
+    after = [user(4, 3, "Summary"), assistant(5, 4, "B"), user(6, 5, "On"), assistant(7, 6, "C")]
+    report = cli("scan", log([*START, boundary, *after]), "--format", "json").out
+    assert "own call is not logged: 1. The cost is a floor." in report
+
+
+@pytest.mark.parametrize(("geo", "region"), [("us", "us"), ("not_available", None)])
+def test_a_reply_tells_the_region(calls_of, geo, region):
+    said = assistant(2, 1, "A")
+    said["message"]["usage"]["inference_geo"] = geo
+    assert calls_of([user(1, None, "Go"), said])[0].options.region == region

@@ -1,0 +1,30 @@
+"""An alias gives way to the snapshot that served it, where the catalog lists that one apart."""
+
+import re
+from collections import Counter
+
+from ctxaudit.catalog.facts import listed
+from ctxaudit.catalog.names import spelling
+from ctxaudit.trace import Call
+
+
+def as_served(calls: list[Call]) -> list[Call]:
+    """A call whose reply names no model follows most calls to its alias, to share their cache."""
+    named = Counter((c.model, c.host, c.reply.model) for c in calls if c.reply and c.reply.model)
+    models: dict[tuple[str, str, str | None], str] = {}
+    for alias, host, served in sorted(named, key=lambda key: (named[key], key)):
+        models[alias, host, served] = models[alias, host, None] = _model(alias, served)
+    changed = {key: model for key, model in models.items() if model != key[0]}
+    for number, call in enumerate(calls if changed else ()):
+        if model := changed.get((call.model, call.host, call.reply.model if call.reply else None)):
+            calls[number] = call._replace(model=model)
+    return calls
+
+
+def _model(alias: str, served: str) -> str:
+    """A mock's reply may name any model, so only a dated form of the alias is believed."""
+    is_snapshot = re.match(rf"{re.escape(spelling(alias))}-\d{{4}}", spelling(served))
+    if not is_snapshot or listed(served) in ({}, listed(alias)):
+        return alias
+    route, slash, _ = alias.rpartition("/")  # it may name the host
+    return route + slash + served.rpartition("/")[2]
