@@ -55,6 +55,7 @@ class Options(NamedTuple):
 
     output_limit: int | None = None
     tool_choice: str = "auto"  # auto, none, any or tool:NAME
+    allowed_tools: tuple[str, ...] = ()  # the names that the tool choice narrows the list to
     parallel_tools: bool | None = None
     thinking: str | None = None  # JSON
     effort: str | None = None

@@ -123,3 +123,13 @@ def test_the_arguments_of_googles_sdk_stay_arguments(cli, log):
     first = written()[0]
     assert first.keys() == {"model", "contents", "config"}
     assert first["config"]["system_instruction"]["parts"][0]["text"].startswith("Rule 0")
+
+
+def test_a_tool_that_the_choice_allows_is_kept(cli, log):
+    writer = Writer(1)
+    tools = [{"type": "function", "function": tool} for tool in writer.tools(14)]
+    allowed = [{"type": "function", "function": {"name": t["function"]["name"]}} for t in tools[:2]]
+    choice = {"type": "allowed_tools", "allowed_tools": {"mode": "auto", "tools": allowed}}
+    records = chat(writer, 12, "Be brief.", tools=tools, tool_choice=choice)
+    cli("fix", log(records), "--unsafe", "--select", "tools", "--output", "fixed.jsonl")
+    assert written()[0]["request"]["tools"] == tools[:2]

@@ -164,10 +164,13 @@ def options(body: Json) -> Options:
     budget = thinking.get(spelled(thinking, "thinkingBudget"))
     schema = _object(config, "responseJsonSchema") or _object(config, "responseSchema")
     is_json = _word(config, "responseMimeType") == "application/json"
+    calling = _object(_object(body, "toolConfig"), "functionCallingConfig")
+    allowed = tuple(map(str, get(calling, spelled(calling, "allowedFunctionNames"), list)))
     kind = "json_schema" if schema else "json_object" if is_json else None
     return Options(
         output_limit=number(config, "maxOutputTokens", "max_output_tokens"),
-        tool_choice=_tool_choice(_object(_object(body, "toolConfig"), "functionCallingConfig")),
+        tool_choice=_tool_choice(_word(calling, "mode").lower(), allowed),
+        allowed_tools=allowed,
         thinking=None if budget in (None, -1) else sorted_dumps({"budget_tokens": budget}),
         effort=_word(thinking, "thinkingLevel").lower() or None,
         output_format=parts.output_format(kind, {"schema": schema}),
@@ -177,9 +180,7 @@ def options(body: Json) -> Options:
     )
 
 
-def _tool_choice(config: Json) -> str:
-    mode = _word(config, "mode").lower()
-    allowed = get(config, spelled(config, "allowedFunctionNames"), list)
+def _tool_choice(mode: str, allowed: tuple[str, ...]) -> str:
     if mode == "any" and len(allowed) == 1:
         return f"tool:{allowed[0]}"
     return mode if mode in ("any", "none") else "auto"

@@ -85,6 +85,11 @@ def tool_choice(choice: Any) -> str:
     return "any" if choice in ("required", "any") else "none" if choice == "none" else "auto"
 
 
+def _allowed_tools(choice: Any) -> tuple[str, ...]:
+    listed = get(choice.get("allowed_tools", choice), "tools", list) if type(choice) is dict else []
+    return tuple(get(tool.get("function") or tool, "name", str) for tool in listed)
+
+
 def options(body: Json, **own: Any) -> Options:
     cache = get(body, "prompt_cache_options", dict)
     # The other retention, "24h", is the default.
@@ -92,6 +97,7 @@ def options(body: Json, **own: Any) -> Options:
     control = get(body, "cache_control", dict)
     return Options(
         tool_choice=tool_choice(body.get("tool_choice") or body.get("function_call")),
+        allowed_tools=_allowed_tools(body.get("tool_choice")),
         parallel_tools=False if body.get("parallel_tool_calls") is False else None,
         cache_key=word(body, "prompt_cache_key") or word(body, "cache_salt"),
         auto_marker=parts.lifetime(control) if control else None,

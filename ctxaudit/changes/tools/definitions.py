@@ -11,10 +11,11 @@ from ctxaudit.trace import Block, Call, Chain, Kind, Part, unvisited
 
 
 def tools_called(calls: Sequence[Call]) -> set[str]:
-    """The names that a reply or a history calls, or that a request demands."""
+    """The names that a reply or a history calls, or that a tool choice names."""
     visited: set[Chain] = set()
     names = {call.options.tool_choice.partition(":")[2] for call in calls}
     for call in calls:
+        names.update(call.options.allowed_tools)
         blocks = [link.block for link in unvisited(call.messages, visited)]
         blocks += call.reply.blocks if call.reply else ()
         names.update(block.name for block in blocks if block.kind is Kind.TOOL_CALL)

@@ -125,8 +125,11 @@ def _could_be_trimmed(calls: Sequence[Call]) -> bool:
 
 
 def _has_fixed_rows(calls: Sequence[Call]) -> bool:
-    lines = {call.messages.block.text.count("\n") for call in calls[:: 1 + len(calls) // SAMPLE]}
-    return len(lines) == 1 and min(lines) >= MANY_LINES
+    """Lines, or the objects of a JSON list."""
+    texts = [call.messages.block.text for call in calls[:: 1 + len(calls) // SAMPLE]]
+    rows = {(text.count("\n"), text.count('{"')) for text in texts}
+    lines, objects = rows.pop()
+    return not rows and (lines >= MANY_LINES or objects > 2)
 
 
 def _json_quarter(text: str) -> int:

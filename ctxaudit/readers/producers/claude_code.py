@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ctxaudit.apis import Json
+from ctxaudit.apis import Json, Unreadable
 from ctxaudit.readers.identity import is_placeholder
 from ctxaudit.readers.producer import Entry, Producer, Skip
 from ctxaudit.readers.producers.shared.fields import attempts, first, mapping, name
@@ -48,6 +48,8 @@ class _Transcript:
         self._askers: dict[str, _Turn] = {}  # by tool call
 
     def add(self, line: int, value: Json) -> None:
+        if "uuid" not in value and value.get("type") == "assistant":
+            raise Unreadable("a reply has no `uuid`, so its place in the conversation is unknown")
         if "uuid" not in value or value["uuid"] in self._places:
             return
         if first(value, "data/type") == "agent_progress":
