@@ -46,12 +46,22 @@ def scan(sources: _Source | Iterable[_Source], /, **settings: Unpack[_Settings])
 
     for name in settings.keys() - (known := _Settings.__annotations__):
         raise TypeError(f"scan() has no setting {name!r}.{did_you_mean(name, known)}")
-    flags: dict[str, Any] = {key: value for key, value in settings.items() if value is not None}
-    for name in flags.keys() & {"config", "baseline"}:
-        flags[name] = Path(flags[name])
+    flags = {key: _plain(value) for key, value in settings.items() if value not in (None, "")}
     for name in flags.keys() & {"select", "ignore", "rules"}:
-        flags[name] = [Path(each) if name == "rules" else each for each in _many(flags[name])]
-    return run(_many(sources), config.load(flags.pop("config", None), **flags)).scan
+        flags[name] = _many(flags[name])
+    file = flags.pop("config", None)
+    if flags:
+        config.check(flags)
+    flags["rules"] = list(map(Path, flags.get("rules", ())))
+    flags["baseline"] = Path(flags["baseline"]) if "baseline" in flags else None
+    return run(_many(sources), config.load(file and Path(file), **flags)).scan
+
+
+def _plain(value: Any) -> Any:
+    """As a configuration file would hold it."""
+    if isinstance(value, Iterable) and not isinstance(value, str | Mapping):
+        return list(map(_plain, value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def _many(given: Any) -> Iterable[Any]:

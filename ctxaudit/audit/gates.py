@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from ctxaudit.audit.rule import SEVERITIES
 from ctxaudit.config import Settings
-from ctxaudit.errors import UsageError
 
 
 @dataclass(frozen=True)
@@ -18,8 +17,6 @@ class Gate:
 
 def check_gates(settings: Settings) -> None:
     """Before the log is read, which may take long."""
-    if settings.fail_on not in (*SEVERITIES, "never"):
-        raise UsageError(f"fail_on is error, warning, info or never, not {settings.fail_on!r}.")
     if settings.max_cost_increase is not None and settings.baseline is None:
         raise settings.error(("max_cost_increase",), "--max-cost-increase needs a --baseline.")
 

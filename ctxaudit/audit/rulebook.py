@@ -86,7 +86,12 @@ def check_names(settings: Settings, rules: Collection[str]) -> None:
 
 
 def selected_rules(settings: Settings) -> list[Rule]:
-    return [rule for rule in configured_rules(settings).values() if is_selected(rule, settings)]
+    rules = [rule for rule in configured_rules(settings).values() if is_selected(rule, settings)]
+    if not rules:
+        raise settings.error(
+            ("ignore",), "no rule is left to run: all that are selected are ignored."
+        )
+    return rules
 
 
 def is_selected(rule: Rule, settings: Settings) -> bool:

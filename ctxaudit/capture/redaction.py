@@ -35,6 +35,7 @@ _ROOTS = ["request", "request.input", "response", "response.output", "response.r
 _CREDENTIAL_NAME = re.compile("auth|key|token|secret|password|cookie", re.IGNORECASE)
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/?#]*(?=@)|(?<=\?).+")
 _KEY_SHAPED = r"\b(?:sk-|AIza)[\w*-]{4,}"  # with stars, as errors quote a part of the key
+_KEY_IN_PATH = re.compile(f"(?<=[^/][/=]){_KEY_SHAPED}")
 
 # Tests use keys like "test". Masking so short a word everywhere would rewrite the prompts.
 _SHORTEST_ANYWHERE = 16
@@ -56,6 +57,8 @@ def redacted(record: dict[str, Any], credentials: Iterable[str]) -> dict[str, An
     for holder, key in _places(record, _URL_FIELDS):
         if isinstance(holder[key], str):
             holder[key] = _URL_CREDENTIALS.sub(MASK, holder[key])
+    if "url" in record:  # a gateway may take its key in the path
+        record["url"] = _KEY_IN_PATH.sub(MASK, record["url"])
 
     longest_first = sorted(secrets, key=len, reverse=True)
     anywhere = [secret for secret in longest_first if len(secret) >= _SHORTEST_ANYWHERE]

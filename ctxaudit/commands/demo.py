@@ -21,9 +21,10 @@ def demo(
 
     check_format(output_format)
     logs = bundled("examples/demo/logs")
-    destinations = files.destinations(outputs or (), [str(logs)], None)
+    settings = Settings(fail_on="never", tokenizer="estimate")
+    destinations = files.destinations(outputs or (), [str(logs)], settings)
     with chdir(logs):  # so that the report shows bare file names
-        report = run(["."], Settings(fail_on="never", tokenizer="estimate"))
+        report = run(["."], settings)
     publish(replace(report, verbose=verbose), output_format, destinations)
     where = shlex.quote(str(logs))
     typer.echo(f"\nThe logs are in {where}. Next, try yours: ctxaudit scan PATH", err=True)

@@ -50,11 +50,11 @@ def fix(
         raise UsageError("--extract loses content, so it needs --unsafe.")
     settings = options.settings(context)
     if output:
-        files.check([output], paths)
+        files.check([output], paths, settings)
     with TemporaryDirectory() as folder:
         fixed = fixing.fix(paths, settings, Path(folder), unsafe=unsafe, extract=extract)
         if output:
-            files.write(output, fixed.lines(output.suffix))
+            files.write(output, fixed.lines(output.suffix), private=True)
     written = str(output) if output else None
     if output_format == "json":
         emit(as_json(fix_data(fixed, written, verbose=verbose, excerpts=settings.excerpts)))

@@ -27,7 +27,9 @@ def record(
 ) -> None:
     """Run a command and record its calls to OpenAI, Anthropic and Gemini."""
     from ctxaudit.capture import CannotRun, Tape, configured_upstreams, locate, run_recorded
+    from ctxaudit.reports.output import check_name
 
+    check_name(output)
     if append and overwrite:
         raise UsageError("pass either --append or --overwrite, not both.")
     upstreams = configured_upstreams()

@@ -81,7 +81,7 @@ def scan(
     settings = options.settings(context)
     if no_baseline:
         settings = replace(settings, baseline=None, max_cost_increase=None)
-    destinations = files.destinations(outputs or (), paths, settings.baseline)
+    destinations = files.destinations(outputs or (), paths, settings)
     with progress() as advance:
         report = replace(run(paths, settings, advance), verbose=verbose)
     publish(report, output_format, destinations)

@@ -1,6 +1,6 @@
 """Settings, from files and flags, checked by schema."""
 
-from ctxaudit.config.loading import load
+from ctxaudit.config.loading import check, load
 from ctxaudit.config.settings import Settings, Suppression
 
-__all__ = ["Settings", "Suppression", "load"]
+__all__ = ["Settings", "Suppression", "check", "load"]

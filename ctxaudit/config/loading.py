@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any
 from ctxaudit.config.documents import Document, load_document
 from ctxaudit.config.pyproject import load_section
 from ctxaudit.config.settings import Settings, Suppression
+from ctxaudit.errors import UsageError
 
 VERSION = 1
 SCHEMA = Path(__file__).with_name("config.schema.json")
@@ -42,6 +43,14 @@ def load(path: Path | None = None, **flags: Any) -> Settings:
     for key in given.keys() & _ADDED_TO:
         given[key] = tuple(dict.fromkeys((*getattr(settings, key), *given[key])))
     return replace(settings, places=places, **given)
+
+
+def check(values: Mapping[str, Any]) -> None:
+    """That settings which come from no file would be valid in one."""
+    from ctxaudit.config.violations import violations  # jsonschema is slow to import
+
+    for _, message in violations(values, json.loads(SCHEMA.read_bytes())):
+        raise UsageError(message)
 
 
 def _read(path: Path) -> Document | None:
@@ -79,7 +88,8 @@ def _settings(document: Document) -> Settings:
     for holder in (values, *values.get("models", {}).values()):
         if holder.get("tokenizer", "").startswith("hf:."):
             holder["tokenizer"] = f"hf:{(folder / holder['tokenizer'][3:]).resolve()}"
-    return Settings(**values, places=dict(_places(document, document.data, (), ())))
+    places = dict(_places(document, document.data, (), ()))
+    return Settings(**values, source=document.path, places=places)
 
 
 def _check(document: Document) -> None:

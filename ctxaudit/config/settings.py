@@ -58,6 +58,7 @@ class Settings:
     baseline: Path | None = None
     max_cost_increase: float | None = None
     excerpts: bool = True
+    source: Path | None = field(default=None, compare=False)  # the configuration file
     # The file and line of each setting that came from a file
     places: Mapping[tuple[str | int, ...], str] = field(
         default_factory=dict, compare=False, repr=False

@@ -62,7 +62,9 @@ def fix(
 ) -> Fixed:
     """Works in `folder`, and leaves the fixed log there."""
     rules = selected_rules(settings)
-    result = audit(load(sources, settings), rules, settings)
+    result = audit(
+        _with_missing_bodies(load(sources, settings), sources, settings), rules, settings
+    )
     fixed = Fixed(len(result.trace.calls), result.bill.cost, skipped=list(result.trace.skipped))
     skipped = len(fixed.skipped)
     is_prompt = [call.producer for call in result.trace.calls[:2]] == [text_prompts.NAME]
@@ -85,6 +87,16 @@ def fix(
     if is_prompt:
         fixed.prompt = "\n\n".join(b.text.rstrip() for b in result.trace.calls[0].system) + "\n"
     return fixed
+
+
+def _with_missing_bodies(trace: Trace, sources: Sequence[Source], settings: Settings) -> Trace:
+    """A transcript may show all of a call, and still hold no request to write it back into."""
+    held = {call.number for _, _, call in _pairs(sources, settings, trace)}
+    calls = [
+        call if call.number in held else call._replace(gaps=call.gaps | {Gap.EXACT_TEXT})
+        for call in trace.calls
+    ]
+    return replace(trace, calls=calls)
 
 
 def _with_gaps(trace: Trace, gaps: Mapping[int, frozenset[Gap]]) -> Trace:
@@ -112,10 +124,11 @@ def _pairs(
     waiting: dict[tuple[object, ...], list[Call]] = defaultdict(list)
     for call in filter(is_as_sent, trace.calls):
         waiting[_place(call)].append(call)
-    for outcome in outcomes(sources, settings):
+    for outcome in outcomes(sources, settings) if waiting else ():
         record, read = outcome.record, outcome.call
-        if read and isinstance(record, Record) and record.request and waiting[_place(read)]:
-            calls = waiting[_place(read)]
+        if not (read and isinstance(record, Record) and record.request) or record.thread:
+            continue
+        if calls := waiting[_place(read)]:
             same = (n for n, c in enumerate(calls) if c.messages.digest == read.messages.digest)
             yield outcome, record.request, calls.pop(next(same, 0))
 

@@ -1,17 +1,22 @@
 """Reports that go to files."""
 
+import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from ctxaudit.audit.rulebook import rule_files
+from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 from ctxaudit.readers.sources import files_of
 from ctxaudit.reports.formats import EXTENSIONS, FORMATS
+from ctxaudit.reports.output import check_name
 
 
 def destinations(
-    outputs: Sequence[str], inputs: Iterable[str], baseline: Path | None
+    outputs: Sequence[str], logs: Sequence[str], settings: Settings
 ) -> dict[Path, str]:
     """Each `[FORMAT:]FILE` as a file and its format. Checked before the log is read."""
     chosen: dict[Path, str] = {}
@@ -20,24 +25,25 @@ def destinations(
         if path.resolve() in map(Path.resolve, chosen):
             raise UsageError(f"{path} is given to --output twice.")
         chosen[path] = name
-    check(list(chosen), [*inputs, str(baseline)] if baseline else inputs)
+    check(list(chosen), logs, settings)
     return chosen
 
 
-def check(paths: Sequence[Path], inputs: Iterable[str]) -> None:
+def check(paths: Sequence[Path], logs: Sequence[str], settings: Settings) -> None:
     """That these can be written, and that none is an input."""
     for path in paths:
-        if str(path) == "-":
-            raise UsageError("--output takes a file. For standard output, use --format.")
+        check_name(path)
         if path.is_dir() or not path.parent.is_dir():
             problem = "it is a folder" if path.is_dir() else "its folder does not exist"
             raise UsageError(f"cannot write {path}: {problem}.")
     if existing := [path for path in paths if path.is_file()]:
-        _spare_inputs(existing, inputs)
+        rules = (file for folder in settings.rules for file in rule_files(folder))
+        others = filter(None, (settings.source, settings.baseline, *rules))
+        _spare_inputs(existing, [*logs, *map(str, others)])
 
 
-def write(path: Path, text: str | Iterable[str]) -> None:
-    """Whole or not at all."""
+def write(path: Path, text: str | Iterable[str], *, private: bool = False) -> None:
+    """Whole or not at all. A file that is replaced keeps its permissions."""
 
     def fill(file: Path) -> None:
         with file.open("w", encoding="utf-8", errors="replace", newline="") as out:
@@ -53,6 +59,8 @@ def write(path: Path, text: str | Iterable[str]) -> None:
             fill(draft)
             if target.exists():
                 shutil.copymode(target, draft)
+            elif private:
+                draft.chmod(0o600)
             draft.replace(target)
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}.") from None
@@ -71,11 +79,14 @@ def _parse(output: str) -> tuple[str, Path]:
     return name, Path(output)
 
 
-def _spare_inputs(paths: Sequence[Path], inputs: Iterable[str]) -> None:
+def _spare_inputs(paths: Sequence[Path], inputs: Sequence[str]) -> None:
     """An earlier report that lies in a scanned folder is no input, and may be replaced."""
     from ctxaudit.audit.baseline import read_report
 
-    local = (name for name in inputs if "://" not in name and name != "-")
+    for path in filter(_is_standard_input, paths if "-" in inputs else ()):
+        raise UsageError(f"cannot write {path}: it is an input.")
+    names = (name.removeprefix("file://") for name in inputs)
+    local = (name for name in names if "://" not in name and name != "-")
     # Listing a pipe would drain it.
     listed = (name for name in local if not Path(name).is_fifo())
     for file in files_of(listed):
@@ -83,3 +94,10 @@ def _spare_inputs(paths: Sequence[Path], inputs: Iterable[str]) -> None:
             is_input = isinstance(file.place, Path) and path.samefile(file.place)
             if is_input and (file.named or not read_report(path)):
                 raise UsageError(f"cannot write {path}: it is an input.")
+
+
+def _is_standard_input(path: Path) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(sys.stdin.fileno()))
+    except (AttributeError, OSError):  # it is closed, or no real file
+        return False

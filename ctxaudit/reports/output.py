@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from ctxaudit.errors import UsageError
 
@@ -15,6 +16,16 @@ def as_json(data: object) -> str:
     """A mapping or a dataclass, which may hold others, as one object with its version."""
     keys = data if isinstance(data, Mapping) else vars(data)
     return json.dumps({"schema_version": SCHEMA_VERSION, **keys}, indent=2, default=vars) + "\n"
+
+
+def check_name(output: Path) -> None:
+    """Refuses a name that promises something other than a plain file."""
+    if str(output) == "-":
+        raise UsageError("--output takes a file, not - for standard output.")
+    if output.suffix.lower() in (".gz", ".zst"):
+        raise UsageError(
+            f"cannot write {output}: output is not compressed. Leave out {output.suffix}."
+        )
 
 
 def emit(text: str | Iterable[str]) -> None:

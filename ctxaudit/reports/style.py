@@ -2,6 +2,7 @@
 
 import io
 import os
+from collections.abc import Iterator
 from typing import IO
 
 from rich.console import Console, Group, RenderableType
@@ -48,7 +49,7 @@ def show(*parts: RenderableType) -> None:
 
 def plain(*parts: RenderableType) -> str:
     """What `show` would send down a pipe."""
-    return _drawn(console(io.StringIO(), is_plain=True), parts)
+    return "".join(_drawn(console(io.StringIO(), is_plain=True), parts))
 
 
 def hanging(head: str | Text, body: RenderableType) -> Table:
@@ -69,7 +70,8 @@ def unbroken(*pieces: str | Text | tuple[str, str]) -> Text:
     return Text.assemble(*pieces, no_wrap=True, overflow="ignore")
 
 
-def _drawn(target: Console, parts: tuple[RenderableType, ...]) -> str:
+def _drawn(target: Console, parts: tuple[RenderableType, ...]) -> Iterator[str]:
+    """Lazy, so that it fails inside `emit`: even a capture flushes the console's file."""
     with target.capture() as capture:
         target.print(Group(*parts), crop=False)
-    return "".join(line.rstrip() + "\n" for line in capture.get().splitlines())
+    yield "".join(line.rstrip() + "\n" for line in capture.get().splitlines())

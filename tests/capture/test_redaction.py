@@ -51,3 +51,10 @@ def test_no_credential_is_written(record, provider, records):
 def test_a_placeholder_key_never_rewrites_a_prompt(key, text):
     call = {"status": 200, "request": {"input": text + key}, "response": {"text": key}}
     assert redacted(dict(call), [key]) == call
+
+
+def test_a_key_in_a_gateways_path_is_masked(record, provider, records):
+    os.environ["OPENAI_BASE_URL"] = f"{provider.url}/task-list/sk-HUSH1234/v1"
+    provider.answer = lambda _: Reply({})
+    record(lambda client: client.post("/responses", json={"input": "Hi"}))
+    assert records()[0]["url"] == f"{provider.url}/task-list/[redacted]/v1/responses"

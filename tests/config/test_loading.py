@@ -37,7 +37,10 @@ def test_no_file_and_an_empty_file_give_the_defaults(write):
 
 def test_the_schema_is_valid_and_covers_the_settings():
     Draft202012Validator.check_schema(json.loads(SCHEMA.read_text()))
-    assert set(KEYS) - {"version"} == {field.name for field in fields(Settings)} - {"places"}
+    assert set(KEYS) - {"version"} == {field.name for field in fields(Settings)} - {
+        "places",
+        "source",
+    }
 
 
 def test_the_nearest_file_wins(write, monkeypatch):
