@@ -33,6 +33,7 @@ class _Part(BaseModel):
 class Totals(_Part):
     calls: PositiveInt
     rejected_calls: int
+    unpriced_calls: int
     input_tokens: int
     cache_read_tokens: int
     output_tokens: int
@@ -41,6 +42,10 @@ class Totals(_Part):
     @property
     def served(self) -> int:
         return max(1, self.calls - self.rejected_calls)
+
+    @property
+    def billed(self) -> int:
+        return max(1, self.served - self.unpriced_calls)
 
 
 class Volume(_Part):
@@ -81,12 +86,17 @@ class Snapshot(_Part):
     price_date: date
     notes: Sequence[str]
     skipped: Sequence[Skipped]
+    alert: str | None = None
+    rules: Sequence[str] | None = None  # a report need not name them
 
     @model_validator(mode="after")
     def _findings_have_prompts(self) -> Self:
         if {finding.prompt for finding in self.findings} - {prompt.id for prompt in self.prompts}:
             raise ValueError("a finding's prompt is not among the prompts")
         return self
+
+    def ran(self, rule: str) -> bool:
+        return self.rules is None or rule in self.rules
 
     def imposed_on(self, settings: Settings) -> Settings:
         """Settings that count and price another log as this one was."""

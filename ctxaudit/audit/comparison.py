@@ -87,6 +87,7 @@ def compare(old: Snapshot, new: Snapshot, calls_per_day: float | None = None) ->
 
 def assumptions(old: Snapshot, new: Snapshot) -> Iterator[str]:
     """What each side's figures rest on, for a reader who sees neither's own report."""
+    yield from (f"{name}: {s.alert}" for name, s in (("Before", old), ("After", new)) if s.alert)
     for note in dict.fromkeys([*old.notes, *new.notes]):
         side = "After: " if note not in old.notes else "Before: " if note not in new.notes else ""
         yield side + note
@@ -125,7 +126,9 @@ def _finding_changes(
         elif _is_graver(was, now) or _has_grown(was, now, before[was.prompt], after[now.prompt]):
             yield change("worse", now)
     remaining = {(finding.rule, earlier.get(finding.prompt)) for finding in new.findings}
-    yield from (change("gone", finding) for key, finding in known.items() if key not in remaining)
+    for key, finding in known.items():
+        if key not in remaining and new.ran(finding.rule):
+            yield change("gone", finding)
 
 
 def _is_graver(was: KnownFinding, now: KnownFinding) -> bool:
@@ -158,7 +161,7 @@ def _prompt_changes(
         if prompt is None:
             return 0
         cost = prompt.totals.cost_per_call_usd
-        return cost and cost * prompt.totals.served / whole.totals.served * volume
+        return cost and cost * prompt.totals.served / whole.totals.billed * volume
 
     unpaired = {prompt.id: prompt for prompt in old.prompts}
     pairs: list[tuple[str, KnownPrompt | None, KnownPrompt | None]] = [
@@ -182,12 +185,11 @@ def _figures(totals: Totals, zones: Mapping[str, int], prompts: Sequence[KnownPr
 
 
 def _volume(old: Snapshot, new: Snapshot, calls_per_day: float | None) -> tuple[str, float]:
-    """The unit, and the calls served in it: a month's, if either side knows them."""
-    side = next((side for side in (new, old) if side.projection.unit == "month"), new)
-    served = side.totals.served / side.totals.calls
+    """The unit, and the calls billed in it: a month's, if either side knows them."""
     if calls_per_day:
-        return "month", calls_per_day * MONTH_DAYS * served
-    return side.projection.unit, side.projection.calls * served
+        return "month", calls_per_day * MONTH_DAYS
+    side = next((side for side in (new, old) if side.projection.unit == "month"), new)
+    return side.projection.unit, side.projection.calls
 
 
 def _change(before: float | None, after: float | None) -> float | None:
@@ -197,6 +199,10 @@ def _change(before: float | None, after: float | None) -> float | None:
 
 
 def _notes(old: Snapshot, new: Snapshot) -> Iterator[str]:
+    rules = {rule for s in (old, new) for rule in s.rules or (f.rule for f in s.findings)}
+    if lone := sorted(rule for rule in rules if old.ran(rule) != new.ran(rule)):
+        names = ", ".join(lone[:3]) + f" and {len(lone) - 3} more" * (len(lone) > 3)
+        yield f"Only one side ran {names}: the two scores cannot be compared."
     if old.counting != new.counting:
         methods = f"{old.counting.tokenizer} and {new.counting.tokenizer}"
         yield f"The two sides were counted differently ({methods}): part of the change may be that."

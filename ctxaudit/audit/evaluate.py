@@ -14,7 +14,9 @@ from ctxaudit.audit.finding import Finding, Location
 from ctxaudit.audit.language import Code
 from ctxaudit.audit.rule import SEVERITIES, Rule
 from ctxaudit.audit.savings import Pricer, Saving
+from ctxaudit.audit.signatures import CAUTION, breaks_signature, is_bound
 from ctxaudit.changes import Remedy
+from ctxaudit.config.documents import load_document
 from ctxaudit.errors import UsageError
 from ctxaudit.measures import TOPICS, Hit, Hits, Log, NotShown, Place, Topic
 from ctxaudit.trace import Call, by_session
@@ -22,6 +24,7 @@ from ctxaudit.trace import Call, by_session
 MAX_LOCATIONS = 5
 # A warning becomes an error when a safe remedy saves this share of the whole bill.
 COSTLY_SHARE = 1 / 3
+_FAULTS = TemplateError, ArithmeticError, LookupError, TypeError, ValueError, re.error
 
 
 class Subject:
@@ -47,7 +50,7 @@ class Trial:
     def _lookup(self, name: str) -> Any:
         if name not in self._values:
             if name in self.rule.let:
-                self._values[name] = self.rule.let[name](self._lookup)
+                self._values[name] = self.value(self.rule.let[name])
             elif name == "saving" and self.remedy:
                 self._values[name] = Saving(self._pricer, self.remedy, self._subject.log)
             else:
@@ -55,10 +58,14 @@ class Trial:
         return self._values[name]
 
     def value(self, code: Code) -> Any:
-        return code(self._lookup)
+        try:
+            return code(self._lookup)
+        except _FAULTS as error:
+            raise _failure(self.rule, error, code) from error
 
     def text(self, code: Code) -> str:
-        return " ".join(self.value(code).split())
+        with _blaming(self.rule, code):  # unlike a condition, wording cannot go unanswered
+            return " ".join(self.value(code).split())
 
     def first_that_holds(self, conditions: Mapping[str, Code]) -> str | None:
         """Raises `NotShown` if the log can answer none of them."""
@@ -103,19 +110,16 @@ class Verdict:
 
 
 @contextmanager
-def _blaming(rule: Rule) -> Iterator[None]:
+def _blaming(rule: Rule, code: Code | None = None) -> Iterator[None]:
     try:
         yield
-    except (
-        TemplateError,
-        ArithmeticError,
-        LookupError,
-        TypeError,
-        ValueError,
-        re.error,
-        NotShown,
-    ) as error:
-        raise UsageError(f"{rule.path}: rule {rule.id} failed: {error}") from error
+    except (*_FAULTS, NotShown) as error:
+        raise _failure(rule, error, code) from error
+
+
+def _failure(rule: Rule, error: Exception, code: Code | None) -> UsageError:
+    keys = next((keys for keys, each in rule.code.items() if each is code), ())
+    return load_document(rule.path).error(keys, f"rule {rule.id} failed: {error}")
 
 
 class PromptAudit:
@@ -183,6 +187,13 @@ class PromptAudit:
             verdict.severity = min([verdict.severity, *taken], key=SEVERITIES.index)
         return kept
 
+    def _breaks_signatures(self, remedy: Remedy) -> bool:
+        calls, catalog = self._whole.calls, self._log.catalog
+        if not any(is_bound(call, catalog) for call in calls):
+            return False
+        changed = (call for call in self.pricer.changed([remedy]) if call.number >= 0)
+        return any(breaks_signature(*pair, catalog) for pair in zip(calls, changed, strict=True))
+
     def _finding(self, verdict: Verdict) -> Finding:
         trial, rule = verdict.trial, verdict.trial.rule
         saved = self.pricer.promise(trial.remedy) if trial.remedy else None
@@ -191,6 +202,9 @@ class PromptAudit:
         confidence = trial.first_that_holds(rule.confidence) or "low"
         is_sure = not risk and confidence != "low"
         costly = verdict.severity == "warning" and is_large and is_sure and not rule.severity
+        fix = trial.text(rule.fix)
+        if trial.remedy and not risk and self._breaks_signatures(trial.remedy):
+            fix = f"{fix} {CAUTION}".lstrip()
         places = chain.from_iterable(hit.places or [Place(hit.call)] for hit in verdict.hits)
         return Finding(
             rule=rule.id,
@@ -201,7 +215,7 @@ class PromptAudit:
             calls=len(verdict.numbers),
             message=trial.text(rule.message),
             details=tuple(filter(str.strip, trial.value(rule.details).splitlines())),
-            fix=trial.text(rule.fix),
+            fix=fix,
             risk=risk or None,
             locations=tuple(dict.fromkeys(map(Location.of, islice(places, MAX_LOCATIONS)))),
             remedy=trial.remedy,

@@ -131,9 +131,16 @@ class _Inspection:
             case nodes.Test(name=name) if name not in ENVIRONMENT.tests:
                 self._report(unknown("test", name, ENVIRONMENT.tests), name)
         kinds = [self._type(child) for child in node.iter_child_nodes()]
+        if isinstance(node, nodes.Compare) and not {"in", "notin"} & {op.op for op in node.ops}:
+            self._compared([node.expr, *(op.expr for op in node.ops)])
         alike = kinds[1:] if isinstance(node, nodes.CondExpr) else kinds
         joins = isinstance(node, nodes.Add | nodes.Or | nodes.CondExpr)
         return Hits if joins and all(kind is Hits for kind in alike) else None
+
+    def _compared(self, sides: list[nodes.Expr]) -> None:
+        kinds = [type(s.value) if isinstance(s, nodes.Const) else self._type(s) for s in sides]
+        if str in kinds and (int in kinds or float in kinds):
+            self._report("a number is compared with text. Write numbers without quotes.", "")
 
     def _variable(self, name: str) -> Any:
         rule = self._rule

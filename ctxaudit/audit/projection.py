@@ -1,8 +1,10 @@
 """From the log's money to a month's."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
-from ctxaudit.trace import Trace
+from ctxaudit.replay import Replay
+from ctxaudit.trace import Call
 
 DAY = 24 * 3600
 MONTH_DAYS = 30
@@ -10,23 +12,42 @@ MONTH_DAYS = 30
 
 @dataclass(frozen=True)
 class Projection:
+    """Its calls are billed ones, so that none which is rejected or unpriced lowers an average."""
+
     unit: str  # "month" or "1,000 calls"
     calls: float  # in that unit
     basis: str  # in words
     logged_calls: int
+    by_time: bool = False  # the volume is the log's own
 
     def of(self, picodollars: int | None) -> int | None:
         return None if picodollars is None else round(picodollars * self.calls / self.logged_calls)
 
+    def over(self, billed: int) -> "Projection":
+        """For a bill of the same traffic that covers that many calls."""
+        return self if self.by_time or not billed else replace(self, logged_calls=billed)
 
-def project(trace: Trace, calls_per_day: float | None) -> Projection:
-    calls = len(trace.calls)
+
+def billed_calls(calls: Iterable[Call], costs: Iterable[int | None]) -> int:
+    """The application's own calls that were served and have a price."""
+    priced = (call for call, cost in zip(calls, costs, strict=True) if cost is not None)
+    return sum(call.number >= 0 and not call.rejected for call in priced)
+
+
+def daily(calls: float) -> str:
+    return f"{calls:,.15g} call{'s' * (calls != 1)} a day"
+
+
+def project(replay: Replay) -> Projection:
+    trace, calls_per_day = replay.trace, replay.catalog.settings.calls_per_day
+    calls = billed_calls(trace.calls, replay.costs) or len(trace.calls)
     if calls_per_day:
-        basis = f"{calls_per_day:,.15g} calls a day, as given"
+        basis = f"{daily(calls_per_day)}, as given"
         return Projection("month", calls_per_day * MONTH_DAYS, basis, calls)
     times = [call.time for call in trace.calls if call.time is not None]
     days = (times[-1] - times[0]) / DAY if times else 0
     if days < 1:
         reason = "spans under a day" if times else "has no timestamps"
         return Projection("1,000 calls", 1000, f"the log {reason}", calls)
-    return Projection("month", calls / days * MONTH_DAYS, f"the log's {days:,.1f} days", calls)
+    basis = f"the log's {days:,.1f} days"
+    return Projection("month", calls / days * MONTH_DAYS, basis, calls, by_time=True)

@@ -60,7 +60,7 @@ class Result:
 
 def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
     log = Log(Replay(trace, Catalog(settings)))
-    projection = project(trace, settings.calls_per_day)
+    projection = project(log.replay)
     findings: list[Finding] = []
     lacking: dict[str, list[str]] = defaultdict(list)
     used: set[Suppression] = set()
@@ -71,7 +71,7 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
             hiding = [entry for entry in settings.suppressions if _hides(entry, finding, files)]
             used.update(hiding)
             suppressed += bool(hiding)
-            kept += [] if hiding else [_projected(finding, prompt_audit.pricer, projection)]
+            kept += [] if hiding else [_projected(finding, prompt_audit.pricer, projection, log)]
         for rule_id, need in prompt_audit.unanswered.items():
             lacking[rule_id].append(need)
         safe, everything = prompt_audit.pricer.total(kept)
@@ -98,9 +98,9 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
     )
 
 
-def _projected(finding: Finding, pricer: Pricer, projection: Projection) -> Finding:
+def _projected(finding: Finding, pricer: Pricer, projection: Projection, log: Log) -> Finding:
     saved = finding.saving
-    if projection.logged_calls == 1 and finding.remedy and finding.category == "cache":
+    if len(log.trace.calls) == 1 and finding.remedy and finding.category == "cache":
         saved = pricer.saving_when_repeated(finding.remedy)
     return replace(finding, projected=projection.of(saved))
 

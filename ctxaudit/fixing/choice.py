@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ctxaudit.audit import Finding, Result
 from ctxaudit.audit.savings import Pricer
+from ctxaudit.audit.signatures import breaks_signature
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes import CHANGES, Remedy
 from ctxaudit.trace import Call, Gap
@@ -97,7 +98,7 @@ def _apply(choice: Choice, made: Sequence[Made], pricer: Pricer, catalog: Catalo
     remedies = [each.remedy for each in made]
     changed = {call.number: call for call in pricer.changed(remedies)}
     pairs = [(call, changed[call.number]) for call in pricer.calls if is_as_sent(call)]
-    bound = {old.session for old, new in pairs if _breaks_signature(old, new, catalog)}
+    bound = {old.session for old, new in pairs if breaks_signature(old, new, catalog)}
     pairs = [(old, old if old.session in bound else new) for old, new in pairs]
     is_changed = any(_sent(old) != _sent(new) for old, new in pairs)
     if is_changed:
@@ -119,11 +120,3 @@ def _sent(call: Call) -> tuple[object, ...]:
         [(link.depth, link.block.marker) for link in chain.markers()] for chain in call.chains
     ]
     return call.options, call.own_tokens, markers, [chain.digest for chain in call.chains]
-
-
-def _breaks_signature(old: Call, new: Call, catalog: Catalog) -> bool:
-    if not (new.messages.tally.signed and catalog.of(new).binds_thinking):
-        return False
-    if (old.tools.digest, old.system.digest) != (new.tools.digest, new.system.digest):
-        return True
-    return new.messages.shared_with(old.messages).tally.signed < new.messages.tally.signed

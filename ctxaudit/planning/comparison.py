@@ -1,15 +1,17 @@
 """Traffic as it is, beside the same traffic under each variant."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ctxaudit.audit.projection import Projection
+from ctxaudit.audit.signatures import CAUTION, breaks_signature
 from ctxaudit.changes.model import gains_markers
 from ctxaudit.changes.retrieval.wording import RATIOS
 from ctxaudit.planning.choices import Choices
 from ctxaudit.planning.outcome import Outcome, Run
 from ctxaudit.planning.search import Step, cheapest
 from ctxaudit.planning.variant import Edit, Variant
+from ctxaudit.replay import dollars
 from ctxaudit.trace import Gap
 
 
@@ -29,13 +31,20 @@ class Comparison:
     projection: Projection
     notes: Sequence[str]
 
+    def projected(self, outcome: Outcome, amount: int | None) -> float | None:
+        """In dollars. Another model may price calls that had no price before."""
+        return dollars(self.projection.over(outcome.billed).of(amount))
+
 
 def compare(
     before: Outcome, run: Run, choices: Choices, projection: Projection, notes: Sequence[str]
 ) -> Comparison:
-    alternatives = [
-        _alternative(before, run, variant, choices) for variant in choices.variants(before.catalog)
-    ]
+    variants = choices.variants(before.catalog)
+    window = Variant(tuple(each for each in variants[0].edits if each.name == "set-window"))
+    if window.edits and (choices.best or variants[0] != window):
+        # Beside other changes the window is what they are judged by, so it holds on both sides.
+        before = replace(before, overflows=run(window).overflows)
+    alternatives = [_alternative(before, run, variant, choices) for variant in variants]
     own = [note for each in alternatives for note in _assumptions(before, each.outcome)]
     return Comparison(before, alternatives, projection, list(dict.fromkeys([*own, *notes])))
 
@@ -74,7 +83,9 @@ def _assumptions(before: Outcome, after: Outcome) -> Iterator[str]:
         new = catalog.model(name)
         olds = {catalog.of(call) for call in before.calls if Gap.PROMPT not in call.gaps}
         if after.variant.caching and any(gains_markers(old, new) for old in olds):
-            yield f"{name} caches only what is marked, so cache markers are placed for it."
+            is_long = any(tokens.long_write for tokens in after.tokens)
+            how = ", with the longer lifetime" if is_long else ""
+            yield f"{name} caches only what is marked, so cache markers are placed for it{how}."
         if new.cache is None and any(old.cache for old in olds):
             yield f"No prompt cache is known for {name}."
     if any(each.name == "set-lifetime" for each in after.effects):
@@ -84,6 +95,9 @@ def _assumptions(before: Outcome, after: Outcome) -> Iterator[str]:
                 yield f"On {model.name}, a short lifetime is {short:g} min and a long {long:g} h."
             else:
                 yield f"{model.name} offers no choice of cache lifetime."
+    pairs = zip(before.own_calls, after.own_calls, strict=True)
+    if any(breaks_signature(old, new, catalog) for old, new in pairs):
+        yield CAUTION
     tier = " for batches" if after.variant.has("use-batch") else ""
     for unpriced in sorted(after.unpriced - before.unpriced):
         yield f"No price{tier} is known for {unpriced}, so that cost is unknown."

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from ctxaudit.audit.projection import billed_calls
 from ctxaudit.catalog import Catalog
 from ctxaudit.planning.variant import Edit, Effect, Variant
 from ctxaudit.replay import Bill, Tokens, cost_of
@@ -41,6 +42,10 @@ class Outcome:
         return [call for call in self.calls if call.number >= 0]
 
     @cached_property
+    def billed(self) -> int:
+        return billed_calls(self.calls, self.costs)
+
+    @cached_property
     def unpriced(self) -> set[str]:
         """The models with no known price."""
         return {c.model for c, cost in zip(self.calls, self.costs, strict=True) if cost is None}
@@ -63,7 +68,7 @@ class Outcome:
 
     def per_call(self, cost: int | None) -> float | None:
         """The application's calls bear the cost of those that a change adds."""
-        return None if cost is None else cost / len(self.own_calls)
+        return None if cost is None or not self.billed else cost / self.billed
 
     def cost_beside(self, other: "Outcome") -> int | None:
         """Unknown where it leaves out calls that the other prices: that would pass for a saving."""

@@ -1,7 +1,7 @@
 """A set of changes, and making them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -47,8 +47,14 @@ class Variant:
 
     @property
     def model(self) -> str | None:
-        switches = (each for each in self.edits if each.name == "switch-model")
-        return next((each.remedy.params["model"] for each in switches), None)
+        return next(self._given("switch-model", "model"), None)
+
+    @property
+    def window(self) -> int | None:
+        return next(self._given("set-window", "tokens"), None)
+
+    def _given(self, change: str, parameter: str) -> Iterator[Any]:
+        return (each.remedy.params[parameter] for each in self.edits if each.name == change)
 
 
 class Effect(NamedTuple):

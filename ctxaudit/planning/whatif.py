@@ -36,7 +36,7 @@ class WhatIf:
 
 def whatif(trace: Trace, choices: Choices, catalog: Catalog) -> WhatIf:
     replay = Replay(trace, catalog)
-    run, projection = _Replayer(replay).run, project(trace, catalog.settings.calls_per_day)
+    run, projection = _Replayer(replay).run, project(replay)
     comparison = compare(run(Variant()), run, choices, projection, list(notes(replay)))
     caveats = [*_caveats(comparison), *comparison.notes]
     return WhatIf(trace, replace(comparison, notes=caveats), _graded(replay))

@@ -81,7 +81,10 @@ def counts_text(
             yield f"{section}\n\n" if section else ""
     for line in skip_lines(skipped):
         yield wrapped(line, "Skipped ") + "\n"
-    yield "Read and Write are a simulation of the cache, starting cold.\n"
+    every = [row for group in groups.values() for row in group]
+    if shown := [t for key, t in _FIGURES.items() if t != "Input" and any(r[key] for r in every)]:
+        verb = "are" if shown[1:] else "is"
+        yield f"{' and '.join(shown)} {verb} a simulation of the cache, starting cold.\n"
 
 
 def _tables(rows: Sequence[Row]) -> list[str]:

@@ -42,6 +42,7 @@ def describe(result: audit.Result, settings: Settings) -> model.Scan:
     return model.Scan(
         schema_version=SCHEMA_VERSION,
         passed=True,
+        alert=_alert(trace.calls),
         score=result.score.overall,
         categories=result.score.categories,
         files=trace.files,
@@ -52,6 +53,7 @@ def describe(result: audit.Result, settings: Settings) -> model.Scan:
         ),
         zones={zone: sum(prompt.zones[zone] for prompt in prompts) for zone in Zones._fields},
         projection=_projection(result),
+        rules=tuple(sorted(categories)),
         findings=tuple(_finding(finding, settings.excerpts) for finding in result.findings),
         gates=(),
         comparison=None,
@@ -75,6 +77,16 @@ def describe(result: audit.Result, settings: Settings) -> model.Scan:
             for s in result.stale_suppressions
         ),
         skipped=safe_skips(trace.skipped),
+    )
+
+
+def _alert(calls: Sequence[Call]) -> str | None:
+    rejected = sum(call.rejected for call in calls)
+    if 2 * rejected <= len(calls):
+        return None
+    return (
+        f"{'Most calls' if rejected < len(calls) else 'Every call'} failed: the provider rejected"
+        f" {rejected:,} of {len(calls):,}, so the score and the spend say little."
     )
 
 

@@ -23,7 +23,7 @@ def headline(comparison: Comparison) -> str:
     before, after = comparison.projected_before_usd, comparison.projected_after_usd
     unit, change = per(comparison.unit), comparison.cost_change_percent
     if before is None or after is None or change is None:
-        return f"Cost cannot be compared: {money(before)} before, {money(after)} now"
+        return f"Cost {unit} cannot be compared: {money(before)} before, {money(after)} now"
     if abs(change) < 0.05:
         return f"Cost is unchanged at {money(after)} {unit}"
     direction = "up" if change > 0 else "down"

@@ -9,7 +9,8 @@ def money(dollars: float | None) -> str:
     if dollars is None:
         return UNKNOWN
     size = abs(dollars)
-    places = 0 if size >= 1000 or not size else max(2, 1 - floor(log10(size)))
+    shown = float(f"{size:.2g}")  # rounding may carry it to the next power of ten
+    places = 0 if round(size, 2) >= 1000 or not size else max(2, 1 - floor(log10(shown)))
     return f"{'-' * (dollars < 0)}${size:,.{places}f}"
 
 

@@ -13,7 +13,7 @@ from ctxaudit.reports.report import Report
 def render(report: Report) -> str:
     scan = report.scan
     suite = Element("testsuite", name="ctxaudit")
-    suite.extend([*_rule_cases(report), *_gate_cases(scan)])
+    suite.extend([*_alert_cases(scan), *_rule_cases(report), *_gate_cases(scan)])
     counts = {
         "tests": str(len(suite)),
         "failures": str(len(suite.findall("*/failure"))),
@@ -26,6 +26,14 @@ def render(report: Report) -> str:
     suites.append(suite)
     indent(suites)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(suites, "unicode")}\n'
+
+
+def _alert_cases(scan: Scan) -> Iterator[Element]:
+    """Skipped, since it fails no gate."""
+    if scan.alert:
+        case = Element("testcase", classname="ctxaudit.log", name="calls-succeeded")
+        SubElement(case, "skipped", message=scan.alert)
+        yield case
 
 
 def _rule_cases(report: Report) -> Iterator[Element]:

@@ -36,6 +36,8 @@ def render_diff(comparison: Comparison, skipped: Sequence[Skipped], verbose: boo
 def _blocks(scan: Scan, verbose: bool) -> Iterator[str]:
     lead = diff.headline(scan.comparison) if scan.comparison else f"Spend is {wording.spend(scan)}"
     yield f"## ctxaudit: {_text(lead)}"
+    if scan.alert:
+        yield f"> **{_text(scan.alert)}**"
     yield _list(
         f"**{'Passed' if gate.passed else 'Failed'}** {_text(wording.verdict(gate, scan))}"
         for gate in scan.gates

@@ -39,7 +39,7 @@ class TotalsWithSavings(Totals):
 
 @dataclass(frozen=True)
 class Projection:
-    """The log's money over a month or over 1,000 calls."""
+    """The log's money over a month or over 1,000 calls. Rejected and unpriced ones do not count."""
 
     unit: str
     calls: float
@@ -154,16 +154,21 @@ class Unchecked:
 
 @dataclass(frozen=True, repr=False)
 class Scan:
-    """The result of `ctxaudit scan`. A category that could not be checked has no score."""
+    """The result of `ctxaudit scan`. A category that could not be checked has no score.
+
+    `alert` is set when most calls failed, and `rules` are those that ran.
+    """
 
     schema_version: int
     passed: bool
+    alert: str | None
     score: int
     categories: Mapping[str, int | None]
     files: int
     totals: TotalsWithSavings
     zones: Mapping[str, int]
     projection: Projection
+    rules: tuple[str, ...]
     findings: tuple[Finding, ...]
     gates: tuple[Gate, ...]
     comparison: Comparison | None

@@ -28,6 +28,7 @@ def render(report: Report) -> str:
     notices += [f"Failed: {wording.verdict(gate, scan)}" for gate in scan.gates if not gate.passed]
     if len(scan.findings) > MAX_RESULTS:
         notices.append(f"Only the worst {MAX_RESULTS:,} of {len(scan.findings):,} findings fit.")
+    levelled = [("warning", scan.alert), *(("note", notice) for notice in notices)]
     rules = [_rule(rule) for rule in sorted(report.result.rules, key=lambda rule: rule.id)]
     run = {
         "tool": {"driver": {"name": "ctxaudit", "version": version("ctxaudit"), "rules": rules}},
@@ -36,7 +37,7 @@ def render(report: Report) -> str:
                 "executionSuccessful": True,
                 "exitCode": int(not scan.passed),
                 "toolExecutionNotifications": [
-                    {"level": "note", "message": _message(notice)} for notice in notices
+                    {"level": level, "message": _message(said)} for level, said in levelled if said
                 ],
             }
         ],

@@ -57,6 +57,8 @@ def parts(scan: Scan, verbose: bool = False) -> Iterator[RenderableType]:
 
 def _summary(scan: Scan, verbose: bool, bar: int) -> Iterator[RenderableType]:
     yield row("Read", wording.what_was_read(scan))
+    if scan.alert:
+        yield row("Alert", Text(scan.alert, "bold red"), style="bold red")
     yield row("Score", _scores(scan))
     yield row("Spend", wording.spend(scan))
     if avoidable := wording.avoidable(scan):
@@ -190,6 +192,8 @@ def _closing(scan: Scan, verbose: bool) -> Iterator[RenderableType]:
         yield row("Do first", Text.assemble((f"{entry.worst.rule}: ", "bold"), advice))
     elif not any(score is not None for score in scan.categories.values()):
         yield Text("No rule could be checked.", "bold yellow")
+    elif scan.alert:
+        yield row("Do first", "Find out why the calls failed, then capture them again.")
     elif not failed:
         verdict = "No errors or warnings." if scan.findings else "Nothing to fix."
         unchecked = f" Unchecked: {wording.unchecked(scan)}." * bool(scan.unchecked)

@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 from tests import cache_faults as faults
-from tests.traffic import Writer, agent, chat
+from tests.traffic import Writer, agent, chat, claude, message
 
 
 def written(name="fixed.jsonl"):
@@ -51,8 +51,8 @@ def test_tool_calls_stay_paired_with_their_results(cli, log):
     cli("fix", log(faults.sliding_window(Writer(1))), "--unsafe", "--output", "fixed.jsonl")
     for record in written():
         sent = record["request"]["messages"]
-        uses = [message["content"][0]["id"] for message in sent[1::2]]
-        assert uses == [message["content"][0]["tool_use_id"] for message in sent[2::2]]
+        uses = [each["content"][0]["id"] for each in sent[1::2]]
+        assert uses == [each["content"][0]["tool_use_id"] for each in sent[2::2]]
 
 
 def test_bound_thinking_is_left_alone(cli, log):
@@ -61,11 +61,16 @@ def test_bound_thinking_is_left_alone(cli, log):
     for n, record in enumerate(records):
         tools = record["request"]["tools"]
         tools[:] = tools[n % 3 :] + tools[: n % 3]
-        for sent in record["request"]["messages"][1::2]:
-            sent["content"].insert(0, {"type": "thinking", "thinking": "Hm.", "signature": "s"})
+        for step, sent in enumerate(record["request"]["messages"][1::2]):
+            thought = {"type": "thinking", "thinking": f"Step {step}.", "signature": "s"}
+            sent["content"].insert(0, thought)
     report = cli("fix", log(records), "--output", "fixed.jsonl", "--format", "json").json
     assert written() == records
     assert "signed thinking" in report["left"][0]["reason"]
+    assert "signed thinking" in cli("scan", log(records), "--format", "json").out
+    for option, is_warned in ("--history=window:1", True), ("--batch", False):
+        notes = cli("whatif", log(records), option, "--format", "json").json["notes"]
+        assert ("signed thinking" in "".join(notes)) is is_warned
 
 
 def test_a_lone_payload_stays_a_json_document(cli, tmp_path):
@@ -133,3 +138,28 @@ def test_a_tool_that_the_choice_allows_is_kept(cli, log):
     records = chat(writer, 12, "Be brief.", tools=tools, tool_choice=choice)
     cli("fix", log(records), "--unsafe", "--select", "tools", "--output", "fixed.jsonl")
     assert written()[0]["request"]["tools"] == tools[:2]
+
+
+def test_a_transcript_is_left_since_its_history_is_in_no_request(cli, log):
+    said = [("system", "Be brief."), *[("user", "Go on."), ("assistant", "Done.")] * 2]
+    run = {
+        "trajectory_format": "mini-swe-agent-1",
+        "info": {"config": {"model": {"model_name": "gpt-4o", "model_kwargs": {}}}},
+        "messages": [message(*each) for each in said],
+    }
+    report = cli("fix", log([run], "run.json"), "--format", "json").json
+    assert (report["calls"], report["written"], report["changed"]) == (2, 0, [])
+    assert "as they were sent" in report["left"][0]["reason"]
+
+
+def test_the_diff_shows_a_marker_and_a_clock_when_a_string_becomes_blocks(cli, log):
+    system = f"Current time: 2026-01-02 10:11:12\n{Writer(1).prose(2000)}"
+    out = cli("fix", log([claude(0, system=system, messages=[message("user", "Hi")])])).out
+    added = [line for line in out.splitlines() if line.startswith("+")]
+    assert len(added) < 12
+    assert "cache_control" in "".join(added) and "10:11:12" in "".join(added)
+
+
+def test_a_new_file_is_private(cli, log):
+    cli("fix", log(faults.clock_first(Writer(1))), "--output", "fixed.jsonl")
+    assert Path("fixed.jsonl").stat().st_mode & 0o777 == 0o600

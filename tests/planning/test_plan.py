@@ -118,3 +118,28 @@ def test_mistakes_are_named(plan, scenario, complaint):
     run = plan(scenario)
     assert (run.status, run.out) == (2, "")
     assert complaint in run.err
+
+
+@pytest.mark.parametrize("switch", [(), ("--model", "claude-haiku-4-5")])
+def test_the_longer_lifetime_has_to_be_asked_for(plan, switch):
+    slow = {"system_tokens": 6000, "turns": 6, "seconds_between_turns": 900, "hit_rate": 0}
+    slow |= {"query_tokens": 50, "model": "gpt-4o" if switch else "claude-sonnet-4-5"}
+    default, long = plan(slow, *switch).json, plan(slow, *switch, "--ttl", "long").json
+    assert default["after"]["cache_read_tokens"] == 0 < long["after"]["cache_read_tokens"]
+    assert "--ttl long" in [each["option"] for each in default["strategies"]]
+
+
+def test_the_models_own_limits_hold(plan):
+    assert "scenario.yaml:4" in plan({"model": "gpt-4o", "reply_tokens": 20_000}).err
+    assert "output_limit" in plan({"model": "gpt-4o", "output_limit": 20_000}).err
+    assert "at most 16,384" in plan({"reply_tokens": 20_000}, "--model", "gpt-4o").err
+    wide = plan({"model": "gpt-4o", "window": 400_000, "query_tokens": 200_000}).json
+    assert (wide["budget"]["window"], wide["budget"]["overflows_at"]["turn"]) == (128_000, 0)
+    assert "400,000" in wide["notes"][0]
+
+
+def test_chunks_dropped_to_fit_were_still_asked_for(plan):
+    scenario = {"window": 10_000, "reply_tokens": 100, "calls_per_day": 1}
+    scenario["retrieval"] = {"chunks": 12, "chunk_tokens": 1000}
+    out = plan(scenario, "--chunks", "fit", text=True).out
+    assert "room for 9 of 12 chunks" in out and "1 call a day" in out

@@ -264,3 +264,19 @@ def test_bad_options_are_refused_before_the_log_is_read(cli, options, complaint)
     run = cli("whatif", "missing.jsonl", *options.split())
     assert run.status == 2
     assert complaint in run.err
+
+
+def test_beside_other_changes_the_window_holds_on_both_sides(whatif):
+    records = chat(Writer(1), 12, "Be brief.")
+
+    def overflows(*options):
+        outcomes = whatif(records, "--window", "3000", *options).json["outcomes"]
+        return [each["overflowing_calls"] for each in outcomes]
+
+    as_logged, held = overflows()
+    assert as_logged == 0 < held
+    assert overflows("--history", "window:1") == [held, 0]
+
+
+def test_a_second_value_is_refused(whatif):
+    assert "twice" in whatif([], "--history", "window:1", "--history", "batch:2").err

@@ -70,3 +70,7 @@ def test_a_real_cost_is_never_rounded_to_nothing(dollars):
 def test_unknown_is_not_zero():
     assert {money(None), tokens(None), percent(None)} == {"unknown"}
     assert [percent(share) for share in (0, 0.0001, 0.999, 1)] == ["0%", "<0.1%", ">99%", "100%"]
+
+
+def test_money_that_rounds_up_gains_no_digit():
+    assert (money(0.000999), money(999.999)) == ("$0.0010", "$1,000")

@@ -262,3 +262,13 @@ message: "{{ over.worst.tokens == zones.tokens('tool_results') }} {{ zones.share
     (finding,) = scan(rule, records)["findings"]
     assert (finding["calls"], finding["message"]) == (2, "True 0.0")
     assert finding["locations"][0]["line"] == 5
+
+
+@pytest.mark.parametrize(
+    ("value", "complaint"),
+    [("calls.count > '5'", "compared with text"), ("1 / (calls.count - 1)", "division by zero")],
+)
+def test_a_failing_expression_is_placed_by_its_line(cli, log, write, value, complaint):
+    write("mine/rule.yaml", f"{HEAD}when: {{warning: it}}\nlet:\n  it: {value}\nmessage: Found.\n")
+    error = cli("scan", log(HELLO), "--rules", "mine").err
+    assert "rule.yaml:5:" in error and complaint in error

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import NamedTuple
 
 from ctxaudit.catalog import Catalog
@@ -29,7 +30,7 @@ class Budget:
     window: int | None
     reserved: int
     margin: int
-    chunks: int  # as the first call sends them
+    chunks: int  # that a call asks for
     lines: Sequence[Line]
 
     @property
@@ -54,14 +55,18 @@ def budget(outcome: Outcome, scenario: Scenario) -> Budget:
     first = calls[0]
     window, reserved = catalog.window(first), first.options.output_limit or 0
     margin = int((window or 0) * scenario.margin)
-    chunks = sum(block.kind is Kind.DOCUMENT for block in first.messages)
+    sent = sum(block.kind is Kind.DOCUMENT for block in first.messages)
+    # What was dropped to fit the window was still wanted.
+    is_fitted = outcome.variant.has("fit-chunks", "retrieval-floor")
+    chunks = scenario.retrieval.chunks if is_fitted else sent
+    size = Fraction(first.zones.retrieved, sent) if sent else scenario.retrieval.chunk_tokens
     lines = []
     for index, call in enumerate(calls):
         line = Line(*divmod(index, scenario.agent.steps + 1), call.zones, call.input_tokens)
         if window:
             free = _room(call, window, catalog) - margin
             room = free + line.zones.retrieved
-            fitting = max(0, room) * chunks // first.zones.retrieved if chunks else None
+            fitting = max(0, room) // size if chunks else None
             line = Line(*line[:4], free + margin < 0, window - line.input, free, room, fitting)
         lines.append(line)
     return Budget(window, reserved, margin, chunks, lines)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxaudit.catalog import AS_OF, Catalog
+from ctxaudit.errors import UsageError
 from ctxaudit.planning.choices import Choices
 from ctxaudit.planning.comparison import Comparison, compare
 from ctxaudit.planning.outcome import Outcome
@@ -46,6 +47,9 @@ class Plan:
 
 
 def plan(scenario: Scenario, choices: Choices, catalog: Catalog) -> Plan:
+    for name in choices.model:
+        if complaint := scenario.complaint_about(catalog.model(name)):
+            raise UsageError(complaint)
     traffic = Traffic(scenario, catalog)
     comparison = compare(traffic.run(Variant()), traffic.run, choices, traffic.projection, ())
     outcome = comparison.alternatives[0].outcome
@@ -54,7 +58,8 @@ def plan(scenario: Scenario, choices: Choices, catalog: Catalog) -> Plan:
         other = traffic.run(variant)
         if other.tokens != outcome.tokens or other.bill != outcome.bill:
             strategies.append(Strategy(label, loses, other, budget(other, scenario)))
-    notes = [*comparison.notes, *_assumptions(scenario, outcome, traffic)]
+    notes = [*_narrowed(scenario, comparison), *comparison.notes]
+    notes += _assumptions(scenario, outcome, traffic)
     lines, whole_corpus = budget(outcome, scenario), stuffing(scenario, outcome)
     return Plan(scenario, comparison, lines, strategies, whole_corpus, notes)
 
@@ -80,6 +85,16 @@ def _strategies(
         if option not in in_use and (retrieval.chunks or option != "--chunks"):
             yield each.label, each.remedy.change.loses, variant.plus(each)
     yield "--cache off", None, Variant(variant.edits, caching=False)
+
+
+def _narrowed(scenario: Scenario, comparison: Comparison) -> Iterator[str]:
+    for outcome in (each.outcome for each in comparison.alternatives):
+        call, asked = outcome.own_calls[0], outcome.variant.window or scenario.window
+        if asked and call.window and call.window < asked:
+            yield (
+                f"{call.model} has a window of {call.window:,}, which is used in place of"
+                f" {asked:,}. If yours has more, set it under 'models' in ctxaudit.yaml."
+            )
 
 
 def _assumptions(scenario: Scenario, outcome: Outcome, traffic: Traffic) -> Iterator[str]:

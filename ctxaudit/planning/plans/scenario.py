@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ctxaudit.assembly import load
-from ctxaudit.catalog import Catalog
+from ctxaudit.catalog import Catalog, Model
 from ctxaudit.config import Settings
 from ctxaudit.config.documents import Document, load_document
 from ctxaudit.errors import UsageError
@@ -73,6 +73,15 @@ class Scenario:
     def longest_reply(self) -> int:
         return max(self.reply_tokens, self.agent.call_tokens)
 
+    def complaint_about(self, model: Model) -> str | None:
+        """Why that model cannot write the replies."""
+        if model.max_output and self.longest_reply > model.max_output:
+            return (
+                f"{model.name} writes at most {model.max_output:,} tokens, less than a reply of"
+                f" {self.longest_reply:,}."
+            )
+        return None
+
 
 _SECTIONS = {"tools": Tools, "retrieval": Retrieval, "agent": Agent, "hardware": Hardware}
 
@@ -96,6 +105,7 @@ def load_scenario(path: Path, settings: Settings) -> tuple[Scenario, Catalog]:
     sections = {key: kind(**values[key]) for key, kind in _SECTIONS.items() if key in values}
     scenario = Scenario(**values | sections)
     _check(scenario, document)
+    _check_limits(scenario, document, catalog.model(model))
     return scenario, catalog
 
 
@@ -145,3 +155,13 @@ def _check(scenario: Scenario, document: Document) -> None:
         if size > most:
             message = f"a conversation has {size:,} {unit}, and a plan takes at most {most:,}."
             raise document.error(["turns"], message)
+
+
+def _check_limits(scenario: Scenario, document: Document, model: Model) -> None:
+    if complaint := scenario.complaint_about(model):
+        is_answer = scenario.longest_reply == scenario.reply_tokens
+        raise document.error(["reply_tokens"] if is_answer else ["agent", "call_tokens"], complaint)
+    most = model.max_output
+    if most and (scenario.output_limit or 0) > most and not model.clamps_output:
+        message = f"output_limit: {model.name} allows at most {most:,}."
+        raise document.error(["output_limit"], message)

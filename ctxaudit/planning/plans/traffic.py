@@ -2,7 +2,7 @@
 
 import math
 
-from ctxaudit.audit.projection import DAY, MONTH_DAYS, Projection
+from ctxaudit.audit.projection import DAY, MONTH_DAYS, Projection, daily
 from ctxaudit.catalog import Catalog
 from ctxaudit.planning.outcome import Outcome
 from ctxaudit.planning.plans.budget import overflows
@@ -21,15 +21,18 @@ class Traffic:
         self._scenario, self._catalog = scenario, catalog
         self._calls = conversations(scenario, PlanEditor(catalog), CONVERSATIONS, stuffed)
         volume = scenario.calls_per_day
-        basis = f"{volume:,.10g} calls a day"
-        self.projection = Projection("month", volume * MONTH_DAYS, basis, scenario.calls)
+        self.projection = Projection("month", volume * MONTH_DAYS, daily(volume), scenario.calls)
 
     def run(self, variant: Variant) -> Outcome:
         """A cold conversation and a warm one, mixed by the hit rate."""
-        catalog, window = self._catalog, self._scenario.window
-        # The scenario's window is a budget, so it holds for another model too.
-        held = [edit("", "set-window", tokens=window)] * (not variant.has("set-window"))
-        whole = variant.plus(*held) if window else variant
+        catalog = self._catalog
+        # Markers are placed with the lifetime that pays, which is not what an application gets
+        # unless it asks. The variant's own choice comes after this one, and so overrides it.
+        lifetime = edit("", "set-lifetime", long=False)
+        size = self._window(variant)
+        window = [edit("", "set-window", tokens=size)] if size else []
+        held = [lifetime, *window]
+        whole = Variant((lifetime, *variant.edits, *window), variant.caching)
         calls, effects = apply(whole, self._calls, PlanEditor(catalog))
         tokens = simulate(calls, catalog, caching=variant.caching)
         length = len(calls) // CONVERSATIONS
@@ -42,6 +45,12 @@ class Traffic:
             if made not in held
         }
         return Outcome(variant, each, calls, mixed, overflows(calls, catalog), catalog)
+
+    def _window(self, variant: Variant) -> int | None:
+        """The scenario's is a budget, so it holds for any model that has as much."""
+        most = self._catalog.model(variant.model or self._scenario.model).window
+        asked = variant.window or self._scenario.window
+        return asked and min(asked, most or asked)
 
     def hit_rate(self, last: Call) -> float:
         """Unless it is given: the chance that another conversation has kept the prefix alive."""

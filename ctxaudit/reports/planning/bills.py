@@ -57,7 +57,7 @@ def _rows(
         ("Calls that overflow", lambda o, _: o.overflows, tokens),
         (f"Cost of {span}", lambda _, cost: dollars(cost), money),
         ("Cost per call", lambda o, cost: dollars(o.per_call(cost)), money),
-        (f"Cost {per(projection.unit)}", lambda _, cost: dollars(projection.of(cost)), money),
+        (f"Cost {per(projection.unit)}", comparison.projected, money),
     ]
 
 

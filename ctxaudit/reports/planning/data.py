@@ -22,7 +22,7 @@ def comparison_data(comparison: Comparison, sessions: int) -> dict[str, Any]:
 
 
 def _outcome_data(each: Alternative, comparison: Comparison, sessions: int) -> dict[str, Any]:
-    outcome, projected = each.outcome, comparison.projection.of
+    outcome, projected = each.outcome, comparison.projected
     saved, premium = outcome.cache_money if each.cost is not None else (None, None)
     steps = [{"change": s.edit.label, "saving_usd": dollars(s.saving)} for s in each.steps or ()]
     return {
@@ -31,8 +31,8 @@ def _outcome_data(each: Alternative, comparison: Comparison, sessions: int) -> d
         | {"cost_usd": dollars(each.cost)},
         "hit_rate": outcome.bill.hit_rate,
         "cost_per_call_usd": dollars(outcome.per_call(each.cost)),
-        "projected_cost_usd": dollars(projected(each.cost)),
-        "projected_saving_usd": dollars(projected(each.saving)),
+        "projected_cost_usd": projected(outcome, each.cost),
+        "projected_saving_usd": projected(outcome, each.saving),
         "cache_read_saving_usd": dollars(saved),
         "cache_write_premium_usd": dollars(premium),
         "overflowing_calls": outcome.overflows,

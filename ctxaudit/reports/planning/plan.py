@@ -154,8 +154,11 @@ def _stuffing(plan: Plan) -> Iterator[RenderableType]:
             f" month, against {money(dollars(found.retrieval_cost))} for retrieval and its index."
         )
     if (room := found.largest_corpus) is not None:
-        size = f"a corpus of {tokens(room)}" if room else "no corpus"
-        words += f" The fullest call has room for {size}."
+        words += (
+            f" The fullest call has room for a corpus of {tokens(room)}."
+            if room
+            else " None would fit: even without chunks, the fullest call has no room to spare."
+        )
     yield heading("Retrieval or stuffing")
     yield paragraph(words)
 

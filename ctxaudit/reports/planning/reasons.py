@@ -13,6 +13,7 @@ from ctxaudit.reports.excerpts import clean
 from ctxaudit.reports.figures import UNKNOWN, money, per, percent, plural, tokens
 from ctxaudit.reports.planning.bills import title
 from ctxaudit.reports.planning.blocks import heading, paragraph, table
+from ctxaudit.reports.remedies import described
 from ctxaudit.reports.style import hanging
 
 
@@ -33,15 +34,15 @@ def _verdict(each: Alternative, comparison: Comparison) -> Text:
         share = f" ({percent(abs(each.saving) / before.bill.cost)})" if before.bill.cost else ""
         words, colour = ("Saves", "green") if each.saving > 0 else ("Adds", "red")
         verdict = Text(f"{words} {amount}{share}.", f"bold {colour}")
-    if after.overflows and after.overflows != before.overflows:
-        still = "still " if after.overflows < (before.overflows or 0) else ""
+    if after.overflows:
+        still = "still " if after.overflows <= (before.overflows or 0) else ""
         verdict.append(f" {plural(after.overflows, 'call')} would {still}overflow.", "red")
     return verdict
 
 
 def explanations(comparison: Comparison) -> Iterator[RenderableType]:
     """What each alternative changes and throws away, and how its bill comes about."""
-    several, described = len(comparison.alternatives) > 1, set[str]()
+    several, explained = len(comparison.alternatives) > 1, set[str]()
     for each in comparison.alternatives:
         on = f", on {title(each, comparison)}" if several else ""
         if each.steps is not None:
@@ -52,8 +53,8 @@ def explanations(comparison: Comparison) -> Iterator[RenderableType]:
             yield heading(f"Changes{on}")
         for edit in effects:
             yield paragraph(Text(clean(edit.label), "cyan"))
-            yield hanging("    ", _effect(edit, each.outcome, briefly=edit.label in described))
-            described.add(edit.label)
+            yield hanging("    ", _effect(edit, each.outcome, briefly=edit.label in explained))
+            explained.add(edit.label)
         if each.outcome.bill.calls > len(each.outcome.own_calls):
             yield paragraph(_added(each))
         if (each.saving or 0) < 0 and each.outcome.bill.input < comparison.before.bill.input:
@@ -64,12 +65,12 @@ def explanations(comparison: Comparison) -> Iterator[RenderableType]:
 def _steps(each: Alternative, comparison: Comparison) -> RenderableType:
     if not each.steps:
         return paragraph("No safe change, history setting or lifetime does better.")
-    projected, unit = comparison.projection.of, per(comparison.projection.unit)
+    projected, unit = comparison.projected, per(comparison.projection.unit)
     rows = [
         [
             f"{number}. {step.edit.label}",
-            money(dollars(projected(step.saving))),
-            money(dollars(projected(step.outcome.cost_beside(comparison.before)))),
+            money(projected(step.outcome, step.saving)),
+            money(projected(step.outcome, step.outcome.cost_beside(comparison.before))),
             tokens(step.outcome.overflows),
             "lossy" if step.edit.remedy.change.loses else "safe",
         ]
@@ -82,7 +83,7 @@ def _effect(edit: Edit, outcome: Outcome, *, briefly: bool) -> Text:
     effect, change = outcome.effects[edit], edit.remedy.change
     if not effect.changed:
         return Text("It changes no call.")
-    words = [(change.apply.__doc__ or "").splitlines()[0]]
+    words = [described(edit.remedy)]
     size = f"{tokens(abs(effect.removed))} {'fewer' if effect.removed > 0 else 'more'} input tokens"
     words.append(f"{plural(effect.changed, 'call')}{f', {size}' * bool(effect.removed)}.")
     if briefly:
