@@ -3,7 +3,7 @@
 from typing import Any
 
 from ctxaudit.apis.api import Json
-from ctxaudit.apis.fields import get, number
+from ctxaudit.apis.fields import get, number, word
 from ctxaudit.trace import Usage
 
 
@@ -11,7 +11,8 @@ def read_usage(usage: Any) -> Usage | None:
     if isinstance(usage, dict):
         for key, dialect in _DIALECTS:
             if (tokens := number(usage, key)) is not None:
-                return dialect(usage, tokens)
+                billed = dialect(usage, tokens)
+                return billed._replace(has_fees=True) if _has_fees(usage) else billed
         # What `fix` leaves: the reply's size, without the input figures that no longer apply.
         if outputs := [n for key in _OUTPUT_KEYS if (n := number(usage, key)) is not None]:
             return Usage(0, sum(outputs))
@@ -42,13 +43,23 @@ def _input_tokens(usage: Json, tokens: int) -> Usage:
     if usage.get("input_tokens_details") or "cached_input_tokens" in usage:
         return _responses(usage, tokens)
     whole = _anthropic(usage)
-    steps = [(step.get("type"), _anthropic(step)) for step in get(usage, "iterations", list)]
-    if len(steps) < 2:
-        return whole
+    steps = [(step, _anthropic(step)) for step in get(usage, "iterations", list)]
+    sizes = [used.input for step, used in steps if step.get("type") == "message"]
     # The top level leaves out the steps that compact the history or ask an advisor.
-    total = Usage(*(_sum(*column) for column in zip(*(step for _, step in steps), strict=True)))  # type: ignore[arg-type]
-    sizes = [step.input for kind, step in steps if kind == "message"]
-    return total._replace(reasoning=whole.reasoning, context=sizes[-1] if sizes else None)
+    aside = [(word(step, "model"), used) for step, used in steps if step.get("type") != "message"]
+    if len(steps) < 2 and not aside:
+        return whole
+    used_by = [used for _, used in steps]
+    return Usage(
+        sum(used.input for used in used_by),
+        _sum(*(used.output for used in used_by)),
+        _sum(*(used.read for used in used_by)),
+        _sum(*(used.write for used in used_by)),
+        _sum(*(used.long_write for used in used_by)),
+        whole.reasoning,
+        context=sizes[-1] if sizes else used_by[0].input,
+        side_steps=tuple(aside),
+    )
 
 
 def _responses(usage: Json, tokens: int) -> Usage:
@@ -105,6 +116,18 @@ def _gemini(usage: Json, tokens: int) -> Usage:
     )
 
 
+def _interactions(usage: Json, tokens: int) -> Usage:
+    reasoning = number(usage, "total_thought_tokens")
+    output = _sum(number(usage, "total_output_tokens"), reasoning)
+    return Usage(tokens, output, number(usage, "total_cached_tokens") or 0, reasoning=reasoning)
+
+
+def _has_fees(usage: Json) -> bool:
+    return any(
+        isinstance(details := usage.get(key), dict) and details.get(field) for key, field in _FEES
+    )
+
+
 def _sum(*figures: int | None) -> int | None:
     given = [figure for figure in figures if figure is not None]
     return sum(given) if given else None
@@ -119,6 +142,11 @@ _OUTPUT_KEYS = (
     *("completion_tokens", "output_tokens", "outputTokens"),
     *("candidatesTokenCount", "thoughtsTokenCount"),
 )
+_FEES = (
+    ("prompt_tokens_details", "audio_tokens"),
+    ("completion_tokens_details", "audio_tokens"),
+    ("server_tool_use", "web_search_requests"),
+)
 _DIALECTS = (
     ("prompt_tokens", _chat),
     ("input_tokens", _input_tokens),
@@ -126,4 +154,5 @@ _DIALECTS = (
     ("inputTokenCount", _bedrock),
     ("promptTokenCount", _gemini),
     ("prompt_token_count", _gemini),
+    ("total_input_tokens", _interactions),
 )

@@ -1,10 +1,9 @@
-"""An alias gives way to the snapshot that served it, where the catalog lists that one apart."""
+"""An alias gives way to the snapshot that served it, if that is listed or asked for by name."""
 
-import re
 from collections import Counter
 
 from ctxaudit.catalog.facts import listed
-from ctxaudit.catalog.names import spelling
+from ctxaudit.catalog.names import is_snapshot
 from ctxaudit.trace import Call
 
 
@@ -13,7 +12,8 @@ def as_served(calls: list[Call]) -> list[Call]:
     named = Counter((c.model, c.host, c.reply.model) for c in calls if c.reply and c.reply.model)
     models: dict[tuple[str, str, str | None], str] = {}
     for alias, host, served in sorted(named, key=lambda key: (named[key], key)):
-        models[alias, host, served] = models[alias, host, None] = _model(alias, served)
+        name = _model(alias, served, (served, host, served) in named)
+        models[alias, host, served] = models[alias, host, None] = name
     changed = {key: model for key, model in models.items() if model != key[0]}
     for number, call in enumerate(calls if changed else ()):
         if model := changed.get((call.model, call.host, call.reply.model if call.reply else None)):
@@ -21,10 +21,10 @@ def as_served(calls: list[Call]) -> list[Call]:
     return calls
 
 
-def _model(alias: str, served: str) -> str:
+def _model(alias: str, served: str, is_asked_for: bool) -> str:
     """A mock's reply may name any model, so only a dated form of the alias is believed."""
-    is_snapshot = re.match(rf"{re.escape(spelling(alias))}-\d{{4}}", spelling(served))
-    if not is_snapshot or listed(served) in ({}, listed(alias)):
+    is_distinct = listed(served) not in ({}, listed(alias))
+    if not (is_snapshot(served, alias) and (is_distinct or is_asked_for)):
         return alias
     route, slash, _ = alias.rpartition("/")  # it may name the host
     return route + slash + served.rpartition("/")[2]

@@ -22,6 +22,8 @@ def notes(replay: Replay) -> Iterator[str]:
     price_date = replay.catalog.settings.price_date
     if price_date:
         yield f"Every call is priced as on {price_date}."
+    elif repriced := _repriced(replay):
+        yield (f"The price of {repriced} has changed since: for today's, set price_date: {AS_OF}.")
     if untimed := sum(call.time is None for call in calls):
         taken = ["calls are taken in file order, within the cache's lifetime"] * (len(calls) > 1)
         taken += [f"prices are those of {AS_OF}"] * (not price_date)
@@ -40,12 +42,28 @@ def notes(replay: Replay) -> Iterator[str]:
         yield f"Input is unseen{among(partial)}, with no usage to size it: the cost is a floor."
     if short := sum(map(_understates_output, served)):
         yield f"Logged output is far less than the reply{among(short)}: the cost is a floor."
+    unlisted = (c for c in served if c.options.tier and replay.costs[c.number] is None)
+    if tiers := {c.options.tier or "" for c in unlisted if replay.catalog.tariff(c.model, c.host)}:
+        yield f"No price is listed for this service tier: {', '.join(sorted(tiers))}."
+    if fees := sum(call.usage.has_fees for call in served if call.usage):
+        yield f"Audio or web searches{among(fees)} cost more than text: the cost is a floor."
     if unlogged_calls := sum(call.after_unlogged for call in calls):
         yield f"Compactions whose own call is not logged: {unlogged_calls:,}. The cost is a floor."
     if rejected := len(calls) - len(served):
         yield f"Rejected calls, which cost nothing: {rejected:,}."
     if replay.trace.duplicates:
         yield f"Duplicate records, merged: {replay.trace.duplicates:,}."
+
+
+def _repriced(replay: Replay) -> str | None:
+    """A model whose latest call was priced otherwise than it would be today."""
+    catalog = replay.catalog
+    latest = {call.model: call for call in replay.trace.calls if call.time is not None}
+    for model, call in latest.items():
+        then, now = catalog.rates(call, 0), catalog.rates(call._replace(time=None), 0)
+        if then and now and then != now and not catalog.has_peak_prices(model):
+            return model
+    return None
 
 
 def _understates_output(call: Call) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from ctxaudit.replay import Replay
 from ctxaudit.trace import Call
@@ -49,5 +50,7 @@ def project(replay: Replay) -> Projection:
     if days < 1:
         reason = "spans under a day" if times else "has no timestamps"
         return Projection("1,000 calls", 1000, f"the log {reason}", calls)
-    basis = f"the log's {days:,.1f} days"
+    # Two nightly runs span one day and stand for two, so a typical lull is added.
+    days += sum(((later - earlier) / DAY) ** 2 for earlier, later in pairwise(times)) / days
+    basis = f"{days:,.1f} days of traffic"
     return Projection("month", calls / days * MONTH_DAYS, basis, calls, by_time=True)

@@ -4,8 +4,9 @@ import json
 from dataclasses import fields
 from datetime import UTC, date, datetime, time
 
-from ctxaudit.catalog.facts import Facts, check_descriptions, gather, table
+from ctxaudit.catalog.facts import Facts, check_descriptions, gather, is_public, table
 from ctxaudit.catalog.model import Cache, Model, Rates, Tariff
+from ctxaudit.catalog.names import is_snapshot, spelling
 from ctxaudit.config import Settings
 from ctxaudit.errors import did_you_mean
 from ctxaudit.trace import HALF_HOUR, Call
@@ -74,6 +75,20 @@ class Catalog:
             facts["listing"] = listings.find(facts)
         when = when or datetime.combine(self.settings.price_date or AS_OF, time(12), UTC)
         return prices.tariff(facts, facts["listing"], when, tier, region)
+
+    def was_rerouted(self, asked: str, served: str, host: str) -> bool:
+        """Whether a reply names another model, on a host that is no test's mock."""
+        if not is_public(host) or self.model(asked, host).name == self.model(served, host).name:
+            return False
+        # Azure's replies may name the family alone: gpt-4 for gpt-4-turbo.
+        if is_snapshot(served, asked) or spelling(asked).startswith(f"{spelling(served)}-"):
+            return False
+        owners = [name.lower().split("/")[-2] for name in (asked, served) if "/" in name]
+        is_other = len(set(owners)) == 2 or bool(self.tariff(served, host))
+        return is_other and asked not in self.settings.models
+
+    def has_peak_prices(self, name: str) -> bool:
+        return "weekday_peaks_since" in self._gathered(name, "")
 
     def complaint_about(self, name: str) -> str | None:
         """For a name that the user typed, if nothing at all is known of it."""

@@ -89,7 +89,7 @@ def _route(name: str, host: str, facts: Facts) -> tuple[str, str]:
     name = name.removeprefix("litellm_proxy/")
     prefix, slash, rest = name.partition("/")
     # On a public host a prefix names the model's owner. A private one may be a gateway.
-    if slash and prefix in hosts["prefixes"] and (not host or _host(host)[0] == "self-hosted"):
+    if slash and prefix in hosts["prefixes"] and not is_public(host):
         return rest, hosts["prefixes"][prefix]
     if BEDROCK_NAME.search(name):
         return name, hosts["prefixes"]["bedrock"]
@@ -97,6 +97,10 @@ def _route(name: str, host: str, facts: Facts) -> tuple[str, str]:
         has_own_api = not slash and facts["vendor"] in facts.get("hosts", ())
         return name, hosts["prefixes"][facts["vendor"] if has_own_api else "vllm"]
     return name, host
+
+
+def is_public(host: str) -> bool:
+    return bool(host) and _host(host)[0] != "self-hosted"
 
 
 def _host(host: str) -> tuple[str, Facts]:

@@ -36,6 +36,8 @@ class Model:
     name: str  # the catalog's name, or the logged one for a model that it does not know
     known: bool = False
     vendor: str | None = None
+    host: str = ""  # by the URL or the name; empty for the vendor's own API
+    pinned: bool = False  # to a region, by its host or its name
     window: int | None = None
     max_input: int | None = None
     max_output: int | None = None
@@ -44,6 +46,7 @@ class Model:
     tokenizer: str | None = None
     cache: Cache | None = None
     price_step: int | None = None  # input size above which the whole call costs more
+    reasons: bool = True  # false only where it is known never to
     keeps_thinking: bool = True  # earlier turns' thinking is billed as input
     binds_thinking: bool = False  # a signed block is rejected once what precedes it changes
     caches_instructions: bool = True

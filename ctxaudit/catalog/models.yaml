@@ -2,6 +2,7 @@
 # The keys are those of `models` in the configuration (docs/models.md), and these:
 #   aliases    other names of the same model; spelling, prefixes and full dates need none
 #   priced_as  its name in genai-prices, where that differs
+#   reasons    false for a model that is known never to bill reasoning
 #   open       anyone can serve it, so its price and its cache are the host's
 #   regional   what a regional endpoint charges, as a multiple of the list price
 #   hosts      facts that differ on a host of hosts.yaml
@@ -71,14 +72,15 @@ models:
   claude-sonnet-5-6: *claude-5-6
 
   # OpenAI
-  gpt-3.5-turbo: {vendor: openai, tokenizer: cl100k_base, window: 16385, max_output: 4096, aliases: [gpt-35-turbo, gpt-3.5-turbo-0125, gpt-35-turbo-0125]}
+  gpt-3.5-turbo: {vendor: openai, reasons: false, tokenizer: cl100k_base, window: 16385, max_output: 4096, aliases: [gpt-35-turbo, gpt-3.5-turbo-0125, gpt-35-turbo-0125]}
   gpt-3.5-turbo-0613: {like: gpt-3.5-turbo, window: 4097, priced_as: gpt-3.5-turbo-0613}
   gpt-3.5-turbo-1106: {like: gpt-3.5-turbo, priced_as: gpt-3.5-turbo-1106, aliases: [gpt-35-turbo-1106]}
   gpt-3.5-turbo-16k: {like: gpt-3.5-turbo, max_output: null, priced_as: gpt-3.5-turbo-16k, aliases: [gpt-35-turbo-16k, gpt-3.5-turbo-16k-0613]}
-  gpt-4: {vendor: openai, tokenizer: cl100k_base, window: 8192, max_output: 8192, cheaper: gpt-4o-mini, aliases: [gpt-4-0314, gpt-4-0613]}
+  gpt-4: {vendor: openai, reasons: false, tokenizer: cl100k_base, window: 8192, max_output: 8192, cheaper: gpt-4o-mini, aliases: [gpt-4-0314, gpt-4-0613]}
   gpt-4-32k: {like: gpt-4, window: 32768, max_output: null, priced_as: gpt-4-32k, aliases: [gpt-4-32k-0314, gpt-4-32k-0613]}
   gpt-4-turbo:
     vendor: openai
+    reasons: false
     tokenizer: cl100k_base
     window: 128000
     max_output: 4096
@@ -86,6 +88,7 @@ models:
     aliases: [gpt-4-turbo-preview, gpt-4-0125-preview, gpt-4-1106-preview, gpt-4-vision-preview, gpt-4-1106-vision-preview]
   gpt-4o-mini: &gpt-4o
     vendor: openai
+    reasons: false
     tokenizer: o200k_base
     window: 128000
     max_output: 16384
@@ -101,13 +104,13 @@ models:
   gpt-audio: {<<: *gpt-4o, cache: null}
   gpt-audio-mini: {<<: *gpt-4o, cache: null}
   gpt-4.5-preview: *gpt-4o
-  computer-use-preview: {<<: *gpt-4o, window: null, max_output: 1024, cache: null, priced_as: computer-use}
+  computer-use-preview: {<<: *gpt-4o, reasons: true, window: null, max_output: 1024, cache: null, priced_as: computer-use}
   gpt-4.1-nano: &gpt-4-1 {<<: *gpt-4o, window: 1047576, max_output: 32768}
   gpt-4.1-mini: *gpt-4-1
   gpt-4.1: {<<: *gpt-4-1, cache: &retained {family: gpt, lifetime: 1800}, cheaper: gpt-4.1-mini}
-  o1-mini: {<<: *gpt-4o, max_output: 65536}
-  o1-preview: {<<: *gpt-4o, max_output: 32768}
-  o1: &o1 {<<: *gpt-4o, window: 200000, max_output: 100000, cheaper: gpt-4.1-mini}
+  o1-mini: {<<: *gpt-4o, reasons: true, max_output: 65536}
+  o1-preview: {<<: *gpt-4o, reasons: true, max_output: 32768}
+  o1: &o1 {<<: *gpt-4o, reasons: true, window: 200000, max_output: 100000, cheaper: gpt-4.1-mini}
   o1-pro: {<<: *o1, cache: null}
   o3: *o1
   o3-mini: *o1
@@ -116,12 +119,12 @@ models:
   o4-mini: *o1
   o4-mini-deep-research: *o1
   codex-mini: *o1
-  gpt-5-nano: &gpt-5-small {<<: *gpt-4o, window: 400000, max_input: 272000, max_output: 128000}
+  gpt-5-nano: &gpt-5-small {<<: *gpt-4o, reasons: true, window: 400000, max_input: 272000, max_output: 128000}
   gpt-5-mini: *gpt-5-small
   gpt-5: &gpt-5 {<<: *gpt-5-small, cache: *retained, cheaper: gpt-5-mini}
   gpt-5-codex: *gpt-5
   gpt-5-pro: {<<: *gpt-5, max_input: null, max_output: 272000, cache: null}
-  gpt-5-chat: &gpt-5-chat {<<: *gpt-4o, cheaper: gpt-5-mini}
+  gpt-5-chat: &gpt-5-chat {<<: *gpt-4o, reasons: true, cheaper: gpt-5-mini}
   gpt-5.1: *gpt-5
   gpt-5.1-codex: *gpt-5
   gpt-5.1-codex-max: *gpt-5

@@ -33,6 +33,11 @@ def spelling(name: str) -> str:
     return name
 
 
+def is_snapshot(name: str, alias: str) -> bool:
+    """Whether it is the alias with a date."""
+    return bool(re.match(rf"{re.escape(spelling(alias))}-\d{{4}}", spelling(name)))
+
+
 def spellings(name: str) -> tuple[str, str]:
     """The name's spelling, then that of the model which it is a snapshot of."""
     exact = spelling(name)

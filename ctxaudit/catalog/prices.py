@@ -42,6 +42,8 @@ def tariff(
         if "prices" in facts:
             prices = _users_prices(facts["prices"], prices)
         factors = _tier_factors(facts, listing, max(when, _TIERS_SINCE), start, tier)
+        if factors is None and "prices" in facts:
+            factors = dict.fromkeys(_KEYS, Decimal(1))
         if prices is None or factors is None:
             return ()
         scale = surcharge * PICODOLLARS / Decimal(10**6)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 
 from ctxaudit.catalog import Model
@@ -34,7 +35,7 @@ def switch(calls: Sequence[Call], editor: Editor, model: str) -> list[Call]:
     new = editor.catalog.model(model)
     for group in grouped(calls, lambda call: (call.model, call.host, call.api)).values():
         old = editor.catalog.of(group[0])
-        if model not in (group[0].model, old.name):
+        if model != group[0].model and (new.name != old.name or new.host):
             moved = list(map(_Mover(group, editor, model).moved, group))
             moved = place_markers(moved, editor) if gains_markers(old, new) else moved
             switched |= zip(map(id, group), moved, strict=True)
@@ -58,10 +59,12 @@ class _Mover:
         first, self._editor = calls[0], editor
         old, self._model = editor.catalog.of(first), editor.catalog.model(name)
         self._same_vendor = old.vendor == self._model.vendor
+        self._region = "regional" if old.pinned and not self._model.host else None
         self._same_cache = old.cache_family == self._model.cache_family
         self._name, self._api = name, first.api if self._same_vendor else native_api(self._model)
         self._old_counter = editor.counter(first)
         self._counter = editor.counter(first._replace(model=name, host="", api=self._api))
+        self._has_tier = cache(lambda tier: bool(editor.catalog.tariff(name, tier=tier)))
         self._ratio = self._text_ratio(calls)
         self._blocks: dict[Block, Block] = {}
         self._recounted = editor.rewriter(self._recount, keep_markers=False)
@@ -123,20 +126,24 @@ class _Mover:
 
     def _options(self, options: Options) -> Options:
         limit, most = options.output_limit, self._model.max_output
-        options = options._replace(output_limit=limit and min(limit, most or limit), region=None)
-        if not self._same_vendor and options.tier != "batch":
-            options = options._replace(tier=None)
+        options = options._replace(output_limit=limit and min(limit, most or limit))
+        region = (options.region or self._region) if self._same_vendor else None
+        is_offered = self._same_vendor and self._has_tier(options.tier)
+        tier = options.tier if is_offered or options.tier == "batch" else None
+        options = options._replace(region=region, tier=tier)
         if not self._same_cache:
             options = options._replace(auto_marker=None, cache_lifetime=None, explicit_cache=False)
         return options
 
     def _usage(self, usage: Usage) -> Usage:
         """Its cache figures matter only where there is no prompt to replay."""
-        cache = self._model.cache
+        if usage.output and usage.reasoning and not self._model.reasons:
+            usage = usage._replace(output=max(0, usage.output - usage.reasoning), reasoning=0)
+        terms = self._model.cache
         usage = usage._replace(output=usage.output and self._scaled(usage.output))
-        if cache is None or usage.input < cache.minimum:
+        if terms is None or usage.input < terms.minimum:
             return usage._replace(read=0, write=0, long_write=0)
-        return usage if cache.family in MARKED_FAMILIES else usage._replace(write=0, long_write=0)
+        return usage if terms.family in MARKED_FAMILIES else usage._replace(write=0, long_write=0)
 
 
 def _last_blocks(call: Call) -> list[Block]:

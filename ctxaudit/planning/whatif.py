@@ -116,6 +116,10 @@ def _caveats(comparison: Comparison) -> Iterator[str]:
     ]
     how = f" (an estimate for {', '.join(estimated)})" if estimated else ""
     yield f"Prompts are counted again{how}, and replies are taken to say the same."
+    reasoning = sum(call.usage.reasoning or 0 for call in shown if call.usage)
+    if reasoning and any(catalog.model(name).reasons for name in switched):
+        share = reasoning / max(reasoning, before.bill.output)
+        yield f"{share:.0%} of the output is reasoning, which is kept on a model that reasons."
     logged = {catalog.of(call).cache_family for call in shown if call.usage}
     families = {name: catalog.model(name).cache_family for name in switched}
     unlike = [name for name, family in families.items() if family and logged - {family}]

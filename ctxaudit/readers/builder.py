@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from ctxaudit import apis
 from ctxaudit.apis import Api, Response, Sections, Unreadable
+from ctxaudit.apis.outcome import STANDARD
 from ctxaudit.catalog import Catalog
 from ctxaudit.readers.memo import MEMO_LIMIT, Memo
 from ctxaudit.readers.record import Record
@@ -52,7 +53,7 @@ class CallBuilder:
         else:
             sections, options, gaps = api.sections(request, host), api.options(request), record.gaps
         if tier := record.tier or response.tier:
-            options = options._replace(tier=tier)
+            options = options._replace(tier=None if tier == STANDARD else tier)
         if response.region:  # a workspace can pin it for requests that do not
             options = options._replace(region=response.region)
         passages = tuple(record.retrieved)
@@ -105,6 +106,8 @@ def _model(
 ) -> tuple[str, Counter]:
     """A deployment's or a router's name gives way to the model that the reply names."""
     given = [name for name in names if name]
+    if len(given) == 2 and catalog.was_rerouted(given[0], given[1], host):
+        del given[0]
     known = [name for name in given if catalog.model(name, host).known]
     name = (known or given or ["unknown"])[0]
     return sys.intern(name), counter_for(catalog.model(name, host), api, tokenizer)

@@ -41,7 +41,16 @@ def cost_of(call: Call, tokens: Tokens, catalog: Catalog) -> int | None:
     if tokens is NOTHING:
         return 0
     rates = catalog.rates(call, min(tokens.input, call.input_tokens) or tokens.input)
-    return tokens.cost(rates) if rates else None
+    if rates is None:
+        return None
+    cost = tokens.cost(rates)
+    for model, used in call.usage.side_steps if call.usage else ():
+        # It is in `tokens` at the call's rates, but has a model and a size of its own.
+        step = call._replace(model=model or call.model, usage=used)
+        if own := catalog.rates(step, used.input):
+            billed = as_billed(step, NOTHING)
+            cost = max(0, cost + billed.cost(own) - billed.cost(rates))
+    return cost
 
 
 def priced(calls: Sequence[Call], tokens: Sequence[Tokens], catalog: Catalog) -> Bill:

@@ -1,7 +1,9 @@
 """What changed calls would have been billed. Every saving is the logged bill less this one."""
 
 from collections.abc import Mapping, Sequence
+from itertools import accumulate, pairwise
 
+from ctxaudit.assembly.sessions import answered
 from ctxaudit.replay.bill import Replay
 from ctxaudit.replay.simulate import Tokens, simulate
 from ctxaudit.trace import HALF_HOUR, Call, Gap
@@ -44,7 +46,10 @@ def _moved(call: Call, old: Call, billed: Tokens, was: Tokens, after: Tokens) ->
     plain = _uncached(call, billed, was, after)
     if was.cached and not after.cached:
         return plain
-    # What the real cache already served cannot be gained a second time.
+    if billed.read > was.read:
+        # The real cache was the warmer, so an edit to what it served is worth only a read.
+        start, end = (_position(tokens.read, old, call) for tokens in (was, billed))
+        was, after = was.reading(billed.read), after.reading(min(after.read, start) + end - start)
     most = min(plain.input, max(billed.cached, after.cached))
     cached = min(most, max(0, billed.cached + after.cached - was.cached))
     write = min(cached, max(0, billed.write + after.write - was.write))
@@ -52,3 +57,20 @@ def _moved(call: Call, old: Call, billed: Tokens, was: Tokens, after: Tokens) ->
     is_long = (call.lifetime or 0) > HALF_HOUR
     long_write = write * like.long_write // like.write if like.write else write * is_long
     return Tokens(plain.input, plain.output, cached - write, write, long_write)
+
+
+def _position(tokens: int, old: Call, new: Call) -> int:
+    """Where a point in a prompt lies once the prompt has changed."""
+    marks = zip(_landmarks(old), _landmarks(new), strict=True)
+    for (start, new_start), (end, new_end) in pairwise(marks):
+        if start < tokens <= end:
+            return new_start + (tokens - start) * (new_end - new_start) // (end - start)
+    return tokens and tokens + new.input_tokens - old.input_tokens
+
+
+def _landmarks(call: Call) -> list[int]:
+    """The start, and the ends of the tools, the system prompt, the history and the whole."""
+    count = call.counted
+    sizes = count.head + call.tools.tokens, call.system.tokens, answered(call.messages).tokens
+    ends = (call.scaled(size) + count.unseen_head for size in accumulate(sizes))
+    return [0, *(min(end, call.input_tokens) for end in ends), call.input_tokens]

@@ -21,6 +21,12 @@ class Tokens(NamedTuple):
     def cached(self) -> int:
         return self.read + self.write
 
+    def reading(self, read: int) -> "Tokens":
+        """The same call, had the cache already held that much of it."""
+        read = min(self.input, max(self.read, read))
+        write = max(0, self.cached - read)
+        return self._replace(read=read, write=write, long_write=min(write, self.long_write))
+
     def cost(self, rates: Rates) -> int:
         plain = self.input - self.read - self.write
         writes = (self.write - self.long_write) * rates.write + self.long_write * rates.long_write

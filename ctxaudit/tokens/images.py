@@ -65,7 +65,7 @@ class Patches:
     def __call__(self, image: Media) -> int:
         if not (image.width and image.height):
             return 0
-        budgets = {"high": self.high, "original": self.original}
+        budgets = {"low": min(self.auto, self.high), "high": self.high, "original": self.original}
         budget = budgets.get(image.detail or "", self.auto)
         patches = _cells(image.width, image.height, 32)
         if patches > budget:

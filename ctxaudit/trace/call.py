@@ -31,6 +31,9 @@ class Usage(NamedTuple):
     long_write: int | None = None  # the part of `write` made with the longer lifetime
     reasoning: int | None = None
     context: int | None = None  # the prompt's size, where `input` sums several server-side steps
+    # The steps among them that compact the history or ask an advisor, each with its model:
+    side_steps: tuple[tuple[str | None, "Usage"], ...] = ()
+    has_fees: bool = False  # it shows audio or searches, which cost more than their tokens
 
 
 class Stop(StrEnum):
@@ -181,7 +184,7 @@ class Call(NamedTuple):
     def output_tokens(self) -> int | None:
         if self.usage and self.usage.output is not None:
             return self.usage.output
-        return self.reply.tokens if self.reply else None
+        return self.reply.tokens * self.options.choices if self.reply else None
 
     @property
     def reply_tokens(self) -> int:

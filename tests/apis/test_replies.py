@@ -161,7 +161,14 @@ STEPS = [
         ({"prompt_tokens": 30, "cache_read_input_tokens": 20}, Usage(30, read=20)),
         ({"prompt_tokens": 30, "completion_tokens": 5, "total_tokens": 45}, Usage(30, 15)),
         (CLAUDE_USAGE | {"input_tokens": 30, "total_tokens": 35}, Usage(30, 5, 20)),
-        (STEPS[1] | {"iterations": STEPS}, Usage(960, 55, context=60)),
+        (
+            STEPS[1] | {"iterations": STEPS},
+            Usage(960, 55, context=60, side_steps=((None, Usage(900, 50)),)),
+        ),
+        (
+            {"total_input_tokens": 30, "total_output_tokens": 5, "total_thought_tokens": 7},
+            Usage(30, 12, 0, reasoning=7),
+        ),
         (GEMINI_USAGE | {"thoughtsTokenCount": 7}, Usage(30, 12, 20, reasoning=7)),
         (
             {"inputTokens": 1, "cacheWriteInputTokens": 9}

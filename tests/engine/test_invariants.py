@@ -3,6 +3,7 @@
 import json
 import random
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -11,7 +12,7 @@ from ctxaudit.audit import audit, selected_rules
 from ctxaudit.config import Settings
 from ctxaudit.reports.data import describe
 from tests import cache_faults as faults
-from tests.traffic import Writer, agent, chat, message, moment, openai
+from tests.traffic import Writer, agent, chat, message, openai
 
 SETTINGS = Settings(tokenizer="estimate")
 RULES = selected_rules(SETTINGS)
@@ -107,12 +108,12 @@ def test_a_saving_that_no_edit_can_show_is_unknown():
     assert (finding.rule, finding.saving) == ("unconditional-tools", None)
 
 
-def test_a_month_is_projected_from_a_log_of_a_day_or_more():
-    records = faults.clock_first(Writer(1))
-    assert scan(records).projection.unit == "1,000 calls"
-    records[-1]["timestamp"] = moment(2 * 24 * 3600)
-    result = scan(records)
-    assert result.projection.of(result.bill.cost) == result.bill.cost * 15
+@pytest.mark.parametrize("nights", [2, 7])
+def test_a_month_of_nightly_runs_is_thirty_of_them(nights):
+    assert scan(faults.clock_first(Writer(1))).projection.unit == "1,000 calls"
+    times = [night * 24 * 3600 + call for night in range(nights) for call in range(5)]
+    records = [openai(time, messages=[message("user", f"Order {time}?")]) for time in times]
+    assert scan(records).projection.calls == pytest.approx(30 * 5, rel=0.001)
 
 
 def test_a_lone_payload_is_projected_as_if_it_were_sent_again():

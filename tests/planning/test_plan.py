@@ -53,6 +53,16 @@ def test_long_pauses_lose_the_cached_history(plan):
     assert slow["cache_read_tokens"] < plan(scenario).json["after"]["cache_read_tokens"]
 
 
+def test_other_conversations_keep_the_prefix_alive_through_a_pause(plan):
+    scenario = CHAT | {"turns": 5, "system_tokens": 10_000, "seconds_between_turns": 600}
+    assert plan(scenario).json["after"]["cache_read_tokens"] == 5 * 10_000
+    assert plan(scenario, "--calls-per-day", "1").json["after"]["cache_read_tokens"] < 1000
+
+
+def test_peak_prices_are_mentioned(plan):
+    assert any("peak" in note for note in plan(CHAT | {"model": "deepseek-flash"}).json["notes"])
+
+
 def test_switching_models_equals_planning_for_that_model(plan):
     for first, second in ("gpt-4o", "claude-sonnet-4-6"), ("claude-sonnet-4-6", "gpt-4o"):
         switched = plan(CHAT | {"model": first, "window": 9000}, "--model", second).json

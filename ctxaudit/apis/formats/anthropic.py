@@ -6,7 +6,7 @@ from ctxaudit.apis import parts
 from ctxaudit.apis.api import Json, Response, Sections, Terms
 from ctxaudit.apis.fields import each, get, number, required, role_of, sorted_dumps, word
 from ctxaudit.apis.media import media, media_type
-from ctxaudit.apis.outcome import stop_of, tier_of
+from ctxaudit.apis.outcome import served_tier, stop_of, tier_of
 from ctxaudit.apis.usage import read_usage
 from ctxaudit.trace import Kind, Options, Part
 
@@ -157,6 +157,6 @@ def response(body: Json) -> Response:
         id=word(body, "id"),
         usage=read_usage(usage),
         model=word(body, "model"),
-        tier=tier_of(usage, "speed", "service_tier"),
+        tier=tier_of(usage, "speed", "service_tier") or served_tier(usage, "speed"),
         region=word(usage, "inference_geo", "global", "not_available"),
     )

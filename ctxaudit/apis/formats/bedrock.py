@@ -9,7 +9,7 @@ from ctxaudit.apis.api import Json, Response, Sections, Terms
 from ctxaudit.apis.fields import dumps, each, get, number, required, role_of, word
 from ctxaudit.apis.formats import anthropic
 from ctxaudit.apis.media import media, media_type
-from ctxaudit.apis.outcome import stop_of, tier_of
+from ctxaudit.apis.outcome import served_tier, stop_of, tier_of
 from ctxaudit.apis.usage import read_usage
 from ctxaudit.trace import Kind, Options, Part
 
@@ -158,5 +158,5 @@ def response(body: Json) -> Response:
         parts=message(said | {"role": "assistant"}) if said.get("content") else (),
         stop=stop_of(word(body, "stopReason")),
         usage=read_usage(body.get("usage")),
-        tier=tier_of(get(body, "serviceTier", dict), "type"),
+        tier=served_tier(get(body, "serviceTier", dict), "type"),
     )

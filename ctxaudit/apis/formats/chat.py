@@ -7,7 +7,7 @@ from ctxaudit.apis.api import Json, Response, Sections, Terms
 from ctxaudit.apis.fields import each, get, number, required, role_of, sorted_dumps, word
 from ctxaudit.apis.formats import anthropic, openai
 from ctxaudit.apis.media import media
-from ctxaudit.apis.outcome import stop_of, tier_of, time_of
+from ctxaudit.apis.outcome import served_tier, stop_of, time_of
 from ctxaudit.apis.usage import read_usage
 from ctxaudit.trace import Kind, Options, Part
 
@@ -139,5 +139,5 @@ def response(body: Json) -> Response:
         usage=read_usage(body.get("usage") or get(body, "x_groq", dict).get("usage")),
         model=word(body, "model"),
         time=time_of(body),
-        tier=tier_of(body, "service_tier"),
+        tier=served_tier(body, "service_tier"),
     )

@@ -8,7 +8,7 @@ from ctxaudit.apis import parts
 from ctxaudit.apis.api import Json, Response, Sections, Terms
 from ctxaudit.apis.fields import Malformed, dumps, each, get, number, role_of, sorted_dumps, word
 from ctxaudit.apis.media import media, media_type
-from ctxaudit.apis.outcome import stop_of, tier_of
+from ctxaudit.apis.outcome import served_tier, stop_of, tier_of
 from ctxaudit.apis.usage import read_usage
 from ctxaudit.trace import Kind, Options, Part
 
@@ -197,5 +197,5 @@ def response(body: Json) -> Response:
         id=_word(body, "responseId") or None,
         usage=read_usage(usage or body.get("usage")),
         model=_word(body, "modelVersion").removeprefix("models/") or None,
-        tier=tier_of(usage, "serviceTier", "service_tier"),
+        tier=served_tier(usage, "serviceTier", "service_tier", "trafficType", "traffic_type"),
     )

@@ -6,7 +6,7 @@ from ctxaudit.apis import parts
 from ctxaudit.apis.api import Json, Response, Sections, Terms
 from ctxaudit.apis.fields import Malformed, dumps, each, get, number, role_of, word
 from ctxaudit.apis.formats import chat, openai
-from ctxaudit.apis.outcome import stop_of, tier_of, time_of
+from ctxaudit.apis.outcome import served_tier, stop_of, time_of
 from ctxaudit.apis.usage import read_usage
 from ctxaudit.trace import Kind, Options, Part
 
@@ -112,7 +112,7 @@ def response(body: Json) -> Response:
         usage=read_usage(body.get("usage")),
         model=word(body, "model"),
         time=time_of(body),
-        tier=tier_of(body, "service_tier"),
+        tier=served_tier(body, "service_tier"),
     )
 
 

@@ -101,7 +101,7 @@ def _assumptions(scenario: Scenario, outcome: Outcome, traffic: Traffic) -> Iter
     catalog, last = outcome.catalog, outcome.own_calls[-1]
     if outcome.variant.caching and catalog.of(last).cache:
         basis = "if they arrive at random" if scenario.hit_rate is None else "as given"
-        rate = traffic.hit_rate(last)
+        rate = traffic.hit_rate(outcome.calls)
         yield f"{rate:.0%} of conversations start with the fixed prefix cached, {basis}."
     if scenario.sample:
         yield f"Sizes that the scenario leaves out are those of {scenario.sample}."
@@ -109,3 +109,5 @@ def _assumptions(scenario: Scenario, outcome: Outcome, traffic: Traffic) -> Iter
         yield "The scenario's sizes are used for every model, whatever its tokenizer."
     if not outcome.unpriced:
         yield f"Prices are as on {catalog.settings.price_date or AS_OF}. A month is 30 days."
+        if catalog.has_peak_prices(last.model):
+            yield f"{last.model} costs more at peak hours. These are its off-peak prices."

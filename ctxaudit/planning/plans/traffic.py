@@ -1,7 +1,10 @@
 """The bill of a scenario's average conversation."""
 
 import math
+from collections.abc import Sequence
+from itertools import pairwise
 
+from ctxaudit.assembly.donors import seconds_between
 from ctxaudit.audit.projection import DAY, MONTH_DAYS, Projection, daily
 from ctxaudit.catalog import Catalog
 from ctxaudit.planning.outcome import Outcome
@@ -37,7 +40,10 @@ class Traffic:
         tokens = simulate(calls, catalog, caching=variant.caching)
         length = len(calls) // CONVERSATIONS
         calls, cold, warm = calls[:length], tokens[:length], tokens[-length:]
-        rate = self.hit_rate(calls[-1])
+        # Other conversations keep the fixed prefix alive through this one's pauses.
+        fixed = warm[0].read
+        warm = [t.reading(fixed) if c.number >= 0 else t for c, t in zip(calls, warm, strict=True)]
+        rate = self.hit_rate(calls)
         mixed = [_mixed(*pair, rate) for pair in zip(cold, warm, strict=True)]
         each = {
             made: Effect(*(math.ceil(total / CONVERSATIONS) for total in effect))
@@ -52,14 +58,16 @@ class Traffic:
         asked = variant.window or self._scenario.window
         return asked and min(asked, most or asked)
 
-    def hit_rate(self, last: Call) -> float:
+    def hit_rate(self, calls: Sequence[Call]) -> float:
         """Unless it is given: the chance that another conversation has kept the prefix alive."""
-        scenario, cache = self._scenario, self._catalog.of(last).cache
+        scenario, cache = self._scenario, self._catalog.of(calls[-1]).cache
         if scenario.hit_rate is not None:
             return scenario.hit_rate
         if cache is None:
             return 0
-        alive = (last.time or 0) - (self._calls[0].time or 0) + (last.lifetime or cache.lifetime)
+        lifetime = calls[-1].lifetime or cache.lifetime
+        gaps = (seconds_between(*pair) for pair in pairwise(calls))
+        alive = lifetime + sum(min(gap, lifetime) for gap in gaps)
         return 1 - math.exp(-scenario.calls_per_day / scenario.calls / DAY * alive)
 
 

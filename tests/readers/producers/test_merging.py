@@ -71,7 +71,7 @@ def shuffled_calls(draw):
             "openai-chat",
             "gpt-4o",
             reply=Reply(id=draw(st.sampled_from([None, REAL_ID]))),
-            usage=draw(st.none() | st.builds(Usage, st.just(9), st.integers(0, 2))),
+            usage=draw(st.none() | st.integers(0, 2).map(lambda output: Usage(9, output))),
             time=draw(st.sampled_from([None, 1.0, 2.0])),
             identity=draw(st.sampled_from([None, "x", "y"])),
         )
