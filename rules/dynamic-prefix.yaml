@@ -36,7 +36,7 @@ example: |
 fix: >-
   {% if found.worst.kind == 'the order of the text' %}Build the prompt in the same order every time.
   {% else %}{% if found.worst.in_history %}
-  Take the {{ it }} out of {{ calls.api.system }} and send it after the last message, without storing it
+  Take the {{ it }} out of {{ calls.api.instructions }} and send it after the last message, without storing it
   in the history.
   {% else %}Move the {{ it }} behind the fixed text{% if cache.family in ['claude', 'gpt-markers'] %},
   into a block of its own{% endif %}.{% endif %}

@@ -5,9 +5,8 @@ for: prompt
 summary: No output limit is set, and the input leaves too little room for the reply.
 params: {min_reply_tokens: 1024, margin: 0.05, ample_share: 0.85}
 let:
-  need: "[replies.need, min_reply_tokens] | max"
-  tight: window.unreserved(need, margin)
-  cut: window.unreserved(need, margin, cut=true) if tight else tight
+  tight: window.unreserved(min_reply_tokens, margin)
+  cut: window.unreserved(min_reply_tokens, margin, cut=true) if tight else tight
   found: cut or tight or window.unlimited(ample_share)
 when:
   error: cut
@@ -30,7 +29,7 @@ example: |
   input      7,900   no output limit
   reply        292   finish_reason: length
 fix: >-
-  {% if tight %}Reserve the reply first: set {{ calls.api.limit }} to {{ need | number }}, keep
+  {% if tight %}Reserve the reply first: set {{ calls.api.limit }} to {{ tight.worst.need | number }}, keep
   {{ margin | percent }} of the window spare, and fit the input into the rest. Up to
   {{ tight.worst.excess | number }} tokens must go; the largest zone is {{ tight.worst.largest }}.
   {% else %}Set {{ calls.api.limit }} to what the longest reply needs, reasoning included, and take

@@ -24,6 +24,6 @@ fix: >-
   agent, in its instructions file, not to fetch again what it has already read, and do not paste or
   attach a file twice.
   {% elif it.tool %}When a result equals one that is still in the history, return a line that says so.
-  {% else %}Send the text once. Standing instructions belong in `{{ calls.api.system }}`, not in
+  {% else %}Send the text once. Standing instructions belong in {{ calls.api.instructions }}, not in
   every message.{% endif %}
 remedy: {change: drop-repeats}

@@ -13,7 +13,10 @@ confidence: {high: not full.worst.estimated, medium: true}
 message: >-
   {{ 'About ' if full.worst.estimated }}{{ full.worst.input | number }} tokens of input
   {% if full.worst.limit %}and an output limit of {{ full.worst.limit | number }}{% endif %}
-  take {{ full.worst.use | percent }} of what {{ full.worst.model }} can hold.
+  take {{ full.worst.use | percent }} of the
+  {% if full.worst.max_input < full.worst.window and full.worst.input / full.worst.max_input >= full.worst.use %}
+  {{ full.worst.max_input | number }} that {{ full.worst.model }} accepts.
+  {% else %}{{ full.worst.window | number }}-token window.{% endif %}
 why: >-
   A call this full is one long document or tool result from being refused, and whatever is cut in
   a hurry to make it fit is seldom the least useful part.

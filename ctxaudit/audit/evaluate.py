@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -22,8 +23,6 @@ from ctxaudit.measures import TOPICS, Hit, Hits, Log, NotShown, Place, Topic
 from ctxaudit.trace import Call, by_session
 
 MAX_LOCATIONS = 5
-# A warning becomes an error when a safe remedy saves this share of the whole bill.
-COSTLY_SHARE = 1 / 3
 _FAULTS = TemplateError, ArithmeticError, LookupError, TypeError, ValueError, re.error
 
 
@@ -66,6 +65,15 @@ class Trial:
     def text(self, code: Code) -> str:
         with _blaming(self.rule, code):  # unlike a condition, wording cannot go unanswered
             return " ".join(self.value(code).split())
+
+    @property
+    def fix(self) -> str:
+        """In the API of the worst call, where the prompt's calls use several."""
+        api, subject = self.hits[0].call.api, self._subject
+        alike = [call for call in subject.calls if call.api == api]
+        own = copy(self)
+        own._values = self._values | {"calls": TOPICS["calls"](alike, subject.log)}
+        return own.text(self.rule.fix)
 
     def first_that_holds(self, conditions: Mapping[str, Code]) -> str | None:
         """Raises `NotShown` if the log can answer none of them."""
@@ -198,11 +206,8 @@ class PromptAudit:
         trial, rule = verdict.trial, verdict.trial.rule
         saved = self.pricer.promise(trial.remedy) if trial.remedy else None
         risk = trial.text(rule.risk) if rule.risk else rule.change and rule.change.loses
-        is_large = bool(saved) and (saved or 0) >= COSTLY_SHARE * (self._log.replay.bill.cost or 0)
         confidence = trial.first_that_holds(rule.confidence) or "low"
-        is_sure = not risk and confidence != "low"
-        costly = verdict.severity == "warning" and is_large and is_sure and not rule.severity
-        fix = trial.text(rule.fix)
+        fix = trial.fix
         if trial.remedy and not risk and self._breaks_signatures(trial.remedy):
             fix = f"{fix} {CAUTION}".lstrip()
         places = chain.from_iterable(hit.places or [Place(hit.call)] for hit in verdict.hits)
@@ -210,7 +215,7 @@ class PromptAudit:
             rule=rule.id,
             category=rule.category,
             prompt=self._whole.calls[0].prompt,
-            severity=rule.severity or ("error" if costly else verdict.severity),
+            severity=rule.severity or verdict.severity,
             confidence=confidence,
             calls=len(verdict.numbers),
             message=trial.text(rule.message),
@@ -220,5 +225,4 @@ class PromptAudit:
             locations=tuple(dict.fromkeys(map(Location.of, islice(places, MAX_LOCATIONS)))),
             remedy=trial.remedy,
             saving=saved,
-            costly=costly,
         )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ctxaudit.audit.costly import escalated
 from ctxaudit.audit.evaluate import PromptAudit
 from ctxaudit.audit.finding import Finding
 from ctxaudit.audit.notes import cache_agreement, notes, unpriced_models
@@ -84,6 +85,7 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
     }
     checked = (rule.category for rule in rules if rule.id not in unchecked)
     cost, ran = log.replay.bill.cost, {None, *(rule.id for rule in rules)}
+    findings = escalated(findings, rules, cost or 0)
     return Result(
         log=log,
         rules=rules,

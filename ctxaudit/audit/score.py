@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import prod
 
-from ctxaudit.audit.evaluate import COSTLY_SHARE
+from ctxaudit.audit.costly import COSTLY_SHARE
 from ctxaudit.audit.finding import Finding
 from ctxaudit.audit.rule import CATEGORIES
 
@@ -25,8 +25,8 @@ def score(
 ) -> Score:
     def of(found: list[Finding]) -> int:
         raised = [finding for finding in found if finding.severity != "info"]
-        errors = {f.rule for f in raised if f.severity == "error" and not f.costly}
-        rules = prod(ERROR if rule in errors else WARNING for rule in {f.rule for f in raised})
+        errors = {_fault(f) for f in raised if f.severity == "error" and not f.costly}
+        rules = prod(ERROR if fault in errors else WARNING for fault in set(map(_fault, raised)))
         wasted = min(safe_saving, sum(f.saving or 0 for f in raised if not f.risk))
         bands = (factor for share, factor in WASTE_BANDS if wasted and wasted >= share * cost)
         return round(100 * rules * next(bands, 1))
@@ -37,3 +37,8 @@ def score(
         for name in CATEGORIES
     }
     return Score(of(list(findings)), categories)
+
+
+def _fault(finding: Finding) -> str:
+    """One cache miss hides the next, so mending it may bring several rules to light."""
+    return finding.category if finding.category == "cache" else finding.rule

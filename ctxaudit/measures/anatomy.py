@@ -87,7 +87,7 @@ def _zones(call: Call, section: str, link: Chain, tokens: int) -> dict[str, int]
     )
     if section != "messages":
         main = section
-    elif block.role == "tool":
+    elif link.is_result:
         main = "tool_results"
     else:
         main = "history" if is_earlier or link.depth > messages.asked.depth else "query"

@@ -52,10 +52,13 @@ class Calls(Topic):
     @cached_property
     def api(self) -> dict[str, Any]:
         """Their API and its own words: `name`, `title`, `tools`, `system`, `messages`, `limit`,
-        `marker`, `long_lifetime` and `defer`. The last three are none where it has no such thing.
+        `instructions` (where the system prompt goes, in words), `marker`, `long_lifetime` and
+        `defer`. The last three are none where it has no such thing.
         """
         api = APIS[self._usual.api]
         terms = {"name": api.name, **vars(api.terms)}
+        is_apart = api.terms.system != api.terms.messages
+        terms["instructions"] = api.terms.system if is_apart else "the system message"
         if api.name.startswith("openai") and self._model(self._usual).cache_family == "claude":
             claude = APIS["anthropic"].terms  # gateways pass its cache fields through
             terms |= {"marker": claude.marker, "long_lifetime": claude.long_lifetime}

@@ -7,6 +7,7 @@ from operator import attrgetter
 from ctxaudit.layout import find_layout
 from ctxaudit.tokens.counter import Counter
 from ctxaudit.trace import Block, Kind, Layout, Part, Passage, digest, store
+from ctxaudit.trace.observations import observation_label
 
 OPENING_LENGTH = 128
 _placing = attrgetter("slot", "marker", "media", "unseen", "signed")
@@ -46,7 +47,8 @@ class BlockMaker:
             stored, tokens = known.stored, known.tokens
             meaning, opening = known.meaning, known.opening
         given = part.kind, part.role, stored, *part[3:]
-        block = Block(*given, content, meaning, opening, len(text), tokens, layout)
+        observed = part.role == "user" and bool(observation_label(text))
+        block = Block(*given, content, meaning, opening, len(text), tokens, layout, observed)
         self._made.setdefault(key, block)
         return block
 

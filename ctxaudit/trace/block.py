@@ -99,6 +99,7 @@ class Block:
     length: int  # characters
     tokens: int  # framing included
     layout: Layout | None
+    observed: bool = False  # a user's message that opens as a tool's result does
 
     @property
     def text(self) -> str:

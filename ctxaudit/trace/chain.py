@@ -23,14 +23,14 @@ class Tally(NamedTuple):
     unseen: int = 0  # blocks
     signed: int = 0  # blocks
 
-    def plus(self, block: Block) -> "Tally":
+    def plus(self, block: Block, is_result: bool) -> "Tally":
         layout, is_thinking = block.layout, block.kind is Kind.THINKING
         if not (layout or is_thinking or block.media or block.unseen or block.signed):
-            return Tally(self.results + block.tokens, *self[1:]) if block.role == "tool" else self
+            return Tally(self.results + block.tokens, *self[1:]) if is_result else self
         retrieved = block.tokens_in(*layout.retrieved) if layout else 0
         memory = block.tokens_in(*layout.memory) if layout else 0
         added = (
-            block.tokens - retrieved - memory if block.role == "tool" else 0,
+            block.tokens - retrieved - memory if is_result else 0,
             retrieved,
             memory,
             block.tokens if is_thinking else 0,
@@ -70,8 +70,9 @@ class Chain:
         self.digest = ((parent.digest ^ parent.digest >> 29) * _ODD + block.digest) & _MASK
         self.tokens = parent.tokens + block.tokens
         self.items = parent.items + block.opens
-        self.tally = parent.tally.plus(block)
-        speaks = block.role == "user" and block.opens and block.kind in _SPOKEN
+        is_result = self.is_result
+        self.tally = parent.tally.plus(block, is_result)
+        speaks = block.role == "user" and block.opens and block.kind in _SPOKEN and not is_result
         if speaks and not (parent.depth and parent.block.role in ("user", "tool")):
             self.turns, self.turn, self._asked = parent.turns + 1, parent, None
         else:
@@ -89,6 +90,12 @@ class Chain:
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         return (Chain, (self.parent, self.block)) if self.depth else "EMPTY"
+
+    @property
+    def is_result(self) -> bool:
+        """Whether its block is what a tool returned, in the API's own form or as text."""
+        block = self.block
+        return block.role == "tool" or (block.observed and self.parent._asked not in (None, EMPTY))
 
     @property
     def asked(self) -> "Chain":

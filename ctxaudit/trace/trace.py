@@ -8,6 +8,7 @@ from typing import TypeVar
 from ctxaudit.trace.call import Call
 
 K = TypeVar("K", bound=Hashable)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, order=True)
@@ -52,10 +53,10 @@ class Trace:
     tokenizer: str = "estimate"  # the setting that it was counted with, resolved
 
 
-def grouped(calls: Iterable[Call], key: Callable[[Call], K]) -> dict[K, list[Call]]:
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     groups = defaultdict(list)
-    for call in calls:
-        groups[key(call)].append(call)
+    for item in items:
+        groups[key(item)].append(item)
     return dict(groups)
 
 

@@ -102,6 +102,27 @@ def test_mending_a_fault_never_lowers_the_score(order, seed):
     assert scores[0] < 80 and scores[-1] == 100
 
 
+def test_faults_that_a_mended_one_hid_do_not_lower_the_score():
+    def score(shuffled):
+        builders = faults.clock_first, faults.gaps_outlast_the_lifetime
+        records = [r | {"prompt_id": b.__name__} for b in builders for r in b(Writer(1))]
+        tools = Writer(2).tools(4, tokens=10)
+        for turn, record in enumerate(records):
+            first = turn % 4 * shuffled
+            record["request"]["tools"] = tools[first:] + tools[:first]
+        result = scan(records)
+        return result.score.overall, {finding.rule for finding in result.findings}
+
+    (before, hiding), (after, hidden) = score(True), score(False)
+    assert len(hidden - hiding) == 2 and after >= before
+
+
+def test_a_costly_fault_is_an_error_however_many_prompts_share_it():
+    records = [record for seed in range(4) for record in faults.clock_first(Writer(seed))]
+    findings = scan([r | {"prompt_id": str(4 * n // len(records))} for n, r in enumerate(records)])
+    assert [finding.severity for finding in findings.findings] == ["error"] * 4
+
+
 def test_a_saving_that_no_edit_can_show_is_unknown():
     tools = [{"type": "function", "function": tool} for tool in Writer(1).tools(70)]
     [finding] = scan([openai(0, messages=[message("user", "Hi")], tools=tools)["request"]]).findings

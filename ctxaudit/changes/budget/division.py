@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
-from ctxaudit.changes.budget.limits import MARGIN, USUAL_REPLY, trimmed_to
+from ctxaudit.changes.budget.limits import MARGIN, USUAL_REPLY, longest_replies, trimmed_to
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import Trimmer
 from ctxaudit.changes.retrieval.arranger import Arranger, placed
@@ -25,12 +25,13 @@ def make_room(
 
     A call that would not fit even then stays as it is.
     """
-    reply = max([min_tokens, *(call.reply_tokens for call in calls)])
+    replies = longest_replies(calls)
 
     def most(call: Call) -> int | None:
         model, window = editor.catalog.of(call), editor.catalog.window(call)
         if not window or call.options.server_edits:
             return None
+        reply = max(min_tokens, replies[call.model])
         return min(window - reply, model.max_input or window) - round(margin * window)
 
     def excess(call: Call) -> int:

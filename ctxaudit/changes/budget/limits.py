@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import Steps, Trimmer
-from ctxaudit.trace import EMPTY, Call, Chain, Gap
+from ctxaudit.trace import EMPTY, Call, Chain, Gap, grouped
 
 MARGIN = 0.05  # of the window
 USUAL_REPLY = 1024
@@ -24,7 +24,7 @@ def reserve_output(
     The limit is never under `min_tokens` or the longest logged reply, so a call whose input leaves
     less than that stays as it is. The margin is kept where there is room for it.
     """
-    longest = max(call.reply_tokens for call in calls) if calls else 0
+    replies = longest_replies(calls)
 
     def reserved(call: Call) -> Call:
         model, limit = editor.catalog.of(call), call.options.output_limit
@@ -34,6 +34,7 @@ def reserve_output(
         room = window - call.input_tokens
         if limit is not None and limit <= room:
             return call
+        longest = replies[call.model]
         most = model.max_output or max(USUAL_MAX_OUTPUT, longest)
         least = min(most, max(_thinking_budget(call) + min_tokens, longest))
         least = max(least, _thinking_budget(call) + 1)
@@ -48,6 +49,11 @@ def reserve_output(
         return call._replace(options=call.options._replace(output_limit=max(least, wanted)))
 
     return list(map(reserved, calls))
+
+
+def longest_replies(calls: Sequence[Call]) -> dict[str, int]:
+    by_model = grouped(calls, lambda call: call.model)
+    return {model: max(call.reply_tokens for call in own) for model, own in by_model.items()}
 
 
 def stay_under_price_step(calls: Sequence[Call], editor: Editor, keep: float = KEPT) -> list[Call]:

@@ -53,6 +53,7 @@ class _Plan:
     messages: Chain
     in_system: set[int]
     in_messages: set[int] = field(default_factory=set)
+    examples: int = -1  # the depth of the messages that it shares with other conversations
 
 
 class _Placer:
@@ -134,6 +135,7 @@ class _Placer:
             for each in plan, donor:
                 if donor is previous or shared.tokens * 10 >= self._cache.minimum:
                     each.in_messages.add(shared.depth)
+                    each.examples = each.examples if donor is previous else shared.depth
                 if not continues:
                     each.in_system.add(each.system.depth)
         if appended >= REUSE_THAT_PAYS * len(plans):  # a conversation's last call looks the same
@@ -153,10 +155,11 @@ class _Placer:
         start += tools.tokens
         ends = sorted({min(plan.in_system), max(plan.in_system)})  # two, of the API's four
         system = self._mark(call, plan.system, ends, start, early)
-        # The deepest finds the one before it by itself, unless that is out of its sight.
+        # The deepest finds the one before it by itself, if that is in its sight and was written.
         shallowest, deepest = min(plan.in_messages, default=0), max(plan.in_messages, default=0)
         is_near = self._is_claude and deepest - shallowest < LOOK_BACK
-        depths = [deepest] if is_near else [shallowest, deepest]
+        is_found = is_near and shallowest != plan.examples
+        depths = [deepest] if is_found else [shallowest, deepest]
         messages = self._mark(call, plan.messages, depths, start + system.tokens, late)
         options = call.options._replace(auto_marker=None, explicit_cache=not self._is_claude)
         if options.instructions and system.cut(1).markers():

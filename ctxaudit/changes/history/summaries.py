@@ -12,14 +12,14 @@ _ENDS = 400  # characters at each end of a text, where an instruction would be
 _CONDENSE = re.compile(
     r"(?:^|[.:>\n]\s*|please |task is to |job is to |progressively |tasked with |you )"
     r"(?:summari[sz](?:e|ing)|condense|compact|compress|distill"
-    r"|(?:create|write|produce|provide|generate) an? (?:\w+,? ){0,3}summary of)"
+    r"|(?:create|write|produce|provide|generate) an? (?:\w+,? ){0,3}summary (?:of|about))"
     r" (?:\w+ ){0,4}(?:conversations?|chat|dialog(?:ue)?|history(?! of)|(?:earlier|older) messages"
     r"|tool (?:output|result)s?|retrieved \w+)\b"
     r"|following conversation,? and (?:create|write|produce) an? (?:\w+ ){0,2}summary"
-    r"|context checkpoint compaction"
+    r"|context checkpoint compaction|relevant context from the conversation history"
     r"|extract any part of the context \W?as is\W? that is relevant"
 )
-_HINTS = "summar", "condense", "compact", "compress", "distill", "extract any"
+_HINTS = "summar", "condense", "compact", "compress", "distill", "extract "
 
 
 def condenses(call: Call) -> bool:

@@ -6,21 +6,33 @@ from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import Steps, kept_in_batches
 from ctxaudit.changes.side_calls import condensing, sized
 from ctxaudit.changes.splicer import Splicer
-from ctxaudit.trace import Block, Call, Chain, Kind
+from ctxaudit.trace import Block, Call, Chain, Kind, Part
+from ctxaudit.trace.observations import observation_label
 
 CLEARED = "[Old result cleared. Call the tool again if it is needed.]"
 SMALL_RESULT = 100  # tokens; cutting these would gain next to nothing
 
 
-def is_result(block: Block) -> bool:
-    return block.role == "tool" and block.kind in (Kind.TOOL_RESULT, Kind.DOCUMENT)
+def holds_result(block: Block) -> bool:
+    """As text that can be cut."""
+    is_text = block.kind in (Kind.TOOL_RESULT, Kind.DOCUMENT)
+    return block.observed or (block.role == "tool" and is_text)
+
+
+def is_result(link: Chain) -> bool:
+    return link.is_result and holds_result(link.block)
+
+
+def _replaced(block: Block, text: str) -> Part:
+    label = observation_label(block.text) if block.observed else ""
+    return block.part._replace(text=f"{label} {text}".lstrip())
 
 
 def shortened(text: str, tokens: int, count: Callable[[str], int]) -> str:
     """The start and the end of a text, within about that many tokens."""
     short, half = text, len(text) // 2
     while half and (size := count(short)) > tokens:
-        half = min(half - 1, int(half * 0.98 * tokens / size))
+        half = max(0, min(half - 1, int(half * 0.98 * tokens / size)))
         end = len(text) - half
         short = f"{text[:half]}\n[{end - half:,} characters cut]\n{text[end:]}"
     return short
@@ -31,7 +43,7 @@ def cap(calls: Sequence[Call], editor: Editor, tokens: int) -> list[Call]:
 
     def capped(call: Call, link: Chain) -> Block:
         block = link.block
-        if block.tokens <= max(tokens, SMALL_RESULT) or not is_result(block):
+        if block.tokens <= max(tokens, SMALL_RESULT) or not is_result(link):
             return block
         part, counter = block.part, editor.counter(call)
         text = shortened(part.text, tokens, lambda text: counter.part(part._replace(text=text)))
@@ -46,9 +58,9 @@ def clear(calls: Sequence[Call], editor: Editor, keep: int) -> list[Call]:
 
     def cleared(call: Call, link: Chain) -> Block:
         block = link.block
-        if block.tokens <= SMALL_RESULT or not is_result(block):
+        if block.tokens <= SMALL_RESULT or not is_result(link):
             return block
-        return editor.block(call, block.part._replace(text=CLEARED))
+        return editor.block(call, _replaced(block, CLEARED))
 
     steps, clearer, splicer = Steps(), Splicer(editor, cleared), Splicer(editor)
 
@@ -77,13 +89,13 @@ def delegate(
 
     def reported(call: Call, link: Chain) -> Block:
         block = link.block
-        if block.tokens <= tokens or not is_result(block):
+        if block.tokens <= tokens or not is_result(link):
             return block
         size = min(tokens, max(1, round(block.tokens / ratio)))
         if block.digest not in paid:
             paid.add(block.digest)
             changed.append(condensing(editor, call, model, block.tokens, size))
-        return sized(editor, call, block.part._replace(text=f"[Report {block.digest:x}]"), size)
+        return sized(editor, call, _replaced(block, f"[Report {block.digest:x}]"), size)
 
     splicer = Splicer(editor, reported)
     for call in calls:

@@ -1,9 +1,12 @@
 """How replies end."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 
 from ctxaudit.apis import APIS
+from ctxaudit.catalog import Catalog
 from ctxaudit.measures.budget.fit import shows_limit
 from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.topic import NotShown, Topic
@@ -57,13 +60,7 @@ class Replies(Topic):
         """The longest reply that the input should leave room for. That is not one which finished
         though it took most of the window, nor one which was cut with nearly all of it.
         """
-        longest = 0
-        for call in self._calls:
-            if (size := call.reply_tokens) > longest:
-                window = self._log.catalog.window(call)
-                if not window or size <= window * (0.9 if is_cut(call) else 0.5):
-                    longest = size
-        return longest
+        return max(needs(self._calls, self._log.catalog).values(), default=0)
 
     def cut(self, min_limit: float = 1, unusable: bool = False) -> Hits:
         """Replies that stopped at their limit or at the window's end. A limit under `min_limit`
@@ -135,3 +132,14 @@ def _says(call: Call, wording: re.Pattern[str]) -> Place | None:
         if found:
             return Place(call, section, link, Span(*found.span()))
     return None
+
+
+def needs(calls: Iterable[Call], catalog: Catalog) -> Counter[str]:
+    """`Replies.need` by model, since one model's replies say nothing of another's."""
+    longest: Counter[str] = Counter()
+    for call in calls:
+        if (size := call.reply_tokens) > longest[call.model]:
+            window = catalog.window(call)
+            if not window or size <= window * (0.9 if is_cut(call) else 0.5):
+                longest[call.model] = size
+    return longest

@@ -6,7 +6,7 @@ from typing import Any
 
 from ctxaudit.apis import APIS
 from ctxaudit.measures.budget.fit import Fit, fit, is_refused, shows_limit, size_error
-from ctxaudit.measures.budget.replies import is_cut
+from ctxaudit.measures.budget.replies import is_cut, needs
 from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.topic import NotShown, Topic
 
@@ -78,14 +78,15 @@ class Window(Topic):
 
     def unreserved(self, reply_tokens: float, margin: float, cut: bool = False) -> Hits:
         """Calls with no output limit, where the input and a `margin` (a share of the window)
-        leave under `reply_tokens`. `excess` is the input that must go. With `cut`, only those
-        whose reply was cut.
+        leave under the fact `need`: `reply_tokens`, or `replies.need` on their model if that is
+        more. `excess` is the input that must go. With `cut`, only those whose reply was cut.
         """
-        hits = []
+        hits, longest = [], needs(self._calls, self._log.catalog)
         for each in self._unlimited:
-            excess = round(each.input + reply_tokens - (1 - margin) * each.window)
+            need = max(reply_tokens, longest[each.call.model])
+            excess = round(each.input + need - (1 - margin) * each.window)
             if excess > 0 and (not cut or is_cut(each.call)):
-                hits.append(_hit(each, excess=excess))
+                hits.append(_hit(each, excess=excess, need=need))
         return self._hits(hits)
 
     def unlimited(self, share: float) -> Hits:

@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import median
 
 from ctxaudit.changes.history.summaries import condenses, on_cheaper_model
-from ctxaudit.changes.tools.results import is_result
+from ctxaudit.changes.tools.results import holds_result, is_result
 from ctxaudit.measures.carried import SHOWN, Shown, ranking, tool_of
 from ctxaudit.measures.history.cuts import Cut, compaction_ratio, cuts_in
 from ctxaudit.measures.hits import Hit, Hits, Place
@@ -67,7 +67,7 @@ class Compaction(Shown):
                     block.digest for block in removed
                 }  # with no call ids, it comes back as is
             for link in unvisited(call.messages, visited):
-                if link.block.digest in known or not is_result(link.block):
+                if link.block.digest in known or not is_result(link):
                     continue
                 known.add(link.block.digest)
                 lines = _lines(link.block) if lost else set()
@@ -146,7 +146,7 @@ class Compaction(Shown):
 
 
 def _lines(block: Block) -> set[str]:
-    lines = block.text.replace("\\n", "\n").splitlines() if is_result(block) else ()
+    lines = block.text.replace("\\n", "\n").splitlines() if holds_result(block) else ()
     return {line for line in map(str.strip, lines) if len(line) >= DISTINCT_LINE}
 
 

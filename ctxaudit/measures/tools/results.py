@@ -32,7 +32,7 @@ class Results(Shown):
 
         def weigh(link: Chain) -> int:
             block = link.block
-            return block.tokens if block.tokens > own_limit and is_result(block) else 0
+            return block.tokens if block.tokens > own_limit and is_result(link) else 0
 
         carrying, loads = carried([c for c in calls if c.messages.tokens > own_limit], weigh)
         if not loads:
@@ -59,7 +59,7 @@ class Results(Shown):
         if not found:
             return self._hits([])
         worst, old, size = max(found, key=lambda entry: entry[2])
-        links = [link for link in old.back() if is_result(link.block)]
+        links = [link for link in old.back() if is_result(link)]
         scale = worst.counted.scale
         facts = {
             "share": size / worst.input_tokens,
