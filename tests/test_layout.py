@@ -206,3 +206,53 @@ def test_spans_are_ordered_and_nested(fragments, is_logged):
         zones = [edge for span in sorted(found.retrieved + found.memory) for edge in span]
         for offsets in (edges, zones):
             assert [0, *offsets, len(text)] == sorted([0, *offsets, len(text)])
+
+
+CODE = [
+    f"Call it so:\n\n    {name}_all(x={{1: 2}})\n    a = b | c\n" * 4 + "Done." for name in "fg"
+]
+POLICY = f"You are the harbour's help desk.\n\n{C}\n\n{D}"
+
+
+def filed(texts):
+    return "\n\n".join(f"file_path: docs/{n}.txt\n\n{text}" for n, text in enumerate(texts))
+
+
+def ruled(context, after=POLICY):
+    return f"Use the context information below to help.\n{RULE}\n{context}\n{RULE}\n{after}"
+
+
+@pytest.mark.parametrize("write", [filed, sources, "\n\n".join])
+@pytest.mark.parametrize("texts", [[A, B], [A]])
+def test_the_rule_that_opened_the_context_closes_it(write, texts):
+    assert bodies(ruled(write(texts)), "system") == texts
+
+
+def test_an_underlined_heading_does_not_close_the_context():
+    texts = [A, f"{B}\n\n{'Tides'.ljust(len(RULE), 's')}\n{RULE}\n\n{C}"]
+    assert bodies(ruled(filed(texts)), "system") == texts
+
+
+def test_a_rule_under_every_header_does_not_close_the_context():
+    text = "".join(f"{RULE}\nSource {n}:\n{RULE}\n{t}\n" for n, t in enumerate([A, B], 1))
+    assert bodies(f"{text}\nQuestion: {QUESTION}")[-1].endswith(B)
+
+
+def test_fields_head_technical_text_only_in_a_context():
+    assert bodies(ruled(filed(CODE)), "system") == CODE
+    assert layout(f"Fix the bug in these files:\n\n{filed(CODE)}") is None
+
+
+def test_an_indented_template():
+    text = (
+        f"  These documents may help:\n\n  {filed([A, B])}\n\n"
+        f"  Instruction: Based on the above documents, reply.\n  {POLICY}"
+    )
+    assert bodies(text, "system") == [A, B]
+
+
+def test_a_list_of_strings_is_chunks_only_as_the_context():
+    texts = [f'The "tide" table. {A}', B, C]
+    text = f"<context>\n{json.dumps(texts)}\n</context>\n\n<question>\n{QUESTION}\n</question>"
+    assert [json.loads(f'"{body}"') for body in bodies(text)] == texts
+    assert layout(f"Name the source language of each.\n{json.dumps(texts)}") is None

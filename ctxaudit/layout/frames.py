@@ -16,7 +16,7 @@ _NOUN = (
 _WRAPPER = lazy(rf"<({_NOUN})>(?=\s*\n|\w)", re.I)
 _LEAD_IN = lazy(
     rf"\n(?:(?:#+ |\*\*)?(?:{_NOUN})(?::\**|\**:?(?=\n))"
-    r"|Context information (?:from multiple sources )?is below\.\n-+"
+    r"|(?:Use the )?context information (?:from multiple sources )?(?:is )?below[^\n]{0,60}\n-+"
     r"|[^\n]{0,200}following pieces of (?:retrieved )?context[^\n]*"
     r"(?:\n(?!context:)[^\n]+){0,2}?\n(?:-+|(?=\n)))",
     re.I,
@@ -34,18 +34,25 @@ _ANSWER_FOLLOWS = lazy(r"[^\n]*\n(?:\*\*)?(?:Answer|A):\** *\w.{8}")
 _AFTERWARDS = lazy(
     r"\n(?:</(?:" + _NOUN + r")>|-{10,}\nGiven the |The above is the |(?:helpful )?answer: *\Z"
     r"|\n(?:#+ )?(?:instructions:|(?:now,? |please )?(?:answer|cite|respond)\b|remember[:,]"
-    r"|(?:based on|using|use|given) (?:only )?(?:the|these) [^\n]{0,30}"
+    r"|(?: *instruction: )?(?:based on|using|use|given) (?:only )?(?:the|these) [^\n]{0,30}"
     r"(?:above|context|sources|documents|passages|excerpts)))",
     re.I,
 )
+_PRESENTS = lazy(
+    r"(?:\b(?:context|documents|passages|excerpts|search results)\b[^\n]{0,60}(?::|\n[-=]{3,})"
+    rf"|<(?:{_NOUN})>)\s*\Z",
+    re.I,
+)
+_OPENING_RULE = lazy(r"(?:\A|\n)([-=*_]{3,})\s*\Z")
 _OPENING_TAG = lazy(r"<([\w-]+)[^<>]*>\s*\Z")
 _LONGEST_GAP = 200
 _LONGEST_HEADER = 40
 _MOST_WRAPPERS = 8
+_LONG_RULE = 10  # a shorter one may part two chunks, or be a document's own
 
 
 def framed(text: str) -> tuple[Span, bool] | None:
-    """The text that a template presents as its context, and whether a tag wraps it."""
+    """The text that a template presents as its context, and whether a tag or rule closes it."""
     for tag in islice(_WRAPPER.finditer(text), _MOST_WRAPPERS) if "<" in text else ():
         if (end := text.find(f"</{tag[1]}>", tag.end())) > 0:
             return trimmed(text, tag.end(), end), True
@@ -54,7 +61,31 @@ def framed(text: str) -> tuple[Span, bool] | None:
     start = leads[0].end() - 1
     if len(leads) > 1 and leads[1].start() - start < _LONGEST_GAP:
         start = leads[1].end() - 1
-    return trimmed(text, start, context_end(text, start)), False
+    end = context_end(text, start)
+    rules = [rule for rule in closing_rules(text, start) if rule.start <= end]
+    # Several such rules part the chunks, and say nothing of where the last one ends.
+    if len(rules) == 1 and rules[0].end - rules[0].start > _LONG_RULE:
+        return trimmed(text, start, rules[0].start), True
+    return trimmed(text, start, end), False
+
+
+def is_presented(text: str, start: int) -> bool:
+    """Whether a lead-in or a tag calls what begins there the context."""
+    return bool(_PRESENTS.search(text, max(0, start - _LONGEST_GAP), start))
+
+
+def closing_rules(text: str, start: int) -> list[Span]:
+    """The later lines that equal the rule just before `start`, each with the break before it."""
+    if not (opening := _OPENING_RULE.search(text[max(0, start - _LONGEST_GAP) : start])):
+        return []
+    line, rules = f"\n{opening[1]}", []
+    while (at := text.find(line, start)) >= 0:
+        start = at + len(line)
+        # A document's heading is underlined to its own length.
+        is_underline = at - text.rfind("\n", 0, at) == len(line) and text[at - 1] != "."
+        if text[start : start + 1] in ("\n", "") and not is_underline:
+            rules.append(Span(at, start))
+    return rules
 
 
 def context_end(text: str, start: int) -> int:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import pairwise
 
-from ctxaudit.layout.frames import MENTION, QUESTION, context_end
+from ctxaudit.layout.frames import MENTION, QUESTION, closing_rules, context_end, is_presented
 from ctxaudit.layout.metadata import BRANCH, FIELD, SCORED, chunk_of, score_in
 from ctxaudit.layout.patterns import lazy
 from ctxaudit.layout.prose import instructs, is_prose
@@ -98,11 +98,20 @@ def _fielded(text: str, lines: str) -> list[Chunk]:
     ]
     if (contents := [found.start() for found in _CONTENT_FIRST.finditer(lines)])[1:]:
         starts = contents if not starts or contents[0] < starts[0] else starts
-    if len(starts) < 2:
+    if not starts:
+        return []
+    # The first header may be indented, or share its line with the lead-in.
+    first = text.find(text[starts[0] : text.find(":", starts[0]) + 1], 0, starts[0])
+    if first >= 0 and is_presented(text, first):
+        starts.insert(0, first)
+    is_context = is_presented(text, starts[0])
+    if len(starts) < 2 and not (is_context and closing_rules(text, starts[0])):
         return []
     chunks = _chunks(text, [(Span(start, start), None) for start in starts])
-    is_long = _average(chunks) >= _SHORTEST_BARE
-    return chunks if is_long and is_prose(text, [chunk.body for chunk in chunks]) else []
+    if _average(chunks) < _SHORTEST_BARE:
+        return []
+    # Listings and settings have such fields too, but no template calls them its context.
+    return chunks if is_context or is_prose(text, [chunk.body for chunk in chunks]) else []
 
 
 def _opens_paragraph(text: str, start: int) -> bool:
@@ -149,8 +158,10 @@ def _chunks(text: str, headers: list[_Header]) -> list[Chunk]:
 
 
 def _last_end(text: str, starts: list[int]) -> int:
-    """The last chunk has no header after it: it is taken to be shaped like the others."""
+    """The last chunk has no header after it. Unless closed, it is shaped like the others."""
     end = context_end(text, starts[-1])
+    if (closing := _closing_rule(text, starts)) and closing <= end:
+        return closing
     if text.startswith(("\n</", "\n-"), end):
         return end
     breaks = {text[start:stop].rstrip("\n-= ").count("\n\n") for start, stop in pairwise(starts)}
@@ -158,6 +169,16 @@ def _last_end(text: str, starts: list[int]) -> int:
         return end
     paragraphs = text[starts[-1] : end].split("\n\n")[: breaks.pop() + 1]
     return starts[-1] + len("\n\n".join(paragraphs))
+
+
+def _closing_rule(text: str, starts: list[int]) -> int | None:
+    """The rule that opened the context closes it, unless chunks hold it too, as under a header."""
+    for start, end in closing_rules(text, starts[0]):
+        if start > starts[-1]:
+            return start
+        if trimmed(text, end, len(text)).start not in starts:
+            break
+    return None
 
 
 def _average(chunks: list[Chunk]) -> float:

@@ -5,14 +5,14 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ctxaudit.layout.frames import MENTION
+from ctxaudit.layout.frames import MENTION, is_presented
 from ctxaudit.layout.metadata import SCORE_KEY, is_reranked, oriented
 from ctxaudit.layout.patterns import lazy
 from ctxaudit.layout.prose import is_prose
 from ctxaudit.trace import Chunk, Span
 
 _STRING = r'"([^"\\]*(?:\\.[^"\\]*)*)"'
-_LIST = lazy(r'\[\s*(?=\{\s*"|"[^"]{60})')
+_LIST = lazy(r'\[\s*(?=\{\s*"|"(?:[^"\\]|\\.){60})')
 _WRAPPED = lazy(rf'\{{\s*"\w+"\s*:\s*{_STRING}\s*\}}')
 _COMMA = lazy(r"\s*,\s*")
 _BODY = lazy(
@@ -37,9 +37,10 @@ def find(text: str, role: str) -> list[Chunk]:
     # Among other text a list is data, or a file's content, unless a template calls it its context.
     if text[0] not in "[{" and (role == "tool" or not MENTION.search(text, 0, opening.start())):
         return []
+    is_context = is_presented(text, opening.start()) and role != "tool"
     chunks = []
     for item, whole in _items(text, opening.end()):
-        if isinstance(item, str) and role == "tool":
+        if isinstance(item, str) and (role == "tool" or is_context):
             body = Span(whole.start + 1, whole.end - 1)
             chunks.append(Chunk(whole, body))
         elif chunk := _chunk(text, item, whole):
@@ -50,7 +51,7 @@ def find(text: str, role: str) -> list[Chunk]:
     size, is_bare = sum(end - start for start, end in bodies), text[opening.end()] == '"'
     if len(chunks) < 2 or size < (_SHORTEST_BARE if is_bare else _SHORTEST_BODY) * len(chunks):
         return []
-    return chunks if not is_bare or is_prose(text, bodies) else []
+    return chunks if not is_bare or is_context or is_prose(text, bodies) else []
 
 
 def find_wrapped(text: str, find_inside: Callable[[str], list[Chunk]]) -> list[Chunk]:

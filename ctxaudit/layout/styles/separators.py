@@ -37,7 +37,7 @@ def find(text: str, role: str) -> tuple[Style, list[Chunk]]:
     return Style.SEPARATORS, _unframed(text, role)
 
 
-def _is_context(text: str, role: str, span: Span, is_tagged: bool) -> bool:
+def _is_context(text: str, role: str, span: Span, is_closed: bool) -> bool:
     if span.end - span.start < _SHORTEST_PARAGRAPH:
         return False
     outside = f"{text[max(0, span.start - _NEARBY) : span.start]}\n{text[span.end :][:_NEARBY]}"
@@ -47,7 +47,7 @@ def _is_context(text: str, role: str, span: Span, is_tagged: bool) -> bool:
     if not is_asked and not _POINTS_AT_CONTEXT.search(outside):
         return False
     # With no closing mark, a heading may well begin more instructions.
-    is_open_ended = not is_tagged and role == "system" and text.find("\n#", *span) >= 0
+    is_open_ended = not is_closed and role == "system" and text.find("\n#", *span) >= 0
     return not is_open_ended and not instructs(text, span)
 
 
