@@ -3,12 +3,15 @@ id: duplicate-chunks
 category: retrieval
 for: prompt
 summary: A passage, or nearly the same one, is in one prompt twice.
-params: {min_tokens: 40, min_share: 0.1}
+params: {min_tokens: 40, min_share: 0.1, min_input_share: 0.02}
 let:
   found: chunks.duplicates
   worst: found.worst
+  common: calls.alone or (found.calls > 1 and found.calls >= min_share * calls.count)
 when:
-  warning: found and worst.tokens >= min_tokens and found.share >= min_share
+  warning: >-
+    found and worst.tokens >= min_tokens and found.share >= min_share
+    and (common or worst.input_share >= min_input_share)
 evidence: found
 confidence: {high: worst.exact, medium: true}
 message: >-
@@ -18,8 +21,8 @@ message: >-
 why: >-
   A copy is paid for twice, takes the place of other evidence and makes one source look like two.
   Copies come from documents indexed twice, from merged searches, and from retrieving again what
-  an earlier turn still holds. The saving counts exact copies only. Segments to translate and
-  versions to compare are left alone.
+  an earlier turn still holds. The saving counts exact copies only. Worked examples, segments to
+  translate and versions to compare are left alone, and so is a rare copy that costs little.
 example: |
   [Source 1] Refunds are paid within five working days...
   [Source 4] Refunds are paid within five working days...

@@ -400,3 +400,56 @@ def test_a_log_without_retrieval_is_not_checked(cli, log):
     run = cli("scan", log([ask(QUESTION)]), "--select", "retrieval", "--format", "json")
     assert run.json["findings"] == []
     assert "retrieved text" in json.dumps(run.json)
+
+
+def test_instructions_after_a_ruled_context_are_stranded(found, writer):
+    policy, rule = f"{writer.prose(2000)}\n\nCite the file of each source.", "-" * 20
+    records = []
+    for n in range(8):
+        context = "\n\n".join(f"file_path: a.txt\n\n{t}" for t in passages(writer, 3, 100))
+        system = f"Use the context information below.\n{rule}\n{context}\n{rule}\n{policy}"
+        records.append(ask(writer.sentence(), 20 * n, system=system))
+    findings = found(records, "dynamic-prefix,no-citation-instructions")
+    assert list(findings) == ["dynamic-prefix"]
+
+
+def worked_examples(writer, texts):
+    turns = (
+        (prompt(sources(texts[n : n + 3]), writer.sentence()), "Yes.") for n in range(0, 18, 3)
+    )
+    return [
+        m for asked, said in turns for m in (message("user", asked), message("assistant", said))
+    ]
+
+
+def test_worked_examples_do_not_starve_retrieval(found, writer):
+    history = worked_examples(writer, passages(writer, 18, 200))
+    contexts = (sources(passages(writer, 3, 200)) for _ in range(5))
+    records = [ask(prompt(c), 20 * n, history=history) for n, c in enumerate(contexts)]
+    assert "retrieval-starved" not in found(records)
+
+
+def test_a_chunk_in_a_worked_example_is_not_already_sent(cli, log, found, writer, tmp_path):
+    texts = passages(writer, 18, 100)
+    history = worked_examples(writer, texts)
+    contexts = [texts[:3], texts[4:7], [texts[9], texts[9], texts[10]]]
+    records = [
+        ask(prompt(sources(context), writer.sentence()), 20 * n, history=history)
+        for n, context in enumerate(contexts * 2)
+    ]
+    assert found(records)["duplicate-chunks"]["calls"] == 2
+    cli("fix", log(records), "--select", "duplicate-chunks", "--output", "fixed.jsonl")
+    lines = (tmp_path / "fixed.jsonl").read_text().splitlines()
+    asked = [json.loads(line)["request"]["messages"][-1]["content"] for line in lines]
+    assert [content.count("[Source ") for content in asked] == [3, 3, 2] * 2
+
+
+@pytest.mark.parametrize(
+    ("copied", "tokens", "fires"), [(1, 100, False), (4, 100, True), (1, 2000, True)]
+)
+def test_a_rare_copy_must_be_costly(found, writer, copied, tokens, fires):
+    system, passage = writer.prose(1500), writer.prose(tokens)
+    contents = [prompt(sources([passage, passage]), writer.sentence()) for _ in range(copied)]
+    contents += [writer.sentence() for _ in range(20)]
+    records = [ask(content, 20 * n, system=system) for n, content in enumerate(contents)]
+    assert ("duplicate-chunks" in found(records)) is fires

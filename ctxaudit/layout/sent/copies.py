@@ -1,10 +1,11 @@
 """Chunks that a prompt already holds, word for word or nearly."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
+from ctxaudit.layout.sent.examples import example_links
 from ctxaudit.layout.sent.lexical import searchable
 from ctxaudit.layout.sent.retrieval import Retrieval, Sent
 from ctxaudit.layout.style import Style
@@ -33,9 +34,10 @@ class Held(NamedTuple):
 
 
 class Copies:
-    """Examines a shared link once, with or without its cache marker."""
+    """Examines a shared link once, with or without its cache marker. Examples hold nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, calls: Sequence[Call]) -> None:
+        self._examples = example_links(calls)
         self._by_digest: dict[tuple[int, int], Held] = {}
         self._after = cache(self._folder)
 
@@ -60,7 +62,8 @@ class Copies:
         """What each chain holds when it follows that system text."""
 
         def step(held: Held, link: Chain) -> Held:
-            if not (link.block.layout and link.block.layout.chunks):
+            layout = link.block.layout
+            if not (layout and layout.chunks) or link.digest in self._examples:
                 return held
             if (key := (system.digest, link.digest)) not in self._by_digest:
                 self._by_digest[key] = _adding(held, link)

@@ -65,10 +65,12 @@ class Chunks(Sourced):
 
     @cached_property
     def duplicates(self) -> Hits:
-        """Calls that hold a passage twice, or nearly. Facts: `copies`, `exact`, and `only_near`:
-        whether no call has an exact copy.
+        """Calls that hold a passage twice, or nearly. Chunks in worked examples do not count.
+
+        Facts: `copies`, `exact`, `only_near`: whether no call has an exact copy, and
+        `input_share`: every call's copies, as a share of every call's input.
         """
-        copies, hits = Copies(), []
+        copies, hits = Copies(self._calls), []
         found = [
             (call, held)
             for call, retrievals in self._sourced
@@ -76,11 +78,14 @@ class Chunks(Sourced):
             and not all(is_material(call, retrieval) for retrieval in retrievals)
         ]
         only_near = not any(copy.exact for _, held in found for copy in held.latest)
+        copied = sum(call.scaled(held.tokens) for call, held in found)
+        share = copied / (sum(call.input_tokens for call in self._calls) or 1)
+        overall = {"only_near": only_near, "input_share": share}
         for call, held in found:
             sent, original, exact = max(held.latest, key=lambda copy: copy.exact)
             note = "the same again" if exact else "nearly the same again"
             places = place(call, sent, note), place(call, original, "first sent here")
-            facts = {"copies": held.copies, "exact": exact, "only_near": only_near}
+            facts = {"copies": held.copies, "exact": exact, **overall}
             hits.append(Hit(call, call.scaled(held.tokens), places, facts))
         return self._hits(hits, len(self._sourced))
 

@@ -5,6 +5,7 @@ from itertools import islice
 
 from ctxaudit.layout import Retrieval
 from ctxaudit.layout.sent.retrievals import RECENT_LINKS, flattened, probes
+from ctxaudit.measures.history.examples import Examples
 from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.retrieval.sourced import Sourced, retrievals
 from ctxaudit.measures.topic import Log, NotShown
@@ -125,6 +126,7 @@ class Supply(Sourced):
     def starved(self, share: float, history: int) -> Hits:
         """Calls in which over that many tokens of history push retrieved text under that share.
 
+        Worked examples are not history.
         Facts: `turn`, `share`, `retrieved`, `at_first` (tokens retrieved at the session's start)
         and `shrank`: whether chunks gave way while history stayed whole.
         """
@@ -133,8 +135,11 @@ class Supply(Sourced):
             if any(retrieval.is_result or retrieval.standing for retrieval in found):
                 continue
             opening = first.setdefault(call.session, call)
-            earlier = call.scaled(call.messages.turn.tokens)
-            if earlier <= max(history, call.input_tokens / 2):
+            earlier, least = call.messages.turn.tokens, max(history, call.input_tokens / 2)
+            if call.scaled(earlier) <= least or self._examples.fill(call):
+                continue
+            earlier = call.scaled(earlier - self._example_tokens(opening))
+            if earlier <= least:
                 continue
             now, at_first = call.zones.retrieved, opening.zones.retrieved
             had_room = max(now, at_first) >= share * (call.input_tokens - earlier)
@@ -166,6 +171,16 @@ class Supply(Sourced):
                 places = (header if span.start < span.end else header._replace(span=None),)
                 hits.append(Hit(call, size, places, {"share": part, "chunks": count}))
         return self._hits(hits, len(self._sourced))
+
+    @cached_property
+    def _examples(self) -> Examples:
+        return Examples(self._calls)
+
+    def _example_tokens(self, opening: Call) -> int:
+        given, turns = opening.messages, self._examples.turns(opening.session)
+        while given.turns > turns:
+            given = given.turn
+        return given.tokens if turns else 0
 
     @cached_property
     def _comparable(self) -> list[tuple[Call, list[Passage]]]:
