@@ -13,7 +13,7 @@ from ctxaudit.audit.rule import CATEGORIES, Keys, Rule
 from ctxaudit.bundled import bundled
 from ctxaudit.changes import CHANGES
 from ctxaudit.config import Settings
-from ctxaudit.config.documents import Document, load_document
+from ctxaudit.config.documents import Document, load_document, text_of
 from ctxaudit.errors import UsageError
 
 VERSION = 1
@@ -126,8 +126,7 @@ def _check_shape(document: Document, earlier: Mapping[str, Rule]) -> None:
 def _line(document: Document, mistake: Mistake) -> int:
     """The value's first line that shows the mistake: a value runs on while lines are indented."""
     start = document.line_of(mistake.keys)
-    text = document.path.read_text(encoding="utf-8", errors="replace")
-    lines = text.split("\n")[start - 1 :]
+    lines = text_of(document.path.read_bytes()).split("\n")[start - 1 :]
     indents = [len(line) - len(line.lstrip()) for line in lines]
     for offset, line in enumerate(lines):
         if offset and line.strip() and indents[offset] <= indents[0]:

@@ -1,5 +1,7 @@
 """Files that users write, checked by schema, with every mistake traced to its line."""
 
+import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -41,10 +43,16 @@ class Document:
             raise self.error(*min(found, key=lambda each: (self.line_of(each[0]), each[1])))
 
 
+def text_of(data: bytes) -> str:
+    """UTF-8 or UTF-16, decoded as a log is."""
+    return data.decode(json.detect_encoding(data), "replace")
+
+
 def load_document(path: Path, schema: Mapping[str, Any] | None = None) -> Document:
     """Reads a YAML or JSON file. Dates stay text, and an empty file is an empty mapping."""
     try:
-        loader = _Loader(path.read_bytes())
+        content = path.read_bytes()
+        loader = _Loader(content)
         root = loader.get_single_node()
         data = loader.construct_document(root) if root else None
     except OSError as error:
@@ -53,6 +61,10 @@ def load_document(path: Path, schema: Mapping[str, Any] | None = None) -> Docume
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         context = f" ({error.context})" if error.context else ""
         raise UsageError(f"{path}:{line}: not valid YAML: {error.problem}{context}") from None
+    except yaml.reader.ReaderError as error:
+        line = text_of(content[: error.position]).count("\n") + 1
+        problem = f"not plain UTF-8 text ({error.reason}). Save the file as UTF-8."
+        raise UsageError(f"{path}:{line}: {problem}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise UsageError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
     document = Document(path, {} if data is None else data, partial(_line, root))
@@ -84,6 +96,9 @@ class _Loader(SafeLoader):
 
 
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+# YAML 1.1 takes 5e-3 for text. A prompt's id, such as 1234e567, has to stay text.
+_EXPONENT = re.compile(r"(?![\de]{8}$)[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$")
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", _EXPONENT, list("-+.0123456789"))
 
 
 def _line(node: yaml.Node | None, key_path: KeyPath) -> int:

@@ -6,13 +6,13 @@ import tomllib
 from functools import partial
 from pathlib import Path
 
-from ctxaudit.config.documents import Document, KeyPath
+from ctxaudit.config.documents import Document, KeyPath, text_of
 from ctxaudit.errors import UsageError
 
 
 def load_section(path: Path, *, required: bool = False) -> Document | None:
     try:
-        text = path.read_text("utf-8-sig", errors="replace")
+        text = text_of(path.read_bytes())
         # Another project's file may be broken, and that is no concern of ours.
         tools = tomllib.loads(text).get("tool") if required or "ctxaudit" in text else None
     except OSError as error:

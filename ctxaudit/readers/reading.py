@@ -7,6 +7,7 @@ from itertools import groupby
 
 from ctxaudit import tokens
 from ctxaudit.config import Settings
+from ctxaudit.errors import UsageError
 from ctxaudit.readers.file import File, Shard
 from ctxaudit.readers.json_entries import NOT_JSON
 from ctxaudit.readers.plan import tasks_of
@@ -61,7 +62,10 @@ class _Run:
         self._files, self._settings, self._progress = files, settings, progress
         known = all(file.size is not None for file in files)
         self._done, self._total = 0, sum(file.size or 0 for file in files) if known else None
-        self.tokenizer = tokens.resolve(settings.tokenizer, _volume(files) if known else None)
+        try:
+            self.tokenizer = tokens.resolve(settings.tokenizer, _volume(files) if known else None)
+        except UsageError as error:
+            raise settings.error(("tokenizer",), str(error)) from None
         self._reader = ShardReader(settings, self.tokenizer)
 
     def here(self, file: File) -> Piece:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ctxaudit.config import Settings
-from ctxaudit.errors import UsageError, did_you_mean
+from ctxaudit.errors import did_you_mean
 from ctxaudit.readers.producer import Entry, Producer, Skip, reason_for
 from ctxaudit.readers.producers import PRODUCERS, mapped, text
 from ctxaudit.readers.producers.shared.fields import decoded
@@ -42,10 +42,12 @@ def producers_for(settings: Settings) -> list[Producer]:
     if named := [producer for producer in known if producer.name == name]:
         return [*named, replace(named[-1], recognises=lambda _: True)]
     if name == mapped.NAME:
-        raise UsageError(f"The input format '{name}' needs `fields` in the configuration.")
+        problem = f"The input format '{name}' needs `fields` in the configuration."
+        raise settings.error(("input_format",), problem)
     names = sorted({*(producer.name for producer in known), mapped.NAME, text.NAME})
     hint = did_you_mean(name, names)
-    raise UsageError(f"Unknown input format '{name}'.{hint} The formats: {', '.join(names)}.")
+    problem = f"Unknown input format '{name}'.{hint} The formats: {', '.join(names)}."
+    raise settings.error(("input_format",), problem)
 
 
 def recogniser(value: Any, producers: Sequence[Producer]) -> Producer | None:

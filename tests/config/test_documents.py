@@ -28,7 +28,7 @@ def test_data_and_lines_in_any_encoding(file, encoding, newline):
         (b"a: 1\nb: 2\na: 3\n", ":3: not valid YAML: the key 'a' is given twice"),
         (b"a: !!python/name:os.getcwd\n", ":1: not valid YAML"),
         (b"a: 1\n---\nb: 2\n", ":2: not valid YAML"),
-        (b"a: caf\xe9\n", ": not valid YAML"),
+        (b"a: caf\xe9\n", ":1: not plain UTF-8"),
         (b"a: !!int x\n", ": not valid YAML"),
     ],
 )
