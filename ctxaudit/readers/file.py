@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 
 CHUNK = 2**20
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
-ARCHIVES = {".gz": "gzip", ".zst": _ZSTD}
+ARCHIVES = {".gz": "gzip", ".zst": _ZSTD, ".bz2": "bz2", ".xz": "lzma"}
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class File:
     place: Path | str | IO[bytes]  # an absolute path, a URL, or a private copy of a stream
     size: int | None
     named: bool = True  # by the user, rather than found in a folder
+    doubtful: bool = False  # found in a folder under a name that may or may not be a log's
 
     @property
     def archive(self) -> str | None:

@@ -10,11 +10,12 @@ from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 from ctxaudit.readers.file import File, Shard
 from ctxaudit.readers.json_entries import NOT_JSON
+from ctxaudit.readers.overlooked import unread_logs
 from ctxaudit.readers.plan import tasks_of
 from ctxaudit.readers.producer import Skip
 from ctxaudit.readers.routing import UNKNOWN, producers_for
 from ctxaudit.readers.shard_reader import Outcome, Piece, ShardReader, collector_paused
-from ctxaudit.readers.sources import Source, files_of
+from ctxaudit.readers.sources import Source, files_of, listing
 from ctxaudit.readers.workers import cluster, processes
 from ctxaudit.trace import Call, Skipped
 
@@ -40,13 +41,15 @@ class Reading:
 def read(
     sources: Iterable[Source], settings: Settings, progress: Progress | None = None
 ) -> Reading:
-    files = files_of(sources)
+    listed = listing(sources)
+    files = [file for file in listed if not file.doubtful]
     run = _Run(files, settings, progress or (lambda done, total: None))
     reading = Reading(files=len(files), tokenizer=run.tokenizer)
     with collector_paused():
         pieces = dict(run.elsewhere())
         for file in files:
             _add(reading, file, pieces.pop(file) if file in pieces else run.here(file))
+    reading.skipped += unread_logs((file for file in listed if file.doubtful), settings)
     return reading
 
 

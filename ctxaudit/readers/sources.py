@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ctxaudit.errors import UsageError
-from ctxaudit.readers.file import File
+from ctxaudit.readers.file import ARCHIVES, File
 
 # A file, a folder, a glob, a URL, "-" for standard input, or a record in memory.
 Source = str | os.PathLike[str] | Mapping[str, Any]
@@ -22,13 +22,20 @@ Source = str | os.PathLike[str] | Mapping[str, Any]
 # Such as calls.jsonl, calls.log.1, calls.jsonl.2026-06-01.gz and 000000.gz
 _LOG_NAME = re.compile(r"\.(jsonl?|ndjson|har|log)([.-][\d._T-]+)?$", re.I)
 _CASSETTE_NAME = re.compile(r"(cassette|vcr).*\.ya?ml$", re.I)
-_ARCHIVE = re.compile(r"\.(gz|zst)$", re.I)
+# Such as part-00000, calls.txt and calls.jsonl.old
+_DOUBTFUL_NAME = re.compile(r"(^|/)[^./]+$|\.(te?xt|out|\d+|(jsonl?|ndjson|har|log)\.\w+)$", re.I)
+_ARCHIVE = re.compile(f"({'|'.join(map(re.escape, ARCHIVES))})$", re.I)
 _HIDDEN = re.compile(r"(^|/)(\.|node_modules(/|$))")
 _URL = re.compile(r"\w[\w+]+://")
 _URL_SECRETS = re.compile(r"(?<=://)[^/]*@|\?.*=.*")
 
 
 def files_of(sources: Iterable[Source]) -> list[File]:
+    """Those that are read."""
+    return [file for file in listing(sources) if not file.doubtful]
+
+
+def listing(sources: Iterable[Source]) -> list[File]:
     """Each file once, in the order given. Records in memory come last, as one file."""
     found: dict[object, File] = {}
     records = []
@@ -41,10 +48,13 @@ def files_of(sources: Iterable[Source]) -> list[File]:
             files = list(_expand(name))
         except OSError as error:
             raise UsageError(f"{name}: {error.strerror}.") from None
-        if not files:
-            raise UsageError(f"{_URL_SECRETS.sub('', name)}: no log files there.")
+        if all(file.doubtful for file in files):
+            hint = " To read files with other names, name them or use a glob." * bool(files)
+            raise UsageError(f"{_URL_SECRETS.sub('', name)}: no log files there.{hint}")
         for file in files:
-            found.setdefault(file.place if file.portable else (name, file.name), file)
+            key = file.place if file.portable else (name, file.name)
+            if found.setdefault(key, file).doubtful:
+                found[key] = file
     return [*found.values(), _in_memory(records)] if records else [*found.values()]
 
 
@@ -70,8 +80,12 @@ def _local(name: str) -> Iterator[File]:
     path = Path(name)
     if path.is_dir():
         for file in sorted(_walk(path)):
-            if _likely_log(file.as_posix()) and file.is_file():
-                yield File(str(file), file.resolve(), file.stat().st_size, named=False)
+            likely = _likely_log(file.as_posix())
+            if (likely or _doubtful(file.name)) and file.is_file():
+                size = file.stat().st_size
+                yield File(str(file), file.resolve(), size, named=False, doubtful=not likely)
+            elif likely and not file.exists():  # a broken link, reported when it is opened
+                yield File(str(file), file.absolute(), 0, named=False)
     elif path.is_file():
         yield File(name, path.resolve(), path.stat().st_size)
     else:
@@ -80,8 +94,14 @@ def _local(name: str) -> Iterator[File]:
 
 
 def _walk(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not _HIDDEN.match(name)]
+    """Follows links, but not back to where it has been, or to a folder above this one."""
+    seen = set(folder.resolve().parents)
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := Path(parent).resolve()) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not _HIDDEN.match(name))
         yield from (Path(parent, name) for name in names if not _HIDDEN.match(name))
 
 
@@ -89,6 +109,10 @@ def _likely_log(path: str) -> bool:
     unpacked = _ARCHIVE.sub("", path)
     bare_archive = unpacked != path and "." not in unpacked.rpartition("/")[2]
     return bare_archive or bool(_LOG_NAME.search(unpacked) or _CASSETTE_NAME.search(unpacked))
+
+
+def _doubtful(path: str) -> bool:
+    return bool(_DOUBTFUL_NAME.search(_ARCHIVE.sub("", path)))
 
 
 def _remote(url: str) -> Iterator[File]:
@@ -105,9 +129,10 @@ def _remote(url: str) -> Iterator[File]:
             inside = system.find(match, detail=True) if facts["type"] == "directory" else None
             for found, about in sorted(({match: facts} if inside is None else inside).items()):
                 hidden = _HIDDEN.search(found.removeprefix(match))
-                if inside is None or (_likely_log(found) and not hidden):
+                named, likely = inside is None, _likely_log(found)
+                if named or ((likely or _doubtful(found)) and not hidden):
                     place = system.unstrip_protocol(found)
-                    yield File(place, place, about["size"], named=inside is None)
+                    yield File(place, place, about["size"], named, doubtful=not (named or likely))
     except ImportError as error:
         raise UsageError(f"{shown}: {error}") from None
     except Exception as error:  # each store has errors of its own, which may quote a key

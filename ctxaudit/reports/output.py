@@ -22,7 +22,7 @@ def check_name(output: Path) -> None:
     """Refuses a name that promises something other than a plain file."""
     if str(output) == "-":
         raise UsageError("--output takes a file, not - for standard output.")
-    if output.suffix.lower() in (".gz", ".zst"):
+    if output.suffix.lower() in (".gz", ".zst", ".bz2", ".xz"):
         raise UsageError(
             f"cannot write {output}: output is not compressed. Leave out {output.suffix}."
         )

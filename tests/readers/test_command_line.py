@@ -1,6 +1,11 @@
 """Reading, as the command line shows it."""
 
+import bz2
 import io
+import lzma
+from pathlib import Path
+
+import pytest
 
 from tests.readers.samples import conversation, jsonl, record
 
@@ -32,3 +37,29 @@ def test_the_report_is_the_same_from_any_number_of_processes(cli, log):
     alone, shared = (cli("scan", path, "--format", "json", "--jobs", jobs) for jobs in "12")
     assert alone.json["totals"]["sessions"] == 2
     assert shared.out == alone.out
+
+
+def test_a_folder_names_the_logs_that_it_leaves_and_nothing_else(cli, log):
+    Path("logs").mkdir()
+    Path("logs/a.jsonl.bz2").write_bytes(bz2.compress(jsonl([record(0)]).encode()))
+    Path("logs/b.jsonl.xz").write_bytes(lzma.compress(jsonl([record(1)]).encode()))
+    for name in "README", "notes.txt", "app.py":
+        Path("logs", name).write_text("A call looks like this:\n" + jsonl([record(2)]), "utf-8")
+    assert cli("scan", "logs", "--strict", "--format", "json").json["totals"]["calls"] == 2
+
+    left = [log([record(3)], f"logs/{name}") for name in ("c.jsonl.zip", "d.txt", "part-00000")]
+    Path("logs/gone.jsonl").symlink_to("nowhere")
+    skipped = cli("scan", "logs", "--format", "json").json["skipped"]
+    assert {Path(each["file"]).name for each in skipped} == {"gone.jsonl", *(p.name for p in left)}
+    assert cli("scan", "logs", "--strict").status == 2
+    named = cli("scan", "logs", "logs/d.txt", "--format", "json").json
+    assert (named["totals"]["calls"], len(named["skipped"])) == (3, 3)
+
+
+def test_a_linked_folder_is_read_once_and_a_link_upwards_is_not_followed(cli, log):
+    for number, folder in enumerate(["logs", "elsewhere", "."]):
+        Path(folder).mkdir(exist_ok=True)
+        log([record(number)], f"{folder}/calls.jsonl")
+    for name, target in {"a": "../elsewhere", "b": "../elsewhere", "c": ".", "d": ".."}.items():
+        Path("logs", name).symlink_to(target)
+    assert cli("scan", "logs", "--strict", "--format", "json").json["totals"]["calls"] == 2

@@ -1,0 +1,34 @@
+"""What a run leaves unread without any one entry being at fault."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice, takewhile
+
+from ctxaudit.config import Settings
+from ctxaudit.readers.file import File, Shard, Text
+from ctxaudit.readers.json_entries import JsonEntries
+from ctxaudit.readers.producer import Entry, Skip
+from ctxaudit.readers.routing import producers_for, recogniser
+from ctxaudit.trace import Skipped
+
+_PROBED = 20  # entries at the top of a file
+_OTHER_ARCHIVES = (".zip", ".7z", ".lz4", ".br", ".snappy")
+
+
+def unread_logs(files: Iterable[File], settings: Settings) -> Iterator[Skipped]:
+    """Of a folder's doubtful files, those that begin as a log does. A README does not."""
+    producers = producers_for(replace(settings, input_format=None))
+    for file in files:
+        if file.suffix in _OTHER_ARCHIVES:
+            yield Skipped(file.name, 1, "this kind of archive is not read: unpack it")
+            continue
+        opening = takewhile(lambda entry: isinstance(entry, Entry), _first_entries(file))
+        if any(recogniser(value, producers) for _, value in opening):
+            reason = "it looks like a log, but is not named as one: to read it, give its path"
+            yield Skipped(file.name, 1, reason)
+
+
+def _first_entries(file: File) -> Iterator[Entry | Skip]:
+    with suppress(OSError):
+        yield from islice(JsonEntries(Text(Shard(file))), _PROBED)
