@@ -13,6 +13,7 @@ from ctxaudit.readers.json_entries import NOT_JSON
 from ctxaudit.readers.overlooked import unread_logs
 from ctxaudit.readers.plan import tasks_of
 from ctxaudit.readers.producer import Skip
+from ctxaudit.readers.producers import text
 from ctxaudit.readers.routing import UNKNOWN, producers_for
 from ctxaudit.readers.shard_reader import Outcome, Piece, ShardReader, collector_paused
 from ctxaudit.readers.sources import Source, files_of, listing
@@ -118,6 +119,9 @@ def _add(reading: Reading, file: File, piece: Piece) -> None:
             skips = [Skip(skips[0].line, "nothing in it is a request, or a log of a known format")]
         elif file.named:
             skips = [Skip(1, "it holds no calls to a model")]
+    elif file.suffix in text.ALSO_OF_LOGS:
+        prose = f"{NOT_JSON} (if the file is a prompt, pass --input-format text and --model)"
+        skips = [Skip(line, prose if reason == NOT_JSON else reason) for line, reason in skips]
     reading.calls += piece.calls
     reading.skipped += (Skipped(file.name, *skip) for skip in skips)
 

@@ -1,16 +1,18 @@
 """A shard to calls. The same code runs in this process, in others and on a cluster."""
 
 import gc
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 from ctxaudit.readers.builder import CallBuilder
-from ctxaudit.readers.file import Shard, Text
+from ctxaudit.readers.file import File, Shard, Text
 from ctxaudit.readers.json_entries import JsonEntries
 from ctxaudit.readers.producer import Entry, Skip, reason_for
 from ctxaudit.readers.producers import text
@@ -98,7 +100,9 @@ class ShardReader:
     def _routed(self, shard: Shard, advance: Advance | None) -> Iterator[Routed]:
         file = shard.file
         try:
-            if self._is_prompt(shard):
+            if self._is_prompt(file):
+                if not shard.whole:
+                    raise NeedsWholeFile
                 entry = Entry(1, "".join(Text(shard)))
                 yield Routed(entry, text.read(entry, self._settings.model), text.NAME)
             else:
@@ -109,13 +113,19 @@ class ShardReader:
                 raise UsageError(f"{file.name}: {problem}.") from None
             yield Routed(Entry(1, None), Skip(1, problem))
 
-    def _is_prompt(self, shard: Shard) -> bool:
+    def _is_prompt(self, file: File) -> bool:
         if self._settings.input_format:
             return self._settings.input_format == text.NAME
-        if not (shard.whole and shard.file.suffix in text.SUFFIXES):
-            return False
-        values = (entry.value for entry in JsonEntries(Text(shard)) if isinstance(entry, Entry))
-        return not any(recogniser(value, self._producers) for value in values)
+        if file.suffix not in text.ALSO_OF_LOGS:
+            return file.suffix in text.SUFFIXES
+        entries = JsonEntries(Text(Shard(file)))
+        values = (entry.value for entry in entries if isinstance(entry, Entry))
+        known = (value for value in values if recogniser(value, self._producers))
+        examples = list(islice(known, text.MAX_EXAMPLES + 1))
+        if not examples or len(examples) > text.MAX_EXAMPLES or not self._settings.model:
+            return not examples
+        quoted = len(json.dumps(examples, ensure_ascii=False))
+        return 2 * quoted < sum(len(" ".join(chunk.split())) for chunk in Text(Shard(file)))
 
     def _entries(self, shard: Shard, advance: Advance | None) -> Iterator[Entry | Skip]:
         chunks = Text(shard, advance)

@@ -63,3 +63,22 @@ def test_a_linked_folder_is_read_once_and_a_link_upwards_is_not_followed(cli, lo
     for name, target in {"a": "../elsewhere", "b": "../elsewhere", "c": ".", "d": ".."}.items():
         Path("logs", name).symlink_to(target)
     assert cli("scan", "logs", "--strict", "--format", "json").json["totals"]["calls"] == 2
+
+
+PROMPT = '{"messages": [{"role": "user", "content": "Hi"}]}\n' + "Answer with care.\n" * 200
+
+
+@pytest.mark.parametrize("name", ["prompt.md", "prompt.txt"])
+@pytest.mark.parametrize("jobs", "12")
+def test_a_prompt_may_quote_a_request(cli, name, jobs):
+    Path(name).write_text(PROMPT)
+    flags = name, "--model", "gpt-4o", "--format", "json"
+    assert cli("scan", *flags, "-j", jobs).out == cli("scan", *flags, "--input-format", "text").out
+
+
+@pytest.mark.parametrize(("calls", "noise"), [(2, 5), (11, 2000)])
+def test_a_log_in_a_text_file_stays_a_log(cli, calls, noise):
+    Path("out.txt").write_text("Waiting\n" * noise + jsonl(map(record, range(calls))), "utf-8")
+    report = cli("scan", "out.txt", "--model", "gpt-4o", "--format", "json").json
+    assert report["totals"]["calls"] == calls
+    assert "--input-format text" in report["skipped"][0]["reason"]

@@ -8,6 +8,9 @@ from ctxaudit.trace import Gap
 
 NAME = "text"
 SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text", ".prompt", ".j2", ".jinja", ".jinja2")
+ALSO_OF_LOGS = (".txt", ".text")
+# Such a file with more requests in it than this is a log, however much else it holds.
+MAX_EXAMPLES = 10
 
 _GAPS = frozenset({Gap.TOOLS, Gap.MARKERS, Gap.LIMIT, Gap.OPTIONS, Gap.CONTENT})
 
