@@ -1,16 +1,18 @@
 """What a run leaves unread without any one entry being at fault."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, takewhile
 
 from ctxaudit.config import Settings
+from ctxaudit.errors import did_you_mean
 from ctxaudit.readers.file import File, Shard, Text
 from ctxaudit.readers.json_entries import JsonEntries
 from ctxaudit.readers.producer import Entry, Skip
+from ctxaudit.readers.producers import mapped, records
 from ctxaudit.readers.routing import producers_for, recogniser
-from ctxaudit.trace import Skipped
+from ctxaudit.trace import Call, Skipped
 
 _PROBED = 20  # entries at the top of a file
 _OTHER_ARCHIVES = (".zip", ".7z", ".lz4", ".br", ".snappy")
@@ -27,6 +29,25 @@ def unread_logs(files: Iterable[File], settings: Settings) -> Iterator[Skipped]:
         if any(recogniser(value, producers) for _, value in opening):
             reason = "it looks like a log, but is not named as one: to read it, give its path"
             yield Skipped(file.name, 1, reason)
+
+
+def unmatched_fields(
+    names: Iterable[str], calls: Sequence[Call], files: Sequence[File], settings: Settings
+) -> Iterator[Skipped]:
+    """Each at its line of the configuration, unless the run holds only logs of other formats."""
+    meant = {mapped.NAME}
+    if settings.fields.keys().isdisjoint(mapped.CONTENT):  # then it only adds to plain records
+        meant.add(records.PRODUCER.name)
+    source = next((call.file for call in calls if call.producer in meant), None)
+    if calls and source is None:
+        return
+    sample = _first_entries(next((file for file in files if file.name == source), files[0]))
+    real = {path for e in sample if isinstance(e, Entry) for path in mapped.paths_in(e.value)}
+    for name in sorted(names):
+        path = settings.fields[name]
+        file, _, line = settings.places.get(("fields", name), "<settings>:1").rpartition(":")
+        reason = f"fields.{name}: no entry has '{path}'.{did_you_mean(path, real)}"
+        yield Skipped(file, int(line), reason)
 
 
 def _first_entries(file: File) -> Iterator[Entry | Skip]:

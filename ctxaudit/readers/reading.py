@@ -10,7 +10,7 @@ from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 from ctxaudit.readers.file import File, Shard
 from ctxaudit.readers.json_entries import NOT_JSON
-from ctxaudit.readers.overlooked import unread_logs
+from ctxaudit.readers.overlooked import unmatched_fields, unread_logs
 from ctxaudit.readers.plan import tasks_of
 from ctxaudit.readers.producer import Skip
 from ctxaudit.readers.producers import text
@@ -46,10 +46,15 @@ def read(
     files = [file for file in listed if not file.doubtful]
     run = _Run(files, settings, progress or (lambda done, total: None))
     reading = Reading(files=len(files), tokenizer=run.tokenizer)
+    unmatched = set(settings.fields)
     with collector_paused():
         pieces = dict(run.elsewhere())
         for file in files:
-            _add(reading, file, pieces.pop(file) if file in pieces else run.here(file))
+            piece = pieces.pop(file) if file in pieces else run.here(file)
+            _add(reading, file, piece)
+            unmatched -= piece.mapped
+    if unmatched and files:
+        reading.skipped += unmatched_fields(unmatched, reading.calls, files, settings)
     reading.skipped += unread_logs((file for file in listed if file.doubtful), settings)
     return reading
 

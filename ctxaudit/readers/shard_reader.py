@@ -15,7 +15,7 @@ from ctxaudit.readers.builder import CallBuilder
 from ctxaudit.readers.file import File, Shard, Text
 from ctxaudit.readers.json_entries import JsonEntries
 from ctxaudit.readers.producer import Entry, Skip, reason_for
-from ctxaudit.readers.producers import text
+from ctxaudit.readers.producers import mapped, text
 from ctxaudit.readers.producers.shared.usage import without_reply
 from ctxaudit.readers.record import Record
 from ctxaudit.readers.routing import (
@@ -43,12 +43,14 @@ class Piece:
     calls: list[Call] = field(default_factory=list)
     skips: list[Skip] = field(default_factory=list)
     lines: int = 0
+    mapped: set[str] = field(default_factory=set)  # the `fields` that some entry has
 
     def then(self, later: "Piece") -> "Piece":
         """Takes in the piece that follows it in the file."""
         self.calls += (call._replace(line=self.lines + call.line) for call in later.calls)
         self.skips += (skip._replace(line=self.lines + skip.line) for skip in later.skips)
         self.lines += later.lines
+        self.mapped |= later.mapped
         return self
 
 
@@ -61,9 +63,11 @@ class ShardReader:
 
     def read(self, shard: Shard, advance: Advance | None = None) -> Piece | None:
         """`None` for a part of a file that cannot be read apart from the rest."""
-        piece = Piece()
+        piece, unseen = Piece(), dict(self._settings.fields)
         try:
-            for _, record, call in self.outcomes(shard, advance):
+            for entry, record, call in self.outcomes(shard, advance):
+                if unseen:
+                    unseen = {n: p for n, p in unseen.items() if not mapped.holds(entry.value, p)}
                 if call is not None:
                     piece.calls.append(call)
                 elif isinstance(record, Skip):
@@ -71,6 +75,7 @@ class ShardReader:
         except NeedsWholeFile:
             return None
         piece.lines = self._line - 1
+        piece.mapped = self._settings.fields.keys() - unseen.keys()
         return piece
 
     def outcomes(self, shard: Shard, advance: Advance | None = None) -> Iterator[Outcome]:

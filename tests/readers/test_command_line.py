@@ -82,3 +82,17 @@ def test_a_log_in_a_text_file_stays_a_log(cli, calls, noise):
     report = cli("scan", "out.txt", "--model", "gpt-4o", "--format", "json").json
     assert report["totals"]["calls"] == calls
     assert "--input-format text" in report["skipped"][0]["reason"]
+
+
+@pytest.mark.parametrize("jobs", "12")
+def test_a_mapped_path_that_no_entry_has_is_named(cli, log, jobs):
+    entries = [
+        {"ask": f"Order {n}?", "llm": {"rules": "Be brief."}, "err": None} for n in range(50)
+    ]
+    entries[-1]["chat"] = "only here"
+    fields = "messages: ask", "system: llm.rulez", "status: err.code", "session_id: chat"
+    Path("ctxaudit.yaml").write_text("\n  ".join(["model: gpt-4o\nfields:", *fields]))
+    reason = "fields.system: no entry has 'llm.rulez'. Did you mean 'llm.rules'?"
+    report = cli("scan", log(entries), "--format", "json", "--jobs", jobs).json
+    assert report["skipped"] == [{"file": "ctxaudit.yaml", "line": 4, "reason": reason}]
+    assert cli("scan", log([record(0)]), "--strict").status == 0

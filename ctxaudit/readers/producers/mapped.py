@@ -1,5 +1,6 @@
 """A home-made log, read through the `fields` of the configuration."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -15,11 +16,12 @@ from ctxaudit.trace import Gap, Usage
 NAME = "mapped"
 
 # An entry that has one of these is a call.
-_CONTENT = ("request", "messages", "system", "input_tokens")
+CONTENT = ("request", "messages", "system", "input_tokens")
+_ABSENT = object()
 
 
 def producer(paths: Mapping[str, str], default_model: str | None) -> Producer:
-    content = [paths[name] for name in _CONTENT if name in paths]
+    content = [paths[name] for name in CONTENT if name in paths]
 
     def recognises(value: Json) -> bool:
         found = any(_at(value, path) is not None for path in content or paths.values())
@@ -37,20 +39,35 @@ def producer(paths: Mapping[str, str], default_model: str | None) -> Producer:
     return Producer(NAME, recognises, read)
 
 
-def _at(value: Any, path: str) -> Any:
+def holds(value: Any, path: str) -> bool:
+    """A null counts, at the end of the path or on the way: the path is not at fault."""
+    return isinstance(value, dict) and _at(value, path, _ABSENT) is not _ABSENT
+
+
+def paths_in(value: Any, levels: int = 5) -> Iterator[str]:
+    """To suggest one. A key that is more than a plain name might be the log's content."""
+    value = decoded(value)
+    inside = {"0": value[0]} if isinstance(value, list) and value else value
+    for key, inner in inside.items() if isinstance(inside, dict) and levels else ():
+        if re.fullmatch(r"[\w.-]{1,40}", key):
+            yield key
+            yield from (f"{key}.{rest}" for rest in paths_in(inner, levels - 1))
+
+
+def _at(value: Any, path: str, absent: object = None) -> Any:
     """Steps through objects, arrays and strings of JSON. A key may itself hold dots."""
     value = decoded(value)
     if isinstance(value, list):
         step, _, rest = path.partition(".")
         if not (step.removeprefix("-").isdecimal() and -len(value) <= int(step) < len(value)):
-            return None
-        return _at(value[int(step)], rest) if rest else value[int(step)]
+            return absent
+        return _at(value[int(step)], rest, absent) if rest else value[int(step)]
     if not isinstance(value, dict):
-        return None
+        return None if value is None else absent
     if path in value:
         return value[path]
     splits = ((path[:at], path[at + 1 :]) for at, char in enumerate(path) if char == ".")
-    return next((_at(value[key], rest) for key, rest in splits if key in value), None)
+    return next((_at(value[key], rest, absent) for key, rest in splits if key in value), absent)
 
 
 def _record(line: int, fields: Json, default_model: str | None) -> Record:
