@@ -1,5 +1,6 @@
 """Finds what is wrong with a rule without running it, by following its names to the measures."""
 
+import ast
 import inspect
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -74,6 +75,20 @@ def _misapplied(rule: Rule) -> Iterator[Mistake]:
     for name, parameter in taken.items():
         if parameter.default is parameter.empty and not (strangers or name in rule.change_params):
             yield Mistake(("remedy",), f"{rule.change.name} needs '{name}' under 'with'.")
+    for name, code in rule.change_params.items():
+        keys, value = _stated(rule, ("remedy", "with", name), code.source.strip())
+        if type(value) in (int, float) and value < 0:
+            yield Mistake(keys, f"'{name}' of {rule.change.name} must be 0 or more, not {value}.")
+
+
+def _stated(rule: Rule, keys: Keys, source: str) -> tuple[Keys, Any]:
+    """Where an expression's value is written, and the value, if it is known without a log."""
+    if source in rule.params:
+        return ("params", source), rule.params[source]
+    try:
+        return keys, ast.literal_eval(source)
+    except (ValueError, SyntaxError, TypeError):
+        return keys, None
 
 
 class _Inspection:

@@ -1,13 +1,15 @@
 """A rule, as its YAML file gives it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ctxaudit.audit.language import Code, expression, template
 from ctxaudit.changes import CHANGES, Change
+from ctxaudit.config.documents import load_document
+from ctxaudit.errors import UsageError
 
 CATEGORIES = "budget", "cache", "history", "retrieval", "tools"
 SEVERITIES = "error", "warning", "info"  # worst first
@@ -38,6 +40,8 @@ class Rule:
     change_params: Mapping[str, Code]
     silences: tuple[str, ...]
     severity: str | None = None  # set by the configuration, in place of the one that holds
+    # The file and line at which the configuration sets each parameter
+    overrides: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def code(self) -> dict[Keys, Code]:
@@ -57,6 +61,16 @@ class Rule:
             for name, code in group.items()
             if code
         }
+
+    def failure(self, error: Exception, code: Code | None) -> UsageError:
+        """Points first at the parameters that the user changed, which are the likelier cause."""
+        keys = next((keys for keys, each in self.code.items() if each is code), ())
+        document = load_document(self.path)
+        if not (place := next(filter(None, self.overrides.values()), None)):
+            return document.error(keys, f"rule {self.id} failed: {error}")
+        given = ", ".join(f"{name}: {self.params[name]!r}" for name in self.overrides)
+        within = f"{self.path}:{document.line_of(keys)}"
+        return UsageError(f"{place}: with {given}, rule {self.id} failed: {error} (at {within})")
 
     @classmethod
     def parse(cls, data: Mapping[str, Any], path: Path) -> "Rule":

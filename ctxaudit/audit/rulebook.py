@@ -154,7 +154,27 @@ def configured(rule: Rule, settings: Settings, rule_ids: Collection[str]) -> Rul
             raise settings.error(
                 (*keys, name), f"'{name}' of {rule.id} must be {kind}, not {value!r}."
             )
-    rule = replace(rule, params={**rule.params, **given}, severity=settings.severities.get(rule.id))
+        if kind == "a number" and (wanted := _out_of_range(rule, name, value)):
+            raise settings.error(
+                (*keys, name), f"'{name}' of {rule.id} must be {wanted}, not {value!r}."
+            )
+    rule = replace(
+        rule,
+        params={**rule.params, **given},
+        severity=settings.severities.get(rule.id),
+        overrides={name: settings.places.get((*keys, name), "") for name in given},
+    )
     if given and (found := mistakes(rule, rule_ids)):
         raise settings.error((*keys, found[0].keys[-1]), found[0].message)
     return rule
+
+
+def _out_of_range(rule: Rule, name: str, value: float) -> str | None:
+    """What the value should be. Only our own rules' parameters say by name what they hold."""
+    if not rule.path.is_relative_to(bundled("rules")):
+        return None
+    if name.endswith("share"):
+        return None if 0 <= value <= 1 else "from 0 to 1"
+    is_count = type(rule.params[name]) is int and not name.endswith("tokens")
+    least = 1 if is_count and name.startswith("min_") else 0
+    return None if value >= least else f"{least} or more"

@@ -272,3 +272,32 @@ def test_a_failing_expression_is_placed_by_its_line(cli, log, write, value, comp
     write("mine/rule.yaml", f"{HEAD}when: {{warning: it}}\nlet:\n  it: {value}\nmessage: Found.\n")
     error = cli("scan", log(HELLO), "--rules", "mine").err
     assert "rule.yaml:5:" in error and complaint in error
+
+
+@pytest.mark.parametrize(
+    ("rule", "given", "wanted"),
+    [
+        ("oversized-tool-result", "max_tokens: -1", "0 or more"),
+        ("oversized-tool-result", "max_tokens: .nan", "0 or more"),
+        ("oversized-tool-result", "window_share: -1", "from 0 to 1"),
+        ("window-pressure", "max_share: 85", "from 0 to 1"),
+        ("fixed-chunk-count", "min_questions: 0", "1 or more"),
+    ],
+)
+def test_a_parameter_out_of_range_is_refused_before_any_log(cli, write, rule, given, wanted):
+    write("ctxaudit.yaml", f"params:\n  {rule}:\n    {given}\n")
+    said = cli("scan", "missing.jsonl").err
+    assert "ctxaudit.yaml:3: " in said
+    assert wanted in said
+
+
+@pytest.mark.parametrize(
+    ("tokens", "default", "override", "place"),
+    [("-5", 9, 9, "rule.yaml:6"), ("cap", -5, 9, "rule.yaml:5"), ("cap", 9, -5, "ctxaudit.yaml:1")],
+)
+def test_a_change_takes_no_negative_number(cli, write, tokens, default, override, place):
+    remedy = f"remedy: {{change: cap-results, with: {{tokens: {tokens}}}}}\n"
+    write("mine/rule.yaml", f"{HEAD}{SOUND}params: {{cap: {default}}}\n{remedy}")
+    write("ctxaudit.yaml", f"params: {{mine: {{cap: {override}}}}}")
+    said = cli("scan", "missing.jsonl", "--rules", "mine").err
+    assert f"{place}: 'tokens' of cap-results must be 0 or more" in said
