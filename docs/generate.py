@@ -29,8 +29,8 @@ def rules_page() -> Iterator[str]:
     )
     yield "# Rules"
     yield (
-        "`ctxaudit rules show ID` prints any of these. In a fix, `<name>` is filled in from your "
-        "log, and `[one | another]` depends on the cause. Set parameters under `params` in "
+        "`ctxaudit rules show ID` prints any of these. A fix that depends on the log is shown "
+        "as it is worded for the rule's own fixture. Set parameters under `params` in "
         "ctxaudit.yaml. To add a rule, see [Writing rules](writing-rules.md)."
     )
     rows = ([f"[{r.id}](#{r.id})", r.category, ", ".join(r.when), plain(r.summary)] for r in rules)
@@ -42,12 +42,12 @@ def rules_page() -> Iterator[str]:
 
 
 def rule_section(rule: Rule) -> Iterator[str]:
-    data = rule_data(rule)
+    data = rule_data(rule, Settings())
     yield f"### {rule.id}"
     yield plain(f"{data['summary']} {data['why']}")
     yield data["example"] and f"```text\n{data['example']}\n```"
     facts = {
-        "Fix": plain(data["fix"]),
+        "Fix, for example" if data["fix_is_example"] else "Fix": plain(data["fix"]),
         "Parameters": ", ".join(f"`{k}: {json.dumps(v)}`" for k, v in rule.params.items()),
         "Remedy": data["remedy"] and f"[`{data['remedy']}`](measures.md#changes)",
         "Silences": ", ".join(f"[{name}](#{name})" for name in rule.silences),

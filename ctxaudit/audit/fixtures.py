@@ -1,16 +1,19 @@
 """Runs a rule on the logs that it must fire on, and on those that it must not."""
 
 import os
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ctxaudit import config
 from ctxaudit.assembly import load
-from ctxaudit.audit.result import audit
+from ctxaudit.audit.result import Result, audit
 from ctxaudit.audit.rule import Rule
 from ctxaudit.audit.rulebook import all_rules, check_names, configured, is_selected, rule_files
 from ctxaudit.bundled import bundled
 from ctxaudit.config import Settings
+from ctxaudit.config.documents import load_document
 from ctxaudit.errors import UsageError
 
 
@@ -36,22 +39,40 @@ def try_rules(
     return tried
 
 
+def sample_fix(rule: Rule, settings: Settings) -> str | None:
+    """The fix as a scan words it on a firing fixture, if the rule has one."""
+    # A fixture is made for the rule's own thresholds, and may not reach the configured ones.
+    as_written = Rule.parse(load_document(rule.path).data, rule.path)
+    folders = filter(rule.path.is_relative_to, [bundled("rules"), *settings.rules])
+    for fixture in (path for folder in folders for path in _fixtures(rule, folder, "fires*")):
+        for each in rule, as_written:
+            with suppress(UsageError):  # `rules test` says what is wrong with it
+                for finding in _run(each, fixture, rule.silences).findings:
+                    return finding.fix
+    return None
+
+
 def _outcomes(rule: Rule, folder: Path, rules: dict[str, Rule]) -> list[Outcome]:
-    return [
-        Outcome(path, _failure(rule, path, rules))
-        for root in (folder, Path(os.path.normpath(folder / "..")))
-        for pattern in ("fires*", "near-miss*")
-        for path in sorted((root / "fixtures" / rule.id).glob(pattern))
-    ]
+    paths = _fixtures(rule, folder, "fires*", "near-miss*")
+    return [Outcome(path, _failure(rule, path, rules)) for path in paths]
+
+
+def _fixtures(rule: Rule, folder: Path, *patterns: str) -> Iterator[Path]:
+    for root in folder, Path(os.path.normpath(folder / "..")):
+        for pattern in patterns:
+            yield from sorted((root / "fixtures" / rule.id).glob(pattern))
+
+
+def _run(rule: Rule, fixture: Path, rule_ids: Collection[str]) -> Result:
+    # Only the fixture's own configuration counts, so that it passes from any folder.
+    own = fixture.with_name("ctxaudit.yaml")
+    settings = replace(config.load(own) if own.is_file() else Settings(), strict=True)
+    return audit(load([str(fixture)], settings), [configured(rule, settings, rule_ids)], settings)
 
 
 def _failure(rule: Rule, fixture: Path, rules: dict[str, Rule]) -> str | None:
-    # Only the fixture's own configuration counts, so that it passes from any folder.
-    own = fixture.with_name("ctxaudit.yaml")
     try:
-        settings = replace(config.load(own) if own.is_file() else Settings(), strict=True)
-        trace = load([str(fixture)], settings)
-        result = audit(trace, [configured(rule, settings, rules)], settings)
+        result = _run(rule, fixture, rules)
     except UsageError as error:
         return str(error)
     if rule.id in result.unchecked:

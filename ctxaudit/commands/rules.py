@@ -25,10 +25,13 @@ def list_rules(
     from ctxaudit.reports.output import as_json, emit
     from ctxaudit.reports.rules import rule_data, rule_list
 
-    chosen = selected_rules(options.settings(context))
+    settings = options.settings(context)
+    chosen = selected_rules(settings)
     chosen = sorted(chosen, key=lambda rule: (CATEGORIES.index(rule.category), rule.id))
-    is_json = output_format == "json"
-    emit(as_json({"rules": list(map(rule_data, chosen))}) if is_json else rule_list(chosen))
+    if output_format == "json":
+        emit(as_json({"rules": [rule_data(rule, settings) for rule in chosen]}))
+    else:
+        emit(rule_list(chosen))
 
 
 @app.command()
@@ -45,11 +48,13 @@ def show(
     from ctxaudit.reports.output import as_json, emit
     from ctxaudit.reports.rules import rule_data, rule_text
 
-    known = configured_rules(options.settings(context))
+    settings = options.settings(context)
+    known = configured_rules(settings)
     if rule_id not in known:
         raise UsageError(unknown("rule", rule_id, known))
     rule = known[rule_id]
-    emit(as_json(rule_data(rule)) if output_format == "json" else rule_text(rule))
+    is_json = output_format == "json"
+    emit(as_json(rule_data(rule, settings)) if is_json else rule_text(rule, settings))
 
 
 @app.command()

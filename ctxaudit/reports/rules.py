@@ -1,21 +1,20 @@
 """A rule, described for people and for programs."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import groupby
 from textwrap import indent
 from typing import Any
 
-from jinja2 import nodes
-
 from ctxaudit.audit import Rule
-from ctxaudit.audit.fixtures import Outcome
-from ctxaudit.audit.language import FILTERS
+from ctxaudit.audit.fixtures import Outcome, sample_fix
+from ctxaudit.config import Settings
 from ctxaudit.reports.plain import wrapped
 
 
-def rule_data(rule: Rule) -> dict[str, Any]:
+def rule_data(rule: Rule, settings: Settings) -> dict[str, Any]:
+    fix, is_example = _fix(rule, settings)
     return {
         "id": rule.id,
         "category": rule.category,
@@ -24,9 +23,8 @@ def rule_data(rule: Rule) -> dict[str, Any]:
         "summary": rule.summary.strip(),
         "why": " ".join(rule.why.split()),
         "example": rule.example.rstrip(),
-        "fix": re.sub(
-            r" (?=[.,](\s|\]|$)|\[,)", "", " ".join(_outline(rule.fix.tree, rule).split())
-        ),
+        "fix": fix,
+        "fix_is_example": is_example,
         "params": dict(rule.params),
         "remedy": rule.change.name if rule.change else None,
         "silences": list(rule.silences),
@@ -41,13 +39,13 @@ def rule_list(rules: Sequence[Rule]) -> Iterator[str]:
         yield from (wrapped(rule.summary, f"  {rule.id}".ljust(column)) + "\n" for rule in own)
 
 
-def rule_text(rule: Rule) -> str:
-    data, margin = rule_data(rule), "  "
+def rule_text(rule: Rule, settings: Settings) -> str:
+    data, margin = rule_data(rule, settings), "  "
     sections = {
         "What": wrapped(data["summary"], margin),
         "Why": wrapped(data["why"], margin),
         "Example": indent(data["example"], margin),
-        "Fix": wrapped(data["fix"], margin),
+        "Fix, for example" if data["fix_is_example"] else "Fix": wrapped(data["fix"], margin),
         "Parameters": "\n".join(f"{margin}{k}: {json.dumps(v)}" for k, v in rule.params.items()),
         "Remedy": wrapped(data["remedy"] or "", margin),
         "Silences": wrapped(", ".join(rule.silences), margin),
@@ -82,35 +80,11 @@ def trials_text(data: Mapping[str, Any]) -> Iterator[str]:
     yield f"Rules: {rules}. Fixtures: {data['passed']} passed, {data['failed']} failed.\n"
 
 
-def _outline(node: nodes.Node, rule: Rule) -> str:
-    """A template with no log to fill it: <a figure from the log>, [one wording | another]."""
-
-    def joined(parts: list[Any]) -> str:
-        return "".join(_outline(part, rule) for part in parts)
-
-    def choice(*branches: list[Any]) -> str:
-        worded = filter(None, (joined(branch).strip() for branch in branches))
-        return f" [{' | '.join(worded)}] "
-
-    match node:
-        case nodes.TemplateData(data=text) | nodes.Const(value=text):
-            return str(text)
-        case nodes.Name(name=name) if name in rule.params:
-            return str(rule.params[name])
-        case nodes.Name(name=name) | nodes.Getattr(attr=name):
-            return f"<{name.replace('_', ' ')}>"
-        case nodes.Template(body=parts) | nodes.For(body=parts) | nodes.Output(nodes=parts):
-            return joined(parts)
-        case nodes.If():
-            return choice(node.body, *(other.body for other in node.elif_), node.else_)
-        case nodes.CondExpr():
-            return choice([node.expr1], [node.expr2] if node.expr2 else []).strip()
-        case nodes.Filter(node=nodes.Name(name=name), args=[]) if node.name in FILTERS and type(
-            rule.params.get(name)
-        ) in (int, float):
-            return FILTERS[node.name](rule.params[name])
-        case nodes.Filter(name="plural", args=[noun, *_]) if node.node:
-            return f"{joined([node.node, nodes.Const(' '), noun])}s"
-        case nodes.Expr():
-            return joined(list(node.iter_child_nodes())[:1])
-    return ""
+def _fix(rule: Rule, settings: Settings) -> tuple[str, bool]:
+    """Its wording, and whether that came from a fixture. With none, the template has to do."""
+    if rule.fix.names <= rule.params.keys():
+        with suppress(Exception):  # a scan reports a template that fails
+            return " ".join(rule.fix(rule.params.__getitem__).split()), False
+    elif sample := sample_fix(rule, settings):
+        return sample, True
+    return " ".join(rule.fix.source.split()), False

@@ -301,3 +301,17 @@ def test_a_change_takes_no_negative_number(cli, write, tokens, default, override
     write("ctxaudit.yaml", f"params: {{mine: {{cap: {override}}}}}")
     said = cli("scan", "missing.jsonl", "--rules", "mine").err
     assert f"{place}: 'tokens' of cap-results must be 0 or more" in said
+
+
+def test_show_words_the_fix_on_the_fixture_whatever_the_thresholds(cli, write):
+    write("ctxaudit.yaml", "params: {dynamic-prefix: {min_stranded: 999999}}")
+    fix = cli("rules", "show", "dynamic-prefix").out.partition("Fix, for example\n")[2]
+    assert "clock" in fix
+    assert not set("[<{|") & set(fix.partition("\n\n")[0])
+
+
+def test_show_prints_the_template_until_there_is_a_fixture(cli, write):
+    write("mine/rule.yaml", HEAD + SOUND + "fix: Mend all {{ calls.count }}.\n")
+    assert "Mend all {{ calls.count }}." in cli("rules", "show", "mine", "--rules", "mine").out
+    write("mine/fixtures/mine/fires.jsonl", json.dumps(HELLO[0]))
+    assert "Mend all 1." in cli("rules", "show", "mine", "--rules", "mine").out
