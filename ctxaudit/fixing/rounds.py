@@ -36,6 +36,7 @@ class Fixed:
     cost: int | None  # picodollars, of the log as it was
     log: Path | None = None  # JSONL of every request that can be written, changed or not
     written: int = 0
+    duplicates: int = 0  # records that were merged into a call, and are not written
     saving: int = 0
     made: list[Made] = field(default_factory=list)
     left: list[Left] = field(default_factory=list)
@@ -66,6 +67,7 @@ def fix(
         _with_missing_bodies(load(sources, settings), sources, settings), rules, settings
     )
     fixed = Fixed(len(result.trace.calls), result.bill.cost, skipped=list(result.trace.skipped))
+    fixed.duplicates = result.trace.duplicates
     skipped = len(fixed.skipped)
     is_prompt = [call.producer for call in result.trace.calls[:2]] == [text_prompts.NAME]
     for turn in range(MAX_ROUNDS):

@@ -24,6 +24,7 @@ def fix_data(fixed: Fixed, output: str | None, *, verbose: bool, excerpts: bool)
         "output": output,
         "calls": fixed.calls,
         "written": fixed.written,
+        "duplicates": fixed.duplicates,
         "rewritten": len(fixed.edits),
         "cost_usd": dollars(fixed.cost),
         "saving_usd": None if fixed.cost is None else dollars(fixed.saving),
@@ -79,6 +80,8 @@ def _summary(fixed: Fixed, output: str | None) -> Iterator[str]:
         yield f"Wrote {plural(fixed.written, 'request')} to {clean(output)}."
     elif fixed.edits:
         yield "Write them with --output FILE."
+    if output and fixed.duplicates:
+        yield f"Left out {plural(fixed.duplicates, 'duplicate record')}."
     if missing := fixed.calls - fixed.written:
         yield f"The log does not hold {plural(missing, 'request')} as sent."
 

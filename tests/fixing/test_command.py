@@ -163,3 +163,10 @@ def test_the_diff_shows_a_marker_and_a_clock_when_a_string_becomes_blocks(cli, l
 def test_a_new_file_is_private(cli, log):
     cli("fix", log(faults.clock_first(Writer(1))), "--output", "fixed.jsonl")
     assert Path("fixed.jsonl").stat().st_mode & 0o777 == 0o600
+
+
+def test_it_says_that_duplicates_are_left_out(cli, log):
+    records = faults.clock_first(Writer(1))
+    run = cli("fix", log([*records, *records[:2]]), "--output", "fixed.jsonl")
+    assert "Left out 2 duplicate records." in " ".join(run.out.split())
+    assert len(written()) == len(records)
