@@ -32,7 +32,7 @@ def unread_logs(files: Iterable[File], settings: Settings) -> Iterator[Skipped]:
 
 
 def unmatched_fields(
-    names: Iterable[str], calls: Sequence[Call], files: Sequence[File], settings: Settings
+    names: set[str], calls: Sequence[Call], files: Sequence[File], settings: Settings
 ) -> Iterator[Skipped]:
     """Each at its line of the configuration, unless the run holds only logs of other formats."""
     meant = {mapped.NAME}
@@ -43,7 +43,7 @@ def unmatched_fields(
         return
     sample = _first_entries(next((file for file in files if file.name == source), files[0]))
     real = {path for e in sample if isinstance(e, Entry) for path in mapped.paths_in(e.value)}
-    for name in sorted(names):
+    for name in (name for name in settings.fields if name in names):
         path = settings.fields[name]
         file, _, line = settings.places.get(("fields", name), "<settings>:1").rpartition(":")
         reason = f"fields.{name}: no entry has '{path}'.{did_you_mean(path, real)}"

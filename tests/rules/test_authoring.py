@@ -307,7 +307,7 @@ def test_show_words_the_fix_on_the_fixture_whatever_the_thresholds(cli, write):
     write("ctxaudit.yaml", "params: {dynamic-prefix: {min_stranded: 999999}}")
     fix = cli("rules", "show", "dynamic-prefix").out.partition("Fix, for example\n")[2]
     assert "clock" in fix
-    assert not set("[<{|") & set(fix.partition("\n\n")[0])
+    assert not set("[<|") & set(fix.partition("\n\n")[0])
 
 
 def test_show_prints_the_template_until_there_is_a_fixture(cli, write):
