@@ -167,6 +167,8 @@ def test_a_new_file_is_private(cli, log):
 
 def test_it_says_that_duplicates_are_left_out(cli, log):
     records = faults.clock_first(Writer(1))
-    run = cli("fix", log(records), log(records[:2], "copy.jsonl"), "--output", "fixed.jsonl")
+    for number, record in enumerate(records):
+        record["response"]["id"] = f"msg_7Kq2Xw9Lp{number}"
+    run = cli("fix", log([*records, *records[:2]]), "--output", "fixed.jsonl")
     assert "Left out 2 duplicate records." in " ".join(run.out.split())
     assert len(written()) == len(records)
