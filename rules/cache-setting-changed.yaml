@@ -6,7 +6,7 @@ summary: The model, or an option that is part of the cache's key, changes within
 params: {min_lost_share: 0.05, min_tokens: 1024}
 let:
   found: cache.changed_settings
-  large: found.tokens >= min_tokens
+  large: found and found.tokens >= min_tokens
   setting: found.worst.setting
 when:
   warning: large and found.tokens >= min_lost_share * cache.readable_tokens

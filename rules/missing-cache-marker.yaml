@@ -6,7 +6,7 @@ summary: Text that calls share has no cache marker, on a model that needs one.
 params: {min_saving: 0.05, min_tokens: 512}
 let:
   found: cache.unmarked
-  large: found.tokens >= min_tokens and found.worst.tokens >= cache.minimum
+  large: found and found.tokens >= min_tokens and found.worst.tokens >= cache.minimum
 when:
   warning: large and (not saving.known or saving.share >= min_saving)
   info: large and found.calls >= 3 and saving.usd > 0

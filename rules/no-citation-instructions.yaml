@@ -23,5 +23,5 @@ example: |
   Exchanges are free.
 fix: >-
   {% if not found.worst.labelled %}Put a label such as [Source 1] above each chunk.{% endif %}
-  {% if not found.worst.asked %}Add to {{ calls.api.system }}: "After each claim, cite its source
+  {% if not found.worst.asked %}Add to {{ calls.api.instructions }}: "After each claim, cite its source
   by its label."{% endif %}

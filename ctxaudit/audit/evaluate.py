@@ -17,8 +17,6 @@ from ctxaudit.audit.rule import SEVERITIES, Rule
 from ctxaudit.audit.savings import Pricer, Saving
 from ctxaudit.audit.signatures import CAUTION, breaks_signature, is_bound
 from ctxaudit.changes import Remedy
-from ctxaudit.config.documents import load_document
-from ctxaudit.errors import UsageError
 from ctxaudit.measures import TOPICS, Hit, Hits, Log, NotShown, Place, Topic
 from ctxaudit.trace import Call, by_session
 
@@ -60,7 +58,7 @@ class Trial:
         try:
             return code(self._lookup)
         except _FAULTS as error:
-            raise _failure(self.rule, error, code) from error
+            raise self.rule.failure(error, code) from error
 
     def text(self, code: Code) -> str:
         with _blaming(self.rule, code):  # unlike a condition, wording cannot go unanswered
@@ -122,12 +120,7 @@ def _blaming(rule: Rule, code: Code | None = None) -> Iterator[None]:
     try:
         yield
     except (*_FAULTS, NotShown) as error:
-        raise _failure(rule, error, code) from error
-
-
-def _failure(rule: Rule, error: Exception, code: Code | None) -> UsageError:
-    keys = next((keys for keys, each in rule.code.items() if each is code), ())
-    return load_document(rule.path).error(keys, f"rule {rule.id} failed: {error}")
+        raise rule.failure(error, code) from error
 
 
 class PromptAudit:

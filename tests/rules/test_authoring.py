@@ -315,3 +315,12 @@ def test_show_prints_the_template_until_there_is_a_fixture(cli, write):
     assert "Mend all {{ calls.count }}." in cli("rules", "show", "mine", "--rules", "mine").out
     write("mine/fixtures/mine/fires.jsonl", json.dumps(HELLO[0]))
     assert "Mend all 1." in cli("rules", "show", "mine", "--rules", "mine").out
+
+
+def test_a_failure_points_at_the_parameter_that_was_changed(cli, log, write):
+    rule = "params: {parts: 2}\nwhen: {info: calls.count / parts}\nmessage: Found.\n"
+    write("mine/rule.yaml", HEAD + rule)
+    write("ctxaudit.yaml", "rules: [mine]\nparams: {mine: {parts: 0}}\n")
+    said = cli("scan", log(HELLO)).err
+    assert "ctxaudit.yaml:2: with parts: 0, rule mine failed" in said
+    assert "rule.yaml:4" in said

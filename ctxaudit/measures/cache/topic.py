@@ -43,7 +43,7 @@ class Cache(Topic):
 
     def _require(self, gap: Gap) -> None:
         if all(gap in call.gaps for call in self._judged):
-            raise NotShown(f"the {gap}")
+            raise NotShown(gap.value)
 
     def _missed(self, cause: Cause) -> Hits:
         if self.assumed and cause not in _IN_THE_TEXT:

@@ -190,7 +190,7 @@ class Supply(Sourced):
     @property
     def _logged(self) -> list[tuple[Call, list[Passage]]]:
         if not self._comparable:
-            raise NotShown("the retrieved passages")
+            raise NotShown("the retriever's own results")
         return self._comparable
 
 
