@@ -79,13 +79,16 @@ def _expand(name: str) -> Iterator[File]:
 def _local(name: str) -> Iterator[File]:
     path = Path(name)
     if path.is_dir():
-        for file in sorted(_walk(path)):
+        unlisted: list[OSError] = []
+        for file in sorted(_walk(path, unlisted)):
             likely = _likely_log(file.as_posix())
             if (likely or _doubtful(file.name)) and file.is_file():
                 size = file.stat().st_size
                 yield File(str(file), file.resolve(), size, named=False, doubtful=not likely)
             elif likely and not file.exists():  # a broken link, reported when it is opened
                 yield File(str(file), file.absolute(), 0, named=False)
+        for folder in sorted(error.filename for error in unlisted):  # reported in the same way
+            yield File(folder, Path(folder).absolute(), 0, named=False)
     elif path.is_file():
         yield File(name, path.resolve(), path.stat().st_size)
     else:
@@ -93,10 +96,10 @@ def _local(name: str) -> Iterator[File]:
             yield _copy(name, pipe)
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def _walk(folder: Path, errors: list[OSError]) -> Iterator[Path]:
     """Follows links, but not back to where it has been, or to a folder above this one."""
     seen = set(folder.resolve().parents)
-    for parent, folders, names in os.walk(folder, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=errors.append, followlinks=True):
         if (real := Path(parent).resolve()) in seen:
             folders.clear()
             continue

@@ -3,6 +3,7 @@
 import bz2
 import io
 import lzma
+import os
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,19 @@ def test_a_linked_folder_is_read_once_and_a_link_upwards_is_not_followed(cli, lo
     for name, target in {"a": "../elsewhere", "b": "../elsewhere", "c": ".", "d": ".."}.items():
         Path("logs", name).symlink_to(target)
     assert cli("scan", "logs", "--strict", "--format", "json").json["totals"]["calls"] == 2
+
+
+def test_a_folder_that_cannot_be_listed_is_named(cli, log, monkeypatch):
+    def scandir(path, real=os.scandir):  # permissions would not stop the root user
+        if Path(path).name == "locked":
+            raise PermissionError(13, "Permission denied", path)
+        return real(path)
+
+    Path("logs/locked").mkdir(parents=True)
+    log([record(0)], "logs/calls.jsonl")
+    monkeypatch.setattr(os, "scandir", scandir)
+    [skipped] = cli("scan", "logs", "--format", "json").json["skipped"]
+    assert Path(skipped["file"]).name == "locked"
 
 
 PROMPT = '{"messages": [{"role": "user", "content": "Hi"}]}\n' + "Answer with care.\n" * 200
