@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
+from pydantic_core import from_json
+
 from ctxaudit.readers.file import CHUNK
 from ctxaudit.readers.limits import MAX_ENTRY, TOO_DEEP, TOO_LARGE
 from ctxaudit.readers.producer import Entry, LongEntry, Skip
@@ -50,7 +52,7 @@ class JsonEntries:
             elif arrays and text[at] == "]":
                 arrays, self._at = arrays - 1, at + 1
             elif arrays or _VALUE.match(text, at):
-                yield self._value()
+                yield self._whole_line() or self._value()
                 last_line = self.line
             else:
                 line = self.line
@@ -71,6 +73,19 @@ class JsonEntries:
 
     def _line_is_open(self) -> bool:
         return bool(self.line) and self._newline == len(self._text)
+
+    def _whole_line(self) -> Entry | None:
+        """Most lines are one value. This parser is twice as fast, but cannot stop in a text."""
+        line, text, at = self.line, self._text, self._at
+        end = self._newline
+        if (at and text[at - 1] != "\n") or end == len(text) or end - at > MAX_ENTRY:
+            return None
+        try:
+            value = from_json(text[at:end])
+        except (ValueError, TypeError):  # the second is for a lone surrogate
+            return None
+        self._at = end
+        return Entry(line, value)
 
     def _value(self) -> Entry | Skip:
         line = self.line
