@@ -39,6 +39,7 @@ def generate(name: str, scale: float, folder: Path) -> Path:
     size = max(1, round(size * scale))
     log = folder / f"{name}-{size}.jsonl"
     if not log.exists():
+        folder.mkdir(parents=True, exist_ok=True)
         with log.open("w", encoding="utf-8") as out:
             out.writelines(f"{json.dumps(record)}\n" for record in build(Source(1), size))
     return log
