@@ -16,7 +16,7 @@ VARIANT_VERSIONS = 3
 VARIANT_LENGTH = 1000
 SAMPLE = 16  # versions: where none of them is in a variant, the rest are not examined
 
-Links = Sequence[Chain]
+Version = Sequence[Chain]
 
 
 def pieces_of(block: Block) -> list[str]:
@@ -26,7 +26,7 @@ def pieces_of(block: Block) -> list[str]:
 class Versions:
     """Text is fixed when nearly all have it or, if one stands `alone`, unless it looks volatile."""
 
-    def __init__(self, versions: Mapping[int, Links], alone: bool = False) -> None:
+    def __init__(self, versions: Mapping[int, Version], alone: bool = False) -> None:
         self._versions, self._alone = versions, alone
         seen: Counter[int] = Counter()
         for links in versions.values():
@@ -46,7 +46,7 @@ class Versions:
         every = list(self._versions.values()) if self._recurring else []
         if not any(map(self._variant_key, every[:: 1 + len(every) // SAMPLE])):
             return {}
-        groups: dict[int | None, dict[int, Links]] = defaultdict(dict)
+        groups: dict[int | None, dict[int, Version]] = defaultdict(dict)
         for digest, links in self._versions.items():
             groups[self._variant_key(links)][digest] = links
         found: dict[int, Versions] = {}
@@ -67,7 +67,7 @@ class Versions:
             runs += runs_of(link, texts, fixed)
         return shape_of(runs)
 
-    def _variant_key(self, links: Links) -> int | None:
+    def _variant_key(self, links: Version) -> int | None:
         """Pieces that always come together are seen equally often. Where such pieces are most of
         what is not fixed, the longest of them stands for the variant.
         """

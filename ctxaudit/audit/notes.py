@@ -23,7 +23,7 @@ def notes(replay: Replay) -> Iterator[str]:
     if price_date:
         yield f"Every call is priced as on {price_date}."
     elif repriced := _repriced(replay):
-        yield (f"The price of {repriced} has changed since: for today's, set price_date: {AS_OF}.")
+        yield f"The price of {repriced} has changed since: for today's, set price_date: {AS_OF}."
     if untimed := sum(call.time is None for call in calls):
         taken = ["calls are taken in file order, within the cache's lifetime"] * (len(calls) > 1)
         taken += [f"prices are those of {AS_OF}"] * (not price_date)
@@ -42,8 +42,7 @@ def notes(replay: Replay) -> Iterator[str]:
         yield f"Input is unseen{among(partial)}, with no usage to size it: the cost is a floor."
     if short := sum(map(_understates_output, served)):
         yield f"Logged output is far less than the reply{among(short)}: the cost is a floor."
-    unlisted = (c for c in served if c.options.tier and replay.costs[c.number] is None)
-    if tiers := {c.options.tier or "" for c in unlisted if replay.catalog.tariff(c.model, c.host)}:
+    if tiers := _unpriced_tiers(replay):
         yield f"No price is listed for this service tier: {', '.join(sorted(tiers))}."
     if fees := sum(call.usage.has_fees for call in served if call.usage):
         yield f"Audio or web searches{among(fees)} cost more than text: the cost is a floor."
@@ -53,6 +52,13 @@ def notes(replay: Replay) -> Iterator[str]:
         yield f"Rejected calls, which cost nothing: {rejected:,}."
     if replay.trace.duplicates:
         yield f"Duplicate records, merged: {replay.trace.duplicates:,}."
+
+
+def _unpriced_tiers(replay: Replay) -> set[str]:
+    """Of the calls whose model has a price, but not on their tier."""
+    unpriced = (c for c, cost in zip(replay.trace.calls, replay.costs, strict=True) if cost is None)
+    kinds = {(call.model, call.host, call.options.tier) for call in unpriced}
+    return {tier for model, host, tier in kinds if tier and replay.catalog.tariff(model, host)}
 
 
 def _repriced(replay: Replay) -> str | None:

@@ -8,12 +8,12 @@ from typing import Any
 from ctxaudit.apis import Json
 from ctxaudit.measures.budget.fit import is_refused
 from ctxaudit.readers import Record
+from ctxaudit.readers.producers.records import USAGE_KEYS
 from ctxaudit.readers.producers.shared.fields import decoded
 from ctxaudit.readers.producers.shared.usage import usage_if_any
 from ctxaudit.readers.shard_reader import Outcome
 
 _REQUEST_KEYS = "request", "body", "params", "modelInput"
-_USAGE_KEYS = "usage", "usageMetadata", "usage_metadata"
 _ABOUT_OUTPUT = re.compile("output|completion|candidates|thoughts", re.IGNORECASE)
 _SSE_DATA = re.compile(r"^(data: ?)(\{.*\})", re.MULTILINE)
 
@@ -37,7 +37,7 @@ def entry_for(outcome: Outcome, request: Json, *, stale_usage: bool) -> Json:
         reply_key = "modelOutput" if key == "modelInput" else "response"
         entry[reply_key] = _without_input_usage(record.response)
     if stale_usage:
-        beside = {key: decoded(entry[key]) for key in _USAGE_KEYS if usage_if_any(entry.get(key))}
+        beside = {key: decoded(entry[key]) for key in USAGE_KEYS if usage_if_any(entry.get(key))}
         entry |= _without_input_usage(beside)
     return entry
 
@@ -67,7 +67,7 @@ def _without_input_usage(response: Any) -> Any:
         return response
     kept = dict(response)
     for key, value in response.items():
-        if isinstance(value, dict) and key in _USAGE_KEYS:
+        if isinstance(value, dict) and key in USAGE_KEYS:
             kept[key] = {name: n for name, n in value.items() if _ABOUT_OUTPUT.search(name)}
         elif isinstance(value, dict) and key in ("message", "response", "metadata"):
             kept[key] = _without_input_usage(value)

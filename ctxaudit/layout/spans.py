@@ -13,6 +13,11 @@ def trimmed(text: str, start: int, end: int) -> Span:
     return Span(start, end)
 
 
+def both_ends(text: str, length: int) -> str:
+    """Where a text gives its instructions; the middle is material."""
+    return f"{text[:length]}\n{text[-length:]}"
+
+
 def own_spans(block: Block) -> list[Span]:
     """What lies between a block's retrieved text and memory."""
     edges = [0, *(edge for span in block.inserts for edge in span), block.length]

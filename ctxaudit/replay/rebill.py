@@ -70,7 +70,6 @@ def _position(tokens: int, old: Call, new: Call) -> int:
 
 def _landmarks(call: Call) -> list[int]:
     """The start, and the ends of the tools, the system prompt, the history and the whole."""
-    count = call.counted
-    sizes = count.head + call.tools.tokens, call.system.tokens, answered(call.messages).tokens
-    ends = (call.scaled(size) + count.unseen_head for size in accumulate(sizes))
+    sizes = call.tools.tokens, call.system.tokens, answered(call.messages).tokens
+    ends = map(call.prefix_size, accumulate(sizes))
     return [0, *(min(end, call.input_tokens) for end in ends), call.input_tokens]

@@ -152,6 +152,10 @@ class Call(NamedTuple):
         """A size in our own count, as the provider would bill it."""
         return round(tokens * self.counted.scale)
 
+    def prefix_size(self, tokens: int) -> int:
+        """As billed, the start of the prompt up to that many tokens of its blocks."""
+        return self.scaled(self.counted.head + tokens) + self.counted.unseen_head
+
     @property
     def rejected(self) -> bool:
         return self.reply is not None and self.reply.error is not None

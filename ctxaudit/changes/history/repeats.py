@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.splicer import Splicer
-from ctxaudit.layout.spans import replaced
+from ctxaudit.layout.spans import both_ends, replaced
 from ctxaudit.trace import Block, Call, Chain, Kind, Span, digest, folding
 
 MIN_TOKENS = 150  # a shorter text is a status or a deliberate reminder
@@ -143,7 +143,7 @@ def _has_versions(link: Chain) -> bool:
 def _compares(block: Block, copied: Sequence[Span]) -> bool:
     """A new version of an earlier message may be there to be compared."""
     text = replaced(block.text, copied, lambda _: "") if block.role == "user" else ""
-    return bool(_COMPARES.search(f"{text[:_ENDS]}\n{text[-_ENDS:]}"))
+    return bool(_COMPARES.search(both_ends(text, _ENDS)))
 
 
 def drop(calls: Sequence[Call], editor: Editor) -> list[Call]:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes.editor import Editor
+from ctxaudit.layout.spans import both_ends
 from ctxaudit.trace import Block, Call, Kind
 
 _ENDS = 400  # characters at each end of a text, where an instruction would be
@@ -34,7 +35,7 @@ def condenses(call: Call) -> bool:
 @lru_cache(256)
 def _asks(block: Block) -> bool:
     text = block.text if block.kind is Kind.TEXT else ""
-    text = f"{text[:_ENDS]}\n{text[-_ENDS:]}".lower()
+    text = both_ends(text, _ENDS).lower()
     return any(hint in text for hint in _HINTS) and bool(_CONDENSE.search(text))
 
 

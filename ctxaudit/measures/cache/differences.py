@@ -61,11 +61,6 @@ class Pair(NamedTuple):
     def needs_markers(self) -> bool:
         return self.model.cache_family == "claude" or self.call.options.explicit_cache
 
-    def size(self, tokens: int) -> int:
-        """As billed, the start of the prompt up to that many tokens of its blocks."""
-        count = self.call.counted
-        return round((count.head + tokens) * count.scale) + count.unseen_head
-
     def difference(self, *, same_model: bool, one_off_keys: bool) -> Difference:
         call, before = self.call, self.before
         if Gap.PROMPT in call.gaps:
@@ -80,7 +75,7 @@ class Pair(NamedTuple):
         if system.cause and not self._caches_messages():
             messages = Difference()
         head = tools + system.readable
-        readable = self.size(head + messages.readable)
+        readable = call.prefix_size(head + messages.readable)
         if before.counted.unseen_tail and self.continues and not messages.cause:
             readable += before.counted.unseen_tail
 
@@ -90,15 +85,15 @@ class Pair(NamedTuple):
             is_shared = self.continues or self._same_tools()
             return Difference(readable, 0, Cause.TOOLS) if is_shared else Difference()
         if section == SYSTEM:
-            return Difference(readable, self.size(tools), Cause.SETTING, setting)
+            return Difference(readable, call.prefix_size(tools), Cause.SETTING, setting)
         if system.cause:
-            intact = self.size(tools + system.intact)
+            intact = call.prefix_size(tools + system.intact)
             in_history = self.continues and messages.readable
             strands = in_history or readable - intact >= MIN_STRANDED
             return Difference(readable, intact, Cause.PREFIX) if strands else Difference(intact)
         if section == MESSAGES:
-            return Difference(readable, self.size(head), Cause.SETTING, setting)
-        return Difference(readable, self.size(head + messages.intact), messages.cause)
+            return Difference(readable, call.prefix_size(head), Cause.SETTING, setting)
+        return Difference(readable, call.prefix_size(head + messages.intact), messages.cause)
 
     def _changed_setting(self) -> tuple[str, int | None]:
         """Its name, and the first section that it costs."""

@@ -142,6 +142,6 @@ class Reuses:
         simulated = self._log.replay.simulated[call.number].read
         if not shows_markers or simulated > read + NOISE_TOKENS:
             return Cause.UNEXPLAINED
-        in_messages = read >= 0.9 * pair.size(call.tools.tokens + call.system.tokens)
+        in_messages = read >= 0.9 * call.prefix_size(call.tools.tokens + call.system.tokens)
         is_unmarked = in_messages and not (marks_messages(call) and marks_messages(before))
         return Cause.NO_MARKER if is_unmarked or not call.is_marked else Cause.MISPLACED_MARKER

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from ctxaudit.layout.spans import both_ends
 from ctxaudit.trace import Block, Call, Chain, folding, unvisited
 
 MIN_ALIKE = 3  # sessions: fewer are of one length by chance, unless there are no others
@@ -77,5 +78,4 @@ def _moved(histories: Iterable[Chain]) -> set[tuple[int, int]]:
 
 @lru_cache(256)
 def _announces(system: Block) -> bool:
-    text = system.text
-    return bool(_ANNOUNCED.search(f"{text[:_ENDS]}\n{text[-_ENDS:]}"))
+    return bool(_ANNOUNCED.search(both_ends(system.text, _ENDS)))

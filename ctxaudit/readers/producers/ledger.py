@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ctxaudit.apis import Json, tier_of
 from ctxaudit.readers.producer import Entry, Producer
-from ctxaudit.readers.producers.records import record_of
+from ctxaudit.readers.producers.records import USAGE_KEYS, record_of
 from ctxaudit.readers.producers.shared.fields import first, mapping, name
 from ctxaudit.readers.producers.shared.usage import response_in, usage_in
 from ctxaudit.readers.record import Record
@@ -12,7 +12,7 @@ from ctxaudit.readers.times import epoch_seconds
 from ctxaudit.trace import Usage
 
 _PROMPTS = ("messages", "contents", "input")
-_USAGES = ("usage", "usageMetadata", "usage_metadata", "token_usage")
+_USAGES = (*USAGE_KEYS, "token_usage")
 _REPLIES = ("choices", "content", "output", "candidates")
 _MODELS = (
     *("model", "model_name", "model_id", "modelId", "modelVersion"),

@@ -14,9 +14,9 @@ from ctxaudit.trace import Passage, store
 _PROMPT_KEYS = frozenset({"request", "messages", "contents", "previous_response_id"})
 # `input` is too common a key to mark a request by itself.
 _BESIDE_INPUT = frozenset({"model", "instructions", "tools", "max_output_tokens"})
-_USAGES = "usage", "usageMetadata", "usage_metadata"
+USAGE_KEYS = "usage", "usageMetadata", "usage_metadata"
 # A body logged with one of these beside its own keys is also its own record.
-_LOGGED = frozenset({"response", "timestamp", *_USAGES})
+_LOGGED = frozenset({"response", "timestamp", *USAGE_KEYS})
 
 
 def recognises(value: Json) -> bool:
@@ -33,8 +33,8 @@ def read(entries: Iterable[Entry]) -> Iterator[Record]:
             yield Record(line, value)
         elif isinstance(request := decoded(value.get("request", value)), dict):
             record = record_of(line, request, value)
-            if not value.keys().isdisjoint(_USAGES) and not response_in(record.response).usage:
-                record.usage = usage_if_any(first(value, *_USAGES))
+            if not value.keys().isdisjoint(USAGE_KEYS) and not response_in(record.response).usage:
+                record.usage = usage_if_any(first(value, *USAGE_KEYS))
             yield record
         else:
             raise Unreadable("`request` is not a JSON object")
