@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from ctxaudit.trace.observations import observation_label
 from ctxaudit.trace.text import Stored
 
 FIVE_MINUTES = 300
@@ -116,6 +117,12 @@ class Block:
     def inserts(self) -> list[Span]:
         """Its retrieved text and memory, in order."""
         return sorted(self.layout.retrieved + self.layout.memory) if self.layout else []
+
+    def rewritten(self, text: str) -> Part:
+        """With other text. A result sent as a user's message keeps the label that says so."""
+        if self.observed and not observation_label(text):
+            text = f"{observation_label(self.text)} {text}"
+        return self.part._replace(text=text)
 
     def tokens_in(self, *spans: Span) -> int:
         """The block's tokens, shared out by characters."""

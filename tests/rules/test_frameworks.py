@@ -51,6 +51,17 @@ def test_a_huge_observation_is_capped_and_the_task_stays(cli, log, found, writer
     assert not found(fixed)
 
 
+def test_a_repeated_observation_is_still_one_once_fixed(cli, log, writer, tmp_path):
+    records = text_agent(writer, [0] * 5)
+    page = f"Observation: {writer.prose(2000)}"
+    for record in records:
+        for observation in record["request"]["messages"][3::2]:
+            observation["content"] = page
+    cli("fix", log(records), "--unsafe", "-o", "fixed.jsonl")
+    last = json.loads((tmp_path / "fixed.jsonl").read_text().splitlines()[-1])
+    assert last["request"]["messages"][-1]["content"].startswith("Observation: [Repeats")
+
+
 def test_a_first_message_is_a_turn_however_it_opens(cli, log):
     record = openai(0, messages=[message("user", "Observation: the door is locked.")])
     zones = cli("scan", log([record]), "--format", "json").json["zones"]

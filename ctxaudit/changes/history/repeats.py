@@ -160,7 +160,7 @@ def drop(calls: Sequence[Call], editor: Editor) -> list[Call]:
                 text = _with_pointers(latest)
             else:
                 return block
-            return editor.block(call, block.part._replace(text=text))
+            return editor.block(call, block.rewritten(text))
 
         return Splicer(editor, once)
 

@@ -6,8 +6,7 @@ from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import Steps, kept_in_batches
 from ctxaudit.changes.side_calls import condensing, sized
 from ctxaudit.changes.splicer import Splicer
-from ctxaudit.trace import Block, Call, Chain, Kind, Part
-from ctxaudit.trace.observations import observation_label
+from ctxaudit.trace import Block, Call, Chain, Kind
 
 CLEARED = "[Old result cleared. Call the tool again if it is needed.]"
 SMALL_RESULT = 100  # tokens; cutting these would gain next to nothing
@@ -21,11 +20,6 @@ def holds_result(block: Block) -> bool:
 
 def is_result(link: Chain) -> bool:
     return link.is_result and holds_result(link.block)
-
-
-def _replaced(block: Block, text: str) -> Part:
-    label = observation_label(block.text) if block.observed else ""
-    return block.part._replace(text=f"{label} {text}".lstrip())
 
 
 def shortened(text: str, tokens: int, count: Callable[[str], int]) -> str:
@@ -60,7 +54,7 @@ def clear(calls: Sequence[Call], editor: Editor, keep: int) -> list[Call]:
         block = link.block
         if block.tokens <= SMALL_RESULT or not is_result(link):
             return block
-        return editor.block(call, _replaced(block, CLEARED))
+        return editor.block(call, block.rewritten(CLEARED))
 
     steps, clearer, splicer = Steps(), Splicer(editor, cleared), Splicer(editor)
 
@@ -95,7 +89,7 @@ def delegate(
         if block.digest not in paid:
             paid.add(block.digest)
             changed.append(condensing(editor, call, model, block.tokens, size))
-        return sized(editor, call, _replaced(block, f"[Report {block.digest:x}]"), size)
+        return sized(editor, call, block.rewritten(f"[Report {block.digest:x}]"), size)
 
     splicer = Splicer(editor, reported)
     for call in calls:
