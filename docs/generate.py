@@ -5,12 +5,13 @@ import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ctxaudit.analysis.hits import Hits
 from ctxaudit.audit import CATEGORIES, Rule, all_rules
 from ctxaudit.audit.savings import Saving
 from ctxaudit.changes import CHANGES
 from ctxaudit.config import Settings
-from ctxaudit.measures import TOPICS, Hits
-from ctxaudit.measures.members import members
+from ctxaudit.measures import MEASURES
+from ctxaudit.measures.introspection import measures_of
 from ctxaudit.reports.rules import rule_data
 
 NOTICE = "<!-- Written by docs/generate.py. Edit the rules or the docstrings, and run it. -->"
@@ -62,7 +63,7 @@ def measures_page() -> Iterator[str]:
         "tokens, and shares run from 0 to 1. Where a log cannot answer, the rule is reported as "
         "not checked."
     )
-    for name, holder in {**TOPICS, "saving": Saving}.items():
+    for name, holder in {**MEASURES, "saving": Saving}.items():
         yield from holder_section(name, holder, f"{name}.")
     yield from holder_section("Hits", Hits, "")
     yield "## Changes"
@@ -82,7 +83,7 @@ def holder_section(title: str, holder: type, prefix: str) -> Iterator[str]:
     yield f"## {title}"
     yield plain(holder.__doc__ or "")
     rows = []
-    for name, member in members(holder).items():
+    for name, member in measures_of(holder).items():
         called = f"({arguments(member.signature.parameters.values())})" if member.signature else ""
         gives = "[Hits](#hits). " if member.returns is Hits else ""
         rows.append([f"`{prefix}{name}{called}`", gives + plain(member.doc)])

@@ -8,15 +8,15 @@ from ctxaudit.apis.registry import APIS
 from ctxaudit.apis.replies import read_response
 from ctxaudit.apis.usage import read_usage
 from ctxaudit.apis.writing.body import write
-from ctxaudit.apis.writing.spares import Spares
+from ctxaudit.apis.writing.originals import Originals
 
 __all__ = [
     "APIS",
     "Api",
     "Json",
+    "Originals",
     "Response",
     "Sections",
-    "Spares",
     "Terms",
     "Unreadable",
     "detect",

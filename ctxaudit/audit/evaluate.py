@@ -11,13 +11,15 @@ from typing import Any
 
 from jinja2 import TemplateError
 
+from ctxaudit.analysis.hits import Hit, Hits, Place
+from ctxaudit.analysis.log import Log, NotShown
 from ctxaudit.audit.finding import Finding, Location
 from ctxaudit.audit.language import Code
 from ctxaudit.audit.rule import SEVERITIES, Rule
 from ctxaudit.audit.savings import Pricer, Saving
-from ctxaudit.audit.signatures import CAUTION, breaks_signature, is_bound
 from ctxaudit.changes import Remedy
-from ctxaudit.measures import TOPICS, Hit, Hits, Log, NotShown, Place, Topic
+from ctxaudit.engine.signatures import CAUTION, breaks_signature, is_bound
+from ctxaudit.measures import MEASURES, MeasureGroup
 from ctxaudit.trace import Call, by_session
 
 MAX_LOCATIONS = 5
@@ -29,12 +31,12 @@ class Subject:
 
     def __init__(self, calls: Sequence[Call], log: Log) -> None:
         self.calls, self.log = calls, log
-        self._topics: dict[str, Topic] = {}
+        self._groups: dict[str, MeasureGroup] = {}
 
-    def topic(self, name: str) -> Topic:
-        if name not in self._topics:
-            self._topics[name] = TOPICS[name](self.calls, self.log)
-        return self._topics[name]
+    def group(self, name: str) -> MeasureGroup:
+        if name not in self._groups:
+            self._groups[name] = MEASURES[name](self.calls, self.log)
+        return self._groups[name]
 
 
 class Trial:
@@ -51,7 +53,7 @@ class Trial:
             elif name == "saving" and self.remedy:
                 self._values[name] = Saving(self._pricer, self.remedy, self._subject.log)
             else:
-                self._values[name] = self._subject.topic(name)
+                self._values[name] = self._subject.group(name)
         return self._values[name]
 
     def value(self, code: Code) -> Any:
@@ -70,7 +72,7 @@ class Trial:
         api, subject = self.hits[0].call.api, self._subject
         alike = [call for call in subject.calls if call.api == api]
         own = copy(self)
-        own._values = self._values | {"calls": TOPICS["calls"](alike, subject.log)}
+        own._values = self._values | {"calls": MEASURES["calls"](alike, subject.log)}
         return own.text(self.rule.fix)
 
     def first_that_holds(self, conditions: Mapping[str, Code]) -> str | None:

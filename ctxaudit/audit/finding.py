@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from ctxaudit.analysis.hits import Place
 from ctxaudit.apis import path_of
 from ctxaudit.audit.rule import SEVERITIES
 from ctxaudit.changes import Remedy
-from ctxaudit.measures import Place
 from ctxaudit.readers.producers import text as text_prompts
 from ctxaudit.trace import Span, digest
 

@@ -9,14 +9,15 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from jinja2 import TemplateSyntaxError, nodes
 
+from ctxaudit.analysis.hits import Hits
 from ctxaudit.audit.language import ENVIRONMENT, Code
 from ctxaudit.audit.rule import Keys, Rule
 from ctxaudit.audit.savings import Saving
 from ctxaudit.errors import did_you_mean
-from ctxaudit.measures import TOPICS, Hits
-from ctxaudit.measures.members import Member, Regex, members
+from ctxaudit.measures import MEASURES
+from ctxaudit.measures.introspection import Measure, Regex, measures_of
 
-_HOLDERS = {holder: name for name, holder in TOPICS.items()} | {Hits: "hits", Saving: "saving"}
+_HOLDERS = {holder: name for name, holder in MEASURES.items()} | {Hits: "hits", Saving: "saving"}
 
 
 class Mistake(NamedTuple):
@@ -103,8 +104,8 @@ class _Inspection:
     def run(self) -> list[Mistake]:
         for keys in self._rule.code:
             kind = self._value(keys)
-            if kind in TOPICS.values() and keys[0] != "let":
-                choices = ", ".join(members(kind))
+            if kind in MEASURES.values() and keys[0] != "let":
+                choices = ", ".join(measures_of(kind))
                 problem = f"'{_HOLDERS[kind]}' is a topic. Add one of its measures: {choices}."
                 self._found.append(Mistake(keys, problem))
             elif keys == ("evidence",) and kind in (int, float, bool, str):
@@ -167,22 +168,22 @@ class _Inspection:
             if rule.change is None:
                 self._report("'saving' needs the rule to have a remedy.", name)
             return Saving
-        if name not in TOPICS:
-            known = [*TOPICS, *rule.params, *rule.let, *(["saving"] if rule.change else [])]
+        if name not in MEASURES:
+            known = [*MEASURES, *rule.params, *rule.let, *(["saving"] if rule.change else [])]
             self._report(unknown("topic or variable", name, known), name)
-        return TOPICS.get(name)
+        return MEASURES.get(name)
 
-    def _member(self, node: nodes.Getattr) -> Member | None:
+    def _member(self, node: nodes.Getattr) -> Measure | None:
         holder = self._type(node.node)
         if holder not in _HOLDERS:
             return None
-        known = members(holder)
+        known = measures_of(holder)
         if node.attr not in known:
             what = f"measure of {_HOLDERS[holder]} called"
             self._report(unknown(what, node.attr, known), node.attr)
         return known.get(node.attr)
 
-    def _call(self, node: nodes.Call, name: str, member: Member | None) -> Any:
+    def _call(self, node: nodes.Call, name: str, member: Measure | None) -> Any:
         if member is None or node.dyn_args or node.dyn_kwargs:
             return member and member.returns
         if member.signature is None:

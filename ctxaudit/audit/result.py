@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ctxaudit.analysis.log import Log
+from ctxaudit.analysis.notes import cache_agreement, notes, unpriced_models
+from ctxaudit.analysis.projection import Projection, project
 from ctxaudit.audit.costly import escalated
 from ctxaudit.audit.evaluate import PromptAudit
 from ctxaudit.audit.finding import Finding
-from ctxaudit.audit.notes import cache_agreement, notes, unpriced_models
-from ctxaudit.audit.projection import Projection, project
 from ctxaudit.audit.rule import Rule
 from ctxaudit.audit.savings import Pricer
 from ctxaudit.audit.score import Score, score
 from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings, Suppression
-from ctxaudit.measures import Log
 from ctxaudit.measures.gauges import distributions
 from ctxaudit.replay import Bill, Replay
 from ctxaudit.trace import Trace

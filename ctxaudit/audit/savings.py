@@ -4,10 +4,10 @@ import operator
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
+from ctxaudit.analysis.log import Log, NotShown
 from ctxaudit.audit.finding import Finding
 from ctxaudit.changes import CHANGES, Editor, Remedy
 from ctxaudit.changes.cache.repeat import next_like
-from ctxaudit.measures import Log, NotShown
 from ctxaudit.replay import Tokens, cost_of, dollars, priced, rebill, simulate
 from ctxaudit.trace import Call
 

@@ -9,8 +9,8 @@ from typer import Argument, Context, Option
 from ctxaudit.commands import options
 
 if TYPE_CHECKING:
-    from ctxaudit.audit.baseline import Snapshot
     from ctxaudit.config import Settings
+    from ctxaudit.scoring.baseline import Snapshot
 
 _SIDE = "A log, a folder, a glob or a JSON report."
 
@@ -35,10 +35,10 @@ def diff(
     jobs: options.Jobs = None,
 ) -> None:
     """Compare two logs or reports: score, tokens, hit rate, cost, and what changed them."""
-    from ctxaudit.audit.comparison import assumptions, compare
     from ctxaudit.reports import diff, markdown, style
     from ctxaudit.reports.output import as_json, emit
     from ctxaudit.reports.skips import safe_skips
+    from ctxaudit.scoring.comparison import assumptions, compare
 
     settings = options.settings(context)
     before, after = _snapshots([old, new], replace(settings, baseline=None, max_cost_increase=None))
@@ -55,10 +55,10 @@ def diff(
 
 def _snapshots(sides: list[str], settings: "Settings") -> "list[Snapshot]":
     """A log is counted and priced as the other side was."""
-    from ctxaudit.audit.baseline import Snapshot, read_report
     from ctxaudit.catalog import AS_OF
     from ctxaudit.reports.progress import progress
     from ctxaudit.reports.report import run
+    from ctxaudit.scoring.baseline import Snapshot, read_report
 
     known = {side: read_report(Path(side)) for side in sides if Path(side).is_file()}
     snapshots = {side: snapshot for side, snapshot in known.items() if snapshot}

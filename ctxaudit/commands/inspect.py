@@ -25,9 +25,9 @@ def inspect(
     jobs: options.Jobs = None,
 ) -> None:
     """Show one request as the model gets it: blocks, zones, cache and room."""
+    from ctxaudit.analysis.log import Log
     from ctxaudit.assembly import load
     from ctxaudit.catalog import Catalog
-    from ctxaudit.measures import Log
     from ctxaudit.replay import Replay
     from ctxaudit.reports import style
     from ctxaudit.reports.inspection import data, terminal

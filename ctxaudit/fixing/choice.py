@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from ctxaudit.audit import Finding, Result
 from ctxaudit.audit.savings import Pricer
-from ctxaudit.audit.signatures import breaks_signature
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes import CHANGES, Remedy
+from ctxaudit.engine.signatures import breaks_signature
 from ctxaudit.trace import Call, Gap
 
 _BOUND = "the signed thinking blocks in its history would be rejected"

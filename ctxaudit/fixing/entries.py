@@ -5,8 +5,8 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
+from ctxaudit.analysis.budget.fit import is_refused
 from ctxaudit.apis import Json
-from ctxaudit.measures.budget.fit import is_refused
 from ctxaudit.readers import Record
 from ctxaudit.readers.producers.records import USAGE_KEYS
 from ctxaudit.readers.producers.shared.fields import decoded

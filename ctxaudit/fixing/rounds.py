@@ -138,16 +138,16 @@ def _pairs(
 def _entries(
     sources: Sequence[Source], settings: Settings, trace: Trace, choice: Choice, fixed: Fixed
 ) -> Iterator[Json]:
-    spares = apis.Spares()
+    originals = apis.Originals()
     for _, request, call in _pairs(sources, settings, trace) if choice.calls else ():
         if call.number in choice.calls:
-            spares.add(request, call)
+            originals.add(request, call)
     fixed.written = 0
     for outcome, request, call in _pairs(sources, settings, trace):
         fixed.written += 1
         fixed.gaps[fixed.written] = choice.calls.get(call.number, call).gaps
         try:
-            edited = apis.write(request, call, choice.calls.get(call.number, call), spares)
+            edited = apis.write(request, call, choice.calls.get(call.number, call), originals)
         except Unreadable as error:
             fixed.skipped.append(Skipped(call.file, call.line, f"left as it was: {error}"))
             edited = request

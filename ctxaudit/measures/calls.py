@@ -4,13 +4,14 @@ from collections import Counter
 from functools import cached_property
 from typing import Any
 
+from ctxaudit.analysis.log import NotShown
 from ctxaudit.apis import APIS
-from ctxaudit.measures.topic import NotShown, Topic
+from ctxaudit.measures.group import MeasureGroup
 from ctxaudit.replay import dollars
 from ctxaudit.trace import Call
 
 
-class Calls(Topic):
+class Calls(MeasureGroup):
     """The calls themselves."""
 
     @cached_property

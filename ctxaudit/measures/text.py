@@ -5,17 +5,18 @@ from collections.abc import Callable
 from functools import cache
 from typing import Literal
 
-from ctxaudit.measures.hits import Hit, Hits, Place
-from ctxaudit.measures.members import Regex
-from ctxaudit.measures.stretches import Zone, spans, stretches
-from ctxaudit.measures.topic import Log, NotShown, Topic
+from ctxaudit.analysis.hits import Hit, Hits, Place
+from ctxaudit.analysis.log import Log, NotShown
+from ctxaudit.analysis.zone_text import Zone, spans, zone_texts
+from ctxaudit.measures.group import MeasureGroup
+from ctxaudit.measures.introspection import Regex
 from ctxaudit.measures.zones import showing
 from ctxaudit.trace import EMPTY, Block, Call, Chain, Gap, Kind, Span, folding
 
 TextZone = Literal[Zone, "reply"]
 
 
-class Text(Topic):
+class Text(MeasureGroup):
     """Regular expressions, in Python's syntax, over the text of a zone: `system`, `tools`,
     `memory`, `retrieved`, `history`, `tool_results`, `query` or `reply`. A match lies within one
     block: a tool definition, or a part of a message.
@@ -49,7 +50,7 @@ class Text(Topic):
                 if block.kind is not Kind.THINKING and (span := search.within(block)):
                     return Place(call, "response", Chain(EMPTY, block), span)
             return None
-        for section, chain, sort, after in stretches(call, zone):
+        for section, chain, sort, after in zone_texts(call, zone):
             search = searches(pattern, sort)
             link = search.last(chain)
             if link.depth > after:

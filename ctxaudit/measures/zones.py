@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from ctxaudit.analysis.hits import Hit, Hits, Place
+from ctxaudit.analysis.log import NotShown
+from ctxaudit.analysis.zone_text import Zone
 from ctxaudit.apis import APIS
-from ctxaudit.measures.hits import Hit, Hits, Place
-from ctxaudit.measures.stretches import Zone
-from ctxaudit.measures.topic import NotShown, Topic
+from ctxaudit.measures.group import MeasureGroup
 from ctxaudit.trace import Call, Gap
 
 _HIDDEN_BY = {"system": Gap.SYSTEM, "tools": Gap.TOOLS}
@@ -20,7 +21,7 @@ def showing(calls: Sequence[Call], zone: str) -> list[Call]:
     return shown
 
 
-class Zones(Topic):
+class Zones(MeasureGroup):
     """Tokens by zone: `system`, `tools`, `memory`, `retrieved`, `history`, `tool_results` or
     `query`.
     """

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ctxaudit.audit.projection import Projection
-from ctxaudit.audit.signatures import CAUTION, breaks_signature
+from ctxaudit.analysis.projection import Projection
 from ctxaudit.changes.model import gains_markers
 from ctxaudit.changes.retrieval.wording import RATIOS
+from ctxaudit.engine.signatures import CAUTION, breaks_signature
 from ctxaudit.planning.choices import Choices
 from ctxaudit.planning.outcome import Outcome, Run
 from ctxaudit.planning.search import Step, cheapest

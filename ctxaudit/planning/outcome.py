@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from ctxaudit.audit.projection import billed_calls
+from ctxaudit.analysis.projection import billed_calls
 from ctxaudit.catalog import Catalog
 from ctxaudit.planning.variant import Edit, Effect, Variant
 from ctxaudit.replay import Bill, Tokens, cost_of

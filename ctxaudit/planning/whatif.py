@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from ctxaudit.audit.notes import notes
-from ctxaudit.audit.projection import project
+from ctxaudit.analysis.budget.fit import fit, is_refused
+from ctxaudit.analysis.log import Log
+from ctxaudit.analysis.notes import notes
+from ctxaudit.analysis.projection import project
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes import Editor
-from ctxaudit.measures import Log
-from ctxaudit.measures.budget.fit import fit, is_refused
 from ctxaudit.planning.choices import Choices
 from ctxaudit.planning.comparison import Comparison, compare
 from ctxaudit.planning.outcome import Outcome

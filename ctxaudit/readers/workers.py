@@ -13,7 +13,7 @@ from typing import Any
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 from ctxaudit.readers.file import Shard
-from ctxaudit.readers.parcel import Unpacker, pack
+from ctxaudit.readers.packing import Unpacker, pack
 from ctxaudit.readers.plan import Task
 from ctxaudit.readers.shard_reader import Piece, ShardReader, collector_paused
 
@@ -39,13 +39,13 @@ class Workers:
 
     def _collect(self, task: Task, future: Any) -> Iterator[tuple[Shard, Piece | None]]:
         try:
-            pieces, parcel = pickle.loads(future.result())
+            pieces, packed = pickle.loads(future.result())
         except UsageError:
             raise
         except Exception as error:
             name = task[0].file.name
             raise UsageError(f"A worker failed on {name} ({type(error).__name__}).") from None
-        calls = iter(self._unpacker.unpack(parcel))
+        calls = iter(self._unpacker.unpack(packed))
         for shard, (piece, count) in zip(task, pieces, strict=True):
             yield shard, piece and replace(piece, calls=[next(calls) for _ in range(count)])
 
@@ -55,9 +55,9 @@ def read_task(task: Task, settings: Settings, tokenizer: str) -> bytes:
     with collector_paused():
         reader = ShardReader(settings, tokenizer)
         read = [reader.read(shard) for shard in task]
-        parcel = pack([call for piece in read if piece for call in piece.calls])
+        packed = pack([call for piece in read if piece for call in piece.calls])
         pieces = [(replace(p, calls=[]), len(p.calls)) if p else (None, 0) for p in read]
-        return pickle.dumps((pieces, parcel), pickle.HIGHEST_PROTOCOL)
+        return pickle.dumps((pieces, packed), pickle.HIGHEST_PROTOCOL)
 
 
 @contextmanager

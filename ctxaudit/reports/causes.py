@@ -1,7 +1,7 @@
 """Why a call missed the cache, in a few words."""
 
-from ctxaudit.measures import Hit
-from ctxaudit.measures.cache.differences import Cause
+from ctxaudit.analysis.cache.differences import Cause
+from ctxaudit.analysis.hits import Hit
 
 CAUSES = {
     Cause.SETTING: "a request setting changed",

@@ -7,11 +7,11 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from ctxaudit.audit.comparison import Comparison, Figures, FindingChange, PromptChange
 from ctxaudit.reports.excerpts import clean
 from ctxaudit.reports.figures import money, per, percent, plural, tokens
 from ctxaudit.reports.skips import skip_lines
 from ctxaudit.reports.style import hanging, row
+from ctxaudit.scoring.comparison import Comparison, Figures, FindingChange, PromptChange
 from ctxaudit.trace import Skipped
 
 # Smaller changes, as a share of the whole, are the noise between two captures.

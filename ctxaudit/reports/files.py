@@ -81,7 +81,7 @@ def _parse(output: str) -> tuple[str, Path]:
 
 def _spare_inputs(paths: Sequence[Path], inputs: Sequence[str]) -> None:
     """An earlier report that lies in a scanned folder is no input, and may be replaced."""
-    from ctxaudit.audit.baseline import read_report
+    from ctxaudit.scoring.baseline import read_report
 
     for path in filter(_is_standard_input, paths if "-" in inputs else ()):
         raise UsageError(f"cannot write {path}: it is an input.")

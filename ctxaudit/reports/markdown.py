@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ctxaudit.audit.comparison import Comparison
 from ctxaudit.reports import diff, wording
 from ctxaudit.reports.caveats import caveats
 from ctxaudit.reports.excerpts import clean, shorten
@@ -12,6 +11,7 @@ from ctxaudit.reports.model import Scan
 from ctxaudit.reports.report import Report
 from ctxaudit.reports.skips import skip_lines
 from ctxaudit.reports.wording import Entry
+from ctxaudit.scoring.comparison import Comparison
 from ctxaudit.trace import Skipped
 
 IN_FULL = 10  # entries: GitHub takes 65,536 characters in a comment

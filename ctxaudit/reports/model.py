@@ -7,9 +7,9 @@ Every text in it is safe to print. Money is in dollars, and `None` is unknown.
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ctxaudit.audit.comparison import Comparison
-from ctxaudit.audit.gates import Gate
 from ctxaudit.reports.excerpts import Quote
+from ctxaudit.scoring.comparison import Comparison
+from ctxaudit.scoring.gates import Gate
 from ctxaudit.trace import Calibration, Skipped
 
 

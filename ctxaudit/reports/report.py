@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from ctxaudit.assembly import load
 from ctxaudit.audit import Result, audit, selected_rules
-from ctxaudit.audit.comparison import Comparison, compare
-from ctxaudit.audit.gates import check_gates, fails, gates
 from ctxaudit.config import Settings
 from ctxaudit.readers import Progress, Source
 from ctxaudit.reports.data import describe
 from ctxaudit.reports.model import Finding, Scan
+from ctxaudit.scoring.comparison import Comparison, compare
+from ctxaudit.scoring.gates import check_gates, fails, gates
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def run(sources: Iterable[Source], settings: Settings, progress: Progress | None
     check_gates(settings)
     baseline = None
     if settings.baseline:
-        from ctxaudit.audit.baseline import read_baseline
+        from ctxaudit.scoring.baseline import read_baseline
 
         baseline = read_baseline(settings.baseline)
         settings = baseline.imposed_on(settings)

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ctxaudit.audit.gates import Gate
 from ctxaudit.reports.excerpts import shorten
 from ctxaudit.reports.figures import money, per, percent, plural, tokens
 from ctxaudit.reports.model import Finding, Location, Scan
+from ctxaudit.scoring.gates import Gate
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ctxaudit import apis
+from ctxaudit.analysis.history.cuts import compaction_ratio
 from ctxaudit.assembly import load
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes import CHANGES, Editor, Trimmer
 from ctxaudit.config import Settings
-from ctxaudit.measures.history.cuts import compaction_ratio
 from ctxaudit.measures.history.growth import history_share
 from ctxaudit.replay import simulated_bill
 from tests import conversations as made

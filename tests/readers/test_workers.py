@@ -17,7 +17,7 @@ from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 from ctxaudit.readers import reading as reading_module
 from ctxaudit.readers.file import File, Shard
-from ctxaudit.readers.parcel import Unpacker, pack
+from ctxaudit.readers.packing import Unpacker, pack
 from ctxaudit.readers.shard_reader import ShardReader
 from tests.readers.samples import SYSTEM, content, conversation, jsonl, read, record, spelled_out
 

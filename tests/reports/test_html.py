@@ -143,7 +143,7 @@ def test_a_baseline_and_a_failed_gate_are_shown(cli, log):
 
 
 def test_a_large_log_is_cut_down_and_keeps_its_misses(cli, log, monkeypatch):
-    monkeypatch.setattr(sessions, "STRETCHES", 4)
+    monkeypatch.setattr(sessions, "MAX_BARS", 4)
     records = loop(30)
     for record in records[13:-1]:
         record["timestamp"] = record["timestamp"].replace("T09", "T12")

@@ -10,8 +10,8 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from ctxaudit.audit.rulebook import SCHEMA
-from ctxaudit.measures import TOPICS
-from ctxaudit.measures.members import members
+from ctxaudit.measures import MEASURES
+from ctxaudit.measures.introspection import measures_of
 from tests.traffic import Writer, agent, message, openai
 
 ROOT = Path(__file__).parents[2]
@@ -56,8 +56,8 @@ def test_every_built_in_rule_is_explained(cli):
 
 
 def test_every_measure_is_documented():
-    for topic in TOPICS.values():
-        assert [name for name, member in members(topic).items() if not member.doc] == []
+    for topic in MEASURES.values():
+        assert [name for name, member in measures_of(topic).items() if not member.doc] == []
 
 
 def test_the_generated_pages_are_current():

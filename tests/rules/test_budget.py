@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ctxaudit.analysis.budget.fit import window_use
+from ctxaudit.analysis.budget.refusals import refusal
+from ctxaudit.analysis.log import Log
 from ctxaudit.assembly import load
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes import CHANGES, Editor
 from ctxaudit.config import Settings
-from ctxaudit.measures import Log
-from ctxaudit.measures.budget.fit import window_use
-from ctxaudit.measures.budget.refusals import refusal
 from ctxaudit.replay import Replay
 from ctxaudit.tokens import rivals
 from tests.traffic import Writer, chat, claude, message, openai

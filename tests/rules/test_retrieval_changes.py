@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ctxaudit.analysis.log import Log
+from ctxaudit.analysis.retrieval.retrievals import Retrievals
 from ctxaudit.assembly import load
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes import CHANGES, Editor
 from ctxaudit.config import Settings
-from ctxaudit.layout import Retrievals
-from ctxaudit.measures import Log
 from ctxaudit.measures.retrieval.citations import supported_share
-from ctxaudit.measures.retrieval.supply import metadata_share, retrieved_share, sent_share
+from ctxaudit.measures.retrieval.retrieved import metadata_share, retrieved_share, sent_share
 from ctxaudit.replay import Replay, dollars, simulated_bill
 from tests.rag import (
     BURIED,

@@ -9,7 +9,7 @@ from ctxaudit.apis.registry import APIS, checked
 from ctxaudit.apis.settings import setting_path
 from ctxaudit.apis.writing.items import Item, Piece, rebuilt
 from ctxaudit.apis.writing.matching import origins
-from ctxaudit.apis.writing.spares import COPIED, Spares, held_by_server
+from ctxaudit.apis.writing.originals import COPIED, Originals, held_by_server
 from ctxaudit.apis.writing.values import with_field
 from ctxaudit.apis.writing.writers import WRITERS
 from ctxaudit.trace import Block, Call, Kind
@@ -18,17 +18,17 @@ _SECTIONS = "tools", "system", "messages"
 _ABOUT_TOOLS = "tool_choice", "function_call", "parallel_tool_calls", "toolConfig", "tool_config"
 
 
-def write(body: Json, before: Call, after: Call, spares: Spares | None = None) -> Json:
+def write(body: Json, before: Call, after: Call, originals: Originals | None = None) -> Json:
     """The request that `after` stands for, given the one that `before` was read from.
 
     `body` is left as it is, and shares its untouched items with the result.
-    `spares` supply history and settings that `after` has and `body` has not.
+    `originals` supply history and settings that `after` has and `body` has not.
     Raises `Unreadable` for an edit that the request cannot hold.
     """
-    return checked("request", _write, body, before, after, spares or Spares())
+    return checked("request", _write, body, before, after, originals or Originals())
 
 
-def _write(body: Json, before: Call, after: Call, spares: Spares) -> Json:
+def _write(body: Json, before: Call, after: Call, originals: Originals) -> Json:
     writer = WRITERS[before.api]
     # With a host of no special meaning, every item comes as it was sent.
     sent = APIS[before.api].sections(body, "as sent")
@@ -37,7 +37,7 @@ def _write(body: Json, before: Call, after: Call, spares: Spares) -> Json:
         items[name] = getattr(sent, name)
         old, new = _own_blocks(before, after, name)
         if list(map(_state, old)) != list(map(_state, new)):
-            items[name] = _Section(before.api, name).written(items[name], old, new, spares)
+            items[name] = _Section(before.api, name).written(items[name], old, new, originals)
             changed.append(name)
     if before.options.instructions != after.options.instructions:
         changed.append("system")
@@ -51,9 +51,9 @@ def _write(body: Json, before: Call, after: Call, spares: Spares) -> Json:
                 body = with_field(body, path, value)
     for option in COPIED:
         if (value := getattr(after.options, option)) != getattr(before.options, option):
-            if (before.api, option, value) not in spares.settings:
+            if (before.api, option, value) not in originals.settings:
                 raise Unreadable(f"no request shows how to write its {option}")
-            field = spares.settings[before.api, option, value]
+            field = originals.settings[before.api, option, value]
             body = with_field(body, setting_path(before.api, option), field)
     return dict(body)
 
@@ -85,7 +85,7 @@ class _Section:
         self._parse = reader.message if by_role else getattr(reader, name.removesuffix("s"))
 
     def written(
-        self, sent: Sequence[Any], old: list[Block], new: list[Block], spares: Spares
+        self, sent: Sequence[Any], old: list[Block], new: list[Block], originals: Originals
     ) -> list[Any]:
         items = [self._item(one) for one in sent]
         places = [(item, position) for item in items for position in range(len(item.parts))]
@@ -96,11 +96,11 @@ class _Section:
             were.setdefault(item, []).append((item, position, _state(block)))
 
         pieces: list[Piece] = []
-        spare = spares.messages if self._name == "messages" else {}
+        elsewhere = originals.messages if self._name == "messages" else {}
         own, borrowed = {block.digest for block in old}, dict[int, Item]()
         for block, origin in zip(new, origins(old, new), strict=True):
-            if block.digest not in own and block.digest in spare:
-                message, position = spare[block.digest]
+            if block.digest not in own and block.digest in elsewhere:
+                message, position = elsewhere[block.digest]
                 item = borrowed.get(id(message)) or borrowed.setdefault(
                     id(message), self._item(message)
                 )

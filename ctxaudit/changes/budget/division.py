@@ -3,11 +3,12 @@
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
+from ctxaudit.analysis.retrieval.retrieval import Retrieval
+from ctxaudit.analysis.retrieval.retrievals import Retrievals
 from ctxaudit.changes.budget.limits import MARGIN, USUAL_REPLY, longest_replies, trimmed_to
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import Trimmer
 from ctxaudit.changes.retrieval.arranger import Arranger, placed
-from ctxaudit.layout import Retrieval, Retrievals
 from ctxaudit.trace import Call
 
 Excess = Callable[[Call], int]  # the tokens that a call must lose

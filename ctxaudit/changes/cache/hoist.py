@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
-from ctxaudit.assembly.donors import SHARED_TOKENS
+from ctxaudit.assembly.cache_sources import SHARED_TOKENS
 from ctxaudit.assembly.sessions import answered
 from ctxaudit.assembly.shapes import Run, Shape
 from ctxaudit.assembly.template import Template
+from ctxaudit.changes.cache.json_prompt import JsonPrompt, json_prompt_of
 from ctxaudit.changes.cache.markers import place_markers, split_block
-from ctxaudit.changes.cache.members import Members, members_of
 from ctxaudit.changes.editor import Editor
 from ctxaudit.trace import Block, Call, Chain, Kind, Part
 
@@ -138,11 +138,11 @@ def _rearranged(call: Call, shape: Shape, editor: Editor) -> dict[Chain, list[Bl
     return {link: [] for link in links} | {links[0]: blocks}
 
 
-def _as_json(shape: Shape) -> tuple[Chain, Members] | None:
+def _as_json(shape: Shape) -> tuple[Chain, JsonPrompt] | None:
     """The first block that is partly filling, if it is a JSON object."""
     link = shape.filled[0].link
     spans = [run.span for run in shape.filled if run.link is link]
-    members = members_of(link.block.text, spans) if spans != [(0, link.block.length)] else None
+    members = json_prompt_of(link.block.text, spans) if spans != [(0, link.block.length)] else None
     return (link, members) if members else None
 
 

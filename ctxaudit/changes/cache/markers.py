@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 
-from ctxaudit.assembly.donors import Donors
+from ctxaudit.assembly.cache_sources import CacheSources
 from ctxaudit.assembly.shapes import Shape
 from ctxaudit.assembly.template import Template
 from ctxaudit.changes.cache.lifetimes import REUSE_THAT_PAYS, lifetime_that_pays
@@ -115,27 +115,27 @@ class _Placer:
         return self._plain(link.parent).depth + len(list(pieces))
 
     def _find_reuse(self, plans: Sequence[_Plan]) -> None:
-        donors, appended = Donors(self._template), 0
+        sources, appended = CacheSources(self._template), 0
         by_number = {plan.call.number: plan for plan in plans}
         for plan in plans:
             call = plan.call
             previous = None if call.previous is None else by_number.get(call.previous)
-            before = donors.of(call, previous.call if previous else None, self._lifetime or 0)
+            before = sources.of(call, previous.call if previous else None, self._lifetime or 0)
             if before is None:
                 continue
-            donor = by_number[before.number]
+            source = by_number[before.number]
             if before.system.digest != call.system.digest:
                 if (narrow := self._template.between(call, before)) is not self._template:
-                    for each in plan, donor:
+                    for each in plan, source:
                         each.in_system.add(self._lead_depth(narrow.system(each.call)))
                 continue
-            shared = plan.messages.shared_with(donor.messages)
-            continues = donor is previous and shared.depth > 0
-            appended += continues and shared.depth == donor.messages.depth
-            for each in plan, donor:
-                if donor is previous or shared.tokens * 10 >= self._cache.minimum:
+            shared = plan.messages.shared_with(source.messages)
+            continues = source is previous and shared.depth > 0
+            appended += continues and shared.depth == source.messages.depth
+            for each in plan, source:
+                if source is previous or shared.tokens * 10 >= self._cache.minimum:
                     each.in_messages.add(shared.depth)
-                    each.examples = each.examples if donor is previous else shared.depth
+                    each.examples = each.examples if source is previous else shared.depth
                 if not continues:
                     each.in_system.add(each.system.depth)
         if appended >= REUSE_THAT_PAYS * len(plans):  # a conversation's last call looks the same

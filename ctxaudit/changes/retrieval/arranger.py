@@ -6,11 +6,11 @@ from functools import cache
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
+from ctxaudit.analysis.retrieval.retrieval import Piece, Retrieval, Sent, identity
+from ctxaudit.analysis.retrieval.retrievals import Retrievals
 from ctxaudit.changes.editor import Editor
-from ctxaudit.layout import Retrieval, Retrievals, Sent
 from ctxaudit.layout.frames import extents
 from ctxaudit.layout.patterns import lazy
-from ctxaudit.layout.sent.retrieval import Piece, identity
 from ctxaudit.trace import Block, Call, Chain, Chunk, Kind, Layout, Span
 
 _WORD = lazy(r"\w")

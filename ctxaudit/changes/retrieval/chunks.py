@@ -2,11 +2,12 @@
 
 from collections.abc import Hashable, Sequence
 
+from ctxaudit.analysis.retrieval.copies import Copies
+from ctxaudit.analysis.retrieval.retrieval import Retrieval
+from ctxaudit.analysis.retrieval.retrievals import Retrievals
+from ctxaudit.analysis.retrieval.task import is_material
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.retrieval.arranger import Arranger, Placed, arranged, placed
-from ctxaudit.layout import Retrieval, Retrievals
-from ctxaudit.layout.sent.copies import Copies
-from ctxaudit.layout.sent.task import is_material
 from ctxaudit.trace import EMPTY, Call
 
 _POINTER = "(Repeats a passage above.)"

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
+from ctxaudit.analysis.retrieval.corpus import corpus_of, documents_in, questioned
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.side_calls import sized
 from ctxaudit.changes.splicer import Splicer
-from ctxaudit.layout.sent.corpus import corpus_of, documents_in, questioned
 from ctxaudit.layout.spans import replaced
 from ctxaudit.trace import Block, Call, Chain, Kind, Part
 

@@ -3,14 +3,14 @@
 import json
 from collections.abc import Sequence
 
+from ctxaudit.analysis.retrieval.lexical import searchable, terms
+from ctxaudit.analysis.retrieval.question import question_of
+from ctxaudit.analysis.retrieval.retrieval import Piece, Retrieval
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.retrieval.arranger import Placed, arranged, placed
 from ctxaudit.changes.side_calls import condensing
-from ctxaudit.layout import Retrieval, Style
+from ctxaudit.layout import Style
 from ctxaudit.layout.patterns import lazy
-from ctxaudit.layout.sent.lexical import searchable, terms
-from ctxaudit.layout.sent.question import question_of
-from ctxaudit.layout.sent.retrieval import Piece
 from ctxaudit.layout.styles.json_lists import escaped
 from ctxaudit.trace import Call
 

@@ -3,13 +3,14 @@
 from functools import cached_property
 from typing import Any, get_args
 
+from ctxaudit.analysis.budget.fit import count_error, fit, is_refused, size_error
+from ctxaudit.analysis.budget.lengths import TOLERANCE, distance, plateaus, quarters, tracked
+from ctxaudit.analysis.hits import Hit, Hits, Place
+from ctxaudit.analysis.log import NotShown
+from ctxaudit.analysis.zone_text import Zone, spans, zone_texts
 from ctxaudit.apis import APIS
 from ctxaudit.assembly.calibration import is_fully_shown
-from ctxaudit.measures.budget.fit import count_error, fit, is_refused, size_error
-from ctxaudit.measures.budget.lengths import TOLERANCE, distance, plateaus, quarters, tracked
-from ctxaudit.measures.hits import Hit, Hits, Place
-from ctxaudit.measures.stretches import Zone, spans, stretches
-from ctxaudit.measures.topic import NotShown, Topic
+from ctxaudit.measures.group import MeasureGroup
 from ctxaudit.trace import Call, Gap
 
 MIN_TOKENS = 100  # in smaller calls, the framing alone makes any estimate look wrong
@@ -19,7 +20,7 @@ USUAL_SHARE = 0.8
 PLATEAU_SAMPLE = 500
 
 
-class Estimates(Topic):
+class Estimates(MeasureGroup):
     """How the application counts tokens. These hits have the facts `estimate`, `real`, `error`
     (negative where the estimate is low), `model`, `counter` (what counts for it) and
     `at_risk`: the estimate above which such a request overflows, or none.
@@ -127,7 +128,7 @@ class Estimates(Topic):
             for zone in get_args(Zone):
                 pieces = [
                     (link.block, span)
-                    for _, chain, sort, after in stretches(hit.call, zone)
+                    for _, chain, sort, after in zone_texts(hit.call, zone)
                     for link in chain.since(after)
                     for span in spans(link.block, sort)
                 ]

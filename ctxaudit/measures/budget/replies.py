@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 
+from ctxaudit.analysis.budget.fit import shows_limit
+from ctxaudit.analysis.hits import Hit, Hits, Place
+from ctxaudit.analysis.log import NotShown
 from ctxaudit.apis import APIS
 from ctxaudit.catalog import Catalog
-from ctxaudit.measures.budget.fit import shows_limit
-from ctxaudit.measures.hits import Hit, Hits, Place
-from ctxaudit.measures.topic import NotShown, Topic
+from ctxaudit.measures.group import MeasureGroup
 from ctxaudit.trace import Call, Kind, Span, Stop
 
 # Instructions stand at either end of a text; the middle is material.
@@ -42,7 +43,7 @@ def is_cut(call: Call) -> bool:
     return bool(most and call.usage and call.usage.output == most)
 
 
-class Replies(Topic):
+class Replies(MeasureGroup):
     """The replies, and the output limits that they were given."""
 
     @cached_property

@@ -4,14 +4,15 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+from ctxaudit.analysis.budget.fit import Fit, fit, is_refused, shows_limit, size_error
+from ctxaudit.analysis.hits import Hit, Hits, Place
+from ctxaudit.analysis.log import NotShown
 from ctxaudit.apis import APIS
-from ctxaudit.measures.budget.fit import Fit, fit, is_refused, shows_limit, size_error
 from ctxaudit.measures.budget.replies import is_cut, needs
-from ctxaudit.measures.hits import Hit, Hits, Place
-from ctxaudit.measures.topic import NotShown, Topic
+from ctxaudit.measures.group import MeasureGroup
 
 
-class Window(Topic):
+class Window(MeasureGroup):
     """The context window. Unless a measure says otherwise, its hits have the facts `model`,
     `window`, `max_input`, `input`, `limit` (0 where none is set), `use`, `room` (what the input
     leaves), `cause` (`input` or `limit`: which is too large), `excess` (the tokens that do not

@@ -2,11 +2,12 @@
 
 from functools import cache
 
+from ctxaudit.analysis.hits import Hit, Hits, Place
+from ctxaudit.analysis.resent import SHOWN, resent, tool_of
 from ctxaudit.changes.history.binary import base64_in
 from ctxaudit.changes.history.repeats import Copy, Repeats
 from ctxaudit.layout.spans import glimpse
-from ctxaudit.measures.carried import SHOWN, Shown, carried, tool_of
-from ctxaudit.measures.hits import Hit, Hits, Place
+from ctxaudit.measures.group import Shown
 from ctxaudit.trace import Block, Call, Chain, Span
 
 # Prose and code take a token for every three to five characters, base64 for fewer than two.
@@ -32,7 +33,7 @@ class Content(Shown):
             block = link.block
             return size(block) if min(block.tokens, block.length) >= max(tokens, 1) else 0
 
-        carrying, loads = carried(self._shown, weigh)
+        carrying, loads = resent(self._shown, weigh)
         if not loads:
             return self._hits([])
         link = loads[0].link

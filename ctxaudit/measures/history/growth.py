@@ -6,13 +6,13 @@ from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
+from ctxaudit.analysis.history.cuts import cuts_in, is_summary
+from ctxaudit.analysis.history.examples import Examples
+from ctxaudit.analysis.history.flattened import growing_transcripts, written_turns
+from ctxaudit.analysis.hits import Hit, Hits, Place
+from ctxaudit.analysis.log import NotShown
 from ctxaudit.changes.history.turns import Steps
-from ctxaudit.measures.carried import Shown
-from ctxaudit.measures.history.cuts import cuts_in, is_summary
-from ctxaudit.measures.history.examples import Examples
-from ctxaudit.measures.history.flattened import growing_transcripts, written_turns
-from ctxaudit.measures.hits import Hit, Hits, Place
-from ctxaudit.measures.topic import NotShown
+from ctxaudit.measures.group import Shown
 from ctxaudit.replay import dollars
 from ctxaudit.trace import Call, Chain, by_session
 

@@ -3,9 +3,9 @@
 from functools import cached_property
 from itertools import pairwise
 
+from ctxaudit.analysis.hits import Hit, Hits, Place
 from ctxaudit.layout.spans import glimpse
-from ctxaudit.measures.carried import Shown
-from ctxaudit.measures.hits import Hit, Hits, Place
+from ctxaudit.measures.group import Shown
 from ctxaudit.trace import Call, by_session
 
 

@@ -4,12 +4,13 @@ from collections.abc import Callable, Hashable
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from ctxaudit.layout import Basis, Retrieval, Style
-from ctxaudit.layout.sent.copies import Copies
-from ctxaudit.layout.sent.task import is_material
-from ctxaudit.measures.hits import Hit, Hits
+from ctxaudit.analysis.hits import Hit, Hits
+from ctxaudit.analysis.log import NotShown
+from ctxaudit.analysis.retrieval.copies import Copies
+from ctxaudit.analysis.retrieval.retrieval import Basis, Retrieval
+from ctxaudit.analysis.retrieval.task import is_material
+from ctxaudit.layout import Style
 from ctxaudit.measures.retrieval.sourced import Sourced, place
-from ctxaudit.measures.topic import NotShown
 
 
 class _Fault(NamedTuple):

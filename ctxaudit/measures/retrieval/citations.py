@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
-from ctxaudit.layout import Sent, Style
+from ctxaudit.analysis.hits import Hit, Hits, Place
+from ctxaudit.analysis.log import Log, NotShown
+from ctxaudit.analysis.retrieval.lexical import differ_in_language, searchable, terms
+from ctxaudit.analysis.retrieval.question import own_words
+from ctxaudit.analysis.retrieval.retrieval import Sent
+from ctxaudit.layout import Style
 from ctxaudit.layout.patterns import lazy
-from ctxaudit.layout.sent.lexical import differ_in_language, searchable, terms
-from ctxaudit.layout.sent.question import own_words
 from ctxaudit.layout.styles.headers import NOUN
 from ctxaudit.layout.styles.json_lists import unescaped
-from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.retrieval.sourced import Sourced, place, retrievals
-from ctxaudit.measures.topic import Log, NotShown
 from ctxaudit.trace import EMPTY, Call, Chain, Gap, Kind, Span
 
 _CITATION = rf"\[\[?\^?[^\[\]\n]{{1,80}}\]\]?|\u3010\d+\u3011|\({NOUN}s? [^()\n]{{1,40}}\)"

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from functools import cache, cached_property
 
-from ctxaudit.layout import Retrieval, Retrievals, Sent
-from ctxaudit.measures.hits import Place
-from ctxaudit.measures.topic import Log, NotShown, Topic
+from ctxaudit.analysis.hits import Place
+from ctxaudit.analysis.log import Log, NotShown
+from ctxaudit.analysis.retrieval.retrieval import Retrieval, Sent
+from ctxaudit.analysis.retrieval.retrievals import Retrievals
+from ctxaudit.measures.group import MeasureGroup
 from ctxaudit.trace import Call
 
 
@@ -26,7 +28,7 @@ def place(call: Call, sent: Sent, note: str) -> Place:
     return Place(call, "system" if is_system else "messages", sent.link, sent.chunk.whole, note)
 
 
-class Sourced(Topic):
+class Sourced(MeasureGroup):
     @cached_property
     def _found(self) -> list[tuple[Call, list[Retrieval]]]:
         calls = (c for c in self._calls if c.system.tally.retrieved or c.messages.tally.retrieved)

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from itertools import groupby, islice
 
-from ctxaudit.layout import Retrieval, Style
+from ctxaudit.analysis.hits import Hit, Hits, Place
+from ctxaudit.analysis.log import NotShown
+from ctxaudit.analysis.retrieval.corpus import corpus_of, documents_in, questioned
+from ctxaudit.analysis.retrieval.question import Excerpt, own_words, question_of
+from ctxaudit.analysis.retrieval.retrieval import Retrieval
+from ctxaudit.layout import Style
 from ctxaudit.layout.patterns import lazy
 from ctxaudit.layout.prose import directs
-from ctxaudit.layout.sent.corpus import corpus_of, documents_in, questioned
-from ctxaudit.layout.sent.question import Excerpt, own_words, question_of
-from ctxaudit.measures.hits import Hit, Hits, Place
 from ctxaudit.measures.retrieval.sourced import Sourced, place
-from ctxaudit.measures.topic import NotShown
 from ctxaudit.trace import Call, Chain, Span
 
 # Searching for a plain word first is many times faster than the pattern.

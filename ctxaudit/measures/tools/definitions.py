@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from functools import cached_property
 
+from ctxaudit.analysis.hits import Hit, Hits, Place
+from ctxaudit.analysis.log import NotShown
+from ctxaudit.analysis.resent import SHOWN, ranking
 from ctxaudit.changes.tools.definitions import can_defer, is_loaded, tools_called
-from ctxaudit.measures.carried import SHOWN, ranking
-from ctxaudit.measures.hits import Hit, Hits, Place
-from ctxaudit.measures.topic import NotShown, Topic
+from ctxaudit.measures.group import MeasureGroup
 from ctxaudit.trace import EMPTY, Block, Call, Chain, Gap
 
 # A tool that goes with this share of the calls is not chosen for the request.
@@ -15,7 +16,7 @@ ALWAYS = 0.9
 _SERVER = re.compile(r"(?:mcp__)?(.+?)(?:__|[./:])|mcp[_-]([^_]+)_")
 
 
-class Tools(Topic):
+class Tools(MeasureGroup):
     """The tools that go with nine calls in ten, or more."""
 
     @cached_property

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from ctxaudit.analysis.hits import Hit, Hits, Place
+from ctxaudit.analysis.resent import SHOWN, ranking, resent, tool_of
 from ctxaudit.changes.history.turns import Steps
 from ctxaudit.changes.tools.results import is_result
-from ctxaudit.measures.carried import SHOWN, Shown, carried, ranking, tool_of
-from ctxaudit.measures.hits import Hit, Hits, Place
+from ctxaudit.measures.group import Shown
 from ctxaudit.trace import Call, Chain
 
 
@@ -34,7 +35,7 @@ class Results(Shown):
             block = link.block
             return block.tokens if block.tokens > own_limit and is_result(link) else 0
 
-        carrying, loads = carried([c for c in calls if c.messages.tokens > own_limit], weigh)
+        carrying, loads = resent([c for c in calls if c.messages.tokens > own_limit], weigh)
         if not loads:
             return self._hits([])
         facts = {

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ctxaudit.assembly.donors import seconds_between
-from ctxaudit.audit.projection import DAY, MONTH_DAYS, Projection, daily
+from ctxaudit.analysis.projection import DAY, MONTH_DAYS, Projection, daily
+from ctxaudit.assembly.cache_sources import seconds_between
 from ctxaudit.catalog import Catalog
 from ctxaudit.planning.outcome import Outcome
 from ctxaudit.planning.plans.budget import overflows

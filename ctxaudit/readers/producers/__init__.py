@@ -14,13 +14,13 @@ from ctxaudit.readers.producers import (
     helicone,
     langfuse,
     langsmith,
-    ledger,
     litellm,
     mini_swe_agent,
     mlflow,
     openhands,
     otel,
     records,
+    usage_only,
     vcr,
 )
 
@@ -44,6 +44,6 @@ PRODUCERS: list[Producer] = [
     langfuse.PRODUCER,
     mlflow.PRODUCER,
     otel.PRODUCER,
-    ledger.PRODUCER,
+    usage_only.PRODUCER,
     records.PRODUCER,
 ]

@@ -9,7 +9,7 @@ from pygal.etree import etree
 from pygal.style import Style
 
 
-class Stretch(NamedTuple):
+class Bar(NamedTuple):
     """A bar: the mean of some calls in a row, most often of one."""
 
     first: int
@@ -24,7 +24,7 @@ class Stretch(NamedTuple):
         return self.first - 0.5, self.first + self.calls - 0.5
 
 
-def growth_chart(bars: Sequence[Stretch], window: int | None) -> str:
+def growth_chart(bars: Sequence[Bar], window: int | None) -> str:
     peak, calls = max(bar.input for bar in bars), bars[-1].first + bars[-1].calls - 1
     top = max(peak, window or 0) * 1.08
     chart = pygal.XY(

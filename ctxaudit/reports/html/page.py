@@ -7,8 +7,8 @@ from itertools import islice
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ctxaudit.measures.history.threads import largest_threads
-from ctxaudit.measures.tools.use import tool_use
+from ctxaudit.analysis.history.threads import largest_threads
+from ctxaudit.analysis.tools.use import tool_use
 from ctxaudit.reports import diff, figures, wording
 from ctxaudit.reports.caveats import caveats
 from ctxaudit.reports.excerpts import clean, shorten

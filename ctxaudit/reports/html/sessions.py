@@ -8,17 +8,17 @@ from shlex import quote
 from statistics import fmean
 from typing import NamedTuple
 
-from ctxaudit.measures import Log
-from ctxaudit.measures.anatomy import misses_of
-from ctxaudit.measures.budget.fit import fit
-from ctxaudit.measures.history.threads import Thread
+from ctxaudit.analysis.anatomy import misses_of
+from ctxaudit.analysis.budget.fit import fit
+from ctxaudit.analysis.history.threads import Thread
+from ctxaudit.analysis.log import Log
 from ctxaudit.replay import Bill, dollars
 from ctxaudit.reports.causes import CAUSES
 from ctxaudit.reports.excerpts import clean
-from ctxaudit.reports.html.chart import Stretch, growth_chart
+from ctxaudit.reports.html.chart import Bar, growth_chart
 from ctxaudit.trace import Call
 
-STRETCHES = 300  # that a longer session is drawn in
+MAX_BARS = 300  # that a longer session is drawn in
 FAR = 8  # a window this many times the largest call would flatten the chart
 
 
@@ -52,8 +52,8 @@ def session(thread: Thread, log: Log) -> Session:
     window = found.window if (found := fit(peak, log)) else None
     draws_window = window is not None and window <= FAR * peak.input_tokens
     bill = log.replay.bill_of(calls)
-    step = ceil(len(calls) / STRETCHES)
-    stretches = [_stretch(n + 1, calls[n : n + step], log) for n in range(0, len(calls), step)]
+    step = ceil(len(calls) / MAX_BARS)
+    bars = [_bar(n + 1, calls[n : n + step], log) for n in range(0, len(calls), step)]
     return Session(
         name=thread.session and clean(thread.session),
         prompt=clean(peak.prompt),
@@ -67,11 +67,11 @@ def session(thread: Thread, log: Log) -> Session:
         is_logged=all(call.usage and call.usage.read is not None for call in calls),
         step=step,
         misses=_by_cause(calls, log),
-        chart=growth_chart(stretches, window if draws_window else None),
+        chart=growth_chart(bars, window if draws_window else None),
     )
 
 
-def _stretch(first: int, calls: Sequence[Call], log: Log) -> Stretch:
+def _bar(first: int, calls: Sequence[Call], log: Log) -> Bar:
     """Means keep the areas true: a sample of peaks or misses would hide the reads."""
     billed = [log.replay.billed[call.number] for call in calls]
     size = fmean(call.input_tokens for call in calls)
@@ -83,7 +83,7 @@ def _stretch(first: int, calls: Sequence[Call], log: Log) -> Stretch:
         f"{miss.tokens:,} tokens missed: {CAUSES[miss.cause]}" for miss in misses_of(worst, log)
     ]
     note = "\n".join([f"Call {number:,}, {_place(worst)}", *said]) if said else ""
-    return Stretch(first, len(calls), size, min(size, read), min(size, read + written), note)
+    return Bar(first, len(calls), size, min(size, read), min(size, read + written), note)
 
 
 def _by_cause(calls: Sequence[Call], log: Log) -> list[Missed]:

@@ -6,13 +6,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from ctxaudit import audit
+from ctxaudit.analysis.anatomy import Piece, breaks_of, pieces_of
+from ctxaudit.analysis.budget.fit import fit, size_error
+from ctxaudit.analysis.cache.misses import reuse_of
+from ctxaudit.analysis.log import Log
+from ctxaudit.analysis.resent import tool_of
+from ctxaudit.analysis.retrieval.retrievals import Retrievals
 from ctxaudit.apis import path_of
-from ctxaudit.layout import Retrievals
-from ctxaudit.measures import Log
-from ctxaudit.measures.anatomy import Piece, breaks_of, pieces_of
-from ctxaudit.measures.budget.fit import fit, size_error
-from ctxaudit.measures.cache.misses import reuse_of
-from ctxaudit.measures.carried import tool_of
 from ctxaudit.replay import dollars
 from ctxaudit.reports.causes import exact_cause
 from ctxaudit.reports.data import location

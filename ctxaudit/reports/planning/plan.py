@@ -6,7 +6,7 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from ctxaudit.audit.projection import MONTH_DAYS
+from ctxaudit.analysis.projection import MONTH_DAYS
 from ctxaudit.planning.outcome import Outcome
 from ctxaudit.planning.plans import Plan
 from ctxaudit.planning.plans.budget import Budget, Line

@@ -1,0 +1,1 @@
+"""What is derived from a trace, once, for all who need it."""

@@ -1,0 +1,1 @@
+"""How calls fit their windows, and what their text measures."""

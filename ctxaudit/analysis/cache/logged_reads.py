@@ -1,0 +1,35 @@
+"""What logged usage alone says of the cache."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+
+from ctxaudit.analysis.hits import Hit
+from ctxaudit.analysis.log import Log
+from ctxaudit.assembly.cache_sources import seconds_between
+from ctxaudit.trace import Call
+
+
+def flat_reads(calls: Sequence[Call], min_calls: int, log: Log) -> Iterator[Hit]:
+    billed = log.replay.billed
+
+    def is_flat(pair: tuple[Call, Call]) -> bool:
+        before, call = pair
+        cache = log.catalog.of(call).cache
+        return (
+            cache is not None
+            and seconds_between(before, call) <= cache.lifetime
+            and call.previous in (None, before.number)
+            and call.input_tokens > before.input_tokens
+            and billed[call.number].read == billed[before.number].read
+        )
+
+    for flat, run in groupby(pairwise(sorted(calls, key=_conversation)), is_flat):
+        pairs = list(run)
+        for before, call in pairs if flat and len(pairs) + 1 >= min_calls else ():
+            read, readable = billed[call.number].read, before.input_tokens
+            yield Hit(call, readable - read, facts={"read": read, "readable": readable})
+
+
+def _conversation(call: Call) -> str:
+    """Calls with no prompt and no logged session are taken as one."""
+    return "" if call.previous is None and call.session.startswith("#") else call.session

@@ -1,0 +1,147 @@
+"""Puts each token that the cache could have served, and did not, down to one cause."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache as memoized
+from math import inf
+from typing import NamedTuple
+
+from ctxaudit.analysis.cache.differences import Cause, Difference, Pair, marks_messages
+from ctxaudit.analysis.log import Log
+from ctxaudit.assembly.cache_sources import CacheSources, seconds_between
+from ctxaudit.assembly.template import Template
+from ctxaudit.catalog import Cache, Model
+from ctxaudit.replay.caches import MARKED_FAMILIES, AutomaticCache, longest_lifetime
+from ctxaudit.trace import ONE_HOUR, Call, Gap
+
+# Rounding and counting error explain a shortfall of this size.
+NOISE_TOKENS = 200
+NOISE_SHARE = 0.03
+# Where this share of calls has a cache key of its own, keys are made for each request.
+ONE_OFF_KEYS = 0.8
+# For this many seconds after it is first sent, a prefix may not be cached yet.
+WRITE_DELAY = 2
+# What an unknown model's prompts are judged by. It is never priced, nor shown as reads.
+ASSUMED = Cache("vllm", minimum=1024, lifetime=ONE_HOUR)
+
+
+class Miss(NamedTuple):
+    cause: Cause
+    tokens: int
+    before: Call  # the call that sent those tokens earlier
+    difference: Difference
+    template: Template  # of the text that both calls have
+
+
+class Reuse(NamedTuple):
+    """What one call could have read, and where the rest went."""
+
+    readable: int
+    read: int
+    misses: tuple[Miss, ...]
+    is_warm: bool = True  # whether the call before was recent enough to be read
+    since: float | None = None  # when the cache was first sent what was readable
+
+
+def cache_of(model: Model) -> Cache | None:
+    return model.cache if model.known else model.cache or ASSUMED
+
+
+def reuse_of(call: Call, log: Log) -> Reuse | None:
+    """None where there was nothing that the call is known to have been able to read."""
+    has_cache = log.catalog.of(call).cache
+    return log.derived(Reuses).of(call.prompt).get(call.number) if has_cache else None
+
+
+class Reuses:
+    """By prompt and then by call, worked out when first asked for."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._prompts: dict[str, tuple[Template, dict[int, Reuse]]] = {}
+        self._assumed = memoized(lambda model: AutomaticCache(replace(model, cache=ASSUMED)))
+
+    def template(self, prompt: str) -> Template:
+        return self._of(prompt)[0]
+
+    def of(self, prompt: str) -> dict[int, Reuse]:
+        return self._of(prompt)[1]
+
+    def _of(self, prompt: str) -> tuple[Template, dict[int, Reuse]]:
+        if prompt not in self._prompts:
+            calls = [call for call in self._log.prompts[prompt] if self._is_cacheable(call)]
+            template = Template(calls)
+            self._prompts[prompt] = template, self._reuses(calls, template)
+        return self._prompts[prompt]
+
+    def _is_cacheable(self, call: Call) -> bool:
+        cache = cache_of(self._log.catalog.of(call))
+        return cache is not None and call.input_tokens >= cache.minimum and not call.rejected
+
+    def _reuses(self, calls: Sequence[Call], template: Template) -> dict[int, Reuse]:
+        log, sources, found = self._log, CacheSources(template), dict[int, Reuse]()
+        keys = {call.options.cache_key for call in calls}
+        one_off_keys = len(keys) >= max(3, ONE_OFF_KEYS * len(calls))
+        for call in calls:
+            model, previous = log.catalog.of(call), log.previous(call)
+            cache = model.cache or ASSUMED
+            read = log.replay.billed[call.number].read
+            read = read if model.cache else max(read, self._assumed(model).serve(call).read)
+            previous = previous if previous and self._is_cacheable(previous) else None
+            if before := sources.of(call, previous, cache.lifetime):
+                pair = Pair(call, before, model, template.between(call, before))
+                same_model = log.catalog.of(before).name == model.name
+                difference = pair.difference(same_model=same_model, one_off_keys=one_off_keys)
+                if reuse := self._reuse(pair, difference, read, found.get(before.number)):
+                    found[call.number] = reuse
+        return found
+
+    def _reuse(
+        self, pair: Pair, difference: Difference, read: int, earlier: Reuse | None
+    ) -> Reuse | None:
+        """`earlier` is the cache source's own."""
+        call, before, cause = pair.call, pair.before, difference.cause
+        cache, gap = pair.model.cache or ASSUMED, seconds_between(before, call)
+        readable = min(difference.readable, before.input_tokens, call.input_tokens) - cache.holdback
+        if readable < cache.minimum:
+            return None
+        noise = max(NOISE_TOKENS, cache.step, NOISE_SHARE * readable)
+        is_warm = gap <= (before.lifetime or cache.lifetime)
+        was_held = earlier and earlier.is_warm and earlier.readable >= readable - noise
+        since = earlier.since if earlier and was_held else before.time
+        if readable - read <= noise:
+            return Reuse(readable, min(read, readable), (), True, since)
+        is_gone = gap > longest_lifetime(call, cache)
+        if is_gone and cause is not Cause.PREFIX:
+            cause = None  # the cache was gone, whatever else changed
+        lost: dict[Cause, int] = {}
+        intact = readable if cause is None else min(difference.intact, readable)
+        is_off = cache.family == "claude" and not (before.is_marked or Gap.MARKERS in before.gaps)
+        if (cause is None or is_off) and intact >= max(cache.minimum, read):
+            # Had nothing changed, this much would have been missed all the same.
+            why = Cause.COLD if is_gone else self._why_unread(pair, cache, read, since)
+            lost[why] = intact - read
+        if cause:
+            lost[cause] = readable - read - sum(lost.values())
+        misses = (Miss(why, n, before, difference, pair.template) for why, n in lost.items())
+        return Reuse(readable, read, tuple(m for m in misses if m.tokens > noise), is_warm, since)
+
+    def _why_unread(self, pair: Pair, cache: Cache, read: int, since: float | None) -> Cause:
+        """For a prefix that is the same in both calls."""
+        call, before = pair.call, pair.before
+        waited = inf if call.time is None or since is None or pair.continues else call.time - since
+        shows_markers = cache.family in MARKED_FAMILIES and Gap.MARKERS not in call.gaps
+        if waited < call.latency:
+            return Cause.COLD  # no marker would have helped
+        if shows_markers and pair.needs_markers and not (call.is_marked and before.is_marked):
+            return Cause.NO_MARKER
+        if seconds_between(before, call) > (before.lifetime or cache.lifetime):
+            return Cause.EXPIRED
+        if waited <= WRITE_DELAY or (waited < inf and call.time == before.time):
+            return Cause.COLD  # sent before the other was cached
+        simulated = self._log.replay.simulated[call.number].read
+        if not shows_markers or simulated > read + NOISE_TOKENS:
+            return Cause.UNEXPLAINED
+        in_messages = read >= 0.9 * call.prefix_size(call.tools.tokens + call.system.tokens)
+        is_unmarked = in_messages and not (marks_messages(call) and marks_messages(before))
+        return Cause.NO_MARKER if is_unmarked or not call.is_marked else Cause.MISPLACED_MARKER

@@ -1,0 +1,1 @@
+"""How conversations grow, and where they are cut."""

@@ -1,0 +1,117 @@
+"""Chunks that a prompt already holds, word for word or nearly."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+from ctxaudit.analysis.retrieval.examples import example_links
+from ctxaudit.analysis.retrieval.lexical import searchable
+from ctxaudit.analysis.retrieval.retrieval import Retrieval, Sent
+from ctxaudit.layout.style import Style
+from ctxaudit.layout.styles.json_lists import unescaped
+from ctxaudit.trace import EMPTY, Call, Chain, digest, folding
+
+_SHORTEST = 80  # characters
+_MARKS, _SENTENCES, _MARK_LENGTH = 5, 16, 32
+_NEARLY = 0.8  # of a chunk's runs of three words
+
+
+class Copy(NamedTuple):
+    sent: Sent
+    original: Sent
+    exact: bool
+
+
+class Held(NamedTuple):
+    """The chunks of a chain. Chains that grow from one another share one `marks`."""
+
+    marks: dict[int | str, Sent]
+    known: int = 0  # how many of the marks are this chain's
+    copies: int = 0
+    tokens: int = 0
+    latest: tuple[Copy, ...] = ()  # those of the last block that has any
+
+
+class Copies:
+    """Examines a shared link once, with or without its cache marker. Examples hold nothing."""
+
+    def __init__(self, calls: Sequence[Call]) -> None:
+        self._examples = example_links(calls)
+        self._by_digest: dict[tuple[int, int], Held] = {}
+        self._after = cache(self._folder)
+
+    def of(self, call: Call) -> Held:
+        system = call.system if call.system.tally.retrieved else EMPTY
+        if not call.messages.tally.retrieved:
+            return self._after(EMPTY)(system)
+        return self._after(system)(call.messages)
+
+    def among(self, retrieval: Retrieval, system: Chain, near: bool) -> set[int]:
+        """The positions of its copies, exact or `near`, in a call with that system text."""
+        held = self._after(system if retrieval.section == "messages" else EMPTY)
+        return {
+            position
+            for position, sent in enumerate(retrieval.chunks)
+            for copy in held(sent.link).latest
+            if (near or copy.exact)
+            and (copy.sent.link.digest, copy.sent.chunk) == (sent.link.digest, sent.chunk)
+        }
+
+    def _folder(self, system: Chain) -> Callable[[Chain], Held]:
+        """What each chain holds when it follows that system text."""
+
+        def step(held: Held, link: Chain) -> Held:
+            layout = link.block.layout
+            if not (layout and layout.chunks) or link.digest in self._examples:
+                return held
+            if (key := (system.digest, link.digest)) not in self._by_digest:
+                self._by_digest[key] = _adding(held, link)
+            return self._by_digest[key]
+
+        return folding(step, self._after(EMPTY)(system) if system else Held({}))
+
+
+def _adding(held: Held, link: Chain) -> Held:
+    is_first_heir = held.known and len(held.marks) == held.known
+    marks = held.marks if is_first_heir else dict(islice(held.marks.items(), held.known))
+    copies = []
+    for sent, body in _bodies(link):
+        if (whole := digest(body)) in marks:
+            copies.append(Copy(sent, marks[whole], exact=True))
+            continue
+        fragments = dict.fromkeys(_fragments(body), sent)
+        if shared := fragments.keys() & marks.keys():
+            suspects = dict.fromkeys(marks[mark] for mark in fragments if mark in shared)
+            if original := next((s for s in suspects if _is_mostly_in(body, s)), None):
+                copies.append(Copy(sent, original, exact=False))
+            fragments |= {mark: marks[mark] for mark in shared}
+        marks[whole] = sent
+        marks.update(fragments.items())
+    tokens = held.tokens + sum(copy.sent.tokens for copy in copies)
+    return Held(marks, len(marks), held.copies + len(copies), tokens, tuple(copies) or held.latest)
+
+
+def _bodies(link: Chain) -> Iterator[tuple[Sent, str]]:
+    text, layout = link.block.text, link.block.layout
+    for chunk in layout.chunks if layout else ():
+        body = text[chunk.body.start : chunk.body.end]
+        if layout and len(body) >= _SHORTEST:
+            yield Sent(link, chunk), unescaped(body) if layout.style == Style.JSON else body
+
+
+def _fragments(body: str) -> list[str]:
+    """Its opening and some sentences', picked by their text so that a near copy picks the same."""
+    picked = sorted(body.replace("\n", " ").split(". ", _SENTENCES))[-_MARKS:]
+    return [part[:_MARK_LENGTH] for part in (body, *picked) if len(part) >= _MARK_LENGTH]
+
+
+def _is_mostly_in(body: str, other: Sent) -> bool:
+    text = other.link.block.text[other.chunk.body.start : other.chunk.body.end]
+    mine, theirs = _triples(body), _triples(unescaped(text))
+    return bool(mine) and len(mine & theirs) >= _NEARLY * len(mine)
+
+
+def _triples(text: str) -> set[tuple[bytes, ...]]:
+    words = searchable(text).split()
+    return set(zip(words, words[1:], words[2:], strict=False))

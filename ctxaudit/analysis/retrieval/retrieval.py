@@ -1,0 +1,136 @@
+"""The chunks that one search put into a prompt."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from itertools import count, groupby
+from operator import attrgetter
+from typing import NamedTuple
+
+from ctxaudit.analysis.retrieval import order
+from ctxaudit.layout.style import Style
+from ctxaudit.layout.styles.json_lists import unescaped
+from ctxaudit.trace import Block, Chain, Chunk, Kind, Passage
+
+_LINK = attrgetter("link")
+
+
+class Basis(StrEnum):
+    """Where scores come from."""
+
+    LOGGED = "logged"
+    HEADERS = "headers"
+    BM25 = "BM25"
+
+
+class Sent(NamedTuple):
+    """A chunk in its place in a prompt."""
+
+    link: Chain
+    chunk: Chunk
+    score: float | None = None
+    passage: Passage | None = None  # the logged one that it came from
+
+    @property
+    def tokens(self) -> int:
+        block, (start, end) = self.link.block, self.chunk.whole
+        return block.tokens * (end - start) // block.length
+
+
+class Piece(NamedTuple):
+    """A chunk's text."""
+
+    header: str
+    body: str
+    footer: str
+
+
+def identity(block: Block) -> tuple[int, str]:
+    """The same wherever a block is sent again. Only its slot tells a document from its copy."""
+    return block.digest, block.slot if block.kind is Kind.DOCUMENT else ""
+
+
+@dataclass(frozen=True, eq=False)
+class Retrieval:
+    """The chunks of one block, or of neighbouring blocks that hold one each, in order."""
+
+    section: str  # system or messages
+    chunks: tuple[Sent, ...]
+    basis: Basis | None = None  # None where the chunks have no scores
+    standing: bool = False  # sent whatever the question
+
+    @property
+    def style(self) -> str:
+        layout = self.chunks[0].link.block.layout
+        return layout.style if layout else ""
+
+    @property
+    def is_result(self) -> bool:
+        return self.chunks[0].link.block.role == "tool"
+
+    @property
+    def is_ranked(self) -> bool:
+        """Whether the scores say what bears on this question. Those of standing text do not."""
+        return bool(self.basis) and not (self.standing and self.basis is Basis.HEADERS)
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether nothing but line breaks says that these are chunks."""
+        return self.style == Style.PARAGRAPHS and self.basis in (None, Basis.BM25)
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return [link.block for link, _ in groupby(sent.link for sent in self.chunks)]
+
+    @cached_property
+    def key(self) -> Hashable:
+        """The same in every call that sends these chunks."""
+        return tuple(map(identity, self.blocks))
+
+    @cached_property
+    def tokens(self) -> int:
+        """Separators and wrappers included."""
+        return sum(b.tokens_in(*b.layout.retrieved) for b in self.blocks if b.layout)
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        return [sent.tokens for sent in self.chunks]
+
+    @cached_property
+    def scores(self) -> list[float]:
+        return [sent.score or 0.0 for sent in self.chunks]
+
+    @cached_property
+    def ranking(self) -> list[int]:
+        """Positions, best first. With no scores, the order sent is taken to be that."""
+        scores = self.scores
+        return sorted(range(len(scores)), key=lambda position: -scores[position])
+
+    def pieces(self) -> list[Piece]:
+        found = []
+        for link, chunks in groupby(self.chunks, _LINK):
+            text = link.block.text
+            for (start, end), (opens, closes), _, _ in (sent.chunk for sent in chunks):
+                found.append(Piece(text[start:opens], text[opens:closes], text[closes:end]))
+        return found
+
+    def bodies(self) -> list[str]:
+        bodies = []
+        for link, chunks in groupby(self.chunks, _LINK):
+            text = link.block.text
+            bodies += [text[slice(*sent.chunk.body)] for sent in chunks]
+        return list(map(unescaped, bodies)) if self.style == Style.JSON else bodies
+
+    @cached_property
+    def in_document_order(self) -> bool:
+        """Whether the chunks are parts of one document, in its own order."""
+        pieces, labels = self.pieces(), [sent.chunk.label for sent in self.chunks]
+        headers = (f"{piece.header}\n{piece.footer}" for piece in pieces)
+        ids = (sent.passage.id if sent.passage else None for sent in self.chunks)
+        return (
+            order.ascends(map(order.place_in_header, headers, labels, count()))
+            or order.ascends(map(order.place_in_id, ids))
+            or order.ascends(map(order.place_in_id, labels))
+            or order.overlap([piece.body for piece in pieces])
+        )

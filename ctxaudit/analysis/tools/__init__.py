@@ -1,0 +1,1 @@
+"""What tools and their results take of the input."""

@@ -1,0 +1,39 @@
+"""Finds the earlier call whose cache entries a call should read."""
+
+from ctxaudit.assembly.template import Template
+from ctxaudit.trace import Call
+
+# Messages that calls share are worth finding again, or moving a filling for, from this size.
+SHARED_TOKENS = 256
+
+
+class CacheSources:
+    """For the calls of one prompt, in order."""
+
+    def __init__(self, template: Template) -> None:
+        self._template = template
+        self._latest: dict[tuple[object, ...], Call] = {}
+
+    def of(self, call: Call, previous: Call | None, lifetime: int) -> Call | None:
+        """Its conversation's last call or, with no history, the latest that begins most like it."""
+        latest, messages = self._latest, call.messages
+        model = call.model, call.host
+        head = model, call.tools.digest, call.system.digest
+        keys: list[tuple[object, ...]] = [head]  # the likest first
+        if variant := self._template.variant(call):
+            keys = [(head, variant), head, (model, variant)]
+        source = previous
+        if previous is None or not (messages.turn.depth or messages.asked.depth < messages.depth):
+            if previous is None or previous.model != call.model:
+                source = latest.get(model)
+            if messages.parent.tokens >= SHARED_TOKENS:
+                keys.insert(0, (head, messages.parent.digest))
+            alike = filter(None, map(latest.get, keys))
+            source = next((c for c in alike if seconds_between(c, call) <= lifetime), source)
+        for key in model, *keys:
+            latest[key] = call
+        return source
+
+
+def seconds_between(before: Call, call: Call) -> float:
+    return 0.0 if call.time is None or before.time is None else call.time - before.time

@@ -1,0 +1,1 @@
+"""The score, the comparison with a baseline, and the gates."""
