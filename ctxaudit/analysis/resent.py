@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ctxaudit.trace import Call, Chain, Kind, folding
+from ctxaudit.trace import Call, Chain, folding
 
 SHOWN = 3  # blocks, tools or servers that a finding names
 
@@ -62,13 +62,6 @@ def _distinct(loads: list[Load]) -> list[Load]:
             known.sends += load.sends
         load.tokens = load.call.scaled(load.tokens)
     return sorted(first.values(), key=lambda load: -load.tokens * load.sends)
-
-
-def tool_of(link: Chain) -> str:
-    """The name of the tool whose result ends the chain."""
-    ref = link.block.ref
-    asked = (k.block for k in link.back() if k.block.kind is Kind.TOOL_CALL)
-    return next((block.name for block in asked if block.ref == ref), link.block.name or "a tool")
 
 
 def ranking(sizes: Iterator[tuple[str, int]]) -> list[tuple[str, int]]:

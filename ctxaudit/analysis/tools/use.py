@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ctxaudit.analysis.log import Log
-from ctxaudit.analysis.resent import tool_of
+from ctxaudit.analysis.tools.results import tool_of
 from ctxaudit.trace import Call, Chain, Kind, unvisited
 
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from ctxaudit.analysis.history.steps import Steps
 from ctxaudit.changes.editor import Editor
-from ctxaudit.changes.history.turns import Steps, Trimmer
+from ctxaudit.changes.history.turns import Trimmer
 from ctxaudit.trace import EMPTY, Call, Chain, Gap, grouped
 
 MARGIN = 0.05  # of the window

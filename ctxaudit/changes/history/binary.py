@@ -1,41 +1,14 @@
-"""Base64 that travels as text."""
+"""Taking base64 out of text."""
 
-import re
 from collections.abc import Sequence
 
+from ctxaudit.analysis.content.binary import base64_in
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.splicer import Splicer
 from ctxaudit.layout.spans import replaced
-from ctxaudit.trace import Block, Call, Chain, Kind, Span
+from ctxaudit.trace import Block, Call, Chain
 
-MIN_LENGTH = 1024
 REMOVED = "[binary data removed]"
-_CARRIERS = Kind.TEXT, Kind.TOOL_RESULT, Kind.DOCUMENT
-_DIGIT, _ESCAPED = "[A-Za-z0-9+/_-]", r"\\{1,3}(?:/|u002[BbFf])"
-# One run, or lines of it as `base64` wraps them. JSON may escape line breaks, "/", "+" and "=".
-_RUN = re.compile(
-    r"(?:data:[\w\\/+.-]+;base64,)?(?<!\\)"
-    r"(?=[A-Za-z0-9+/_\\-]{60})"  # the same test as the next, but much quicker to fail
-    rf"(?:(?=(?:{_DIGIT}|{_ESCAPED}){{60}})(?:{_DIGIT}+|{_ESCAPED})+(?:\r?\n|(?:\\+r)?\\+n)?)+"
-    r"(?:=|\\+u003[Dd]){0,2}"
-)
-
-
-def base64_in(block: Block) -> list[Span]:
-    """Long runs in what the user, the application or a tool sent."""
-    if block.length < MIN_LENGTH or block.kind not in _CARRIERS or block.role == "assistant":
-        return []
-    text, half = block.text, MIN_LENGTH // 2
-    if all(" " in text[at : at + half] for at in range(0, len(text) - half + 1, half)):
-        return []
-    return [Span(*run.span()) for run in _RUN.finditer(text) if _is_base64(run[0])]
-
-
-def _is_base64(run: str) -> bool:
-    """Hex, DNA, rules of dashes and lists of paths lack its mix of characters."""
-    sample = run[:: len(run) // MIN_LENGTH or 1]
-    capitals = sum(map(str.isupper, sample)) / len(sample)
-    return len(run) >= MIN_LENGTH and len(set(sample)) > 40 and capitals > 0.25
 
 
 def strip(calls: Sequence[Call], editor: Editor) -> list[Call]:

@@ -8,8 +8,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
+from ctxaudit.analysis.history.steps import Steps
 from ctxaudit.changes.editor import Editor
-from ctxaudit.changes.history.turns import Steps, Trimmer, before_turns, ends_turn, kept_in_batches
+from ctxaudit.changes.history.turns import Trimmer, before_turns, ends_turn, kept_in_batches
 from ctxaudit.changes.side_calls import condensing, sized
 from ctxaudit.trace import EMPTY, Call, Chain, Kind, Part, folding
 

@@ -4,31 +4,10 @@ import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from ctxaudit.analysis.tools.definitions import can_defer, is_loaded, tools_called
 from ctxaudit.apis.writing.writers import WRITERS
-from ctxaudit.catalog import Model
 from ctxaudit.changes.editor import Editor
-from ctxaudit.trace import Block, Call, Chain, Kind, Part, unvisited
-
-
-def tools_called(calls: Sequence[Call]) -> set[str]:
-    """The names that a reply or a history calls, or that a tool choice names."""
-    visited: set[Chain] = set()
-    names = {call.options.tool_choice.partition(":")[2] for call in calls}
-    for call in calls:
-        names.update(call.options.allowed_tools)
-        blocks = [link.block for link in unvisited(call.messages, visited)]
-        blocks += call.reply.blocks if call.reply else ()
-        names.update(block.name for block in blocks if block.kind is Kind.TOOL_CALL)
-    return names - {""}
-
-
-def can_defer(call: Call, model: Model) -> bool:
-    return model.defers_tools and WRITERS[call.api].search_tool is not None
-
-
-def is_loaded(block: Block) -> bool:
-    """Whether it is a function whose whole definition is in the prompt."""
-    return block.kind is Kind.TOOL and not block.deferred
+from ctxaudit.trace import Block, Call, Chain, Kind, Part
 
 
 def defer(calls: Sequence[Call], editor: Editor) -> list[Call]:

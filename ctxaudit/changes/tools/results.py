@@ -2,24 +2,16 @@
 
 from collections.abc import Callable, Sequence
 
+from ctxaudit.analysis.history.steps import Steps
+from ctxaudit.analysis.tools.results import is_result
 from ctxaudit.changes.editor import Editor
-from ctxaudit.changes.history.turns import Steps, kept_in_batches
+from ctxaudit.changes.history.turns import kept_in_batches
 from ctxaudit.changes.side_calls import condensing, sized
 from ctxaudit.changes.splicer import Splicer
-from ctxaudit.trace import Block, Call, Chain, Kind
+from ctxaudit.trace import Block, Call, Chain
 
 CLEARED = "[Old result cleared. Call the tool again if it is needed.]"
 SMALL_RESULT = 100  # tokens; cutting these would gain next to nothing
-
-
-def holds_result(block: Block) -> bool:
-    """As text that can be cut."""
-    is_text = block.kind in (Kind.TOOL_RESULT, Kind.DOCUMENT)
-    return block.observed or (block.role == "tool" and is_text)
-
-
-def is_result(link: Chain) -> bool:
-    return link.is_result and holds_result(link.block)
 
 
 def shortened(text: str, tokens: int, count: Callable[[str], int]) -> str:

@@ -7,11 +7,11 @@ from functools import cached_property
 from statistics import median
 
 from ctxaudit.analysis.history.cuts import Cut, compaction_ratio, cuts_in
+from ctxaudit.analysis.history.summaries import condenses, on_cheaper_model
 from ctxaudit.analysis.hits import Hit, Hits, Place
 from ctxaudit.analysis.log import Log, NotShown
-from ctxaudit.analysis.resent import SHOWN, ranking, tool_of
-from ctxaudit.changes.history.summaries import condenses, on_cheaper_model
-from ctxaudit.changes.tools.results import holds_result, is_result
+from ctxaudit.analysis.resent import SHOWN, ranking
+from ctxaudit.analysis.tools.results import holds_result, is_result, tool_of
 from ctxaudit.measures.group import Shown
 from ctxaudit.replay import dollars, simulated_bill
 from ctxaudit.trace import Block, Call, Chain, Kind, by_session, unvisited

@@ -2,10 +2,11 @@
 
 from functools import cache
 
+from ctxaudit.analysis.content.binary import base64_in
+from ctxaudit.analysis.content.repeats import Repeats, Repetition
 from ctxaudit.analysis.hits import Hit, Hits, Place
-from ctxaudit.analysis.resent import SHOWN, resent, tool_of
-from ctxaudit.changes.history.binary import base64_in
-from ctxaudit.changes.history.repeats import Copy, Repeats
+from ctxaudit.analysis.resent import SHOWN, resent
+from ctxaudit.analysis.tools.results import tool_of
 from ctxaudit.layout.spans import glimpse
 from ctxaudit.measures.group import Shown
 from ctxaudit.trace import Block, Call, Chain, Span
@@ -76,7 +77,7 @@ def _repeats(_: object) -> Repeats:
     return Repeats()
 
 
-def _latest_copy(call: Call, repeats: Repeats) -> tuple[Copy, tuple[Place, ...]]:
+def _latest_copy(call: Call, repeats: Repeats) -> tuple[Repetition, tuple[Place, ...]]:
     if copy := repeats.seen(call.messages).latest:
         sections = "messages", "messages"
     elif copy := repeats.seen(call.system).latest:

@@ -9,9 +9,9 @@ from typing import Any
 from ctxaudit.analysis.history.cuts import cuts_in, is_summary
 from ctxaudit.analysis.history.examples import Examples
 from ctxaudit.analysis.history.flattened import growing_transcripts, written_turns
+from ctxaudit.analysis.history.steps import Steps
 from ctxaudit.analysis.hits import Hit, Hits, Place
 from ctxaudit.analysis.log import NotShown
-from ctxaudit.changes.history.turns import Steps
 from ctxaudit.measures.group import Shown
 from ctxaudit.replay import dollars
 from ctxaudit.trace import Call, Chain, by_session

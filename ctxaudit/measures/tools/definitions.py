@@ -7,7 +7,7 @@ from functools import cached_property
 from ctxaudit.analysis.hits import Hit, Hits, Place
 from ctxaudit.analysis.log import NotShown
 from ctxaudit.analysis.resent import SHOWN, ranking
-from ctxaudit.changes.tools.definitions import can_defer, is_loaded, tools_called
+from ctxaudit.analysis.tools.definitions import can_defer, is_loaded, tools_called
 from ctxaudit.measures.group import MeasureGroup
 from ctxaudit.trace import EMPTY, Block, Call, Chain, Gap
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from ctxaudit.analysis.history.steps import Steps
 from ctxaudit.analysis.hits import Hit, Hits, Place
-from ctxaudit.analysis.resent import SHOWN, ranking, resent, tool_of
-from ctxaudit.changes.history.turns import Steps
-from ctxaudit.changes.tools.results import is_result
+from ctxaudit.analysis.resent import SHOWN, ranking, resent
+from ctxaudit.analysis.tools.results import is_result, tool_of
 from ctxaudit.measures.group import Shown
 from ctxaudit.trace import Call, Chain
 

@@ -10,8 +10,8 @@ from ctxaudit.analysis.anatomy import Piece, breaks_of, pieces_of
 from ctxaudit.analysis.budget.fit import fit, size_error
 from ctxaudit.analysis.cache.misses import reuse_of
 from ctxaudit.analysis.log import Log
-from ctxaudit.analysis.resent import tool_of
 from ctxaudit.analysis.retrieval.retrievals import Retrievals
+from ctxaudit.analysis.tools.results import tool_of
 from ctxaudit.apis import path_of
 from ctxaudit.replay import dollars
 from ctxaudit.reports.causes import exact_cause

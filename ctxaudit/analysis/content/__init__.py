@@ -1,0 +1,1 @@
+"""Text that takes tokens and tells the model nothing new."""

@@ -1,0 +1,144 @@
+"""Text that is already in the prompt: whole blocks, and runs of paragraphs."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import groupby, islice, takewhile
+from typing import NamedTuple
+
+from ctxaudit.layout.spans import both_ends, replaced
+from ctxaudit.trace import Block, Call, Chain, Kind, Span, digest, folding
+
+MIN_TOKENS = 150  # a shorter text is a status or a deliberate reminder
+_SENT = Kind.TEXT, Kind.TOOL_RESULT, Kind.DOCUMENT
+_PARAGRAPH = re.compile(r"\S.*(?:\n.+)*")
+_COMPARES = re.compile(r"\b(?:compare|versions|revised|differences?|rewrote|is better)\b", re.I)
+_LABEL = re.compile(r"^#|[:\uff1a>]$", re.MULTILINE)
+_ENDS = 300  # characters at each end of a message, where a request would be
+
+
+class Repetition(NamedTuple):
+    link: Chain
+    original: Chain
+    spans: tuple[Span, ...]
+
+    @property
+    def tokens(self) -> int:
+        return self.link.block.tokens_in(*self.spans)
+
+
+class Seen(NamedTuple):
+    """What a chain holds. Chains that grow from one another share one `texts`."""
+
+    texts: dict[int, tuple[int, Chain]]  # by digest: its position, and where it first came
+    known: int = 0  # how many of those are this chain's
+    copied: int = 0  # tokens
+    latest: Repetition | None = None
+
+    def find(self, text: int) -> Chain | None:
+        position, link = self.texts.get(text, (self.known, None))
+        return link if position < self.known else None
+
+
+class Repeats:
+    """Finds copies, visiting a shared link once."""
+
+    def __init__(self) -> None:
+        self.seen = folding(_seeing, Seen({}))
+        self._in_system = cache(self._copy_of_system)
+
+    def of_system(self, call: Call) -> list[Repetition]:
+        """The first copy of each part of the system text among the messages."""
+        system, messages = self.seen(call.system), self.seen(call.messages)
+        if not (system.known and messages.known):
+            return []
+        links = {messages.find(text) for text in system.texts.keys() & messages.texts.keys()}
+        copies = (self._in_system(link, call.system) for link in links if link)
+        return sorted(filter(None, copies), key=lambda copy: copy.link.depth)
+
+    def _copy_of_system(self, link: Chain, system: Chain) -> Repetition | None:
+        copy = _copy(link, _texts(link.block), self.seen(system).find)
+        return copy if copy and copy.original.digest != link.digest else None
+
+
+def _seeing(seen: Seen, link: Chain) -> Seen:
+    block = link.block
+    if block.tokens < MIN_TOKENS or block.kind not in _SENT or block.role == "assistant":
+        return seen
+    own = _texts(block)
+    if copy := _copy(link, own, seen.find):
+        seen = seen._replace(copied=seen.copied + copy.tokens, latest=copy)
+    new = list(dict.fromkeys(text for text, _ in own if not seen.find(text)))
+    if not new:
+        return seen
+    texts, known = seen.texts, seen.known
+    position, twin = texts.get(new[0], (None, link))
+    # A chain that differs by a cache marker alone keeps sharing; any other branch takes a copy.
+    if not known or (len(texts) > known and (position, twin.digest) != (known, link.digest)):
+        texts = dict(islice(texts.items(), known))
+    for position, text in enumerate(new, known):
+        texts.setdefault(text, (position, link))
+    return Seen(texts, known + len(new), seen.copied, seen.latest)
+
+
+def _texts(block: Block) -> list[tuple[int, Span]]:
+    """The whole text, then the paragraphs of one that the application or the user wrote."""
+    text = block.text
+    whole = digest(text), Span(0, len(text))
+    is_written = block.kind is Kind.TEXT and block.role != "tool"
+    if not is_written or (block.layout and block.layout.retrieved) or "\n\n" not in text:
+        return [whole]
+    return [whole, *((digest(p[0]), Span(*p.span())) for p in _PARAGRAPH.finditer(text))]
+
+
+def _paragraphs(block: Block) -> list[tuple[int, Span]]:
+    whole, *paragraphs = _texts(block)
+    return paragraphs or [whole]
+
+
+def _copy(
+    link: Chain, texts: list[tuple[int, Span]], find: Callable[[int], Chain | None]
+) -> Repetition | None:
+    (whole, extent), *paragraphs = texts
+    if original := find(whole):
+        return None if _has_versions(link) else Repetition(link, original, (extent,))
+    first: dict[int, Span] = {}
+    origins = [
+        (find(text) or (link if first.setdefault(text, span) != span else None), span)
+        for text, span in paragraphs
+    ]
+    runs = (list(run) for copied, run in groupby(origins, lambda p: bool(p[0])) if copied)
+    copies = [(run[0][0], Span(run[0][1].start, run[-1][1].end)) for run in runs]
+    copies = [each for each in copies if link.block.tokens_in(each[1]) >= MIN_TOKENS]
+    spans = tuple(span for _, span in copies)
+    if not copies or _has_versions(link) or _compares(link.block, spans):
+        return None
+    return Repetition(link, copies[0][0] or link, spans)
+
+
+def _has_versions(link: Chain) -> bool:
+    """Whether its message holds a text twice as the task: before and after, or a reference
+    and a candidate. That takes text of its own among the copies and, in system text, a label.
+    """
+    block = link.block
+    if block.role == "tool":
+        return False
+    parts = [k.block for k in takewhile(lambda k: k.items == link.items, link.parent.back())]
+    texts = [(part, *each) for part in [*parts[::-1], block] for each in _paragraphs(part)]
+    counts = Counter(text for _, text, _ in texts)
+    doubled = [n for n, (_, text, _) in enumerate(texts) if counts[text] > 1]
+    copied = (span for text, span in _paragraphs(block) if counts[text] > 1)
+    if block.tokens_in(*copied) < MIN_TOKENS:
+        return False
+    return any(
+        block.role == "user" or _LABEL.search(part.text, *span)
+        for part, text, span in texts[doubled[0] : doubled[-1]]
+        if counts[text] == 1
+    )
+
+
+def _compares(block: Block, copied: Sequence[Span]) -> bool:
+    """A new version of an earlier message may be there to be compared."""
+    text = replaced(block.text, copied, lambda _: "") if block.role == "user" else ""
+    return bool(_COMPARES.search(both_ends(text, _ENDS)))
