@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 from ctxaudit.errors import UsageError, did_you_mean
 
 if TYPE_CHECKING:
-    from ctxaudit.reports.model import Finding, Scan
+    from ctxaudit.api import Finding, Scan
 
 __all__ = ["Finding", "Scan", "UsageError", "scan"]
 
@@ -42,7 +42,8 @@ def scan(sources: _Source | Iterable[_Source], /, **settings: Unpack[_Settings])
     Raises `UsageError` where the command would exit with status 2.
     """
     from ctxaudit import config
-    from ctxaudit.reports.report import run
+    from ctxaudit.api import Scan
+    from ctxaudit.pipeline import scan_logs
 
     for name in settings.keys() - (known := _Settings.__annotations__):
         raise TypeError(f"scan() has no setting {name!r}.{did_you_mean(name, known)}")
@@ -54,7 +55,8 @@ def scan(sources: _Source | Iterable[_Source], /, **settings: Unpack[_Settings])
         config.check(flags)
     flags["rules"] = list(map(Path, flags.get("rules", ())))
     flags["baseline"] = Path(flags["baseline"]) if "baseline" in flags else None
-    return run(_many(sources), config.load(file and Path(file), **flags)).scan
+    report = scan_logs(_many(sources), config.load(file and Path(file), **flags))
+    return Scan(**vars(report.scan))
 
 
 def _plain(value: Any) -> Any:
@@ -72,6 +74,6 @@ def __getattr__(name: str) -> object:
     """The result's classes load on first use, so that importing the package is instant."""
     if name not in __all__:
         raise AttributeError(f"module 'ctxaudit' has no attribute {name!r}")
-    from ctxaudit.reports import model
+    from ctxaudit import api
 
-    return getattr(model, name)
+    return getattr(api, name)

@@ -17,7 +17,7 @@ def test_a_package_imports_only_from_those_above_it_in_the_manual():
     manual = (ROOT / "docs/architecture.md").read_text()
     order = re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE)
     packages = {path.parent.name for path in ROOT.glob("ctxaudit/*/__init__.py")}
-    assert set(order) == packages
+    assert set(order) == packages | {"pipeline"}
     upward = [
         (str(file.relative_to(ROOT)), imported)
         for rank, package in enumerate(order)

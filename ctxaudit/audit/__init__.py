@@ -1,6 +1,6 @@
 """Loads and validates rules, evaluates them, prices remedies, scores and compares."""
 
-from ctxaudit.audit.finding import Finding, Location
+from ctxaudit.audit.finding import Diagnosis, Location
 from ctxaudit.audit.result import Result, audit
 from ctxaudit.audit.rule import CATEGORIES, SEVERITIES, Rule
 from ctxaudit.audit.rulebook import all_rules, selected_rules
@@ -8,7 +8,7 @@ from ctxaudit.audit.rulebook import all_rules, selected_rules
 __all__ = [
     "CATEGORIES",
     "SEVERITIES",
-    "Finding",
+    "Diagnosis",
     "Location",
     "Result",
     "Rule",

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ctxaudit.audit.finding import Finding
+from ctxaudit.audit.finding import Diagnosis
 from ctxaudit.audit.rule import Rule
 from ctxaudit.trace import grouped
 
 COSTLY_SHARE = 1 / 3
 
 
-def escalated(findings: Sequence[Finding], rules: Sequence[Rule], cost: int) -> list[Finding]:
+def escalated(findings: Sequence[Diagnosis], rules: Sequence[Rule], cost: int) -> list[Diagnosis]:
     """A rule's savings add up over prompts. Those within half of the largest become errors."""
     free = {rule.id for rule in rules if not rule.severity}  # the user has not set theirs
     sure = (f for f in findings if f.rule in free and f.severity == "warning" and not f.risk)

@@ -13,7 +13,7 @@ from jinja2 import TemplateError
 
 from ctxaudit.analysis.hits import Hit, Hits, Place
 from ctxaudit.analysis.log import Log, NotShown
-from ctxaudit.audit.finding import Finding, Location
+from ctxaudit.audit.finding import Diagnosis, Location
 from ctxaudit.audit.language import Code
 from ctxaudit.audit.rule import SEVERITIES, Rule
 from ctxaudit.audit.savings import Pricer, Saving
@@ -131,7 +131,7 @@ class PromptAudit:
         self.pricer = Pricer(calls, log)
         self.unanswered: dict[str, str] = {}  # rule id to what the log lacks
 
-    def run(self, rules: Sequence[Rule]) -> list[tuple[Finding, set[str]]]:
+    def run(self, rules: Sequence[Rule]) -> list[tuple[Diagnosis, set[str]]]:
         """Each finding, with the files that it was seen in."""
         fired = {rule.id: found for rule in rules if (found := self._try(rule, self._whole))}
         findings = []
@@ -197,7 +197,7 @@ class PromptAudit:
         changed = (call for call in self.pricer.changed([remedy]) if call.number >= 0)
         return any(breaks_signature(*pair, catalog) for pair in zip(calls, changed, strict=True))
 
-    def _finding(self, verdict: Verdict) -> Finding:
+    def _finding(self, verdict: Verdict) -> Diagnosis:
         trial, rule = verdict.trial, verdict.trial.rule
         saved = self.pricer.promise(trial.remedy) if trial.remedy else None
         risk = trial.text(rule.risk) if rule.risk else rule.change and rule.change.loses
@@ -206,7 +206,7 @@ class PromptAudit:
         if trial.remedy and not risk and self._breaks_signatures(trial.remedy):
             fix = f"{fix} {CAUTION}".lstrip()
         places = chain.from_iterable(hit.places or [Place(hit.call)] for hit in verdict.hits)
-        return Finding(
+        return Diagnosis(
             rule=rule.id,
             category=rule.category,
             prompt=self._whole.calls[0].prompt,

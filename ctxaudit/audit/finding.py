@@ -1,35 +1,29 @@
 """What an audit reports: one finding for each rule and prompt."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ctxaudit.analysis.hits import Place
 from ctxaudit.apis import path_of
 from ctxaudit.audit.rule import SEVERITIES
 from ctxaudit.changes import Remedy
+from ctxaudit.excerpts import Quote, clean, quote
 from ctxaudit.readers.producers import text as text_prompts
 from ctxaudit.trace import Span, digest
 
-# Enough around a span for a report to find whole secrets in it before it cuts and masks them.
+# Enough around a span to find whole secrets in it before it is cut and masked.
 CONTEXT = 200
 SPAN_LIMIT = 400
 
 
 @dataclass(frozen=True)
-class Excerpt:
-    """Raw text from the log, within one line. Reports shorten, mask and escape it."""
-
-    before: str
-    span: str
-    after: str
-
-
-@dataclass(frozen=True)
 class Location:
+    """A place in a log, safe to print. `path` is a JSON path in the request, and may be empty."""
+
     file: str
     line: int
-    path: str  # in the request; may be empty
-    excerpt: Excerpt | None = None
-    note: str = ""
+    path: str
+    excerpt: Quote | None
+    note: str
 
     @classmethod
     def of(cls, place: Place) -> "Location":
@@ -44,12 +38,17 @@ class Location:
             before = text[max(0, span.start - CONTEXT) : span.start].rpartition("\n")[2]
             is_whole = span.end - span.start <= SPAN_LIMIT
             after = text[span.end : span.end + CONTEXT].partition("\n")[0] if is_whole else ""
-            excerpt = Excerpt(before, text[span.start : span.end][:SPAN_LIMIT], after)
-        return cls(call.file, line, path, excerpt, place.note)
+            excerpt = quote(before, text[span.start : span.end][:SPAN_LIMIT], after)
+        return cls(clean(call.file), line, clean(path), excerpt, clean(place.note))
+
+    def shown(self, excerpts: bool) -> "Location":
+        return self if excerpts else replace(self, excerpt=None)
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
+    """A finding as the audit holds it: with its remedy, and with money in picodollars."""
+
     rule: str
     category: str
     prompt: str

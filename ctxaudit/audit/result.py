@@ -10,10 +10,9 @@ from ctxaudit.analysis.notes import cache_agreement, notes, unpriced_models
 from ctxaudit.analysis.projection import Projection, project
 from ctxaudit.audit.costly import escalated
 from ctxaudit.audit.evaluate import PromptAudit
-from ctxaudit.audit.finding import Finding
+from ctxaudit.audit.finding import Diagnosis
 from ctxaudit.audit.rule import Rule
 from ctxaudit.audit.savings import Pricer
-from ctxaudit.audit.score import Score, score
 from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings, Suppression
 from ctxaudit.measures.gauges import distributions
@@ -25,8 +24,7 @@ from ctxaudit.trace import Trace
 class Result:
     log: Log
     rules: Sequence[Rule]
-    findings: Sequence[Finding]  # worst first
-    score: Score
+    findings: Sequence[Diagnosis]  # worst first
     saving: int | None  # picodollars, from the warnings' and errors' remedies made together
     safe_saving: int | None  # the part that puts no answer at risk
     projection: Projection
@@ -62,7 +60,7 @@ class Result:
 def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
     log = Log(Replay(trace, Catalog(settings)))
     projection = project(log.replay)
-    findings: list[Finding] = []
+    findings: list[Diagnosis] = []
     lacking: dict[str, list[str]] = defaultdict(list)
     used: set[Suppression] = set()
     saved = safely_saved = suppressed = 0
@@ -83,14 +81,12 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
     unchecked = {
         rule: min(needs) for rule, needs in lacking.items() if len(needs) == len(log.prompts)
     }
-    checked = (rule.category for rule in rules if rule.id not in unchecked)
     cost, ran = log.replay.bill.cost, {None, *(rule.id for rule in rules)}
     findings = escalated(findings, rules, cost or 0)
     return Result(
         log=log,
         rules=rules,
         findings=sorted(findings, key=lambda finding: finding.rank),
-        score=score(findings, checked, safely_saved, cost or 0),
         saving=None if cost is None else saved,
         safe_saving=None if cost is None else safely_saved,
         projection=projection,
@@ -100,14 +96,14 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
     )
 
 
-def _projected(finding: Finding, pricer: Pricer, projection: Projection, log: Log) -> Finding:
+def _projected(finding: Diagnosis, pricer: Pricer, projection: Projection, log: Log) -> Diagnosis:
     saved = finding.saving
     if len(log.trace.calls) == 1 and finding.remedy and finding.category == "cache":
         saved = pricer.saving_when_repeated(finding.remedy)
     return replace(finding, projected=projection.of(saved))
 
 
-def _hides(suppression: Suppression, finding: Finding, files: set[str]) -> bool:
+def _hides(suppression: Suppression, finding: Diagnosis, files: set[str]) -> bool:
     return (
         suppression.rule in (None, finding.rule)
         and suppression.prompt in (None, finding.prompt)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from ctxaudit.analysis.log import Log, NotShown
-from ctxaudit.audit.finding import Finding
+from ctxaudit.audit.finding import Diagnosis
 from ctxaudit.changes import CHANGES, Editor, Remedy
 from ctxaudit.changes.cache.repeat import next_like
 from ctxaudit.replay import Tokens, cost_of, dollars, priced, rebill, simulate
@@ -85,7 +85,7 @@ class Pricer:
             best = max(options, key=lambda option: self.saving(option) or 0)
         return best
 
-    def total(self, findings: Sequence[Finding]) -> tuple[int, int]:
+    def total(self, findings: Sequence[Diagnosis]) -> tuple[int, int]:
         """What the safe remedies of warnings and errors save together, and what all of them do."""
         raised = [f for f in findings if f.severity != "info" and f.saving]
         safe = self.combine(f.remedy for f in raised if f.remedy and not f.risk)

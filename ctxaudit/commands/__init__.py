@@ -47,7 +47,7 @@ def main() -> None:
     try:
         app()
     except UsageError as error:
-        from ctxaudit.reports.excerpts import clean  # an error may name files and models
+        from ctxaudit.excerpts import clean  # an error may name files and models
 
         print("ctxaudit:", "\n".join(map(clean, str(error).split("\n"))), file=sys.stderr)
         sys.exit(2)

@@ -35,9 +35,9 @@ def diff(
     jobs: options.Jobs = None,
 ) -> None:
     """Compare two logs or reports: score, tokens, hit rate, cost, and what changed them."""
+    from ctxaudit.excerpts import safe_skips
     from ctxaudit.reports import diff, markdown, style
     from ctxaudit.reports.output import as_json, emit
-    from ctxaudit.reports.skips import safe_skips
     from ctxaudit.scoring.comparison import assumptions, compare
 
     settings = options.settings(context)
@@ -56,8 +56,8 @@ def diff(
 def _snapshots(sides: list[str], settings: "Settings") -> "list[Snapshot]":
     """A log is counted and priced as the other side was."""
     from ctxaudit.catalog import AS_OF
+    from ctxaudit.pipeline import scan_logs
     from ctxaudit.reports.progress import progress
-    from ctxaudit.reports.report import run
     from ctxaudit.scoring.baseline import Snapshot, read_report
 
     known = {side: read_report(Path(side)) for side in sides if Path(side).is_file()}
@@ -67,6 +67,6 @@ def _snapshots(sides: list[str], settings: "Settings") -> "list[Snapshot]":
             other = next(iter(snapshots.values()), None)
             dated = replace(settings, price_date=settings.price_date or AS_OF)
             with progress() as advance:
-                report = run([side], other.imposed_on(settings) if other else dated, advance)
+                report = scan_logs([side], other.imposed_on(settings) if other else dated, advance)
             snapshots[side] = Snapshot.model_validate(report.scan)
     return [snapshots[side] for side in sides]

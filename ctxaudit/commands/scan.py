@@ -10,7 +10,7 @@ from ctxaudit.commands import options
 from ctxaudit.errors import UsageError, did_you_mean
 
 if TYPE_CHECKING:
-    from ctxaudit.reports.report import Report
+    from ctxaudit.pipeline import Report
 
 Format = Annotated[
     str, Option("--format", metavar="NAME", help="text, json, markdown, sarif, junit or html.")
@@ -73,9 +73,9 @@ def scan(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Audit logs: a score, findings with fixes, and what each fix saves."""
+    from ctxaudit.pipeline import scan_logs
     from ctxaudit.reports import files
     from ctxaudit.reports.progress import progress
-    from ctxaudit.reports.report import run
 
     check_format(output_format)
     settings = options.settings(context)
@@ -83,7 +83,7 @@ def scan(
         settings = replace(settings, baseline=None, max_cost_increase=None)
     destinations = files.destinations(outputs or (), paths, settings)
     with progress() as advance:
-        report = replace(run(paths, settings, advance), verbose=verbose)
+        report = replace(scan_logs(paths, settings, advance), verbose=verbose)
     publish(report, output_format, destinations)
     raise Exit(0 if report.scan.passed else 1)
 

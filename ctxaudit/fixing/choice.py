@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ctxaudit.audit import Finding, Result
+from ctxaudit.audit import Diagnosis, Result
 from ctxaudit.audit.savings import Pricer
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes import CHANGES, Remedy
@@ -69,7 +69,7 @@ def choose(result: Result, *, unsafe: bool, extract: bool) -> Choice:
     return choice
 
 
-def _obstacle(finding: Finding, made: Sequence[Made], pricer: Pricer, unsafe: bool) -> str:
+def _obstacle(finding: Diagnosis, made: Sequence[Made], pricer: Pricer, unsafe: bool) -> str:
     remedy = finding.remedy
     if remedy is None or not remedy.change.writable:
         return "it takes a change to the application, not to its requests"
@@ -85,7 +85,7 @@ def _obstacle(finding: Finding, made: Sequence[Made], pricer: Pricer, unsafe: bo
     return ""
 
 
-def _needed(finding: Finding, remedy: Remedy, pricer: Pricer) -> Remedy | None:
+def _needed(finding: Diagnosis, remedy: Remedy, pricer: Pricer) -> Remedy | None:
     """The lossy change without which the remedy would leave some calls as they are."""
     if not remedy.change.may_need or finding.severity == "info":
         return None

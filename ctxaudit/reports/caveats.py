@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
-from ctxaudit.reports.excerpts import clean
+from ctxaudit.excerpts import clean
 from ctxaudit.reports.figures import percent, plural
-from ctxaudit.reports.model import Scan
 from ctxaudit.reports.skips import skip_lines
 from ctxaudit.reports.wording import is_quiet, some, unchecked
+from ctxaudit.results.model import ScanResult
 
 FEW = 3
 
 
-def caveats(scan: Scan, verbose: bool) -> dict[str, list[str]]:
+def caveats(scan: ScanResult, verbose: bool) -> dict[str, list[str]]:
     """Paragraphs, by heading. One of several lines is configuration to copy."""
     limit = None if verbose else FEW
     found = {
@@ -27,7 +27,7 @@ def caveats(scan: Scan, verbose: bool) -> dict[str, list[str]]:
     return {heading: said for heading, lines in found.items() if (said := list(lines))}
 
 
-def _unpriced(scan: Scan, limit: int | None) -> Iterator[str]:
+def _unpriced(scan: ScanResult, limit: int | None) -> Iterator[str]:
     if scan.unpriced:
         models = (
             f"{each.model or 'no model'} ({plural(each.calls, 'call')})" for each in scan.unpriced
@@ -36,7 +36,7 @@ def _unpriced(scan: Scan, limit: int | None) -> Iterator[str]:
         yield from (each.hint for each in scan.unpriced[: 1 if limit else None])
 
 
-def _unchecked(scan: Scan, verbose: bool) -> Iterator[str]:
+def _unchecked(scan: ScanResult, verbose: bool) -> Iterator[str]:
     needing: dict[str, list[str]] = defaultdict(list)
     for each in scan.unchecked:
         needing[each.needs].append(each.rule)
@@ -48,7 +48,7 @@ def _unchecked(scan: Scan, verbose: bool) -> Iterator[str]:
         yield f"{unchecked(scan)}: the log lacks {some(commonest, 2)}"
 
 
-def _hidden(scan: Scan) -> Iterator[str]:
+def _hidden(scan: ScanResult) -> Iterator[str]:
     if scan.suppressed:
         yield f"{plural(scan.suppressed, 'finding')} suppressed by the configuration"
     for stale in scan.stale_suppressions:
@@ -56,7 +56,7 @@ def _hidden(scan: Scan) -> Iterator[str]:
         yield f"A stale suppression hides nothing ({', '.join(fields)})"
 
 
-def _accuracy(scan: Scan, verbose: bool) -> Iterator[str]:
+def _accuracy(scan: ScanResult, verbose: bool) -> Iterator[str]:
     fits = sorted(scan.counting.calibrations, key=lambda fit: -fit.calls)
     sentences: list[str] = []
     if verbose:
@@ -77,7 +77,7 @@ def _accuracy(scan: Scan, verbose: bool) -> Iterator[str]:
     yield from _paragraphs(sentences, verbose)
 
 
-def _assumed(scan: Scan, verbose: bool) -> Iterator[str]:
+def _assumed(scan: ScanResult, verbose: bool) -> Iterator[str]:
     projection, sentences = scan.projection, list(scan.notes)
     if projection.cost_usd and projection.unit == "month":
         sentences.append(f"A month is 30 days, projected from {projection.basis}.")

@@ -8,11 +8,11 @@ from statistics import median
 from typing import Any
 
 from ctxaudit.assembly.calibration import is_fully_shown
+from ctxaudit.excerpts import clean, safe_skips
 from ctxaudit.replay import Tokens
-from ctxaudit.reports.excerpts import clean
 from ctxaudit.reports.output import SCHEMA_VERSION
 from ctxaudit.reports.plain import WIDTH, table, wrapped
-from ctxaudit.reports.skips import safe_skips, skip_lines
+from ctxaudit.reports.skips import skip_lines
 from ctxaudit.trace import Call, Gap, Skipped, Zones
 
 Row = dict[str, Any]

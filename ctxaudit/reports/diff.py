@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from ctxaudit.reports.excerpts import clean
+from ctxaudit.excerpts import clean
 from ctxaudit.reports.figures import money, per, percent, plural, tokens
 from ctxaudit.reports.skips import skip_lines
 from ctxaudit.reports.style import hanging, row

@@ -6,13 +6,13 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
+from ctxaudit.excerpts import clean, safe_skips
 from ctxaudit.fixing import Edit, Fixed
 from ctxaudit.replay import dollars
-from ctxaudit.reports.excerpts import clean
 from ctxaudit.reports.figures import money, percent, plural
 from ctxaudit.reports.remedies import described
 from ctxaudit.reports.request_diff import Line, folded, hunks
-from ctxaudit.reports.skips import safe_skips, skip_lines
+from ctxaudit.reports.skips import skip_lines
 from ctxaudit.reports.style import hanging
 
 PROMPTS_SHOWN = 5

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from importlib import import_module
 
+from ctxaudit.pipeline import Report
 from ctxaudit.reports.output import as_json
-from ctxaudit.reports.report import Report
 
 
 def _rendered_by(module: str) -> Callable[[Report], str]:

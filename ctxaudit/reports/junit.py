@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from ctxaudit.pipeline import Report
 from ctxaudit.reports import wording
 from ctxaudit.reports.caveats import caveats
-from ctxaudit.reports.model import Finding, Scan
-from ctxaudit.reports.report import Report
+from ctxaudit.results.model import Finding, ScanResult
 
 
 def render(report: Report) -> str:
@@ -28,7 +28,7 @@ def render(report: Report) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(suites, "unicode")}\n'
 
 
-def _alert_cases(scan: Scan) -> Iterator[Element]:
+def _alert_cases(scan: ScanResult) -> Iterator[Element]:
     """Skipped, since it fails no gate."""
     if scan.alert:
         case = Element("testcase", classname="ctxaudit.log", name="calls-succeeded")
@@ -51,7 +51,7 @@ def _rule_cases(report: Report) -> Iterator[Element]:
             yield case
 
 
-def _finding_case(finding: Finding, scan: Scan) -> Element:
+def _finding_case(finding: Finding, scan: ScanResult) -> Element:
     name = f"{finding.rule}[{finding.prompt}]"
     case = Element("testcase", classname=f"ctxaudit.{finding.category}", name=name)
     if finding.locations:
@@ -74,7 +74,7 @@ def _finding_case(finding: Finding, scan: Scan) -> Element:
     return case
 
 
-def _gate_cases(scan: Scan) -> Iterator[Element]:
+def _gate_cases(scan: ScanResult) -> Iterator[Element]:
     for gate in scan.gates:
         if gate.name != "fail_on":  # the findings' own cases stand for it
             case = Element("testcase", classname="ctxaudit.gates", name=gate.name)

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from ctxaudit.excerpts import clean, shorten
+from ctxaudit.pipeline import Report
 from ctxaudit.reports import diff, wording
 from ctxaudit.reports.caveats import caveats
-from ctxaudit.reports.excerpts import clean, shorten
 from ctxaudit.reports.figures import percent
-from ctxaudit.reports.model import Scan
-from ctxaudit.reports.report import Report
 from ctxaudit.reports.skips import skip_lines
 from ctxaudit.reports.wording import Entry
+from ctxaudit.results.model import ScanResult
 from ctxaudit.scoring.comparison import Comparison
 from ctxaudit.trace import Skipped
 
@@ -33,7 +33,7 @@ def render_diff(comparison: Comparison, skipped: Sequence[Skipped], verbose: boo
     return _document([f"## ctxaudit: {_text(diff.headline(comparison))}", *causes, notes])
 
 
-def _blocks(scan: Scan, verbose: bool) -> Iterator[str]:
+def _blocks(scan: ScanResult, verbose: bool) -> Iterator[str]:
     lead = diff.headline(scan.comparison) if scan.comparison else f"Spend is {wording.spend(scan)}"
     yield f"## ctxaudit: {_text(lead)}"
     if scan.alert:
@@ -61,7 +61,7 @@ def _blocks(scan: Scan, verbose: bool) -> Iterator[str]:
         yield "\n\n".join([f"**{heading}:** {first}", *(_bulleted(other) for other in others)])
 
 
-def _summary(scan: Scan) -> str:
+def _summary(scan: ScanResult) -> str:
     scores = (f"{name} {'n/a' if s is None else s}" for name, s in scan.categories.items())
     zones = (f"{z.replace('_', ' ')} {percent(s)}" for z, s in wording.zone_shares(scan).items())
     facts = {

@@ -8,8 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ctxaudit.errors import UsageError
-
-SCHEMA_VERSION = 1
+from ctxaudit.results import SCHEMA_VERSION
 
 
 def as_json(data: object) -> str:

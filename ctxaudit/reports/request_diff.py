@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ctxaudit.assembly.sentences import RUN_ON, sentences
+from ctxaudit.excerpts import MASK, quote
 from ctxaudit.fixing import Edit
-from ctxaudit.reports.excerpts import MASK, quote
 from ctxaudit.reports.figures import plural
 
 WIDTH = 78

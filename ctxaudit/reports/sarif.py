@@ -8,11 +8,11 @@ from typing import Any
 from urllib.parse import quote
 
 from ctxaudit.audit import Rule
+from ctxaudit.excerpts import shorten
+from ctxaudit.pipeline import Report
 from ctxaudit.reports import wording
 from ctxaudit.reports.caveats import caveats
-from ctxaudit.reports.excerpts import shorten
-from ctxaudit.reports.model import Finding, Location, Scan
-from ctxaudit.reports.report import Report
+from ctxaudit.results.model import Finding, Location, ScanResult
 
 # GitHub keeps the worst 5,000 results, and 1,024 characters of a rule's description.
 MAX_RESULTS = 5000
@@ -59,7 +59,7 @@ def _rule(rule: Rule) -> dict[str, Any]:
     }
 
 
-def _result(finding: Finding, scan: Scan) -> dict[str, Any]:
+def _result(finding: Finding, scan: ScanResult) -> dict[str, Any]:
     saving = wording.Entry([finding], scan).saving
     said = finding.message, finding.fix, saving and f"This {saving}.", finding.risk
     places = [_location(location) for location in finding.locations]

@@ -2,17 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
 
-from ctxaudit.reports.excerpts import clean
+from ctxaudit.excerpts import clean
 from ctxaudit.trace import Skipped
 
 REASONS = 3
-
-
-def safe_skips(skipped: Iterable[Skipped]) -> tuple[Skipped, ...]:
-    cleaned = cache(clean)
-    return tuple(Skipped(cleaned(s.file), s.line, cleaned(s.reason)) for s in skipped)
 
 
 def skip_lines(skipped: Iterable[Skipped], verbose: bool = False) -> Iterator[str]:

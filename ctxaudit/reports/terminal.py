@@ -8,12 +8,11 @@ from rich.cells import cell_len
 from rich.console import RenderableType
 from rich.text import Text
 
+from ctxaudit.pipeline import Report
 from ctxaudit.reports import diff, wording
 from ctxaudit.reports.caveats import caveats
 from ctxaudit.reports.figures import money, per, percent, plural
-from ctxaudit.reports.model import Location, Scan
 from ctxaudit.reports.plain import WIDTH
-from ctxaudit.reports.report import Report
 from ctxaudit.reports.style import (
     MARGIN,
     SEVERITY_STYLES,
@@ -24,6 +23,7 @@ from ctxaudit.reports.style import (
     unbroken,
 )
 from ctxaudit.reports.wording import Entry
+from ctxaudit.results.model import Location, ScanResult
 
 IN_FULL = 5  # entries; the rest take a line each
 DETAILS = 4
@@ -37,7 +37,7 @@ def render(report: Report) -> str:
     return plain(*parts(report.scan, report.verbose))
 
 
-def parts(scan: Scan, verbose: bool = False) -> Iterator[RenderableType]:
+def parts(scan: ScanResult, verbose: bool = False) -> Iterator[RenderableType]:
     """Where all is well, a few lines with no gaps between them."""
     is_brief = wording.is_quiet(scan) and not verbose
     entries = wording.entries(scan, fold=not verbose)
@@ -55,7 +55,7 @@ def parts(scan: Scan, verbose: bool = False) -> Iterator[RenderableType]:
         yield from ["", *section] if number and not is_brief else section
 
 
-def _summary(scan: Scan, verbose: bool, bar: int) -> Iterator[RenderableType]:
+def _summary(scan: ScanResult, verbose: bool, bar: int) -> Iterator[RenderableType]:
     yield row("Read", wording.what_was_read(scan))
     if scan.alert:
         yield row("Alert", Text(scan.alert, "bold red"), style="bold red")
@@ -70,7 +70,7 @@ def _summary(scan: Scan, verbose: bool, bar: int) -> Iterator[RenderableType]:
         yield row("Baseline", diff.styled_headline(change) + Text(score), *diff.listed(causes))
 
 
-def _scores(scan: Scan) -> Text:
+def _scores(scan: ScanResult) -> Text:
     def colour(score: int) -> str:
         return "green" if score == 100 else "yellow" if score >= 80 else "red"
 
@@ -81,7 +81,7 @@ def _scores(scan: Scan) -> Text:
     return line
 
 
-def _zones(scan: Scan, width: int) -> list[Text]:
+def _zones(scan: ScanResult, width: int) -> list[Text]:
     """A bar, with its legend flowing on behind it."""
     shares = wording.zone_shares(scan)
     edges = pairwise(round(width * edge) for edge in accumulate(shares.values(), initial=0))
@@ -156,7 +156,7 @@ def evidence(location: Location, style: str) -> Iterator[RenderableType]:
         yield unbroken(("   | ", FRAME), (marks, style))
 
 
-def _inventory(scan: Scan) -> Iterator[RenderableType]:
+def _inventory(scan: ScanResult) -> Iterator[RenderableType]:
     prompts = (
         f"{prompt.id}: {plural(prompt.totals.calls, 'call')}, {money(prompt.totals.cost_usd)}"
         + (f' "{prompt.title}"' if prompt.title else "")
@@ -171,7 +171,7 @@ def _inventory(scan: Scan) -> Iterator[RenderableType]:
         yield row("Gauges", *gauges)
 
 
-def _caveats(scan: Scan, verbose: bool, is_brief: bool) -> Iterator[RenderableType]:
+def _caveats(scan: ScanResult, verbose: bool, is_brief: bool) -> Iterator[RenderableType]:
     for heading, paragraphs in caveats(scan, verbose).items():
         if is_brief and heading == "Unchecked":  # the last line names them
             continue
@@ -181,7 +181,7 @@ def _caveats(scan: Scan, verbose: bool, is_brief: bool) -> Iterator[RenderableTy
         yield from (unbroken(indent(each, "    ")) for each in paragraphs if "\n" in each)
 
 
-def _closing(scan: Scan, verbose: bool) -> Iterator[RenderableType]:
+def _closing(scan: ScanResult, verbose: bool) -> Iterator[RenderableType]:
     if failed := [wording.verdict(gate, scan) for gate in scan.gates if not gate.passed]:
         yield row("Failed", *failed, style="bold red")
     passed = [wording.verdict(gate, scan) for gate in scan.gates if gate.passed]

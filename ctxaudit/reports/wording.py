@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ctxaudit.reports.excerpts import shorten
+from ctxaudit.excerpts import shorten
 from ctxaudit.reports.figures import money, per, percent, plural, tokens
-from ctxaudit.reports.model import Finding, Location, Scan
+from ctxaudit.results.model import Finding, Location, ScanResult
 from ctxaudit.scoring.gates import Gate
 
 
@@ -16,7 +16,7 @@ class Entry:
     """Findings of one rule, worded by the worst. Prompts share no call, so their savings add up."""
 
     findings: Sequence[Finding]
-    scan: Scan
+    scan: ScanResult
 
     @property
     def worst(self) -> Finding:
@@ -52,7 +52,7 @@ class Entry:
         return f"saves {floor}{_saved(sum(priced), self.projected, self.scan)}"
 
 
-def entries(scan: Scan, *, fold: bool = True) -> list[Entry]:
+def entries(scan: ScanResult, *, fold: bool = True) -> list[Entry]:
     """What a baseline knows comes last; otherwise the worst comes first."""
     groups: dict[object, list[Finding]] = defaultdict(list)
     for number, finding in enumerate(scan.findings):
@@ -69,7 +69,7 @@ def entries(scan: Scan, *, fold: bool = True) -> list[Entry]:
     )
 
 
-def _saved(logged: float | None, projected: float | None, scan: Scan) -> str:
+def _saved(logged: float | None, projected: float | None, scan: ScanResult) -> str:
     later = f"{money(projected)} {per(scan.projection.unit)}"
     return f"{later} like this" if scan.totals.calls == 1 else f"{money(logged)} ({later})"
 
@@ -84,14 +84,14 @@ def telling(locations: Sequence[Location]) -> Sequence[Location]:
     return first if len({(each.excerpt, each.note) for each in first}) > 1 else first[:1]
 
 
-def what_was_read(scan: Scan) -> str:
+def what_was_read(scan: ScanResult) -> str:
     totals = scan.totals
     counts = (totals.calls, "call"), (totals.sessions, "session"), (len(scan.prompts), "prompt")
     skipped = f"; {len(scan.skipped):,} skipped" if scan.skipped else ""
     return f"{', '.join(plural(*c) for c in counts)} in {plural(scan.files, 'file')}{skipped}"
 
 
-def spend(scan: Scan) -> str:
+def spend(scan: ScanResult) -> str:
     totals = scan.totals
     if totals.cost_usd is None:
         return "unknown: no call has a known price"
@@ -101,7 +101,7 @@ def spend(scan: Scan) -> str:
     return "about " * is_estimated(scan) + amount + unpriced * bool(totals.unpriced_calls)
 
 
-def avoidable(scan: Scan) -> list[str]:
+def avoidable(scan: ScanResult) -> list[str]:
     """How much, then how much of that is safe. Empty where nothing is."""
     projection = scan.projection
     if not (projection.saving_usd and projection.cost_usd):
@@ -115,7 +115,7 @@ def avoidable(scan: Scan) -> list[str]:
     ]
 
 
-def volume(scan: Scan) -> str:
+def volume(scan: ScanResult) -> str:
     totals = scan.totals
     size = "about " * is_estimated(scan) + tokens(totals.input_tokens)
     cached = percent(totals.cache_read_tokens / (totals.input_tokens or 1))
@@ -123,23 +123,23 @@ def volume(scan: Scan) -> str:
     return f"{size} in ({cached} read from the cache){output}"
 
 
-def is_quiet(scan: Scan) -> bool:
+def is_quiet(scan: ScanResult) -> bool:
     """Nothing calls for action."""
     return scan.passed and all(finding.severity == "info" for finding in scan.findings)
 
 
-def is_estimated(scan: Scan) -> bool:
+def is_estimated(scan: ScanResult) -> bool:
     return any(method.unlogged_calls and not method.exact for method in scan.counting.methods)
 
 
-def zone_shares(scan: Scan) -> dict[str, float]:
+def zone_shares(scan: ScanResult) -> dict[str, float]:
     """Of the zones that hold anything, the largest first."""
     total = sum(scan.zones.values())
     ranked = sorted(scan.zones.items(), key=lambda zone: -zone[1])
     return {zone: size / total for zone, size in ranked if size > 0}
 
 
-def unchecked(scan: Scan) -> str:
+def unchecked(scan: ScanResult) -> str:
     """A category in which nothing could be checked stands for its rules."""
     whole = {
         each.category: None for each in scan.unchecked if scan.categories[each.category] is None
@@ -148,7 +148,7 @@ def unchecked(scan: Scan) -> str:
     return ", ".join([*whole, plural(rest, "rule")] if rest else whole)
 
 
-def verdict(gate: Gate, scan: Scan) -> str:
+def verdict(gate: Gate, scan: ScanResult) -> str:
     flag, actual = f"--{gate.name.replace('_', '-')}", gate.actual
     if isinstance(gate.limit, str):
         kind = "new or worse finding" if scan.comparison else "finding"
@@ -190,7 +190,7 @@ def some(names: Iterable[str], limit: int | None, separator: str = ", ") -> str:
     return separator.join([*shown, f"and {rest:,} more"] if rest else shown)
 
 
-def _why_unknown(scan: Scan) -> str:
+def _why_unknown(scan: ScanResult) -> str:
     if scan.totals.unpriced_calls:
         return f"no price is known for {some((each.model for each in scan.unpriced), 3)}"
     if scan.totals.cost_per_call_usd is None:

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from ctxaudit.assembly import load
 from ctxaudit.audit import audit, selected_rules
 from ctxaudit.config import Settings
-from ctxaudit.reports.data import describe
+from ctxaudit.results.describe import describe
+from ctxaudit.scoring.score import score
 from tests import cache_faults as faults
 from tests.traffic import Writer, agent, chat, message, openai
 
@@ -60,7 +61,7 @@ def test_a_saving_never_exceeds_the_bill(records, seed):
     assert 0 <= result.safe_saving <= result.saving <= result.bill.cost
     assert all(0 <= (finding.saving or 0) <= result.bill.cost for finding in result.findings)
     has_error = any(finding.severity == "error" for finding in result.findings)
-    assert result.score.overall < 80 or not has_error
+    assert score(result).overall < 80 or not has_error
 
 
 def without_places(result):
@@ -81,7 +82,7 @@ def test_line_order_and_file_splits_do_not_matter(tmp_path_factory, records, see
 
 
 def test_the_size_of_a_log_does_not_move_its_score():
-    scores = {scan(faults.clock_first(Writer(1), count)).score.overall for count in (6, 40, 300)}
+    scores = {score(scan(faults.clock_first(Writer(1), count))).overall for count in (6, 40, 300)}
     assert len(scores) == 1
 
 
@@ -97,13 +98,13 @@ def test_mending_a_fault_never_lowers_the_score(order, seed):
         built = (pair[n in mended](Writer(seed * 3 + n)) for n, pair in enumerate(pairs))
         return [record for records in built for record in records]
 
-    scores = [scan(prompts(order[:count])).score.overall for count in range(4)]
+    scores = [score(scan(prompts(order[:count]))).overall for count in range(4)]
     assert scores == sorted(scores)
     assert scores[0] < 80 and scores[-1] == 100
 
 
 def test_faults_that_a_mended_one_hid_do_not_lower_the_score():
-    def score(shuffled):
+    def judged(shuffled):
         builders = faults.clock_first, faults.gaps_outlast_the_lifetime
         records = [r | {"prompt_id": b.__name__} for b in builders for r in b(Writer(1))]
         tools = Writer(2).tools(4, tokens=10)
@@ -111,9 +112,9 @@ def test_faults_that_a_mended_one_hid_do_not_lower_the_score():
             first = turn % 4 * shuffled
             record["request"]["tools"] = tools[first:] + tools[:first]
         result = scan(records)
-        return result.score.overall, {finding.rule for finding in result.findings}
+        return score(result).overall, {finding.rule for finding in result.findings}
 
-    (before, hiding), (after, hidden) = score(True), score(False)
+    (before, hiding), (after, hidden) = judged(True), judged(False)
     assert len(hidden - hiding) == 2 and after >= before
 
 

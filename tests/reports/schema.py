@@ -5,9 +5,10 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from ctxaudit.reports import model
+from ctxaudit import reports
+from ctxaudit.results import model
 
-PUBLISHED = Path(model.__file__).with_name("report.schema.json")
+PUBLISHED = Path(reports.__file__).with_name("report.schema.json")
 
 
 def _tidied(schema):
@@ -22,7 +23,7 @@ def generated():
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "ctxaudit report",
-        **_tidied(TypeAdapter(model.Scan).json_schema()),
+        **_tidied(TypeAdapter(model.ScanResult).json_schema()),
     }
 
 

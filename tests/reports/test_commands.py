@@ -68,7 +68,7 @@ def test_a_scan_imports_only_what_it_uses(damaged, tmp_path):
     )
     command = [sys.executable, "-c", script, "scan", "a.jsonl", "--format", "json"]
     imported = json.loads(subprocess.run(command, capture_output=True, cwd=tmp_path).stderr)
-    assert "ctxaudit.reports.data" in imported
+    assert "ctxaudit.results.describe" in imported
     unused = {"rich.console", "ctxaudit.scoring.baseline", "ctxaudit.reports.markdown"}
     assert unused.isdisjoint(imported)
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from ctxaudit.reports.excerpts import MASK, WIDTH, clean, quote, snippet
+from ctxaudit.excerpts import MASK, WIDTH, clean, quote, snippet
 from ctxaudit.reports.figures import money, percent, tokens
 
 BODY = "Zq7" * 12

@@ -9,12 +9,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ctxaudit.analysis.history.threads import largest_threads
 from ctxaudit.analysis.tools.use import tool_use
+from ctxaudit.excerpts import clean, shorten
+from ctxaudit.pipeline import Report
 from ctxaudit.reports import diff, figures, wording
 from ctxaudit.reports.caveats import caveats
-from ctxaudit.reports.excerpts import clean, shorten
 from ctxaudit.reports.html.sessions import session
-from ctxaudit.reports.model import Scan
-from ctxaudit.reports.report import Report
+from ctxaudit.results.model import ScanResult
 
 # However large the log, the page holds no more than this.
 LIMITS = {"sessions": 6, "tools": 10, "prompts": 8, "findings": 60, "details": 12, "notes": 20}
@@ -45,7 +45,7 @@ def render(report: Report) -> str:
     )
 
 
-def _notes(scan: Scan, verbose: bool) -> dict[str, list[str]]:
+def _notes(scan: ScanResult, verbose: bool) -> dict[str, list[str]]:
     """A page has room to name every unchecked rule."""
     brief, full = caveats(scan, verbose), caveats(scan, verbose=True)
     return {name: full[name] if name == "Unchecked" else said for name, said in brief.items()}

@@ -12,9 +12,9 @@ from ctxaudit.analysis.anatomy import misses_of
 from ctxaudit.analysis.budget.fit import fit
 from ctxaudit.analysis.history.threads import Thread
 from ctxaudit.analysis.log import Log
+from ctxaudit.excerpts import clean
 from ctxaudit.replay import Bill, dollars
 from ctxaudit.reports.causes import CAUSES
-from ctxaudit.reports.excerpts import clean
 from ctxaudit.reports.html.chart import Bar, growth_chart
 from ctxaudit.trace import Call
 

@@ -13,12 +13,10 @@ from ctxaudit.analysis.log import Log
 from ctxaudit.analysis.retrieval.retrievals import Retrievals
 from ctxaudit.analysis.tools.results import tool_of
 from ctxaudit.apis import path_of
+from ctxaudit.excerpts import clean, safe_skips, snippet
 from ctxaudit.replay import dollars
 from ctxaudit.reports.causes import exact_cause
-from ctxaudit.reports.data import location
-from ctxaudit.reports.excerpts import clean, snippet
 from ctxaudit.reports.inspection import model
-from ctxaudit.reports.skips import safe_skips
 from ctxaudit.trace import Call, Chain, Gap, Kind
 
 
@@ -82,7 +80,7 @@ def _misses(call: Call, log: Log, pieces: Sequence[Piece], excerpts: bool) -> It
             tokens=miss.tokens,
             message=exact_cause(miss.cause, hit),
             block=indexes.get((first.section, first.link)) if first.call is call else None,
-            locations=tuple(location(audit.Location.of(place), excerpts) for place in hit.places),
+            locations=tuple(audit.Location.of(place).shown(excerpts) for place in hit.places),
         )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ctxaudit.reports.model import Location
+from ctxaudit.audit import Location
 from ctxaudit.trace import Skipped
 
 

@@ -6,10 +6,10 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
+from ctxaudit.excerpts import clean
 from ctxaudit.planning.comparison import Alternative, Comparison
 from ctxaudit.planning.outcome import Outcome
 from ctxaudit.replay import dollars
-from ctxaudit.reports.excerpts import clean
 from ctxaudit.reports.figures import money, per, percent, tokens
 from ctxaudit.reports.planning.blocks import Cell, difference, table
 

@@ -6,7 +6,7 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from ctxaudit.reports.excerpts import clean
+from ctxaudit.excerpts import clean
 from ctxaudit.reports.style import hanging
 
 Cell = str | Text

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from ctxaudit.excerpts import clean
 from ctxaudit.planning.comparison import Alternative, Comparison, assumed_ratio
 from ctxaudit.replay import dollars
-from ctxaudit.reports.data import totals_data
-from ctxaudit.reports.excerpts import clean
+from ctxaudit.results.describe import totals_data
 
 
 def comparison_data(comparison: Comparison, sessions: int) -> dict[str, Any]:

@@ -7,11 +7,11 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from ctxaudit.analysis.projection import MONTH_DAYS
+from ctxaudit.excerpts import clean
 from ctxaudit.planning.outcome import Outcome
 from ctxaudit.planning.plans import Plan
 from ctxaudit.planning.plans.budget import Budget, Line
 from ctxaudit.replay import dollars
-from ctxaudit.reports.excerpts import clean
 from ctxaudit.reports.figures import UNKNOWN, money, percent, plural, tokens
 from ctxaudit.reports.planning.bills import bills
 from ctxaudit.reports.planning.blocks import Cell, bullets, difference, heading, paragraph, table

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
+from ctxaudit.excerpts import clean
 from ctxaudit.planning.comparison import Alternative, Comparison, assumed_ratio
 from ctxaudit.planning.outcome import Outcome
 from ctxaudit.planning.variant import Edit
 from ctxaudit.replay import dollars
-from ctxaudit.reports.excerpts import clean
 from ctxaudit.reports.figures import UNKNOWN, money, per, percent, plural, tokens
 from ctxaudit.reports.planning.bills import title
 from ctxaudit.reports.planning.blocks import heading, paragraph, table

@@ -6,15 +6,15 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
+from ctxaudit.excerpts import clean, safe_skips
 from ctxaudit.planning.whatif import WhatIf
 from ctxaudit.replay import dollars
-from ctxaudit.reports.excerpts import clean
 from ctxaudit.reports.figures import money, plural
 from ctxaudit.reports.planning.bills import bills
 from ctxaudit.reports.planning.blocks import bullets, heading, paragraph
 from ctxaudit.reports.planning.data import comparison_data
 from ctxaudit.reports.planning.reasons import explanations, verdicts
-from ctxaudit.reports.skips import safe_skips, skip_lines
+from ctxaudit.reports.skips import skip_lines
 
 
 def whatif_data(result: WhatIf) -> dict[str, Any]:

@@ -1,13 +1,13 @@
 """What a scan found: the JSON report and the Python API's result, key for key.
 
 Every text in it is safe to print. Money is in dollars, and `None` is unknown.
-`report.schema.json` is generated from these classes.
+`reports/report.schema.json` is generated from these classes.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ctxaudit.reports.excerpts import Quote
+from ctxaudit.audit import Location
 from ctxaudit.scoring.comparison import Comparison
 from ctxaudit.scoring.gates import Gate
 from ctxaudit.trace import Calibration, Skipped
@@ -47,17 +47,6 @@ class Projection:
     cost_usd: float | None
     saving_usd: float | None
     safe_saving_usd: float | None
-
-
-@dataclass(frozen=True)
-class Location:
-    """`path` is a JSON path in the request, and may be empty."""
-
-    file: str
-    line: int
-    path: str
-    excerpt: Quote | None
-    note: str
 
 
 @dataclass(frozen=True)
@@ -152,8 +141,8 @@ class Unchecked:
     needs: str
 
 
-@dataclass(frozen=True, repr=False)
-class Scan:
+@dataclass(frozen=True)
+class ScanResult:
     """The result of `ctxaudit scan`. A category that could not be checked has no score.
 
     `alert` is set when most calls failed, and `rules` are those that ran.
@@ -183,12 +172,3 @@ class Scan:
     suppressed: int
     stale_suppressions: tuple[StaleSuppression, ...]
     skipped: tuple[Skipped, ...]
-
-    def __repr__(self) -> str:
-        return f"<Scan passed={self.passed} score={self.score} findings={len(self.findings)}>"
-
-    def __str__(self) -> str:
-        """The terminal report, plain."""
-        from ctxaudit.reports import style, terminal
-
-        return style.plain(*terminal.parts(self))

@@ -1,4 +1,4 @@
-"""An audit's result to a `Scan`. Here, once for every format, text from the log is made safe."""
+"""An audit to a `ScanResult`. Here, once for every format, text from the log is made safe."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,11 +9,10 @@ from typing import Any
 from ctxaudit import audit, tokens
 from ctxaudit.catalog import AS_OF
 from ctxaudit.config import Settings
+from ctxaudit.excerpts import clean, safe_skips, snippet
 from ctxaudit.replay import Bill, dollars
-from ctxaudit.reports import model
-from ctxaudit.reports.excerpts import clean, quote, snippet
-from ctxaudit.reports.output import SCHEMA_VERSION
-from ctxaudit.reports.skips import safe_skips
+from ctxaudit.results import SCHEMA_VERSION, model
+from ctxaudit.scoring.score import score
 from ctxaudit.trace import Call, Gap, Zones
 
 # Half of what a trace keeps, so that enough is seen of any key in it to mask it.
@@ -34,17 +33,18 @@ def totals_data(bill: Bill, sessions: int, saving: int | None) -> dict[str, Any]
     }
 
 
-def describe(result: audit.Result, settings: Settings) -> model.Scan:
+def describe(result: audit.Result, settings: Settings) -> model.ScanResult:
     """Before any gate or baseline is applied."""
     trace = result.trace
     prompts = [_prompt(name, result, settings.excerpts) for name in result.log.prompts]
     categories = {rule.id: rule.category for rule in result.rules}
-    return model.Scan(
+    scores = score(result)
+    return model.ScanResult(
         schema_version=SCHEMA_VERSION,
         passed=True,
         alert=_alert(trace.calls),
-        score=result.score.overall,
-        categories=result.score.categories,
+        score=scores.overall,
+        categories=scores.categories,
         files=trace.files,
         totals=model.TotalsWithSavings(
             **vars(_totals(trace.calls, result.bill)),
@@ -110,7 +110,7 @@ def _totals(calls: Sequence[Call], bill: Bill) -> model.Totals:
 def _projection(result: audit.Result) -> model.Projection:
     projection = result.projection
 
-    def saving(total: int | None, findings: list[audit.Finding]) -> float | None:
+    def saving(total: int | None, findings: list[audit.Diagnosis]) -> float | None:
         # A lone payload's findings project what repeats of it would save, which is far more.
         alone = [finding.projected or 0 for finding in findings]
         return None if total is None else dollars(max([projection.of(total) or 0, *alone]))
@@ -126,7 +126,7 @@ def _projection(result: audit.Result) -> model.Projection:
     )
 
 
-def _finding(finding: audit.Finding, excerpts: bool) -> model.Finding:
+def _finding(finding: audit.Diagnosis, excerpts: bool) -> model.Finding:
     return model.Finding(
         rule=finding.rule,
         category=finding.category,
@@ -143,14 +143,7 @@ def _finding(finding: audit.Finding, excerpts: bool) -> model.Finding:
         remedy=finding.remedy.change.name if finding.remedy else None,
         saving_usd=dollars(finding.saving),
         projected_saving_usd=dollars(finding.projected),
-        locations=tuple(location(place, excerpts) for place in finding.locations),
-    )
-
-
-def location(place: audit.Location, excerpts: bool) -> model.Location:
-    shown = quote(**vars(place.excerpt)) if excerpts and place.excerpt else None
-    return model.Location(
-        clean(place.file), place.line, clean(place.path), shown, clean(place.note)
+        locations=tuple(place.shown(excerpts) for place in finding.locations),
     )
 
 

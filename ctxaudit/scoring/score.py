@@ -1,12 +1,10 @@
 """The score: 100, times a factor for each kind of fault. Counts of calls play no part."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import prod
 
+from ctxaudit.audit import CATEGORIES, Diagnosis, Result
 from ctxaudit.audit.costly import COSTLY_SHARE
-from ctxaudit.audit.finding import Finding
-from ctxaudit.audit.rule import CATEGORIES
 
 WARNING = 0.92
 ERROR = 0.70
@@ -20,10 +18,10 @@ class Score:
     categories: dict[str, int | None]  # None where no rule of the category could be checked
 
 
-def score(
-    findings: Sequence[Finding], checked: Iterable[str], safe_saving: int, cost: int
-) -> Score:
-    def of(found: list[Finding]) -> int:
+def score(result: Result) -> Score:
+    safe_saving, cost = result.safe_saving or 0, result.bill.cost or 0
+
+    def of(found: list[Diagnosis]) -> int:
         raised = [finding for finding in found if finding.severity != "info"]
         errors = {_fault(f) for f in raised if f.severity == "error" and not f.costly}
         rules = prod(ERROR if fault in errors else WARNING for fault in set(map(_fault, raised)))
@@ -31,7 +29,8 @@ def score(
         bands = (factor for share, factor in WASTE_BANDS if wasted and wasted >= share * cost)
         return round(100 * rules * next(bands, 1))
 
-    checked = set(checked)
+    findings = result.findings
+    checked = {rule.category for rule in result.rules if rule.id not in result.unchecked}
     categories = {
         name: of([f for f in findings if f.category == name]) if name in checked else None
         for name in CATEGORIES
@@ -39,6 +38,6 @@ def score(
     return Score(of(list(findings)), categories)
 
 
-def _fault(finding: Finding) -> str:
+def _fault(finding: Diagnosis) -> str:
     """One cache miss hides the next, so mending it may bring several rules to light."""
     return finding.category if finding.category == "cache" else finding.rule

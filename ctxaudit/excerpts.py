@@ -2,9 +2,13 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 from rich.cells import cell_len, chop_cells
+
+from ctxaudit.trace import Skipped
 
 MASK = "[masked]"
 WIDTH = 72
@@ -49,6 +53,11 @@ class Quote:
 def clean(text: str) -> str:
     """One inert line: keys are masked, and what could steer a terminal is spelled out."""
     return _escaped(_KEYS.sub(MASK, text))
+
+
+def safe_skips(skipped: Iterable[Skipped]) -> tuple[Skipped, ...]:
+    cleaned = cache(clean)
+    return tuple(Skipped(cleaned(s.file), s.line, cleaned(s.reason)) for s in skipped)
 
 
 def quote(before: str, span: str, after: str, width: int = WIDTH) -> Quote:
