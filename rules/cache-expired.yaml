@@ -7,7 +7,7 @@ params: {min_saving: 0.05, min_calls: 5}
 let:
   late: cache.expired
   found: late or cache.long_writes
-  head_only: late.count > 0 and late.worst.head_only and cache.family == 'claude'
+  head_only: late.count > 0 and late.worst.head_only and cache.needs_markers
   pays: found and (late or calls.count >= min_calls) and saving.share >= min_saving
 when:
   warning: pays and (late or found.worst.asked)

@@ -38,9 +38,9 @@ fix: >-
   {% else %}{% if found.worst.in_history %}
   Take the {{ it }} out of {{ calls.api.instructions }} and send it after the last message, without storing it
   in the history.
-  {% else %}Move the {{ it }} behind the fixed text{% if cache.family in ['claude', 'gpt-markers'] %},
+  {% else %}Move the {{ it }} behind the fixed text{% if cache.takes_markers %},
   into a block of its own{% endif %}.{% endif %}
-  {% if cache.family in ['claude', 'gpt-markers'] and calls.api.marker %}
+  {% if cache.takes_markers and calls.api.marker %}
   Put {{ calls.api.marker }} on the last block before it
   {%- if cache.needs_long_lifetime %}, with {{ calls.api.long_lifetime }}{% endif %}.
   {% endif %}{% endif %}

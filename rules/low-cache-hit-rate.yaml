@@ -28,5 +28,5 @@ fix: >-
   Look {% if found.worst.read %}about {{ found.worst.read | number }} tokens into the
   prompt{% else %}at the start of the prompt{% endif %} for a clock, an id or reordered tools, as
   the provider receives it: `ctxaudit record` captures that.
-  {% if cache.family == 'gpt' %}A steady prompt_cache_key helps calls reach the same machine.
-  {% elif cache.family == 'claude' %}Check that cache markers survive any gateway.{% endif %}
+  {% if cache.routes_by_key %}A steady prompt_cache_key helps calls reach the same machine.
+  {% elif cache.needs_markers %}Check that cache markers survive any gateway.{% endif %}

@@ -17,7 +17,7 @@ why: >-
 example: |
   Each call writes its own 1,500-token question behind a shared system prompt.
 fix: >-
-  {% if cache.family == 'gpt-markers' %}Set prompt_cache_options.mode to "explicit", and put
+  {% if cache.takes_markers and not cache.needs_markers %}Set prompt_cache_options.mode to "explicit", and put
   {% elif found.worst.automatic %}Remove the top-level cache_control, and put
   {% else %}Put{% endif %} {{ calls.api.marker or 'a cache marker' }} only on text that another
   call sends again within the cache's lifetime.

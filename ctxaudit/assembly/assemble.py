@@ -137,11 +137,11 @@ def _behind(call: Call, earlier: Call, history: Chain, links: Links) -> Call:
 
 
 def _assume_markers(call: Call, catalog: Catalog) -> Call:
-    """Where usage shows Claude caching and the log shows no marker, one was on the last block."""
+    """Where usage shows caching that needs a marker, and the log none, the last block had one."""
     usage = call.usage
     if not (usage and (usage.read or usage.write)) or call.is_marked:
         return call
-    if catalog.of(call).cache_family != "claude":
+    if not catalog.of(call).needs_markers:
         return call
     options = call.options._replace(auto_marker=ONE_HOUR if usage.long_write else FIVE_MINUTES)
     return call._replace(options=options, gaps=call.gaps | {Gap.MARKERS})

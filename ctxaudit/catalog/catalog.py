@@ -5,7 +5,7 @@ from dataclasses import fields
 from datetime import UTC, date, datetime, time
 
 from ctxaudit.catalog.facts import Facts, check_descriptions, gather, is_public, table
-from ctxaudit.catalog.model import Cache, Model, Rates, Tariff
+from ctxaudit.catalog.model import CacheTerms, Model, Rates, Tariff
 from ctxaudit.catalog.names import is_snapshot, spelling
 from ctxaudit.config import Settings
 from ctxaudit.errors import did_you_mean
@@ -34,7 +34,7 @@ class Catalog:
         if model is None:
             facts = self._gathered(name, host)
             given = {key: facts[key] for key in _MODEL_FIELDS & facts.keys()}
-            given["cache"] = Cache(**facts["cache"]) if facts.get("cache") else None
+            given["cache"] = CacheTerms(**facts["cache"]) if facts.get("cache") else None
             model = self._models[name, host] = Model(**given)
         return model
 

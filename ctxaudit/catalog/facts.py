@@ -67,6 +67,7 @@ def gather(name: str, host: str, described: Mapping[str, Mapping[str, Any]]) -> 
         facts = _overlaid(facts, layer)
     return {"name": name, "known": bool(facts), **facts} | {
         "host": host,
+        "api": table("hosts")["vendor_apis"].get(facts.get("vendor"), "openai-chat"),
         "sold_as": own.get("like", sold_as),
         "uniform": facts.get("vendor") in table("hosts")["uniform_vendors"] and "open" not in facts,
         "list_prices": traits.get("list_prices", False),
@@ -114,5 +115,5 @@ def _overlaid(facts: Facts, layer: Mapping[str, Any]) -> Facts:
         return {**facts, **layer}
     before = facts.get("cache") or {}
     family = layer["cache"].get("family", before.get("family"))
-    start = before if family == before.get("family") else table("models")["caches"][family]
+    start = before if family == before.get("family") else table("caches")[family]
     return {**facts, **layer, "cache": start | layer["cache"]}

@@ -18,6 +18,9 @@ hosts:
 # Their closed models cost the list price wherever no other is known, and half of it in a batch.
 uniform_vendors: [anthropic, google, openai]
 
+# The API of each vendor that has another than Chat Completions.
+vendor_apis: {anthropic: anthropic, google: gemini}
+
 # The host that a prefix of LiteLLM's stands for, in a log that gives none.
 prefixes:
   azure: resource.openai.azure.com

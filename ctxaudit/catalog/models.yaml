@@ -9,15 +9,6 @@
 #   long_write, prices_until, weekday_peaks_since  what genai-prices lacks: see prices.py
 # Limits are from the vendors' documentation and LiteLLM's model map.
 
-caches:
-  claude: {minimum: 1024, lifetime: 300, long_lifetime: 3600}
-  gpt-markers: {minimum: 1024, lifetime: 1800, long_lifetime: 43200}
-  gpt: {minimum: 1024, lifetime: 600, step: 128}
-  # These three publish no lifetime. Gemini's is where its measured hit rate falls under half.
-  gemini: {minimum: 2048, lifetime: 300}
-  deepseek: {minimum: 128, lifetime: 14400, step: 128}  # as its recorded hits show
-  vllm: {minimum: 64, lifetime: 86400, step: 64}
-
 models:
   # Anthropic
   claude-2: &claude-2 {vendor: anthropic, tokenizer: claude, window: 100000, max_output: 4096, aliases: [claude-2.0, claude-v2]}

@@ -1,12 +1,12 @@
 """Everything that is known of a model, as plain data."""
 
-from dataclasses import asdict
 from typing import Any
 
 from ctxaudit.catalog.catalog import Catalog
 from ctxaudit.catalog.model import PICODOLLARS
 
 _LIMITS = ("window", "max_input", "max_output", "default_output", "clamps_output")
+_CACHE = ("family", "minimum", "lifetime", "long_lifetime", "step", "holdback")
 _TIERS = ("standard", "batch", "priority", "fast")
 
 
@@ -19,7 +19,7 @@ def sheet(catalog: Catalog, name: str) -> dict[str, Any]:
         "vendor": model.vendor,
         **{limit: getattr(model, limit) for limit in _LIMITS},
         "tokenizer": model.tokenizer,
-        "cache": asdict(model.cache) if model.cache else None,
+        "cache": model.cache and {term: getattr(model.cache, term) for term in _CACHE},
         "prices": [
             {"tier": tier, "from_tokens": start}
             | {key: rate * 10**6 / PICODOLLARS for key, rate in rates._asdict().items()}

@@ -8,7 +8,6 @@ from itertools import islice
 from ctxaudit.catalog import Model
 from ctxaudit.changes.cache.markers import place_markers
 from ctxaudit.changes.editor import Editor
-from ctxaudit.replay.caches import MARKED_FAMILIES
 from ctxaudit.trace import Block, Call, Chain, Count, Gap, Kind, Options, Usage, grouped
 
 # Two tokenizers are compared on the start of this many texts.
@@ -17,16 +16,10 @@ SAMPLE_LENGTH = 2000
 # Calibration within this share mends an estimator's error. Beyond it, it tells of the log.
 ESTIMATOR_ERROR = 0.2
 
-_NATIVE_APIS = {"anthropic": "anthropic", "google": "gemini"}
-
-
-def native_api(model: Model) -> str:
-    return _NATIVE_APIS.get(model.vendor or "", "openai-chat")
-
 
 def gains_markers(old: Model, new: Model) -> bool:
     """Whether the new model caches only what is marked, and the old one needed no such marks."""
-    return new.cache_family == "claude" != old.cache_family
+    return new.needs_markers and new.cache_family != old.cache_family
 
 
 def switch(calls: Sequence[Call], editor: Editor, model: str) -> list[Call]:
@@ -61,7 +54,7 @@ class _Mover:
         self._same_vendor = old.vendor == self._model.vendor
         self._region = "regional" if old.pinned and not self._model.host else None
         self._same_cache = old.cache_family == self._model.cache_family
-        self._name, self._api = name, first.api if self._same_vendor else native_api(self._model)
+        self._name, self._api = name, first.api if self._same_vendor else self._model.api
         self._old_counter = editor.counter(first)
         self._counter = editor.counter(first._replace(model=name, host="", api=self._api))
         self._has_tier = cache(lambda tier: bool(editor.catalog.tariff(name, tier=tier)))
@@ -143,7 +136,7 @@ class _Mover:
         usage = usage._replace(output=usage.output and self._scaled(usage.output))
         if terms is None or usage.input < terms.minimum:
             return usage._replace(read=0, write=0, long_write=0)
-        return usage if terms.family in MARKED_FAMILIES else usage._replace(write=0, long_write=0)
+        return usage if terms.max_markers else usage._replace(write=0, long_write=0)
 
 
 def _last_blocks(call: Call) -> list[Block]:

@@ -71,6 +71,21 @@ class Cache(MeasureGroup):
         return self._model(self._judged[0]).cache_family or "unknown"
 
     @cached_property
+    def takes_markers(self) -> bool:
+        """Whether a request can say where its cached prefix ends."""
+        return self._model(self._judged[0]).takes_markers
+
+    @cached_property
+    def needs_markers(self) -> bool:
+        """Whether only what is marked is cached. Then each marker has its own lifetime."""
+        return self._model(self._judged[0]).needs_markers
+
+    @cached_property
+    def routes_by_key(self) -> bool:
+        """Whether a steady cache key helps calls to reach the same machine."""
+        return (self._model(self._judged[0]).cache or ASSUMED).routes_by_key
+
+    @cached_property
     def minimum(self) -> int:
         """The fewest tokens that the model caches."""
         return (self._model(self._judged[0]).cache or ASSUMED).minimum
@@ -116,7 +131,7 @@ class Cache(MeasureGroup):
         if call.input_tokens < self.minimum or not template.is_snapshot:
             return self._hits([])
         system, turn, scale = template.system(call), template.turn(call), call.counted.scale
-        history = markers.cached_history(call, self.family)
+        history = markers.cached_history(call, self._model(call))
         section, shape = ("system", system) if system.is_filled else ("messages", turn)
         stranded = round((shape.fixed_tokens - shape.lead_tokens + history) * scale)
         fixed = call.tools.tokens + system.fixed_tokens + turn.fixed_tokens + history
@@ -202,17 +217,17 @@ class Cache(MeasureGroup):
     def excess_markers(self) -> Hits:
         """Calls with more markers than Claude accepts. Facts: `fault`, `markers`."""
         self._require(Gap.MARKERS)
-        return self._hits(markers.excess(self._claude))
+        return self._hits(markers.excess(self._marked_only, self._log))
 
     @cached_property
     def short_markers(self) -> Hits:
         """Calls that resend a marked prefix too short to be cached. Fact: `fault`."""
         self._require(Gap.MARKERS)
-        return self._hits(markers.short(self._claude, self._log))
+        return self._hits(markers.short(self._marked_only, self._log))
 
     @cached_property
-    def _claude(self) -> list[Call]:
-        return [c for c in self._cached if self._model(c).cache_family == "claude"]
+    def _marked_only(self) -> list[Call]:
+        return [c for c in self._cached if self._model(c).needs_markers]
 
     def unread_writes(self, min_tokens: int) -> Hits:
         """Paid writes of that size that no later call reads, a conversation's last aside.

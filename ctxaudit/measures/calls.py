@@ -60,9 +60,10 @@ class Calls(MeasureGroup):
         terms = {"name": api.name, **vars(api.terms)}
         is_apart = api.terms.system != api.terms.messages
         terms["instructions"] = api.terms.system if is_apart else "the system message"
-        if api.name.startswith("openai") and self._model(self._usual).cache_family == "claude":
-            claude = APIS["anthropic"].terms  # gateways pass its cache fields through
-            terms |= {"marker": claude.marker, "long_lifetime": claude.long_lifetime}
+        cache = self._model(self._usual).cache
+        if api.name.startswith("openai") and cache and cache.marker_api:
+            passed = APIS[cache.marker_api].terms
+            terms |= {"marker": passed.marker, "long_lifetime": passed.long_lifetime}
         return terms
 
     @cached_property

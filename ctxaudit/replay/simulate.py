@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ctxaudit.catalog import Catalog, Rates
-from ctxaudit.replay.caches import FAMILIES
+from ctxaudit.replay.caches import empty_cache
 from ctxaudit.replay.caches.use import UNUSED, PromptCache
 from ctxaudit.trace import HALF_HOUR, Call, Gap
 
@@ -43,8 +43,7 @@ def simulate(calls: Iterable[Call], catalog: Catalog, *, caching: bool = True) -
     for call in calls:
         key = call.model, call.host
         if key not in caches:
-            model = catalog.of(call)
-            caches[key] = FAMILIES[model.cache.family](model) if model.cache and caching else None
+            caches[key] = empty_cache(catalog.of(call)) if caching else None
         cache = caches[key]
         if call.rejected:
             tokens = NOTHING

@@ -17,6 +17,10 @@ from ctxaudit.tokens.vendors import anthropic, google, openai, others
 METHODS = ("auto", "estimate", "ctok", "api", *ENCODINGS)
 # `auto` leaves the slow, exact methods alone on a larger input.
 SMALL_INPUT_BYTES = 2_000_000
+# The unpublished tokenizers that have an estimator here, and what counts them exactly.
+ESTIMATED = dict.fromkeys(claude_text.GENERATIONS, "Anthropic's /v1/messages/count_tokens") | {
+    "gemini": "Gemini's countTokens"
+}
 
 _NO_IMAGES = Flat(0)
 _counters: dict[tuple[object, ...], Counter] = {}
@@ -77,6 +81,13 @@ def advice(model: Model, tokenizer: str) -> str | None:
     if not (model.known or used):
         return "If its weights are open, --tokenizer hf:NAME gives the exact count."
     return None
+
+
+def exact_counter(tokenizer: str | None, model: str) -> str:
+    """What an application can count a model's tokens with, in words."""
+    if tokenizer and tokenizer.endswith("_base"):
+        return f"tiktoken's {tokenizer}"
+    return ESTIMATED.get(tokenizer or "", f"the tokenizer of {model}")
 
 
 def rivals() -> dict[str, TextCounter]:

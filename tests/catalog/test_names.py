@@ -1,9 +1,10 @@
 import subprocess
 import sys
+from dataclasses import astuple
 
 import pytest
 
-from ctxaudit.catalog import Cache, Catalog
+from ctxaudit.catalog import Catalog
 from ctxaudit.catalog.facts import listed, table
 from ctxaudit.config import Settings
 
@@ -109,12 +110,16 @@ def test_the_host_changes_the_facts():
     assert catalog.model("vertex_ai/gemini-3.1-pro-preview").cache.minimum == 6144
 
 
+def terms(name):
+    return astuple(catalog.model(name).cache)[:6]
+
+
 def test_each_cache_family():
-    assert catalog.model("claude-haiku-4-5").cache == Cache("claude", 4096, 300, 3600)
-    assert catalog.model("gpt-5.6-luna").cache == Cache("gpt-markers", 1024, 1800, 43200)
-    assert catalog.model("gpt-4o").cache == Cache("gpt", 1024, 600, step=128)
-    assert catalog.model("gpt-5.5").cache == Cache("gpt", 1024, 1800, step=2048)
-    assert catalog.model("gemini-4-neon").cache == Cache("gemini", 4096, 300, holdback=2050)
+    assert terms("claude-haiku-4-5") == ("claude", 4096, 300, 3600, 1, 0)
+    assert terms("gpt-5.6-luna") == ("gpt-markers", 1024, 1800, 43200, 1, 0)
+    assert terms("gpt-4o") == ("gpt", 1024, 600, None, 128, 0)
+    assert terms("gpt-5.5") == ("gpt", 1024, 1800, None, 2048, 0)
+    assert terms("gemini-4-neon") == ("gemini", 4096, 300, None, 1, 2050)
     assert catalog.model("gpt-4").cache is None
     assert catalog.model("gpt-4o-2024-05-13").cache is None
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import UTC, date, datetime
 
 import genai_prices
@@ -5,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctxaudit.catalog import PICODOLLARS, Cache, Catalog
+from ctxaudit.catalog import PICODOLLARS, Catalog
 from ctxaudit.config import Settings
 from ctxaudit.trace import Call, Options
 
@@ -131,7 +132,8 @@ def test_a_user_describes_a_model():
     described = {"window": 9, "cache": {"family": "vllm"}, "prices": {"input": 0.1, "output": 0.3}}
     catalog = describing(ours=described)
     model = catalog.model("ours", "localhost")
-    assert (model.known, model.window, model.cache) == (True, 9, Cache("vllm", 64, 86400, step=64))
+    assert (model.known, model.window) == (True, 9)
+    assert model.cache == catalog.model("qwen3-8b", "localhost").cache
     assert prices("ours", catalog=catalog) == (0.1, 0.3, 0.1, 0.1, 0.1)
 
 
@@ -139,7 +141,7 @@ def test_a_user_names_a_deployment():
     catalog = describing(prod={"like": "gpt-4o", "max_output": 99, "cache": {"lifetime": 60}})
     model = catalog.model("prod", "acme.openai.azure.com")
     assert (model.name, model.window, model.max_output) == ("gpt-4o", 128_000, 99)
-    assert model.cache == Cache("gpt", 1024, 60, step=128)
+    assert model.cache == replace(catalog.model("gpt-4o").cache, lifetime=60)
     assert prices("prod", "acme.openai.azure.com", catalog=catalog) == prices("gpt-4o")
 
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 from ctxaudit.analysis.budget.refusals import refusal
 from ctxaudit.analysis.log import Log
 from ctxaudit.catalog import Model
+from ctxaudit.tokens import ESTIMATED
 from ctxaudit.trace import Call, Gap
 
 # How far our count may be off: with an estimator made for the model, and with a stand-in.
 ESTIMATE_ERROR = 0.08
 STAND_IN_ERROR = 0.20
-_ESTIMATED = ("claude", "gemini")
 
 
 class Fit(NamedTuple):
@@ -37,8 +37,7 @@ def count_error(call: Call, log: Log) -> float:
     """Of our own count of the call, whatever its usage says."""
     if call.counted.exact:
         return 0.0
-    tokenizer = log.catalog.of(call).tokenizer or ""
-    return ESTIMATE_ERROR if tokenizer.startswith(_ESTIMATED) else STAND_IN_ERROR
+    return ESTIMATE_ERROR if log.catalog.of(call).tokenizer in ESTIMATED else STAND_IN_ERROR
 
 
 def size_error(call: Call, log: Log) -> float:

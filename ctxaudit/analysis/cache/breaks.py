@@ -15,7 +15,6 @@ from ctxaudit.analysis.hits import Hit, Place
 from ctxaudit.apis.settings import setting_path
 from ctxaudit.assembly.cache_sources import SHARED_TOKENS, seconds_between
 from ctxaudit.assembly.shapes import Run
-from ctxaudit.replay.caches.marked import LOOK_BACK
 from ctxaudit.trace import Call, Kind, Span, common_length
 
 _IN_WORD = r'[^\s",\u3000-\u9fff\uff00-\uffef]*'  # Chinese and Japanese have no spaces to stop at
@@ -180,7 +179,8 @@ def _misplaced(call: Call, miss: Miss) -> Hit:
         if mine[0] == theirs[0] and mine[1].digest == theirs[1].digest:
             fault = "stuck" if mine[0] == "messages" else "early"
         elif was_kept:
-            fault = "look-back" if mine[1].depth - theirs[1].depth >= LOOK_BACK else "stuck"
+            is_far = mine[1].depth - theirs[1].depth >= miss.cache.look_back
+            fault = "look-back" if is_far else "stuck"
     marker = [Place(call, *mine, note="the last marker")] if mine else []
     places = *marker, _end_of_shared(call, miss)
     return Hit(call, miss.tokens, places, {"fault": fault})

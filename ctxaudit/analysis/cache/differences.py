@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ctxaudit.assembly.sentences import nearly_equal
 from ctxaudit.assembly.template import Template
 from ctxaudit.catalog import Model
-from ctxaudit.replay.caches.prefix import KEYED_OPTIONS, MESSAGES, SYSTEM, TOOLS
+from ctxaudit.replay.caches.prefix import MESSAGES, SECTIONS, SYSTEM, TOOLS
 from ctxaudit.trace import Block, Call, Chain, Gap, Span, common_length
 
 # With less fixed text than this behind it, a changing span is in its right place.
@@ -59,7 +59,7 @@ class Pair(NamedTuple):
 
     @property
     def needs_markers(self) -> bool:
-        return self.model.cache_family == "claude" or self.call.options.explicit_cache
+        return self.model.needs_markers or self.call.options.explicit_cache
 
     def difference(self, *, same_model: bool, one_off_keys: bool) -> Difference:
         call, before = self.call, self.before
@@ -98,10 +98,10 @@ class Pair(NamedTuple):
     def _changed_setting(self) -> tuple[str, int | None]:
         """Its name, and the first section that it costs."""
         mine, theirs = self.call.options, self.before.options
-        keyed = KEYED_OPTIONS.get(self.model.cache_family, {}) if mine != theirs else {}
+        keyed = self.model.cache.settings if self.model.cache and mine != theirs else {}
         for name, section in keyed.items():
             if getattr(mine, name) != getattr(theirs, name):
-                return name, section
+                return name, SECTIONS.index(section)
         return "", None
 
     def _tools_differ(self) -> bool:

@@ -6,7 +6,7 @@ from ctxaudit.analysis.cache.differences import marks_messages
 from ctxaudit.analysis.hits import Hit, Place
 from ctxaudit.analysis.log import Log
 from ctxaudit.assembly.sessions import answered
-from ctxaudit.replay.caches.marked import MAX_MARKERS
+from ctxaudit.catalog import Model
 from ctxaudit.replay.caches.prefix import SECTIONS
 from ctxaudit.trace import Call, Chain, Gap
 
@@ -21,9 +21,9 @@ def last_marker(call: Call) -> tuple[str, Chain] | None:
     return next(((section, links[-1]) for section, links in marked if links), None)
 
 
-def cached_history(call: Call, family: str) -> int:
+def cached_history(call: Call, model: Model) -> int:
     """Tokens of the messages that the call before this one sent and cached."""
-    is_cached = marks_messages(call) or not (family == "claude" or call.options.explicit_cache)
+    is_cached = marks_messages(call) or not (model.needs_markers or call.options.explicit_cache)
     return answered(call.messages).tokens if is_cached else 0
 
 
@@ -32,12 +32,13 @@ def _at_last_marker(call: Call, note: str) -> tuple[Place, ...]:
     return (Place(call, *marker, note=note),) if marker else ()
 
 
-def excess(calls: Sequence[Call]) -> Iterator[Hit]:
+def excess(calls: Sequence[Call], log: Log) -> Iterator[Hit]:
     for call in calls:
         count = sum(len(chain.markers()) for chain in call.chains)
         count += bool(call.options.auto_marker and call.messages and not call.messages.block.marker)
         was_served = call.reply is not None and not call.rejected and call.usage is not None
-        if count > MAX_MARKERS and not was_served:
+        cache = log.catalog.of(call).cache
+        if cache and count > cache.max_markers and not was_served:
             places = _at_last_marker(call, "one too many")
             yield Hit(call, 0, places, {"fault": "excess", "markers": count})
 

@@ -10,8 +10,8 @@ from ctxaudit.analysis.cache.differences import Cause, Difference, Pair, marks_m
 from ctxaudit.analysis.log import Log
 from ctxaudit.assembly.cache_sources import CacheSources, seconds_between
 from ctxaudit.assembly.template import Template
-from ctxaudit.catalog import Cache, Model
-from ctxaudit.replay.caches import MARKED_FAMILIES, AutomaticCache, longest_lifetime
+from ctxaudit.catalog import CacheTerms, Model
+from ctxaudit.replay.caches import AutomaticCache
 from ctxaudit.trace import ONE_HOUR, Call, Gap
 
 # Rounding and counting error explain a shortfall of this size.
@@ -22,7 +22,7 @@ ONE_OFF_KEYS = 0.8
 # For this many seconds after it is first sent, a prefix may not be cached yet.
 WRITE_DELAY = 2
 # What an unknown model's prompts are judged by. It is never priced, nor shown as reads.
-ASSUMED = Cache("vllm", minimum=1024, lifetime=ONE_HOUR)
+ASSUMED = CacheTerms("unknown", minimum=1024, lifetime=ONE_HOUR, settings={"cache_key": "tools"})
 
 
 class Miss(NamedTuple):
@@ -31,6 +31,7 @@ class Miss(NamedTuple):
     before: Call  # the call that sent those tokens earlier
     difference: Difference
     template: Template  # of the text that both calls have
+    cache: CacheTerms
 
 
 class Reuse(NamedTuple):
@@ -43,7 +44,7 @@ class Reuse(NamedTuple):
     since: float | None = None  # when the cache was first sent what was readable
 
 
-def cache_of(model: Model) -> Cache | None:
+def cache_of(model: Model) -> CacheTerms | None:
     return model.cache if model.known else model.cache or ASSUMED
 
 
@@ -111,26 +112,26 @@ class Reuses:
         since = earlier.since if earlier and was_held else before.time
         if readable - read <= noise:
             return Reuse(readable, min(read, readable), (), True, since)
-        is_gone = gap > longest_lifetime(call, cache)
+        is_gone = gap > cache.longest_lifetime(call.api)
         if is_gone and cause is not Cause.PREFIX:
             cause = None  # the cache was gone, whatever else changed
         lost: dict[Cause, int] = {}
         intact = readable if cause is None else min(difference.intact, readable)
-        is_off = cache.family == "claude" and not (before.is_marked or Gap.MARKERS in before.gaps)
+        is_off = cache.needs_markers and not (before.is_marked or Gap.MARKERS in before.gaps)
         if (cause is None or is_off) and intact >= max(cache.minimum, read):
             # Had nothing changed, this much would have been missed all the same.
             why = Cause.COLD if is_gone else self._why_unread(pair, cache, read, since)
             lost[why] = intact - read
         if cause:
             lost[cause] = readable - read - sum(lost.values())
-        misses = (Miss(why, n, before, difference, pair.template) for why, n in lost.items())
+        misses = (Miss(why, n, before, difference, pair.template, cache) for why, n in lost.items())
         return Reuse(readable, read, tuple(m for m in misses if m.tokens > noise), is_warm, since)
 
-    def _why_unread(self, pair: Pair, cache: Cache, read: int, since: float | None) -> Cause:
+    def _why_unread(self, pair: Pair, cache: CacheTerms, read: int, since: float | None) -> Cause:
         """For a prefix that is the same in both calls."""
         call, before = pair.call, pair.before
         waited = inf if call.time is None or since is None or pair.continues else call.time - since
-        shows_markers = cache.family in MARKED_FAMILIES and Gap.MARKERS not in call.gaps
+        shows_markers = pair.model.takes_markers and Gap.MARKERS not in call.gaps
         if waited < call.latency:
             return Cause.COLD  # no marker would have helped
         if shows_markers and pair.needs_markers and not (call.is_marked and before.is_marked):

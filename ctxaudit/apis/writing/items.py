@@ -32,7 +32,7 @@ class Item:
         self.paths = [steps(part) for part in self.parts]
 
 
-class Piece(NamedTuple):
+class WrittenBlock(NamedTuple):
     """A block to be written, and the part of an item that it is made from."""
 
     block: Block
@@ -55,7 +55,7 @@ class Piece(NamedTuple):
         return node
 
 
-def rebuilt(pieces: Sequence[Piece], writer: Writer, parse: Parse) -> Any:
+def rebuilt(pieces: Sequence[WrittenBlock], writer: Writer, parse: Parse) -> Any:
     item = _node(pieces, 0, writer)
     wanted = [piece.block.marker for piece in pieces]
     found = parse(item)
@@ -66,7 +66,7 @@ def rebuilt(pieces: Sequence[Piece], writer: Writer, parse: Parse) -> Any:
     return _marked(item, [(steps(part), part.role, mark) for part, mark in marks][::-1], 0, writer)
 
 
-def _node(pieces: Sequence[Piece], depth: int, writer: Writer) -> Any:
+def _node(pieces: Sequence[WrittenBlock], depth: int, writer: Writer) -> Any:
     """The node that these pieces lie in, `depth` steps into their item."""
     first = pieces[0]
     inside = [piece for piece in pieces if len(piece.path) > depth]
@@ -74,15 +74,15 @@ def _node(pieces: Sequence[Piece], depth: int, writer: Writer) -> Any:
         return _leaf(first, writer)
     here = first.path[:depth]
     held = {path[depth][0] for path in first.item.paths if path[:depth] == here and path[depth:]}
-    fields: dict[str, list[Piece]] = {}
+    fields: dict[str, list[WrittenBlock]] = {}
     for piece in inside:
         fields.setdefault(piece.path[depth][0], []).append(piece)
     node = {k: v for k, v in first.node(depth).items() if k in fields or k not in held}
     return node | {key: _field(members, depth, writer) for key, members in fields.items()}
 
 
-def _field(pieces: Sequence[Piece], depth: int, writer: Writer) -> Any:
-    def child(piece: Piece) -> object:
+def _field(pieces: Sequence[WrittenBlock], depth: int, writer: Writer) -> Any:
+    def child(piece: WrittenBlock) -> object:
         # A block that was split takes a node for each of its halves.
         is_half = piece.edited and len(piece.path) == depth + 1
         return piece.item, piece.path[depth], id(piece) if is_half else None
@@ -103,7 +103,7 @@ def _listed(node: Any, role: str, writer: Writer) -> list[Any]:
     return node if isinstance(node, list) else [] if node is None else [node]
 
 
-def _leaf(piece: Piece, writer: Writer) -> Any:
+def _leaf(piece: WrittenBlock, writer: Writer) -> Any:
     block, part, node = piece.block, piece.part, piece.node(len(piece.path))
     if block.deferred != part.deferred:
         node = with_field(node, "defer_loading", block.deferred or None)

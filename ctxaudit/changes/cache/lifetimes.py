@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from ctxaudit.catalog import Cache
+from ctxaudit.catalog import CacheTerms
 from ctxaudit.changes.editor import Editor
-from ctxaudit.replay.caches import longest_lifetime
 from ctxaudit.trace import Call, Chain
 
 # A write costs a quarter more than plain input, so it pays once about this share is read again.
@@ -25,10 +24,10 @@ def set_lifetime(
 
     def retimed(call: Call) -> Call:
         cache = editor.catalog.of(call).cache
-        if cache is None or longest_lifetime(call, cache) == cache.lifetime:
+        if cache is None or cache.longest_lifetime(call.api) == cache.lifetime:
             return call
-        lifetime = longest_lifetime(call, cache) if long else cache.lifetime
-        if cache.family != "claude":
+        lifetime = cache.longest_lifetime(call.api) if long else cache.lifetime
+        if not cache.needs_markers:
             asked = call.options._replace(cache_lifetime=lifetime if long else None)
             return call._replace(options=asked)
         if lifetime not in rewriters:
@@ -43,7 +42,7 @@ def set_lifetime(
     return [retimed(call) for call in calls]
 
 
-def lifetime_that_pays(calls: Sequence[Call], cache: Cache) -> int | None:
+def lifetime_that_pays(calls: Sequence[Call], cache: CacheTerms) -> int | None:
     """For a marker: the shortest that enough calls fall inside, if any."""
     times = [call.time for call in calls if call.time is not None]
     gaps = [later - earlier for earlier, later in pairwise(times)]
@@ -51,10 +50,10 @@ def lifetime_that_pays(calls: Sequence[Call], cache: Cache) -> int | None:
     def reuse(lifetime: int) -> float:
         return sum(gap <= lifetime for gap in gaps) / len(gaps) if gaps else 1.0
 
-    if cache.family != "claude":  # there the request has a lifetime, and its markers none
+    if not cache.needs_markers:  # there the request has a lifetime, and its markers none
         asked = calls[0].options.cache_lifetime or cache.lifetime
         return cache.lifetime if reuse(asked) >= REUSE_THAT_PAYS else None
     if reuse(cache.lifetime) >= REUSE_THAT_PAYS:
         return cache.lifetime
-    long = longest_lifetime(calls[0], cache)
+    long = cache.longest_lifetime(calls[0].api)
     return long if reuse(long) > LONG_REUSE_THAT_PAYS else None

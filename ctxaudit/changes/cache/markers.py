@@ -11,14 +11,12 @@ from ctxaudit.assembly.shapes import Shape
 from ctxaudit.assembly.template import Template
 from ctxaudit.changes.cache.lifetimes import REUSE_THAT_PAYS, lifetime_that_pays
 from ctxaudit.changes.editor import Editor
-from ctxaudit.replay.caches import MARKED_FAMILIES
-from ctxaudit.replay.caches.marked import LOOK_BACK
 from ctxaudit.trace import EMPTY, Block, Call, Chain, Gap, Kind, grouped
 
 
 def takes_markers(call: Call, editor: Editor) -> bool:
     shown = Gap.PROMPT not in call.gaps and not call.rejected
-    return shown and editor.catalog.of(call).cache_family in MARKED_FAMILIES
+    return shown and editor.catalog.of(call).takes_markers
 
 
 def place_markers(calls: Sequence[Call], editor: Editor) -> list[Call]:
@@ -31,7 +29,7 @@ def place_markers(calls: Sequence[Call], editor: Editor) -> list[Call]:
 
 
 def ensure_markers(calls: Sequence[Call], editor: Editor) -> list[Call]:
-    """A steady prefix saves nothing on Claude until it is marked."""
+    """A steady prefix saves nothing in some caches until it is marked."""
     return list(calls) if any(call.is_marked for call in calls) else place_markers(calls, editor)
 
 
@@ -63,7 +61,6 @@ class _Placer:
         self._model = editor.catalog.of(calls[0])
         assert self._model.cache
         self._editor, self._cache, self._calls = editor, self._model.cache, calls
-        self._is_claude = self._cache.family == "claude"
         self._lifetime = lifetime_that_pays(calls, self._cache)
         self._is_chained = any(call.continues for call in calls)
         self._template = Template(calls)
@@ -150,18 +147,20 @@ class _Placer:
         # Markers that ask for the longer lifetime go on asking for it.
         late = self._kept_lifetime(call.messages, asked=call.options.auto_marker)
         early = self._kept_lifetime(call.tools, call.system, asked=late)
-        if self._is_claude and 0 in plan.in_system:
+        if "tools" in self._cache.marks and 0 in plan.in_system:
             tools = self._mark(call, tools, [tools.depth], start, early)
         start += tools.tokens
         ends = sorted({min(plan.in_system), max(plan.in_system)})  # two, of the API's four
         system = self._mark(call, plan.system, ends, start, early)
         # The deepest finds the one before it by itself, if that is in its sight and was written.
         shallowest, deepest = min(plan.in_messages, default=0), max(plan.in_messages, default=0)
-        is_near = self._is_claude and deepest - shallowest < LOOK_BACK
+        is_near = self._cache.needs_markers and deepest - shallowest < self._cache.look_back
         is_found = is_near and shallowest != plan.examples
         depths = [deepest] if is_found else [shallowest, deepest]
         messages = self._mark(call, plan.messages, depths, start + system.tokens, late)
-        options = call.options._replace(auto_marker=None, explicit_cache=not self._is_claude)
+        options = call.options._replace(
+            auto_marker=None, explicit_cache=not self._cache.needs_markers
+        )
         if options.instructions and system.cut(1).markers():
             options = options._replace(instructions=False)  # only a message can hold a marker
         edited = self._editor.edit(call, tools=tools, system=system, messages=messages)
@@ -189,4 +188,4 @@ class _Placer:
         if call.options.instructions and block.role == "system" and link.depth == 1:
             # As a message they would be stored, and sent again, with each `previous_response_id`.
             return self._model.caches_instructions and not self._is_chained
-        return self._is_claude or block.role != "assistant"
+        return block.role != "assistant" or "assistant" in self._cache.marks

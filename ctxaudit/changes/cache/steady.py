@@ -10,7 +10,6 @@ from ctxaudit.assembly.sessions import answered
 from ctxaudit.changes.cache.hoist import hoist_fixed_text
 from ctxaudit.changes.cache.markers import ensure_markers, place_markers
 from ctxaudit.changes.editor import Editor
-from ctxaudit.replay.caches.prefix import KEYED_OPTIONS
 from ctxaudit.trace import Block, Call, Chain, by_session
 
 # History grows to this multiple of what the application sends, for at least this many calls.
@@ -93,7 +92,8 @@ def pin_settings(calls: Sequence[Call], editor: Editor, key: bool = False) -> li
     """Keep a conversation to its most usual settings or, with `key`, a prompt to one cache key."""
 
     def pinned(members: Sequence[Call]) -> Iterator[Call]:
-        keyed = KEYED_OPTIONS.get(editor.catalog.of(members[0]).cache_family, {})
+        cache = editor.catalog.of(members[0]).cache
+        keyed = cache.settings if cache else {}
         # The tier sets the price, which is the user's choice and no fault of the cache.
         names = [name for name in keyed if name != "tier" and (name == "cache_key") == key]
         usual = mode(tuple(getattr(call.options, name) for name in names) for call in members)

@@ -11,6 +11,7 @@ from ctxaudit.analysis.zone_text import Zone, spans, zone_texts
 from ctxaudit.apis import APIS
 from ctxaudit.assembly.calibration import is_fully_shown
 from ctxaudit.measures.group import MeasureGroup
+from ctxaudit.tokens import exact_counter
 from ctxaudit.trace import Call, Gap
 
 MIN_TOKENS = 100  # in smaller calls, the framing alone makes any estimate look wrong
@@ -161,19 +162,11 @@ class Estimates(MeasureGroup):
             "real": real,
             "error": estimate / real - 1,
             "model": call.model,
-            "counter": _counter(self._model(call).tokenizer or "", call.model),
+            "counter": exact_counter(self._model(call).tokenizer, call.model),
             "at_risk": room * estimate // real if room > 0 and estimate < real else None,
         }
         place = Place(call, APIS[call.api].terms.messages)
         return Hit(call, abs(real - estimate), (place,), facts | more)
-
-
-def _counter(tokenizer: str, model: str) -> str:
-    if tokenizer.endswith("_base"):
-        return f"tiktoken's {tokenizer}"
-    if tokenizer.startswith("claude"):
-        return "Anthropic's /v1/messages/count_tokens"
-    return "Gemini's countTokens" if tokenizer == "gemini" else f"the tokenizer of {model}"
 
 
 def _error(estimate: int, real: int) -> float:

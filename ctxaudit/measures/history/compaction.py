@@ -140,7 +140,7 @@ class Compaction(Shown):
                 return None
             cache = self._model(call).cache
             cached = (
-                cache and whole >= cache.minimum and (cache.family != "claude" or call.is_marked)
+                cache and whole >= cache.minimum and (call.is_marked or not cache.needs_markers)
             )
             saved += freed * (rates.read if cached else rates.input)
         return saved

@@ -8,7 +8,6 @@ from typing import Any
 from ctxaudit.catalog import AS_OF, Catalog
 from ctxaudit.changes import Editor
 from ctxaudit.changes.cache.markers import place_markers
-from ctxaudit.changes.model import native_api
 from ctxaudit.changes.side_calls import sized
 from ctxaudit.planning.plans.scenario import Scenario
 from ctxaudit.tokens import Counter
@@ -50,14 +49,13 @@ def conversations(scenario: Scenario, editor: Editor, count: int, stuffed: int =
         for index, call in enumerate(builder.conversation(str(session), start)):
             number = len(calls)
             calls.append(call._replace(number=number, previous=number - 1 if index else None))
-    needs_markers = editor.catalog.of(calls[0]).cache_family == "claude"
-    return place_markers(calls, editor) if needs_markers else calls
+    return place_markers(calls, editor) if editor.catalog.of(calls[0]).needs_markers else calls
 
 
 class _Builder:
     def __init__(self, scenario: Scenario, editor: Editor, stuffed: int) -> None:
         self._scenario, self._editor = scenario, editor
-        api = native_api(editor.catalog.model(scenario.model))
+        api = editor.catalog.model(scenario.model).api
         options = Options(output_limit=scenario.output_limit or scenario.longest_reply)
         self._call = Call("", 0, api, scenario.model, options=options, window=scenario.window)
         instructions = self._block(Kind.TEXT, "system", "system", scenario.system_tokens)

@@ -1,28 +1,19 @@
-"""A model of each family of prompt cache."""
+"""A model of each way in which a prompt cache matches a request."""
 
-from collections.abc import Callable
-
-from ctxaudit.catalog import Cache, Model
-from ctxaudit.replay.caches.automatic import AutomaticCache, DeepSeekCache
-from ctxaudit.replay.caches.marked import ClaudeCache, GptMarkedCache
+from ctxaudit.catalog import Model
+from ctxaudit.replay.caches.automatic import AutomaticCache, WholeRequestCache
+from ctxaudit.replay.caches.marked import MarkersOnlyCache, MessageEndCache
 from ctxaudit.replay.caches.use import PromptCache
-from ctxaudit.trace import Call
 
-__all__ = ["FAMILIES", "MARKED_FAMILIES", "AutomaticCache", "longest_lifetime"]
+__all__ = ["AutomaticCache", "empty_cache"]
 
-FAMILIES: dict[str, Callable[[Model], PromptCache]] = {
-    "claude": ClaudeCache,
-    "gpt-markers": GptMarkedCache,
-    "gpt": AutomaticCache,
-    "gemini": AutomaticCache,
-    "vllm": AutomaticCache,
-    "deepseek": DeepSeekCache,
+_BY_MATCHING: dict[str, type[PromptCache]] = {
+    "prefix": AutomaticCache,
+    "requests": WholeRequestCache,
+    "messages": MessageEndCache,
+    "markers": MarkersOnlyCache,
 }
-# The families that take cache markers and charge for writes.
-MARKED_FAMILIES = "claude", "gpt-markers"
 
 
-def longest_lifetime(call: Call, cache: Cache) -> int:
-    """That the call's API can ask for: Chat Completions has no word for GPT's longer one."""
-    is_withheld = cache.family == "gpt-markers" and call.api == "openai-chat"
-    return cache.lifetime if is_withheld else cache.long_lifetime or cache.lifetime
+def empty_cache(model: Model) -> PromptCache | None:
+    return _BY_MATCHING[model.cache.matching](model) if model.cache else None

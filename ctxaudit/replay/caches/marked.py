@@ -1,17 +1,14 @@
 """Caches that store an entry only at chosen positions, and charge for it."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, islice
 
 from ctxaudit.catalog import Model
-from ctxaudit.replay.caches.prefix import MESSAGES, Position, Prefix, Prefixes
-from ctxaudit.replay.caches.use import UNUSED, CacheUse, is_alive
+from ctxaudit.replay.caches.prefix import MESSAGES, Position, Prefix
+from ctxaudit.replay.caches.use import UNUSED, CacheUse, PromptCache, is_alive
 from ctxaudit.trace import Call, Gap, Kind
-
-MAX_MARKERS = 4
-LOOK_BACK = 20
 
 Writes = list[tuple[Position, int]]
 
@@ -25,11 +22,9 @@ class _Entry:
     used: float | None
 
 
-class MarkedCache(ABC):
+class MarkedCache(PromptCache):
     def __init__(self, model: Model) -> None:
-        assert model.cache
-        self.terms = model.cache
-        self._prefixes = Prefixes(model)
+        super().__init__(model)
         self._entries: dict[int, _Entry] = {}
 
     @abstractmethod
@@ -80,7 +75,7 @@ class MarkedCache(ABC):
             self._entries[key] = _Entry(size, lifetime, call.number, ready, call.time)
 
 
-class ClaudeCache(MarkedCache):
+class MarkersOnlyCache(MarkedCache):
     def writes(self, prefix: Prefix) -> Writes:
         call, writes = prefix.call, prefix.markers()
         if lifetime := call.options.auto_marker:
@@ -88,11 +83,11 @@ class ClaudeCache(MarkedCache):
                 writes.append((prefix.head, lifetime))
             if not writes or writes[-1][0] != prefix.end:
                 writes.append((prefix.end, lifetime))
-        return writes[-MAX_MARKERS:]
+        return writes[-self.terms.max_markers :]
 
     def lookups(self, prefix: Prefix, writes: Writes) -> Iterator[Position]:
         for marked, _ in reversed(writes):
-            for _, positions in islice(groupby(prefix.back(*marked), _step), LOOK_BACK):
+            for _, positions in islice(groupby(prefix.back(*marked), _step), self.terms.look_back):
                 yield from positions
 
 
@@ -104,22 +99,25 @@ def _step(position: Position) -> object:
     return position
 
 
-class GptMarkedCache(MarkedCache):
-    """GPT-5.6 and later: the latest user or tool message is marked unless the mode is explicit."""
+class MessageEndCache(MarkedCache):
+    """The latest user or tool message is marked unless the mode is explicit."""
 
     def writes(self, prefix: Prefix) -> Writes:
         options = prefix.call.options
-        positions = [position for position, _ in prefix.markers()[-MAX_MARKERS:]]
+        positions = [position for position, _ in prefix.markers()[-self.terms.max_markers :]]
         if not options.explicit_cache:
             implicit = [prefix.head, *islice(self._message_ends(prefix), 1)]
-            positions = list(dict.fromkeys(positions[1 - MAX_MARKERS :] + implicit))
+            positions = list(dict.fromkeys(positions[1 - self.terms.max_markers :] + implicit))
             positions.sort(key=_place)
         return [(position, options.cache_lifetime or self.terms.lifetime) for position in positions]
 
     def lookups(self, prefix: Prefix, writes: Writes) -> Iterator[Position]:
         positions = [position for position, _ in prefix.markers()]
         if not prefix.call.options.explicit_cache:
-            positions += [prefix.head, *islice(self._message_ends(prefix), LOOK_BACK + 1)]
+            positions += [
+                prefix.head,
+                *islice(self._message_ends(prefix), self.terms.look_back + 1),
+            ]
         return iter(sorted(positions, key=_place, reverse=True))
 
     @staticmethod

@@ -9,17 +9,6 @@ from ctxaudit.trace import EMPTY, Call, Chain, Links, Options, folding
 TOOLS, SYSTEM, MESSAGES = range(3)
 SECTIONS = "tools", "system", "messages"
 
-_OPENAI_SETTINGS = "cache_key", "tier", "parallel_tools", "output_format", "effort", "verbosity"
-_CLAUDE_SETTINGS = "tool_choice", "parallel_tools", "thinking", "effort", "output_format"
-# For each family, the options that are part of the key, and the first section that they cost,
-# the earliest first.
-KEYED_OPTIONS: dict[str | None, dict[str, int]] = {
-    "claude": {"tier": SYSTEM} | dict.fromkeys(_CLAUDE_SETTINGS, MESSAGES),
-    "gpt": dict.fromkeys(_OPENAI_SETTINGS, TOOLS),
-    "gpt-markers": dict.fromkeys(_OPENAI_SETTINGS, TOOLS),
-    "vllm": {"cache_key": TOOLS},
-}
-
 Position = tuple[int, Chain]  # the end of a block: its section and its link
 
 
@@ -28,19 +17,18 @@ class Prefixes:
 
     def __init__(self, model: Model) -> None:
         assert model.cache
-        self.is_claude = model.cache.family == "claude"
-        self.strips_thinking = self.is_claude and not model.keeps_thinking
+        self.terms = model.cache
+        self.strips_thinking = self.terms.minds_thinking and not model.keeps_thinking
         self.loaded_tools = folding(_loaded_digest, 0)
         self.option_keys = cache(self._option_keys)
-        self._keyed = KEYED_OPTIONS.get(model.cache.family, {})
         self._caches_instructions = model.caches_instructions
         self._links = Links()
 
     def _option_keys(self, options: Options) -> list[int]:
-        keyed = self._keyed
+        keyed = self.terms.settings
         return [
             hash(tuple(getattr(options, name) for name in keyed if keyed[name] == section))
-            for section in (TOOLS, SYSTEM, MESSAGES)
+            for section in SECTIONS
         ]
 
     def cached_system(self, call: Call) -> Chain:
@@ -67,7 +55,7 @@ class Prefix:
         first, second, third = prefixes.option_keys(call.options)
         first = hash((first, call.prompt)) if hidden else first
         second = hash((first, self._loaded(tools), second))
-        has_images = prefixes.is_claude and messages.tally.media > 0
+        has_images = prefixes.terms.minds_images and messages.tally.media > 0
         self._keys = first, second, hash((second, system.digest, has_images, third))
         self.head = (SYSTEM, system) if system.depth or hidden or not tools else (TOOLS, tools)
         self.end = (MESSAGES, messages) if messages.depth else self.head

@@ -1,7 +1,10 @@
 """What a cache does for one call."""
 
-from typing import NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from typing import NamedTuple
 
+from ctxaudit.catalog import Model
+from ctxaudit.replay.caches.prefix import Prefixes
 from ctxaudit.trace import Call
 
 
@@ -15,7 +18,12 @@ class CacheUse(NamedTuple):
 UNUSED = CacheUse()
 
 
-class PromptCache(Protocol):
+class PromptCache(ABC):
+    def __init__(self, model: Model) -> None:
+        self._prefixes = Prefixes(model)
+        self.terms = self._prefixes.terms
+
+    @abstractmethod
     def serve(self, call: Call) -> CacheUse:
         """Calls come in order of time."""
 
