@@ -10,6 +10,7 @@ from ctxaudit import apis
 from ctxaudit.apis import Api, Response, Sections, Unreadable
 from ctxaudit.apis.outcome import STANDARD
 from ctxaudit.catalog import Catalog
+from ctxaudit.readers.labels import labels
 from ctxaudit.readers.memo import MEMO_LIMIT, Memo
 from ctxaudit.readers.record import Record
 from ctxaudit.tokens import Counter, counter_for
@@ -77,6 +78,10 @@ class CallBuilder:
             estimate=record.estimate,
             retrieved=passages,
             correct=record.correct,
+            expected=record.expected,
+            fields=self._fields(record),
+            project=self._share(record.project or ""),
+            subagent=record.subagent,
             window=record.window,
             after_unlogged=record.after_unlogged,
             session=self._share(record.session or ""),
@@ -86,6 +91,14 @@ class CallBuilder:
             return call
         whole = None if record.thread else request
         return call._replace(counted=self._share(counter.call(call, whole)))
+
+    def _fields(self, record: Record) -> tuple[tuple[str, str], ...]:
+        request = record.request or {}
+        asked = {key: request[key] for key in ("metadata", "user") if key in request}
+        if not (asked or record.fields):
+            return ()
+        found = dict(labels(asked)) | dict(labels(record.fields))
+        return self._share(tuple(map(self._share, sorted(found.items()))))
 
     def _memo(self, api: Api, counter: Counter) -> Memo:
         memo = self._memos.get((api.name, counter))

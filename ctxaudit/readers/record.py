@@ -1,7 +1,7 @@
 """What a producer's reader hands over: one call, still in a wire format."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ctxaudit.apis import Json
@@ -36,5 +36,9 @@ class Record:
     estimate: int | None = None
     retrieved: Sequence[Passage] = ()
     correct: bool | None = None
+    expected: tuple[str, ...] = ()
+    fields: Json = field(default_factory=dict)  # whatever else the log says, to group by
+    project: str | None = None
+    subagent: bool = False
     window: int | None = None
     after_unlogged: bool = False

@@ -134,6 +134,10 @@ class Call(NamedTuple):
     estimate: int | None = None  # the application's own count
     retrieved: tuple[Passage, ...] = ()
     correct: bool | None = None
+    expected: tuple[str, ...] = ()  # the right answer, or several of which any will do
+    fields: tuple[tuple[str, str], ...] = ()  # the log's other values, by dotted name
+    project: str = ""  # a coding agent's working folder, or a trace's project or service
+    subagent: bool = False
     window: int | None = None  # as the log gives it
     after_unlogged: bool = False  # it follows a compaction whose own call the log leaves out
     # Logged where the log names them, and completed by assembly:

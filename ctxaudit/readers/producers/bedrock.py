@@ -51,6 +51,7 @@ def _call(line: int, logged: Json) -> Record | None:
         time=epoch_seconds(logged.get("timestamp")),
         usage=best_usage(reply, usage_in(asked | answered)),
         identity=request_id and f"bedrock {request_id} {logged.get('timestamp')}",
+        fields={"metadata": logged.get("requestMetadata"), "user": first(logged, "identity/arn")},
     )
 
 

@@ -42,6 +42,7 @@ class _Turn:
 class _Transcript:
     def __init__(self) -> None:
         self.records: list[Record] = []
+        self._project: str | None = None  # where it began: the agent's shell may move on
         self._places: dict[str, _Place] = {}
         self._latest: dict[str, _Place] = {}  # by session
         self._turns: dict[tuple[str, str], _Turn] = {}
@@ -52,6 +53,7 @@ class _Transcript:
             raise Unreadable("a reply has no `uuid`, so its place in the conversation is unknown")
         if "uuid" not in value or value["uuid"] in self._places:
             return
+        self._project = self._project or name(value.get("cwd"))
         if first(value, "data/type") == "agent_progress":
             self._add_nested(line, value)
         self._advance(line, value, self._before(value))
@@ -113,6 +115,9 @@ class _Transcript:
                     gaps=place.gaps,
                     identity=f"claude-code {key[0]}{proof}",
                     session=place.session,
+                    fields={key: value.get(key) for key in ("gitBranch", "version")},
+                    project=self._project,
+                    subagent="/" in place.session,
                     after_unlogged=place.compacted,
                 )
             )

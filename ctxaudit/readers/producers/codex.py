@@ -118,6 +118,9 @@ class _Rollout:
             gaps=_GAPS if instructions else _GAPS | {Gap.SYSTEM},
             identity=self._root and f"codex {self._root} {_fingerprint(exchange, info)}",
             session=name(self._meta.get("id")),
+            fields={key: self._meta.get(key) for key in ("originator", "cli_version")},
+            project=name(self._meta.get("cwd") or self._settings.get("cwd")),
+            subagent=first(self._meta, "source/subagent") is not None,
             window=count(info.get("model_context_window")),
         )
 

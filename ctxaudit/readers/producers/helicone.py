@@ -45,6 +45,7 @@ def _call(line: int, row: Json) -> Record | None:
         return None
     body, reply = mapping(row.get("request_body")), decoded(row.get("response_body")) or None
     request_id = name(row.get("request_id"))
+    properties = first(row, "request_properties", "properties")
     return Record(
         line,
         body if first(body, "messages", "contents", "input") else None,
@@ -55,7 +56,8 @@ def _call(line: int, row: Json) -> Record | None:
         time=epoch_seconds(row["request_created_at"]),
         usage=best_usage(reply, None) or _usage(row, path),
         identity=request_id and f"helicone {request_id}",
-        session=header(first(row, "request_properties", "properties"), "helicone-session-id"),
+        session=header(properties, "helicone-session-id"),
+        fields={"user": row.get("request_user_id"), "properties": properties},
     )
 
 

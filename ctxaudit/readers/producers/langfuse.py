@@ -57,10 +57,18 @@ def _step(line: int, item: Json) -> Step:
         parent=name(first(item, "parentObservationId", "parent_observation_id")),
         time=epoch_seconds(first(item, "startTime", "start_time")),
         session=name(first(item, "sessionId", "session_id")),
+        project=name(first(item, "projectName", "project_name", "projectId", "project_id")),
+        fields=_fields(item),
         is_tool=kind == "TOOL",
         call=generation(line, item) if kind == "GENERATION" else None,
         documents=documents_in(item.get("output")) if kind == "RETRIEVER" else [],
     )
+
+
+def _fields(item: Json) -> Json:
+    fields = {key: item.get(key) or None for key in ("tags", "environment", "release", "version")}
+    user, metadata = first(item, "userId", "user_id"), mapping(item.get("metadata")) or None
+    return present(fields | {"user": user, "metadata": metadata})
 
 
 def generation(line: int, item: Json) -> Record | None:

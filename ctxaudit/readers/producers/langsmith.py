@@ -54,6 +54,8 @@ def _step(line: int, run: Json) -> Step:
         parent=name(run.get("parent_run_id")),
         time=epoch_seconds(run.get("start_time")),
         session=name(first(run["extra"].get("metadata"), *_THREADS)),
+        project=name(first(run, "session_name", "session_id")),
+        fields=present({"tags": run.get("tags"), "metadata": run["extra"].get("metadata")}),
         is_tool=kind == "tool",
         call=_call(line, run) if kind == "llm" else None,
         documents=documents_in(run.get("outputs")) if kind == "retriever" else [],

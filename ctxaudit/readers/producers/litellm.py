@@ -22,6 +22,13 @@ from ctxaudit.trace import Gap
 
 _GENERATES = re.compile(r"completion|responses$|messages$|generate_content|pass_?through|^$")
 _CHAT = ("completion", "acompletion")
+_FIELDS = {
+    "user": ("end_user", "user"),
+    "team": ("metadata/user_api_key_team_alias", "team_id", "metadata/user_api_key_team_id"),
+    "key_alias": ("metadata/user_api_key_alias",),
+    "tags": ("request_tags",),
+    "metadata": ("metadata/spend_logs_metadata", "metadata/requester_metadata"),
+}
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -66,6 +73,7 @@ def _call(line: int, row: Json) -> Record | None:
         record.gaps |= {Gap.CONTENT, Gap.EXACT_TEXT}
     record.model, record.url = name(row.get("model")), origin(row.get("api_base"))
     record.time = epoch_seconds(row.get("startTime"))
+    record.fields = {key: decoded(first(row, *paths)) for key, paths in _FIELDS.items()}
     if call_id := first(row, "request_id", "id"):
         record.identity = f"litellm {call_id} {record.time}"
     # Unless the client names a session, each call gets a new UUID: shared history says more.

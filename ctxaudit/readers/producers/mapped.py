@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ctxaudit.apis import Json, Unreadable, detect
+from ctxaudit.readers.labels import labels
 from ctxaudit.readers.producer import Entry, Producer
 from ctxaudit.readers.producers import records
 from ctxaudit.readers.producers.records import record_of
@@ -23,6 +24,8 @@ _ABSENT = object()
 def producer(paths: Mapping[str, str], default_model: str | None) -> Producer:
     content = [paths[name] for name in CONTENT if name in paths]
 
+    taken = tuple(f"{path}." for path in paths.values())
+
     def recognises(value: Json) -> bool:
         found = any(_at(value, path) is not None for path in content or paths.values())
         return found and (bool(content) or records.recognises(value))
@@ -34,7 +37,10 @@ def producer(paths: Mapping[str, str], default_model: str | None) -> Producer:
                 fields["request"] = None
             elif "request" not in fields and records.recognises(value):
                 fields["request"] = value
-            yield _record(line, fields, default_model)
+            record = _record(line, fields, default_model)
+            others = labels({key: record.fields[key] for key in record.fields.keys() - paths})
+            record.fields = {key: text for key, text in others if not f"{key}.".startswith(taken)}
+            yield record
 
     return Producer(NAME, recognises, read)
 

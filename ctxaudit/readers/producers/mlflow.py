@@ -26,6 +26,7 @@ def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
             for step in steps:
                 if isinstance(step, Step):
                     step.session = session or step.session
+                    step.fields |= {"tags": first(trace, "info/tags")}
             yield from calls_among(steps)
 
 

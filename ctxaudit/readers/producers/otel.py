@@ -1,11 +1,12 @@
 """OpenTelemetry spans. Each span has its own convention, and most are not calls."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from ctxaudit.apis import Json
 from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.shared.fields import attempts, first, name
+from ctxaudit.readers.producers.shared.fields import attempts, decoded, first, name, present
 from ctxaudit.readers.producers.shared.steps import Step, calls_among, documents_in
 from ctxaudit.readers.producers.spans import genai, langfuse, mlflow, openinference
 from ctxaudit.readers.producers.spans.envelopes import Span, holds_spans, raw_spans, span_of, under
@@ -15,6 +16,12 @@ from ctxaudit.trace import Gap
 _SESSIONS = (
     *("gen_ai.conversation.id", "session.id", "langfuse.session.id"),
     "traceloop.association.properties.session_id",
+)
+_USERS = ("user.id", "enduser.id", "langfuse.user.id", "traceloop.association.properties.user_id")
+_TAGS = ("tag.tags", "langfuse.trace.tags")
+_METADATA = (
+    *("metadata", "langfuse.trace.metadata"),
+    *("traceloop.association.properties", "ai.telemetry.metadata"),
 )
 _KINDS = (
     *("openinference.span.kind", "gen_ai.operation.name"),
@@ -28,10 +35,11 @@ def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
 
 
 def steps_in(entry: Entry, value: Json) -> Iterator[Step | Skip]:
-    return attempts(_step, entry, raw_spans(value))
+    for raw, service in raw_spans(value):
+        yield from attempts(partial(_step, service), entry, [raw])
 
 
-def _step(line: int, raw: Json) -> Step:
+def _step(service: str | None, line: int, raw: Json) -> Step:
     span = span_of(raw)
     attributes = span.attributes
     kind = mlflow.attribute(span, "mlflow.spanType") or first(attributes, *_KINDS)
@@ -47,11 +55,19 @@ def _step(line: int, raw: Json) -> Step:
         end=span.end,
         name=name(first(raw, "name", "operationName")),
         session=name(first(attributes, *_SESSIONS)),
+        project=service,
+        fields=_fields(attributes),
         is_tool=kind in ("TOOL", "EXECUTE_TOOL"),
         call=call,
         reply_id=name(attributes.get("gen_ai.response.id")),
         documents=[] if call else documents_in(_retrieved(span, kind)),
     )
+
+
+def _fields(attributes: Json) -> Json:
+    metadata = next(filter(None, (under(attributes, key) for key in _METADATA)), None)
+    user, tags = first(attributes, *_USERS), decoded(first(attributes, *_TAGS))
+    return present({"user": user, "tags": tags, "metadata": metadata})
 
 
 def _call(line: int, span: Span, kind: str) -> Record | None:

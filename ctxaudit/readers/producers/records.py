@@ -1,5 +1,6 @@
 """Our own records, and bare request bodies."""
 
+import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -17,6 +18,10 @@ _BESIDE_INPUT = frozenset({"model", "instructions", "tools", "max_output_tokens"
 USAGE_KEYS = "usage", "usageMetadata", "usage_metadata"
 # A body logged with one of these beside its own keys is also its own record.
 _LOGGED = frozenset({"response", "timestamp", *USAGE_KEYS})
+_CONTRACT = _LOGGED | {
+    *("request", "url", "status", "session_id", "prompt_id"),
+    *("estimated_tokens", "retrieved", "correct", "expected"),
+}
 
 
 def recognises(value: Json) -> bool:
@@ -56,7 +61,15 @@ def record_of(line: int, request: Json | None, fields: Json) -> Record:
         estimate=whole_number(get("estimated_tokens")),
         retrieved=_passages(get("retrieved")),
         correct=bool(correct) if correct in (0, 1) else None,
+        expected=_answers(fields["expected"]) if "expected" in fields else (),
+        fields={key: fields[key] for key in fields.keys() - _CONTRACT},
+        project=name(get("project")),
     )
+
+
+def _answers(expected: Any) -> tuple[str, ...]:
+    answers = expected if isinstance(expected, list) else [expected]
+    return tuple(a if isinstance(a, str) else json.dumps(a) for a in answers if a is not None)
 
 
 def _passages(retrieved: Any) -> list[Passage]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from ctxaudit.apis import Json
 from ctxaudit.readers.identity import is_placeholder
 from ctxaudit.readers.producer import Skip
 from ctxaudit.readers.producers.shared.fields import first, mappings, name, number
@@ -32,6 +33,8 @@ class Step:
     end: float | None = None
     name: str | None = None
     session: str | None = None
+    project: str | None = None
+    fields: Json = field(default_factory=dict)
     is_tool: bool = False
     call: Record | None = None
     reply_id: str | None = None
@@ -82,6 +85,8 @@ def _calls(trace: dict[object, Step]) -> Iterator[Step]:
             _complete(calls[0], outer)
     sessions = {step.session for step in steps if step.session and step.trace}
     only_session = sessions.pop() if len(sessions) == 1 else None
+    roots = [step for step in steps if step.trace and trace.get(step.parent) is None]
+    roots = [step for step in roots if not step.call]  # they speak for the whole trace
     retrieved: list[Document] = []
     for step in steps:
         retrieved = _with_new(retrieved, step.documents)
@@ -89,6 +94,9 @@ def _calls(trace: dict[object, Step]) -> Iterator[Step]:
         if call and step not in wrapped and "embed" not in (call.model or ""):
             call.time, call.identity = step.time, _identity(step, call)
             call.session = step.session or only_session
+            for owner in (*roots, step):
+                call.project = owner.project or call.project
+                call.fields = call.fields | owner.fields
             call.retrieved = [Passage(store(d.text), d.score, d.id) for d in retrieved]
             retrieved = []
             yield step

@@ -23,6 +23,7 @@ _PARENT_IDS = (
 _STARTS = ("startTimeUnixNano", "start_time_unix_nano", "startTime", "start_time", "timestamp")
 _ENDS = ("endTimeUnixNano", "end_time_unix_nano", "endTime", "end_time")
 _STATUSES = ("status/code", "status/status_code", "status_code")
+_SERVICES = ("openinference.project.name", "service.name")
 _LISTED = ("message", "message_content", "document", "tool", "tool_call")
 _TELLTALES = frozenset((*_CONTAINERS, *_SPAN_IDS, "context"))
 
@@ -45,17 +46,20 @@ def holds_spans(value: Json) -> bool:
     return "resourceSpans" in value or any(raw_spans(value))
 
 
-def raw_spans(value: Json) -> Iterator[Json]:
+def raw_spans(value: Json, service: Any = None) -> Iterator[tuple[Json, str | None]]:
+    """Each span, with the name of the service that it ran in."""
     if isinstance(rows := value.get("context.span_id"), dict):  # a dataframe, column by column
-        yield from ({key: cells.get(row) for key, cells in value.items()} for row in rows)
+        yield from (({key: cells.get(row) for key, cells in value.items()}, None) for row in rows)
         return
+    resource = _attributes(first(value, "resource/attributes"))
+    service = first(resource, *_SERVICES) or value.get("processes") or service
     if _is_span(value):
-        yield value
+        yield value, name(first(service, f"{value.get('processID')}/serviceName") or service)
         return
     for key in _CONTAINERS:
         inside = value.get(key)
         for item in [inside] if isinstance(inside, dict) else mappings(inside):
-            yield from raw_spans(item)
+            yield from raw_spans(item, service)
 
 
 def _is_span(value: Json) -> bool:
