@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ctxaudit.assembly import load
 from ctxaudit.audit import Result, audit, selected_rules
+from ctxaudit.catalog import AS_OF
 from ctxaudit.config import Settings
+from ctxaudit.excerpts import safe_skips
 from ctxaudit.readers import Progress, Source
 from ctxaudit.results.describe import describe
 from ctxaudit.results.model import Finding, ScanResult
-from ctxaudit.scoring.comparison import Comparison, compare
+from ctxaudit.scoring.comparison import Comparison, assumptions, compare
 from ctxaudit.scoring.gates import check_gates, fails, gates
-from ctxaudit.trace import Trace
+from ctxaudit.trace import Skipped, Trace
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,6 @@ class Report:
     scan: ScanResult  # safe to print, and without prompt text under `--no-excerpts`
     result: Result  # raw: its text must pass through `excerpts`
     settings: Settings
-    verbose: bool = False
 
 
 def scan_logs(
@@ -44,6 +46,27 @@ def scan_trace(trace: Trace | Callable[[Settings], Trace], settings: Settings) -
     scan = describe(result, settings)
     comparison = compare(baseline, baseline.model_validate(scan)) if baseline else None
     return Report(_judged(scan, comparison, settings), result, settings)
+
+
+def compare_sides(
+    old: str, new: str, settings: Settings, progress: Progress | None = None
+) -> tuple[Comparison, tuple[Skipped, ...]]:
+    """Each side is a log or a JSON report. A log is counted and priced as the other side was."""
+    from ctxaudit.scoring.baseline import Snapshot, read_report
+
+    settings = settings.without_baseline()
+    files = {side: read_report(Path(side)) for side in (old, new) if Path(side).is_file()}
+    known = {side: snapshot for side, snapshot in files.items() if snapshot}
+    for side in old, new:
+        if side not in known:
+            other = next(iter(known.values()), None)
+            dated = replace(settings, price_date=settings.price_date or AS_OF)
+            report = scan_logs([side], other.imposed_on(settings) if other else dated, progress)
+            known[side] = Snapshot.model_validate(report.scan)
+    before, after = known[old], known[new]
+    comparison = compare(before, after, settings.calls_per_day)
+    comparison = replace(comparison, notes=(*comparison.notes, *assumptions(before, after)))
+    return comparison, safe_skips(dict.fromkeys([*before.skipped, *after.skipped]))
 
 
 def _judged(scan: ScanResult, comparison: Comparison | None, settings: Settings) -> ScanResult:

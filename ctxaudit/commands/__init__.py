@@ -12,11 +12,11 @@ from ctxaudit.commands.diff import diff
 from ctxaudit.commands.fix import fix
 from ctxaudit.commands.inspect import inspect
 from ctxaudit.commands.models import models
+from ctxaudit.commands.options import option, takes
 from ctxaudit.commands.plan import plan
 from ctxaudit.commands.record import record
 from ctxaudit.commands.rules import app as rules
 from ctxaudit.commands.scan import scan
-from ctxaudit.commands.version import version
 from ctxaudit.commands.whatif import whatif
 from ctxaudit.errors import UsageError
 
@@ -26,7 +26,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.callback()(version)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib import metadata
+
+        typer.echo(f"ctxaudit {metadata.version('ctxaudit')}")
+        raise typer.Exit
+
+
+_VERSION = option("--version", "Show the version and exit.", bool, callback=_show_version)
+app.callback()(takes(_VERSION)(lambda: None))
 app.command()(scan)
 app.command()(demo)
 app.command()(diff)

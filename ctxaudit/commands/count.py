@@ -7,6 +7,7 @@ from typer import Context, Option
 from ctxaudit.commands import options
 
 
+@options.takes(options.LOGS)
 def count(
     context: Context,
     paths: options.Paths,
@@ -14,12 +15,6 @@ def count(
         bool, Option("--compare", help="Show what other tokenizers and length / 4 would say.")
     ] = False,
     output_format: options.Format = "text",
-    model: options.DefaultModel = None,
-    input_format: options.InputFormat = None,
-    tokenizer: options.Tokenizer = None,
-    strict: options.Strict = False,
-    config: options.Config = None,
-    jobs: options.Jobs = None,
 ) -> None:
     """Count each call's input tokens by zone, and simulate its cache."""
     from ctxaudit import tokens

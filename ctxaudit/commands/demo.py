@@ -2,13 +2,12 @@
 
 import shlex
 from contextlib import chdir
-from dataclasses import replace
 
 import typer
 
 from ctxaudit.bundled import bundled
 from ctxaudit.commands import options
-from ctxaudit.commands.scan import Format, Outputs, check_format, publish
+from ctxaudit.commands.scan import Format, Outputs
 
 
 def demo(
@@ -17,14 +16,13 @@ def demo(
     """Audit the bundled logs of an invented shop's support bot and agent."""
     from ctxaudit.config import Settings
     from ctxaudit.pipeline import scan_logs
-    from ctxaudit.reports import files
+    from ctxaudit.reports.formats import Publisher
 
-    check_format(output_format)
     logs = bundled("examples/demo/logs")
     settings = Settings(fail_on="never", tokenizer="estimate")
-    destinations = files.destinations(outputs or (), [str(logs)], settings)
+    publisher = Publisher(output_format, outputs or (), [str(logs)], settings)
     with chdir(logs):  # so that the report shows bare file names
         report = scan_logs(["."], settings)
-    publish(replace(report, verbose=verbose), output_format, destinations)
+    publisher.publish(report, verbose)
     where = shlex.quote(str(logs))
     typer.echo(f"\nThe logs are in {where}. Next, try yours: ctxaudit scan PATH", err=True)

@@ -19,6 +19,7 @@ Extract = Annotated[
 ]
 
 
+@options.takes(options.NO_EXCERPTS, options.RULES, options.LOGS)
 def fix(
     context: Context,
     paths: options.Paths,
@@ -27,16 +28,6 @@ def fix(
     extract: Extract = False,
     verbose: options.Verbose = False,
     output_format: options.Format = "text",
-    no_excerpts: options.NoExcerpts = False,
-    select: options.Select = None,
-    ignore: options.Ignore = None,
-    rules: options.Rules = None,
-    config: options.Config = None,
-    model: options.DefaultModel = None,
-    input_format: options.InputFormat = None,
-    tokenizer: options.Tokenizer = None,
-    strict: options.Strict = False,
-    jobs: options.Jobs = None,
 ) -> None:
     """Rewrite requests as your code should send them, and show the diff."""
     from tempfile import TemporaryDirectory

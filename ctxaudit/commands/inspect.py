@@ -7,6 +7,7 @@ from typer import Argument, Context, Option
 from ctxaudit.commands import options
 
 
+@options.takes(options.NO_EXCERPTS, options.LOGS)
 def inspect(
     context: Context,
     place: Annotated[str, Argument(metavar="FILE[:LINE]", help="A log, and the call's line.")],
@@ -16,13 +17,6 @@ def inspect(
     ] = None,
     output_format: options.Format = "text",
     verbose: options.Verbose = False,
-    no_excerpts: options.NoExcerpts = False,
-    model: options.DefaultModel = None,
-    input_format: options.InputFormat = None,
-    tokenizer: options.Tokenizer = None,
-    strict: options.Strict = False,
-    config: options.Config = None,
-    jobs: options.Jobs = None,
 ) -> None:
     """Show one request as the model gets it: blocks, zones, cache and room."""
     from ctxaudit.analysis.log import Log

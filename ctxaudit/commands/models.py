@@ -8,13 +8,13 @@ from ctxaudit.commands import options
 from ctxaudit.errors import UsageError
 
 
+@options.takes(options.CONFIG)
 def models(
     context: Context,
     name: Annotated[
         str | None, Argument(metavar="[NAME]", help="A model, as your log names it.")
     ] = None,
     output_format: options.Format = "text",
-    config: options.Config = None,
 ) -> None:
     """Show each model's limits, tokenizer, cache and prices."""
     from ctxaudit.catalog import Catalog

@@ -1,6 +1,7 @@
-"""Arguments and options that several commands share."""
+"""Options that commands share. A command names the groups that it `takes`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from inspect import Parameter, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -9,8 +10,21 @@ from typer import Argument, BadParameter, Context, Option
 if TYPE_CHECKING:
     from ctxaudit.config import Settings
 
+Command = Callable[..., None]
 
-def amount(flag: str, metavar: str, description: str, least: float = 0) -> Any:
+
+def option(usage: str, description: str, kind: Any = str, **checks: Any) -> list[Parameter]:
+    """A group of one, written as help shows it: `-j --jobs N`."""
+    flags = [word for word in usage.split() if word.startswith("-")]
+    metavar = None if usage.endswith(flags[-1]) else usage.split()[-1]
+    declared = Option(*reversed(flags), metavar=metavar, help=description, **checks)
+    name = flags[-1].removeprefix("--").replace("-", "_")
+    kind, unset = (bool, False) if kind is bool else (kind | None, None)
+    annotation = Annotated[kind, declared]
+    return [Parameter(name, Parameter.KEYWORD_ONLY, default=unset, annotation=annotation)]
+
+
+def amount(usage: str, description: str, least: float = 0) -> list[Parameter]:
     """An option for a real number. Neither JSON nor a projection can hold infinity or NaN."""
 
     def check(value: float | None) -> float | None:
@@ -18,7 +32,24 @@ def amount(flag: str, metavar: str, description: str, least: float = 0) -> Any:
             raise BadParameter(f"give a number from {least} to a trillion.")
         return value
 
-    return Option(flag, metavar=metavar, help=description, callback=check)
+    return option(usage, description, float, callback=check)
+
+
+def takes(*groups: Sequence[Parameter]) -> Callable[[Command], Command]:
+    """Adds options to a command. It reads them by `settings(context)`, or in `context.params`."""
+
+    def extend(command: Command) -> Command:
+        own = signature(command).parameters
+
+        def run(**given: Any) -> None:
+            command(**{name: given[name] for name in own})
+
+        every = [*own.values(), *(parameter for group in groups for parameter in group)]
+        run.__signature__ = signature(command).replace(parameters=every)  # type: ignore[attr-defined]
+        run.__name__, run.__doc__ = command.__name__, command.__doc__
+        return run
+
+    return extend
 
 
 Paths = Annotated[
@@ -26,49 +57,38 @@ Paths = Annotated[
     Argument(metavar="PATH...", help="Files, folders, globs or URLs; - for standard input."),
 ]
 Format = Annotated[Literal["text", "json"], Option("--format", help="How to print the result.")]
-Config = Annotated[
-    Path | None,
-    Option("--config", metavar="FILE", help="Configuration to use instead of the nearest."),
-]
-DefaultModel = Annotated[
-    str | None, Option("--model", metavar="NAME", help="The model of calls that name none.")
-]
-InputFormat = Annotated[
-    str | None,
-    Option("--input-format", metavar="NAME", help="Read every file as this producer's log."),
-]
-Tokenizer = Annotated[
-    str | None,
-    Option("--tokenizer", metavar="METHOD", help="auto, estimate, ctok, api or hf:NAME."),
-]
-Strict = Annotated[bool, Option("--strict", help="Exit 2 if any input has to be skipped.")]
-Jobs = Annotated[
-    int | None,
-    Option("--jobs", "-j", min=1, metavar="N", help="Processes to read with. Default: the cores."),
-]
-Scheduler = Annotated[
-    str | None, Option("--scheduler", metavar="ADDRESS", help="Read on this Dask cluster.")
-]
-CallsPerDay = Annotated[
-    float | None, amount("--calls-per-day", "N", "The volume to project a month from.", 0.001)
-]
-Rules = Annotated[
-    list[Path] | None, Option("--rules", metavar="DIR", help="A folder of your own rules.")
-]
-Select = Annotated[
-    list[str] | None,
-    Option("--select", metavar="NAMES", help="Run only these rules or categories."),
-]
-Ignore = Annotated[
-    list[str] | None,
-    Option("--ignore", metavar="NAMES", help="Leave out these rules or categories."),
-]
-NoExcerpts = Annotated[bool, Option("--no-excerpts", help="Leave all prompt text out.")]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Show everything, unfolded.")]
+
+CONFIG = option("--config FILE", "Configuration to use instead of the nearest.", Path)
+MODEL = option("--model NAME", "The model of calls that name none.")
+NO_EXCERPTS = option("--no-excerpts", "Leave all prompt text out.", bool)
+VOLUME = amount("--calls-per-day N", "The volume to project a month from.", 0.001)
+TOKENIZER = option("--tokenizer METHOD", "auto, estimate, ctok, api or hf:NAME.")
+READING = [
+    *option("--input-format NAME", "Read every file as this producer's log."),
+    *TOKENIZER,
+    *option("--strict", "Exit 2 if any input has to be skipped.", bool),
+    *option("-j --jobs N", "Processes to read with. Default: the cores.", int, min=1),
+    *option("--scheduler ADDRESS", "Read on this Dask cluster."),
+]
+LOGS = [*CONFIG, *MODEL, *READING]
+OWN_RULES = option("--rules DIR", "A folder of your own rules.", list[Path])
+SELECT = option("--select NAMES", "Run only these rules or categories.", list[str])
+IGNORE = option("--ignore NAMES", "Leave out these rules or categories.", list[str])
+RULES = [*SELECT, *IGNORE, *OWN_RULES]
+_SEVERITY = Literal["error", "warning", "info", "never"]
+GATES = [
+    *option("--fail-on", "The lowest severity that fails the run. Default: error.", _SEVERITY),
+    *option("--min-score N", "Fail under this score.", int, min=0, max=100),
+    *amount("--max-cost-per-call USD", "Fail above this mean cost."),
+    *option("--baseline FILE", "A JSON report: fail only on what is new or worse.", Path),
+    *amount("--max-cost-increase PERCENT", "Fail this far above the baseline's cost."),
+    *option("--no-baseline", "Leave out the configured baseline, as to save a new one.", bool),
+]
 
 
 def settings(context: Context, **overrides: Any) -> "Settings":
-    """The configuration, under each of the command's parameters that has a setting's name."""
+    """The configuration, under each of the command's options that has a setting's name."""
     from ctxaudit import config
 
     given = context.params
@@ -76,7 +96,8 @@ def settings(context: Context, **overrides: Any) -> "Settings":
     flags["select"], flags["ignore"] = names(flags["select"]), names(flags["ignore"])
     flags["strict"] = flags["strict"] or None
     flags["excerpts"] = False if given.get("no_excerpts") else None
-    return config.load(given["config"], **flags | overrides)
+    loaded = config.load(given["config"], **flags | overrides)
+    return loaded.without_baseline() if given.get("no_baseline") else loaded
 
 
 def names(values: Iterable[str] | None) -> tuple[str, ...]:

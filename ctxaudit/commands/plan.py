@@ -8,26 +8,11 @@ import typer
 from ctxaudit.commands import changes, options
 
 
+@options.takes(changes.CHANGES, options.VOLUME, options.CONFIG)
 def plan(
     context: typer.Context,
     path: Annotated[Path, typer.Argument(metavar="SCENARIO", help="A YAML file.")],
-    model: changes.Models = None,
-    batch: changes.Batch = False,
-    window: changes.Window = None,
-    history: changes.History = None,
-    tools: changes.Tools = None,
-    tool_results: changes.ToolResults = None,
-    chunks: changes.Chunks = None,
-    compact: changes.Compact = None,
-    summary_model: changes.SummaryModel = None,
-    summary_ratio: changes.SummaryRatio = None,
-    summary_tokens: changes.SummaryTokens = None,
-    cache: changes.Cache = None,
-    ttl: changes.Ttl = None,
-    best: changes.Best = False,
-    calls_per_day: options.CallsPerDay = None,
     output_format: options.Format = "text",
-    config: options.Config = None,
 ) -> None:
     """Budget and price an application that has no traffic yet."""
     from dataclasses import replace
@@ -39,7 +24,8 @@ def plan(
 
     settings = options.settings(context, model=None)  # here, --model is a change
     scenario, catalog = plans.load_scenario(path, settings)
-    scenario = replace(scenario, calls_per_day=calls_per_day or scenario.calls_per_day)
+    volume = context.params["calls_per_day"] or scenario.calls_per_day
+    scenario = replace(scenario, calls_per_day=volume)
     result = plans.plan(scenario, changes.chosen(context), catalog)
     if output_format == "json":
         emit(as_json(plan_data(result)))

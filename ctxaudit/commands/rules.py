@@ -12,14 +12,8 @@ app = typer.Typer(help="List, explain and test rules.", no_args_is_help=True, ri
 
 
 @app.command("list")
-def list_rules(
-    context: typer.Context,
-    output_format: options.Format = "text",
-    select: options.Select = None,
-    ignore: options.Ignore = None,
-    rules: options.Rules = None,
-    config: options.Config = None,
-) -> None:
+@options.takes(options.RULES, options.CONFIG)
+def list_rules(context: typer.Context, output_format: options.Format = "text") -> None:
     """List the rules that a scan would run."""
     from ctxaudit.audit import CATEGORIES, selected_rules
     from ctxaudit.reports.output import as_json, emit
@@ -35,12 +29,11 @@ def list_rules(
 
 
 @app.command()
+@options.takes(options.OWN_RULES, options.CONFIG)
 def show(
     context: typer.Context,
     rule_id: Annotated[str, typer.Argument(metavar="ID", help="A rule's id.")],
     output_format: options.Format = "text",
-    rules: options.Rules = None,
-    config: options.Config = None,
 ) -> None:
     """Explain a rule: what it finds, why, an example, the fix and its parameters."""
     from ctxaudit.audit.mistakes import unknown
@@ -58,6 +51,7 @@ def show(
 
 
 @app.command()
+@options.takes(options.SELECT, options.CONFIG)
 def test(
     context: typer.Context,
     folder: Annotated[
@@ -65,8 +59,6 @@ def test(
         typer.Argument(metavar="[DIR]", help="Your rules. Default: built-in and configured ones."),
     ] = None,
     output_format: options.Format = "text",
-    select: options.Select = None,
-    config: options.Config = None,
 ) -> None:
     """Check rules, and run each on its fixtures: fixtures/ID/fires* and near-miss*."""
     from ctxaudit.audit.fixtures import try_rules
@@ -74,6 +66,6 @@ def test(
     from ctxaudit.reports.rules import trials_data, trials_text
 
     settings = options.settings(context, rules=[folder] if folder else None, select=None)
-    trials = trials_data(try_rules(settings, folder, options.names(select)))
+    trials = trials_data(try_rules(settings, folder, options.names(context.params["select"])))
     emit(as_json(trials) if output_format == "json" else trials_text(trials))
     raise typer.Exit(1 if trials["failed"] else 0)

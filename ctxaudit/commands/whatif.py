@@ -5,31 +5,9 @@ import typer
 from ctxaudit.commands import changes, options
 
 
+@options.takes(changes.CHANGES, options.VOLUME, options.CONFIG, options.READING)
 def whatif(
-    context: typer.Context,
-    paths: options.Paths,
-    model: changes.Models = None,
-    batch: changes.Batch = False,
-    window: changes.Window = None,
-    history: changes.History = None,
-    tools: changes.Tools = None,
-    tool_results: changes.ToolResults = None,
-    chunks: changes.Chunks = None,
-    compact: changes.Compact = None,
-    summary_model: changes.SummaryModel = None,
-    summary_ratio: changes.SummaryRatio = None,
-    summary_tokens: changes.SummaryTokens = None,
-    cache: changes.Cache = None,
-    ttl: changes.Ttl = None,
-    best: changes.Best = False,
-    calls_per_day: options.CallsPerDay = None,
-    output_format: options.Format = "text",
-    input_format: options.InputFormat = None,
-    tokenizer: options.Tokenizer = None,
-    strict: options.Strict = False,
-    config: options.Config = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    context: typer.Context, paths: options.Paths, output_format: options.Format = "text"
 ) -> None:
     """Replay logs under changes, and compare the bills."""
 

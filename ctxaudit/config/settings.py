@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from fnmatch import fnmatch
 from pathlib import Path
@@ -63,6 +63,9 @@ class Settings:
     places: Mapping[tuple[str | int, ...], str] = field(
         default_factory=dict, compare=False, repr=False
     )
+
+    def without_baseline(self) -> "Settings":
+        return replace(self, baseline=None, max_cost_increase=None)
 
     def error(self, keys: tuple[str | int, ...], message: str) -> UsageError:
         """Blames a setting, such as `("ignore", RULE)` or `("params", RULE, NAME)`."""

@@ -11,22 +11,7 @@ from ctxaudit.audit.rulebook import rule_files
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 from ctxaudit.readers.sources import files_of
-from ctxaudit.reports.formats import EXTENSIONS, FORMATS
 from ctxaudit.reports.output import check_name
-
-
-def destinations(
-    outputs: Sequence[str], logs: Sequence[str], settings: Settings
-) -> dict[Path, str]:
-    """Each `[FORMAT:]FILE` as a file and its format. Checked before the log is read."""
-    chosen: dict[Path, str] = {}
-    for output in outputs:
-        name, path = _parse(output)
-        if path.resolve() in map(Path.resolve, chosen):
-            raise UsageError(f"{path} is given to --output twice.")
-        chosen[path] = name
-    check(list(chosen), logs, settings)
-    return chosen
 
 
 def check(paths: Sequence[Path], logs: Sequence[str], settings: Settings) -> None:
@@ -64,19 +49,6 @@ def write(path: Path, text: str | Iterable[str], *, private: bool = False) -> No
             draft.replace(target)
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}.") from None
-
-
-def _parse(output: str) -> tuple[str, Path]:
-    name, _, file = output.partition(":")
-    if name in FORMATS and file:
-        return name, Path(file)
-    extension = Path(output).suffix.lower().removeprefix(".")
-    if (name := EXTENSIONS.get(extension, extension)) not in FORMATS:
-        raise UsageError(
-            f"{output}: its extension names no format. Write FORMAT:FILE, with one of"
-            f" {', '.join(FORMATS)}."
-        )
-    return name, Path(output)
 
 
 def _spare_inputs(paths: Sequence[Path], inputs: Sequence[str]) -> None:

@@ -10,7 +10,7 @@ from ctxaudit.reports.caveats import caveats
 from ctxaudit.results.model import Finding, ScanResult
 
 
-def render(report: Report) -> str:
+def render(report: Report, verbose: bool) -> str:
     scan = report.scan
     suite = Element("testsuite", name="ctxaudit")
     suite.extend([*_alert_cases(scan), *_rule_cases(report), *_gate_cases(scan)])

@@ -22,8 +22,8 @@ _PUNCTUATION = re.compile(r"[\\`*_\[\]<>|~&#!$]")
 _LINKED = re.compile(r"(\S*(?:@|://|www\.|#\d|:\w+:)\S*)", re.IGNORECASE)
 
 
-def render(report: Report) -> str:
-    return _document(_blocks(report.scan, report.verbose))
+def render(report: Report, verbose: bool) -> str:
+    return _document(_blocks(report.scan, verbose))
 
 
 def render_diff(comparison: Comparison, skipped: Sequence[Skipped], verbose: bool) -> str:

@@ -22,7 +22,7 @@ _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 _STATES = {"new": "new", "worse": "updated", "known": "unchanged"}
 
 
-def render(report: Report) -> str:
+def render(report: Report, verbose: bool) -> str:
     scan = report.scan
     notices = [f"{head}: {text}" for head, texts in caveats(scan, False).items() for text in texts]
     notices += [f"Failed: {wording.verdict(gate, scan)}" for gate in scan.gates if not gate.passed]

@@ -33,8 +33,8 @@ SHADES = "█▓▒░"  # of the largest zones, so that the bar reads without c
 FRAME = "bold blue"
 
 
-def render(report: Report) -> str:
-    return plain(*parts(report.scan, report.verbose))
+def render(report: Report, verbose: bool) -> str:
+    return plain(*parts(report.scan, verbose))
 
 
 def parts(scan: ScanResult, verbose: bool = False) -> Iterator[RenderableType]:

@@ -21,7 +21,7 @@ LIMITS = {"sessions": 6, "tools": 10, "prompts": 8, "findings": 60, "details": 1
 LONGEST = 800  # columns of one text
 
 
-def render(report: Report) -> str:
+def render(report: Report, verbose: bool) -> str:
     scan, log = report.scan, report.result.log
     css = files(__package__).joinpath("templates", "page.css").read_text("utf-8")
     threads = largest_threads(log, LIMITS["sessions"])
@@ -31,16 +31,16 @@ def render(report: Report) -> str:
         .get_template("page.html")
         .render(
             scan=scan,
-            verbose=report.verbose,
+            verbose=verbose,
             css=css,
             css_hash=b64encode(sha256(css.encode()).digest()).decode(),
             sources=sorted(map(clean, {call.file for call in log.trace.calls})),
             titles={each.id: f"“{each.title}”" if each.title else "" for each in scan.prompts},
-            entries=wording.entries(scan, fold=not report.verbose),
+            entries=wording.entries(scan, fold=not verbose),
             sessions=[session(thread, log) for thread in threads],
             tools=[(clean(name), use) for name, use in islice(tools.items(), LIMITS["tools"])],
             tool_count=len(tools),
-            caveats=_notes(scan, report.verbose),
+            caveats=_notes(scan, verbose),
         )
     )
 
