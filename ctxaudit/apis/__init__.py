@@ -1,10 +1,10 @@
 """A file per wire format: a body to parts, and an edit back into a body."""
 
-from ctxaudit.apis.api import Api, Json, Response, Sections, Terms, Unreadable
+from ctxaudit.apis.api import Json, Response, Sections, Unreadable
 from ctxaudit.apis.detection import detect, model_of
 from ctxaudit.apis.outcome import tier_of
 from ctxaudit.apis.paths import path_of
-from ctxaudit.apis.registry import APIS
+from ctxaudit.apis.registry import APIS, Api
 from ctxaudit.apis.replies import read_response
 from ctxaudit.apis.usage import read_usage
 from ctxaudit.apis.writing.body import write
@@ -17,7 +17,6 @@ __all__ = [
     "Originals",
     "Response",
     "Sections",
-    "Terms",
     "Unreadable",
     "detect",
     "model_of",

@@ -1,12 +1,13 @@
-"""What every wire format provides."""
+"""What every wire format reads a body into."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
-from ctxaudit.trace import Options, Part, Stop, Usage
+from ctxaudit.trace import Part, Stop, Usage
 
 Json = dict[str, Any]
+Parse = Callable[[Any], list[Part]]
 
 
 class Unreadable(ValueError):
@@ -46,22 +47,3 @@ class Terms:
     marker: str | None  # a cache marker as written, where the API has them
     long_lifetime: str | None  # what asks for the longer cache lifetime
     defer: str | None  # how to defer a tool
-
-
-class Api(Protocol):
-    name: str
-    terms: Terms
-
-    def sections(self, body: Json, host: str) -> Sections:
-        """Takes no time per message: items are parsed only when they are new."""
-
-    def tool(self, item: Any) -> list[Part]: ...
-
-    def system(self, item: Any) -> list[Part]: ...
-
-    def message(self, item: Any) -> list[Part]:
-        """At least one part. The caller sets `opens` on the first."""
-
-    def options(self, body: Json) -> Options: ...
-
-    def response(self, body: Json) -> Response: ...

@@ -5,9 +5,9 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
-from ctxaudit.apis.api import Api, Json, Unreadable
+from ctxaudit.apis.api import Json, Unreadable
 from ctxaudit.apis.fields import word
-from ctxaudit.apis.registry import APIS
+from ctxaudit.apis.registry import APIS, Api
 
 CHAT, RESPONSES, ANTHROPIC, GEMINI, BEDROCK = APIS
 

@@ -3,10 +3,10 @@
 import json
 import math
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from ctxaudit.apis.api import Json, Unreadable
+from ctxaudit.apis.api import Json, Parse, Unreadable
 from ctxaudit.trace import Part
 
 T = TypeVar("T")
@@ -73,6 +73,23 @@ def number(node: Json, *keys: str) -> int | None:
     return None
 
 
+def as_object(text: str) -> Json | None:
+    try:
+        value = json.loads(text)
+    except ValueError:
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def listed(value: Any) -> list[Any]:
+    """A field that holds a list, or one value alone."""
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def joined(node: Json, key: str, separator: str = "\n\n") -> str:
+    return separator.join(get(piece, "text", str) for piece in get(node, key, list))
+
+
 def role_of(message: Json, roles: Mapping[str, str]) -> str:
     role = roles.get(get(message, "role", str).lower())
     if role is None:
@@ -80,7 +97,7 @@ def role_of(message: Json, roles: Mapping[str, str]) -> str:
     return role
 
 
-def each(node: Json, key: str, parse: Callable[[Any], list[Part]]) -> list[Part]:
+def each(node: Json, key: str, parse: Parse) -> list[Part]:
     """The parts of a field that holds a list of nodes, or one node alone."""
     value = node.get(key)
     if isinstance(value, list):

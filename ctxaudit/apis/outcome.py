@@ -1,8 +1,11 @@
 """How a reply ended, when, and at which tier, in any format's words."""
 
-from ctxaudit.apis.api import Json
-from ctxaudit.apis.fields import number, word
-from ctxaudit.trace import Stop
+from collections.abc import Sequence
+
+from ctxaudit.apis.api import Json, Response
+from ctxaudit.apis.fields import get, number, word
+from ctxaudit.apis.usage import read_usage
+from ctxaudit.trace import Kind, Part, Stop
 
 _STOPS = {
     **dict.fromkeys(("stop", "end_turn", "stop_sequence", "eos", "completed"), Stop.END),
@@ -16,9 +19,21 @@ _TIERS = ("batch", "flex", "priority", "fast", "ultrafast")
 _BELIEVABLE = range(1_577_836_800, 4_102_444_800)
 
 
-def stop_of(reason: str | None, *, calls_tools: bool = False) -> Stop | None:
+def answer(body: Json, said: Sequence[Part], reason: str | None) -> Response:
+    """A reply, with the fields that most formats name alike."""
     stop = _STOPS.get(reason.lower(), Stop.OTHER) if reason else None
-    return Stop.TOOL if stop is Stop.END and calls_tools else stop
+    if stop is Stop.END and any(part.kind is Kind.TOOL_CALL for part in said):
+        stop = Stop.TOOL
+    created = number(body, "created", "created_at")
+    return Response(
+        parts=said,
+        stop=stop,
+        id=word(body, "id"),
+        usage=read_usage(body.get("usage") or get(body, "x_groq", dict).get("usage")),
+        model=word(body, "model"),
+        time=float(created) if created and created in _BELIEVABLE else None,
+        tier=served_tier(body, "service_tier"),
+    )
 
 
 def tier_of(node: Json, *keys: str) -> str | None:
@@ -33,8 +48,3 @@ def served_tier(node: Json, *keys: str) -> str | None:
     """A reply's, where None is unsaid: a request for another tier may be served on STANDARD."""
     said = {(word(node, key) or "").lower() for key in keys}
     return tier_of(node, *keys) or (STANDARD if said & {STANDARD, "default"} else None)
-
-
-def time_of(body: Json) -> float | None:
-    created = number(body, "created", "created_at")
-    return float(created) if created and created in _BELIEVABLE else None

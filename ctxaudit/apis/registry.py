@@ -1,12 +1,14 @@
-"""The wire formats by name, each wrapped so that it raises nothing but `Unreadable`."""
+"""The wire formats by name, and what the file of each provides."""
 
 from collections.abc import Callable
+from functools import partial
+from types import ModuleType
 from typing import Any, TypeVar
 
-from ctxaudit.apis.api import Api, Json, Response, Sections
+from ctxaudit.apis.api import Json, Parse, Response, Sections, Terms
 from ctxaudit.apis.fields import SHAPE_ERRORS, located
 from ctxaudit.apis.formats import anthropic, bedrock, chat, gemini, responses
-from ctxaudit.trace import Options, Part
+from ctxaudit.trace import Options
 
 T = TypeVar("T")
 
@@ -18,28 +20,20 @@ def checked(path: str, read: Callable[..., T], *given: Any) -> T:
         raise located(path, error) from None
 
 
-class _Checked:
-    def __init__(self, api: Api) -> None:
-        self._api, self.name, self.terms = api, api.name, api.terms
+class Api:
+    """A file of `formats`, wrapped so that it raises nothing but `Unreadable`."""
 
-    def sections(self, body: Json, host: str) -> Sections:
-        return checked("request", self._api.sections, body, host)
-
-    def tool(self, item: Any) -> list[Part]:
-        return checked(f"request.{self.terms.tools}[]", self._api.tool, item)
-
-    def system(self, item: Any) -> list[Part]:
-        return checked(f"request.{self.terms.system}[]", self._api.system, item)
-
-    def message(self, item: Any) -> list[Part]:
-        return checked(f"request.{self.terms.messages}[]", self._api.message, item)
-
-    def options(self, body: Json) -> Options:
-        return checked("request", self._api.options, body)
-
-    def response(self, body: Json) -> Response:
-        return checked("response", self._api.response, body)
+    def __init__(self, file: ModuleType) -> None:
+        self.name: str = file.name
+        self.terms: Terms = file.terms
+        # Given a body and its host. It takes no time per message: only new items are parsed.
+        self.sections: Callable[[Json, str], Sections] = partial(checked, "request", file.sections)
+        self.tool: Parse = partial(checked, f"request.{self.terms.tools}[]", file.tool)
+        self.system: Parse = partial(checked, f"request.{self.terms.system}[]", file.system)
+        # At least one part. The caller sets `opens` on the first.
+        self.message: Parse = partial(checked, f"request.{self.terms.messages}[]", file.message)
+        self.options: Callable[[Json], Options] = partial(checked, "request", file.options)
+        self.response: Callable[[Json], Response] = partial(checked, "response", file.response)
 
 
-_FORMATS: tuple[Api, ...] = chat, responses, anthropic, gemini, bedrock
-APIS: dict[str, Api] = {api.name: _Checked(api) for api in _FORMATS}
+APIS = {api.name: api for api in map(Api, (chat, responses, anthropic, gemini, bedrock))}

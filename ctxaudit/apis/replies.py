@@ -5,12 +5,12 @@ from contextlib import suppress
 from typing import Any
 
 from ctxaudit.apis import parts
-from ctxaudit.apis.api import Api, Json, Response
+from ctxaudit.apis.api import Json, Response
 from ctxaudit.apis.detection import CHAT, reply_format
 from ctxaudit.apis.fields import word
-from ctxaudit.apis.registry import APIS, checked
+from ctxaudit.apis.outcome import answer
+from ctxaudit.apis.registry import APIS, Api, checked
 from ctxaudit.apis.streams import assemble, is_sse, sse_events
-from ctxaudit.apis.usage import read_usage
 from ctxaudit.trace import Stop
 
 MAX_ERROR_LENGTH = 400
@@ -60,8 +60,7 @@ def _reply(api: Api, body: Json) -> Response:
         return APIS[CHAT].response(body | {"choices": [{"message": body}]})
     if "parts" in body:
         return Response(api.message(body | {"role": "assistant"}))
-    usage = checked("response.usage", read_usage, body.get("usage"))
-    return Response(id=word(body, "id"), usage=usage, model=word(body, "model"))
+    return checked("response", answer, body, (), None)
 
 
 def _error(body: Any) -> str:

@@ -4,11 +4,10 @@ import json
 import re
 from base64 import b64decode
 from collections import defaultdict
-from contextlib import suppress
 from typing import Any
 
 from ctxaudit.apis.api import Json
-from ctxaudit.apis.fields import get
+from ctxaudit.apis.fields import as_object, get
 
 # Fields that arrive in pieces. Any other is sent whole, and its last value holds.
 _GROWING = frozenset(
@@ -23,14 +22,18 @@ def is_sse(text: str) -> bool:
     return _SSE.match(text) is not None
 
 
-def sse_events(text: str) -> list[Any]:
-    from sseclient import SSEClient
+def sse_data(stream: bytes) -> list[str]:
+    """The data of each event that ended."""
+    from httpx2 import EventSource, Request, Response  # slow to import
 
-    events = []
-    for event in SSEClient(iter([text.encode(errors="replace")])).events():
-        with suppress(ValueError):  # "[DONE]", or an event that was cut short
-            events.append(json.loads(event.data))
-    return events
+    headers = {"content-type": "text/event-stream"}
+    whole = Response(200, headers=headers, content=stream, request=Request("POST", "/"))
+    return [event.data for event in EventSource(whole, max_event_size=None)]
+
+
+def sse_events(text: str) -> list[Any]:
+    """Without "[DONE]", or an event that was cut short."""
+    return list(map(as_object, sse_data(f"{text}\n\n".encode(errors="replace"))))
 
 
 def assemble(events: list[Any]) -> Json:
@@ -90,13 +93,6 @@ def _latest(events: list[Json]) -> Json:
     return {key: value for event in events for key, value in event.items() if value}
 
 
-def _arguments(text: str) -> Any:
-    try:
-        return json.loads(text or "{}")
-    except ValueError:
-        return text
-
-
 def _chat(events: list[Json]) -> Json:
     message: Json = {}
     lists: dict[str, dict[Any, Json]] = {"tool_calls": {}, "reasoning_details": {}}
@@ -134,7 +130,7 @@ def _anthropic(events: list[Json]) -> Json:
                 _grow(body, delta | {"usage": get(event, "usage", dict)})
     for block in blocks.values():
         if sent := block.pop("partial_json", None):
-            block["input"] = _arguments(sent)
+            block["input"] = as_object(sent) or sent
     return body | {"content": list(blocks.values()) or body.get("content") or []}
 
 
@@ -162,7 +158,7 @@ def _converse(events: list[Json]) -> Json:
             )
     for block in blocks.values():
         if use := block.get("toolUse"):
-            use["input"] = _arguments(use.get("input"))
+            use["input"] = as_object(get(use, "input", str)) or use.get("input") or {}
         if (reasoning := block.get("reasoningContent")) and "redactedContent" not in reasoning:
             block["reasoningContent"] = {"reasoningText": reasoning}
     return body | {"output": {"message": {"content": list(filter(None, blocks.values()))}}}

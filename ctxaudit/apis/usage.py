@@ -46,20 +46,12 @@ def _input_tokens(usage: Json, tokens: int) -> Usage:
     steps = [(step, _anthropic(step)) for step in get(usage, "iterations", list)]
     sizes = [used.input for step, used in steps if step.get("type") == "message"]
     # The top level leaves out the steps that compact the history or ask an advisor.
-    aside = [(word(step, "model"), used) for step, used in steps if step.get("type") != "message"]
+    aside = tuple((word(s, "model"), used) for s, used in steps if s.get("type") != "message")
     if len(steps) < 2 and not aside:
         return whole
-    used_by = [used for _, used in steps]
-    return Usage(
-        sum(used.input for used in used_by),
-        _sum(*(used.output for used in used_by)),
-        _sum(*(used.read for used in used_by)),
-        _sum(*(used.write for used in used_by)),
-        _sum(*(used.long_write for used in used_by)),
-        whole.reasoning,
-        context=sizes[-1] if sizes else used_by[0].input,
-        side_steps=tuple(aside),
-    )
+    totals: Any = map(_sum, *(used[:5] for _, used in steps))  # from `input` to `long_write`
+    context = sizes[-1] if sizes else steps[0][1].input
+    return Usage(*totals)._replace(reasoning=whole.reasoning, context=context, side_steps=aside)
 
 
 def _responses(usage: Json, tokens: int) -> Usage:

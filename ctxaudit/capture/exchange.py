@@ -5,8 +5,9 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-from httpx2 import DecodingError, EventSource, Request, Response, SSEError
+from httpx2 import DecodingError, Request, Response, SSEError
 
+from ctxaudit.apis.streams import sse_data
 from ctxaudit.capture.redaction import credentials_of, redacted
 from ctxaudit.capture.tape import Tape
 
@@ -79,13 +80,9 @@ class Exchange:
 
     def _response(self) -> Any:
         try:
-            return _events(bytes(self._reply)) if self._streamed else json.loads(self._reply)
+            if not self._streamed:
+                return json.loads(self._reply)
+            events = sse_data(bytes(self._reply))
+            return [json.loads(data) for data in events if data not in ("", "[DONE]")]
         except (ValueError, SSEError):
             return self._reply.decode(errors="replace")
-
-
-def _events(stream: bytes) -> list[Any]:
-    whole = Response(200, headers={"content-type": "text/event-stream"}, content=stream)
-    whole.request = Request("POST", "/")
-    events = EventSource(whole, max_event_size=None)
-    return [event.json() for event in events if event.data not in ("", "[DONE]")]

@@ -3,8 +3,9 @@
 import json
 from dataclasses import fields
 from datetime import UTC, date, datetime, time
+from functools import cache, partial
 
-from ctxaudit.catalog.facts import Facts, check_descriptions, gather, is_public, table
+from ctxaudit.catalog.facts import check_descriptions, gather, is_public, table
 from ctxaudit.catalog.model import CacheTerms, Model, Rates, Tariff
 from ctxaudit.catalog.names import is_snapshot, spelling
 from ctxaudit.config import Settings
@@ -20,7 +21,7 @@ class Catalog:
     def __init__(self, settings: Settings) -> None:
         check_descriptions(settings)
         self.settings = settings
-        self._facts: dict[tuple[str, str], Facts] = {}
+        self._facts = cache(partial(gather, described=settings.models))
         self._models: dict[tuple[str, str], Model] = {}
         self._tariffs: dict[tuple[str, str, str | None, str | None, float | None], Tariff] = {}
 
@@ -32,7 +33,7 @@ class Catalog:
         """The same object for the same name and host. Unknown names give `known=False`."""
         model = self._models.get((name, host))
         if model is None:
-            facts = self._gathered(name, host)
+            facts = self._facts(name, host)
             given = {key: facts[key] for key in _MODEL_FIELDS & facts.keys()}
             given["cache"] = CacheTerms(**facts["cache"]) if facts.get("cache") else None
             model = self._models[name, host] = Model(**given)
@@ -70,7 +71,7 @@ class Catalog:
         """The rates at every input size; empty where they are unknown."""
         from ctxaudit.catalog import listings, prices  # genai-prices is slow to import
 
-        facts = self._gathered(name, host)
+        facts = self._facts(name, host)
         if "listing" not in facts:
             facts["listing"] = listings.find(facts)
         when = when or datetime.combine(self.settings.price_date or AS_OF, time(12), UTC)
@@ -88,7 +89,7 @@ class Catalog:
         return is_other and asked not in self.settings.models
 
     def has_peak_prices(self, name: str) -> bool:
-        return "weekday_peaks_since" in self._gathered(name, "")
+        return "weekday_peaks_since" in self._facts(name, "")
 
     def complaint_about(self, name: str) -> str | None:
         """For a name that the user typed, if nothing at all is known of it."""
@@ -108,8 +109,3 @@ class Catalog:
         return "\n".join(
             [*lines, "    prices: {input: 1.00, output: 4.00}  # its own, in USD a million tokens"]
         )
-
-    def _gathered(self, name: str, host: str) -> Facts:
-        if (name, host) not in self._facts:
-            self._facts[name, host] = gather(name, host, self.settings.models)
-        return self._facts[name, host]

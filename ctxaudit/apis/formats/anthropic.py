@@ -4,10 +4,9 @@ from typing import Any
 
 from ctxaudit.apis import parts
 from ctxaudit.apis.api import Json, Response, Sections, Terms
-from ctxaudit.apis.fields import each, get, number, required, role_of, sorted_dumps, word
+from ctxaudit.apis.fields import each, get, listed, number, required, role_of, sorted_dumps, word
 from ctxaudit.apis.media import media, media_type
-from ctxaudit.apis.outcome import served_tier, stop_of, tier_of
-from ctxaudit.apis.usage import read_usage
+from ctxaudit.apis.outcome import answer, served_tier, tier_of
 from ctxaudit.trace import Kind, Options, Part
 
 name = "anthropic"
@@ -22,15 +21,13 @@ terms = Terms(
     defer='"defer_loading": true, with the tool search tool',
 )
 
-_ROLES = {role: role for role in ("user", "assistant", "system")}
+ROLES = {role: role for role in ("user", "assistant", "system")}
 _BILLING_HEADER = "x-anthropic-billing-header:"
 
 
 def sections(body: Json, host: str) -> Sections:
     given = body.get("system")
-    opening = [given] if given and isinstance(given, str | dict) else given or []
-    if not isinstance(opening, list):
-        opening = get(body, "system", list)
+    opening = listed(given) if isinstance(given, str | dict) else get(body, "system", list)
     # Anthropic's own endpoint strips the block that Claude Code puts first.
     if opening and host in ("", "api.anthropic.com") and _is_billing_header(opening[0]):
         opening = [{"type": "text", "text": ""}, *opening[1:]]
@@ -57,7 +54,7 @@ def system(item: Any) -> list[Part]:
 
 
 def message(item: Any) -> list[Part]:
-    role = role_of(item, _ROLES)
+    role = role_of(item, ROLES)
     found = each(item, "content", lambda node: block(node, role))
     return parts.marked(found or parts.blank(".content", role), item)
 
@@ -126,12 +123,14 @@ def options(body: Json) -> Options:
     config = get(body, "output_config", dict)
     wanted = get(config, "format", dict) or get(body, "output_format", dict)
     edits = get(get(body, "context_management", dict), "edits", list)
+    # `display` changes the reply alone.
+    thinking = {k: v for k, v in get(body, "thinking", dict).items() if k != "display"}
     mode = word(choice, "type") or "auto"
     return Options(
         output_limit=number(body, "max_tokens"),
         tool_choice=f"tool:{get(choice, 'name', str)}" if mode == "tool" else mode,
         parallel_tools=False if choice.get("disable_parallel_tool_use") else None,
-        thinking=thinking_of(body),
+        thinking=sorted_dumps(thinking) if word(thinking, "type", "disabled") else None,
         effort=word(config, "effort", "high"),
         output_format=parts.output_format(word(wanted, "type"), wanted),
         auto_marker=parts.lifetime(control) if control else None,
@@ -143,20 +142,10 @@ def options(body: Json) -> Options:
     )
 
 
-def thinking_of(body: Json) -> str | None:
-    """`display` changes the reply alone."""
-    setting = {k: v for k, v in get(body, "thinking", dict).items() if k != "display"}
-    return sorted_dumps(setting) if word(setting, "type", "disabled") else None
-
-
 def response(body: Json) -> Response:
     usage = get(body, "usage", dict)
-    return Response(
-        parts=each(body, "content", lambda node: block(node, "assistant")),
-        stop=stop_of(word(body, "stop_reason")),
-        id=word(body, "id"),
-        usage=read_usage(usage),
-        model=word(body, "model"),
+    said = each(body, "content", lambda node: block(node, "assistant"))
+    return answer(body, said, word(body, "stop_reason"))._replace(
         tier=tier_of(usage, "speed", "service_tier") or served_tier(usage, "speed"),
         region=word(usage, "inference_geo", "global", "not_available"),
     )

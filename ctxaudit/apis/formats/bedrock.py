@@ -6,11 +6,10 @@ from typing import Any
 
 from ctxaudit.apis import parts
 from ctxaudit.apis.api import Json, Response, Sections, Terms
-from ctxaudit.apis.fields import dumps, each, get, number, required, role_of, word
+from ctxaudit.apis.fields import dumps, each, get, joined, number, required, role_of, word
 from ctxaudit.apis.formats import anthropic
 from ctxaudit.apis.media import media, media_type
-from ctxaudit.apis.outcome import served_tier, stop_of, tier_of
-from ctxaudit.apis.usage import read_usage
+from ctxaudit.apis.outcome import answer, served_tier, tier_of
 from ctxaudit.trace import Kind, Options, Part
 
 name = "bedrock"
@@ -25,8 +24,6 @@ terms = Terms(
     defer=None,
 )
 
-_ROLES = {role: role for role in ("user", "assistant", "system")}
-
 
 def sections(body: Json, host: str) -> Sections:
     tools = get(get(body, "toolConfig", dict), "tools", list)
@@ -34,15 +31,12 @@ def sections(body: Json, host: str) -> Sections:
     return Sections(folded(tools), folded(get(body, "system", list)), messages)
 
 
-def is_cache_point(node: Any) -> bool:
-    return isinstance(node, dict) and node.keys() == {"cachePoint"}
-
-
 def folded(nodes: list[Any]) -> list[Any]:
     """Each cache point as a field of the node that it marks."""
     result: list[Any] = []
     for node in nodes:
-        if result and is_cache_point(node) and isinstance(result[-1], dict):
+        is_cache_point = isinstance(node, dict) and node.keys() == {"cachePoint"}
+        if result and is_cache_point and isinstance(result[-1], dict):
             result[-1] = result[-1] | node
         else:
             result.append(node)
@@ -62,7 +56,7 @@ def system(item: Any) -> list[Part]:
 
 
 def message(item: Any) -> list[Part]:
-    role = role_of(item, _ROLES)
+    role = role_of(item, anthropic.ROLES)
     found: list[Part] = []
     for part in each(item, "content", lambda node: _block(node, role)):
         if found and part.marker and part.kind is Kind.TEXT and not part.text:
@@ -99,7 +93,7 @@ def _block(node: Any, role: str, ref: str = "") -> list[Part]:
         case "guardContent" if "text" in node[kind]:
             found = [parts.text(get(node[kind]["text"], "text", str), role, ref)]
         case "citationsContent":
-            found = [parts.text(_texts(get(node, kind, dict)), role, ref)]
+            found = [parts.text(joined(get(node, kind, dict), "content", "\n"), role, ref)]
         case _:
             found = [parts.other(node, role, kind, ref)]
     return parts.marked(found, node)
@@ -113,17 +107,13 @@ def _result(node: Json) -> list[Part]:
 
 def _document(node: Json, role: str, ref: str) -> Part:
     source = node["source"] if isinstance(node.get("source"), dict) else node
-    content = get(source, "text", str) or _texts(source)
+    content = get(source, "text", str) or joined(source, "content", "\n")
     if not content and node.get("format") in ("txt", "md", "csv", "html") and "bytes" in source:
         content = b64decode(get(source, "bytes", str)).decode(errors="replace")
     if not content:
         return media(media_type(get(node, "format", str)), role, ref, _data(node))
     title = get(node, "name", str) or get(node, "title", str)
     return Part(Kind.DOCUMENT, role, content, title, ref, unseen=anthropic.is_cited(node))
-
-
-def _texts(node: Json) -> str:
-    return "\n".join(get(piece, "text", str) for piece in get(node, "content", list))
 
 
 def _data(node: Json) -> str:
@@ -154,9 +144,6 @@ def _output_format(body: Json) -> str | None:
 
 def response(body: Json) -> Response:
     said = get(get(body, "output", dict), "message", dict)
-    return Response(
-        parts=message(said | {"role": "assistant"}) if said.get("content") else (),
-        stop=stop_of(word(body, "stopReason")),
-        usage=read_usage(body.get("usage")),
-        tier=served_tier(get(body, "serviceTier", dict), "type"),
-    )
+    found = message(said | {"role": "assistant"}) if said.get("content") else ()
+    tier = served_tier(get(body, "serviceTier", dict), "type")
+    return answer(body, found, word(body, "stopReason"))._replace(tier=tier)

@@ -7,8 +7,7 @@ from ctxaudit.apis.api import Json, Response, Sections, Terms
 from ctxaudit.apis.fields import each, get, number, required, role_of, sorted_dumps, word
 from ctxaudit.apis.formats import anthropic, openai
 from ctxaudit.apis.media import media
-from ctxaudit.apis.outcome import served_tier, stop_of, time_of
-from ctxaudit.apis.usage import read_usage
+from ctxaudit.apis.outcome import answer
 from ctxaudit.trace import Kind, Options, Part
 
 name = "openai-chat"
@@ -132,12 +131,5 @@ def options(body: Json) -> Options:
 def response(body: Json) -> Response:
     choice: Json = next(iter(get(body, "choices", list)), {})
     said = get(choice, "message", dict) or {"content": choice.get("text")}
-    return Response(
-        parts=message(said | {"role": "assistant"}) if any(said.values()) else (),
-        stop=stop_of(word(choice, "finish_reason"), calls_tools=bool(said.get("tool_calls"))),
-        id=word(body, "id"),
-        usage=read_usage(body.get("usage") or get(body, "x_groq", dict).get("usage")),
-        model=word(body, "model"),
-        time=time_of(body),
-        tier=served_tier(body, "service_tier"),
-    )
+    found = message(said | {"role": "assistant"}) if any(said.values()) else ()
+    return answer(body, found, word(choice, "finish_reason"))

@@ -6,11 +6,21 @@ from typing import Any
 
 from ctxaudit.apis import parts
 from ctxaudit.apis.api import Json, Response, Sections, Terms
-from ctxaudit.apis.fields import Malformed, dumps, each, get, number, role_of, sorted_dumps, word
+from ctxaudit.apis.fields import (
+    Malformed,
+    dumps,
+    each,
+    get,
+    listed,
+    number,
+    role_of,
+    sorted_dumps,
+    word,
+)
 from ctxaudit.apis.media import media, media_type
-from ctxaudit.apis.outcome import served_tier, stop_of, tier_of
+from ctxaudit.apis.outcome import answer, served_tier, tier_of
 from ctxaudit.apis.usage import read_usage
-from ctxaudit.trace import Kind, Options, Part
+from ctxaudit.trace import Options, Part
 
 name = "gemini"
 terms = Terms(
@@ -74,7 +84,7 @@ def _as_sent(body: Json) -> Json:
     config = {
         key: value
         for key, value in config.items()
-        if key not in _DECLARED or all(isinstance(one, dict) for one in _listed(value))
+        if key not in _DECLARED or all(isinstance(one, dict) for one in listed(value))
     }
     return config | {"contents": body.get("contents"), "generationConfig": config}
 
@@ -87,10 +97,6 @@ def _word(node: Json, key: str) -> str:
     return word(node, spelled(node, key)) or ""
 
 
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value else []
-
-
 def sections(body: Json, host: str) -> Sections:
     if not isinstance(body.get("contents"), list | dict | str):
         raise Malformed(".contents", "is missing or is not a list")
@@ -98,7 +104,7 @@ def sections(body: Json, host: str) -> Sections:
     given = sent.get(spelled(sent, "systemInstruction"))
     # One item that keeps its key, so that the slots give the path as it was spelled.
     opening = [{path_to(body, "systemInstruction"): given}] if given else []
-    return Sections(_listed(sent.get("tools")), opening, _listed(body["contents"]))
+    return Sections(listed(sent.get("tools")), opening, listed(body["contents"]))
 
 
 def tool(item: Any) -> list[Part]:
@@ -190,10 +196,7 @@ def response(body: Json) -> Response:
     candidate: Json = next(iter(get(body, "candidates", list)), {})
     said = each(get(candidate, "content", dict), "parts", lambda piece: _piece(piece, "assistant"))
     usage = _object(body, "usageMetadata")
-    calls_tools = any(part.kind is Kind.TOOL_CALL for part in said)
-    return Response(
-        parts=said,
-        stop=stop_of(_word(candidate, "finishReason"), calls_tools=calls_tools),
+    return answer(body, said, _word(candidate, "finishReason"))._replace(
         id=_word(body, "responseId") or None,
         usage=read_usage(usage or body.get("usage")),
         model=_word(body, "modelVersion").removeprefix("models/") or None,

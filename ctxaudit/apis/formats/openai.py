@@ -5,7 +5,7 @@ from typing import Any
 
 from ctxaudit.apis import parts
 from ctxaudit.apis.api import Json
-from ctxaudit.apis.fields import each, get, word
+from ctxaudit.apis.fields import each, get, joined, word
 from ctxaudit.apis.formats import anthropic
 from ctxaudit.apis.media import media, media_type
 from ctxaudit.apis.outcome import tier_of
@@ -67,10 +67,6 @@ def _media(node: Json, kind: str, role: str, ref: str) -> Part:
     source = next(filter(None, (word(fields, key) for key in _SOURCES)), "")
     family = media_type(get(fields, "filename", str)) if _MEDIA[kind] == "file" else _MEDIA[kind]
     return media(family, role, ref, source, word(fields, "detail", "auto"))
-
-
-def joined(node: Json, key: str) -> str:
-    return "\n\n".join(get(piece, "text", str) for piece in get(node, key, list))
 
 
 def tool_choice(choice: Any) -> str:

@@ -4,10 +4,9 @@ from typing import Any
 
 from ctxaudit.apis import parts
 from ctxaudit.apis.api import Json, Response, Sections, Terms
-from ctxaudit.apis.fields import Malformed, dumps, each, get, number, role_of, word
+from ctxaudit.apis.fields import Malformed, dumps, each, get, joined, number, role_of, word
 from ctxaudit.apis.formats import chat, openai
-from ctxaudit.apis.outcome import served_tier, stop_of, time_of
-from ctxaudit.apis.usage import read_usage
+from ctxaudit.apis.outcome import answer
 from ctxaudit.trace import Kind, Options, Part
 
 name = "openai-responses"
@@ -63,11 +62,11 @@ def message(item: Any) -> list[Part]:
     elif kind in _RESULTS:
         found = openai.content(item, "output", "tool", ref) or parts.blank(".output", "tool", ref)
     elif kind == "reasoning":
-        content = openai.joined(item, "content")
+        content = joined(item, "content")
         # The ciphertext differs between a stream's events; the id does not.
         seal = get(item, "id", str) or get(item, "encrypted_content", str)
         hidden = bool(item.get("encrypted_content")) or not content
-        found = [parts.thinking(content or openai.joined(item, "summary"), seal if hidden else "")]
+        found = [parts.thinking(content or joined(item, "summary"), seal if hidden else "")]
     elif kind == "additional_tools" and item.get("tools"):
         found = [part._replace(role="system") for part in each(item, "tools", tool)]
     elif kind == "tool_search_output" and item.get("tools"):
@@ -103,17 +102,8 @@ def options(body: Json) -> Options:
 
 
 def response(body: Json) -> Response:
-    said = each(body, "output", _opened)
     reason = word(get(body, "incomplete_details", dict), "reason") or word(body, "status")
-    return Response(
-        parts=said,
-        stop=stop_of(reason, calls_tools=any(part.kind is Kind.TOOL_CALL for part in said)),
-        id=word(body, "id"),
-        usage=read_usage(body.get("usage")),
-        model=word(body, "model"),
-        time=time_of(body),
-        tier=served_tier(body, "service_tier"),
-    )
+    return answer(body, each(body, "output", _opened), reason)
 
 
 def _opened(item: Json) -> list[Part]:

@@ -7,7 +7,7 @@ from typing import Any
 from ctxaudit.apis.api import Json, Sections, Unreadable
 from ctxaudit.apis.registry import APIS, checked
 from ctxaudit.apis.settings import setting_path
-from ctxaudit.apis.writing.items import Item, WrittenBlock, rebuilt
+from ctxaudit.apis.writing.items import Anchored, Item, rebuilt
 from ctxaudit.apis.writing.matching import origins
 from ctxaudit.apis.writing.originals import COPIED, Originals, held_by_server
 from ctxaudit.apis.writing.values import with_field
@@ -95,7 +95,7 @@ class _Section:
         for (item, position), block in zip(places, old, strict=True):
             were.setdefault(item, []).append((item, position, _state(block)))
 
-        pieces: list[WrittenBlock] = []
+        pieces: list[Anchored] = []
         elsewhere = originals.messages if self._name == "messages" else {}
         own, borrowed = {block.digest for block in old}, dict[int, Item]()
         for block, origin in zip(new, origins(old, new), strict=True):
@@ -104,13 +104,11 @@ class _Section:
                 item = borrowed.get(id(message)) or borrowed.setdefault(
                     id(message), self._item(message)
                 )
-                pieces.append(WrittenBlock(block, item, position))
+                pieces.append(Anchored(block, item, position))
             elif origin is None:
                 pieces.append(self._added(block, pieces))
             else:
-                pieces.append(
-                    WrittenBlock(block, *places[origin], block.digest != old[origin].digest)
-                )
+                pieces.append(Anchored(block, *places[origin], block.digest != old[origin].digest))
         result = []
         for group in self._grouped(pieces):
             now = [(piece.item, piece.position, _state(piece.block)) for piece in group]
@@ -121,13 +119,13 @@ class _Section:
     def _item(self, sent: Any) -> Item:
         return Item(sent, self._writer.editable(sent, self._name), self._parse)
 
-    def _rebuilt(self, group: list[WrittenBlock]) -> Any:
+    def _rebuilt(self, group: list[Anchored]) -> Any:
         first = group[0]
         if first.block.marker and isinstance(first.item.editable, str):
             group = [self._added(first.block, [])]
         return self._writer.sendable(rebuilt(group, self._writer, self._parse))
 
-    def _added(self, block: Block, earlier: list[WrittenBlock]) -> WrittenBlock:
+    def _added(self, block: Block, earlier: list[Anchored]) -> Anchored:
         """A block that the request did not have."""
         writer = self._writer
         if block.kind is Kind.TOOL:
@@ -142,17 +140,17 @@ class _Section:
             return earlier[-1]._replace(block=block, edited=True)  # the rest of a split block
         else:
             raise Unreadable(f"a {block.kind} that the request did not have cannot be added")
-        return WrittenBlock(block, Item(node, node, self._parse), 0)
+        return Anchored(block, Item(node, node, self._parse), 0)
 
-    def _grouped(self, pieces: list[WrittenBlock]) -> list[list[WrittenBlock]]:
+    def _grouped(self, pieces: list[Anchored]) -> list[list[Anchored]]:
         """The pieces of each item to be written."""
         if self._name == "tools":  # a namespace, or a list of declarations, stays together
-            entries: dict[Item | None, list[WrittenBlock]] = {}
+            entries: dict[Item | None, list[Anchored]] = {}
             for piece in pieces:
                 is_listed = self._writer.lists_functions and piece.block.kind is Kind.TOOL
                 entries.setdefault(None if is_listed else piece.item, []).append(piece)
             return list(entries.values())
-        groups: list[list[WrittenBlock]] = []
+        groups: list[list[Anchored]] = []
         for piece in pieces:
             if groups and self._joins(groups[-1][-1], piece):
                 groups[-1].append(piece)
@@ -160,7 +158,7 @@ class _Section:
                 groups.append([piece])
         return groups
 
-    def _joins(self, last: WrittenBlock, piece: WrittenBlock) -> bool:
+    def _joins(self, last: Anchored, piece: Anchored) -> bool:
         if self._name == "system" and self._writer.single_system:
             return True
         if piece.block.opens or not (last.path and piece.path):

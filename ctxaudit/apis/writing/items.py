@@ -2,17 +2,17 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from ctxaudit.apis.api import Json
+from ctxaudit.apis.api import Json, Parse
+from ctxaudit.apis.fields import as_object, listed
 from ctxaudit.apis.parts import MARKER_KEYS
-from ctxaudit.apis.writing.values import as_object, with_definition, with_field, with_text
+from ctxaudit.apis.writing.values import with_definition, with_field, with_text
 from ctxaudit.apis.writing.writers import Writer
 from ctxaudit.trace import Block, Kind, Part
 
-Parse = Callable[[Any], list[Part]]
 Step = tuple[str, int | None]  # a key, and a position if it holds a list
 
 _STEP = re.compile(r"\.([^.\[]+)(?:\[(\d+)\])?")
@@ -32,7 +32,7 @@ class Item:
         self.paths = [steps(part) for part in self.parts]
 
 
-class WrittenBlock(NamedTuple):
+class Anchored(NamedTuple):
     """A block to be written, and the part of an item that it is made from."""
 
     block: Block
@@ -55,7 +55,7 @@ class WrittenBlock(NamedTuple):
         return node
 
 
-def rebuilt(pieces: Sequence[WrittenBlock], writer: Writer, parse: Parse) -> Any:
+def rebuilt(pieces: Sequence[Anchored], writer: Writer, parse: Parse) -> Any:
     item = _node(pieces, 0, writer)
     wanted = [piece.block.marker for piece in pieces]
     found = parse(item)
@@ -66,7 +66,7 @@ def rebuilt(pieces: Sequence[WrittenBlock], writer: Writer, parse: Parse) -> Any
     return _marked(item, [(steps(part), part.role, mark) for part, mark in marks][::-1], 0, writer)
 
 
-def _node(pieces: Sequence[WrittenBlock], depth: int, writer: Writer) -> Any:
+def _node(pieces: Sequence[Anchored], depth: int, writer: Writer) -> Any:
     """The node that these pieces lie in, `depth` steps into their item."""
     first = pieces[0]
     inside = [piece for piece in pieces if len(piece.path) > depth]
@@ -74,15 +74,15 @@ def _node(pieces: Sequence[WrittenBlock], depth: int, writer: Writer) -> Any:
         return _leaf(first, writer)
     here = first.path[:depth]
     held = {path[depth][0] for path in first.item.paths if path[:depth] == here and path[depth:]}
-    fields: dict[str, list[WrittenBlock]] = {}
+    fields: dict[str, list[Anchored]] = {}
     for piece in inside:
         fields.setdefault(piece.path[depth][0], []).append(piece)
     node = {k: v for k, v in first.node(depth).items() if k in fields or k not in held}
     return node | {key: _field(members, depth, writer) for key, members in fields.items()}
 
 
-def _field(pieces: Sequence[WrittenBlock], depth: int, writer: Writer) -> Any:
-    def child(piece: WrittenBlock) -> object:
+def _field(pieces: Sequence[Anchored], depth: int, writer: Writer) -> Any:
+    def child(piece: Anchored) -> object:
         # A block that was split takes a node for each of its halves.
         is_half = piece.edited and len(piece.path) == depth + 1
         return piece.item, piece.path[depth], id(piece) if is_half else None
@@ -93,17 +93,11 @@ def _field(pieces: Sequence[WrittenBlock], depth: int, writer: Writer) -> Any:
         return children[0]
     nodes: list[Any] = []
     for run, node in zip(runs, children, strict=True):
-        nodes += _listed(node, run[0].block.role, writer)
+        nodes += [writer.text(node, run[0].block.role)] if isinstance(node, str) else listed(node)
     return nodes
 
 
-def _listed(node: Any, role: str, writer: Writer) -> list[Any]:
-    if isinstance(node, str):
-        return [writer.text(node, role)]
-    return node if isinstance(node, list) else [] if node is None else [node]
-
-
-def _leaf(piece: WrittenBlock, writer: Writer) -> Any:
+def _leaf(piece: Anchored, writer: Writer) -> Any:
     block, part, node = piece.block, piece.part, piece.node(len(piece.path))
     if block.deferred != part.deferred:
         node = with_field(node, "defer_loading", block.deferred or None)

@@ -1,11 +1,10 @@
 """New text into the JSON node that held the old."""
 
-import json
 from base64 import b64encode
 from typing import Any
 
 from ctxaudit.apis.api import Json
-from ctxaudit.apis.fields import dumps
+from ctxaudit.apis.fields import as_object, dumps
 
 _TEXT_KEYS = ("text", "data", "refusal", "arguments", "input", "args", "json", "content")
 _SCHEMA_KEYS = (
@@ -34,14 +33,6 @@ def _in_place_of(value: Any, old: str, new: str) -> Any:
         return as_object(new)
     is_passages = isinstance(value, list) and value and isinstance(value[0], dict)
     return [value[0] | {"text": new}] if is_passages and "text" in value[0] else None
-
-
-def as_object(text: str) -> Json | None:
-    try:
-        value = json.loads(text)
-    except ValueError:
-        return None
-    return value if isinstance(value, dict) else None
 
 
 def with_definition(node: Json, neutral: Json) -> Json:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ctxaudit.apis.writing.values import as_object
+from ctxaudit.apis.fields import as_object
 from ctxaudit.trace import Span
 
 _KEY = re.compile(r'\s*,?\s*("(?:[^"\\]|\\.)*")\s*:\s*')
