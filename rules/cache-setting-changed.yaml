@@ -29,8 +29,5 @@ fix: >-
   model with a short prompt of their own.
   {% else %}Set {{ setting }} once for the whole conversation, and ask for the exception in the
   last message.{% endif %}
-risk: >-
-  {% if setting != 'prompt_cache_key' %}Some calls no longer get the {{ setting }} that they ask
-  for.{% endif %}
 remedy: {change: pin-settings, with: {key: "setting == 'prompt_cache_key'"}}
 silences: [unread-cache-writes, low-cache-hit-rate]

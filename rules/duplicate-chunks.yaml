@@ -30,6 +30,5 @@ fix: >-
   Drop each chunk whose text is already in the prompt before formatting, and look for documents
   that were indexed twice.
   {% if not worst.exact %}For near copies, rerank for diversity (MMR).{% endif %}
-risk: "{{ 'A near copy may differ in a detail that matters.' if worst.only_near }}"
 remedy: {change: drop-duplicate-chunks, with: {near: worst.only_near}}
 silences: [repeated-content]

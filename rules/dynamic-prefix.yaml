@@ -44,9 +44,5 @@ fix: >-
   Put {{ calls.api.marker }} on the last block before it
   {%- if cache.needs_long_lifetime %}, with {{ calls.api.long_lifetime }}{% endif %}.
   {% endif %}{% endif %}
-risk: >-
-  {% if found.worst.instructs and found.worst.in_history and not calls.api.name.startswith('openai') %}
-  Instructions move from the system prompt to the user's turn, where they carry less weight.
-  {% endif %}
 remedy: {change: hoist-fixed-text}
 silences: [misplaced-cache-marker, unread-cache-writes, low-cache-hit-rate]

@@ -31,5 +31,4 @@ example: |
 fix: >-
   Index the documents, and send the best {{ retrieved_tokens | number }} tokens or so with each
   question. The saving leaves out the index, assumed to cost {{ index_usd_per_day | usd }} a day.
-risk: A search can miss, and questions about the whole corpus get worse answers.
 remedy: {change: retrieve-from-corpus, with: {tokens: retrieved_tokens}}

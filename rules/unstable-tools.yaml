@@ -38,8 +38,5 @@ fix: >-
   any gateway that may reorder them.{% endif %}
   {% if found.worst.hides_prefix %}Part of the system prompt changes too: move it to the end.
   {% endif %}
-risk: >-
-  {% if differs %}The model is offered tools, or versions of them, that
-  some calls now leave out.{% endif %}
 remedy: {change: stabilize-tools, with: {unify: differs, hoist: found.worst.hides_prefix}}
 silences: [dynamic-prefix, misplaced-cache-marker, unread-cache-writes, low-cache-hit-rate]

@@ -17,7 +17,7 @@ from ctxaudit.audit.finding import Diagnosis, Location
 from ctxaudit.audit.language import Code
 from ctxaudit.audit.rule import SEVERITIES, Rule
 from ctxaudit.audit.savings import Pricer, Saving
-from ctxaudit.changes import Remedy
+from ctxaudit.changes import Editor, Remedy
 from ctxaudit.engine.signatures import CAUTION, breaks_signature, is_bound
 from ctxaudit.measures import MEASURES, MeasureGroup
 from ctxaudit.trace import Call, by_session
@@ -197,10 +197,17 @@ class PromptAudit:
         changed = (call for call in self.pricer.changed([remedy]) if call.number >= 0)
         return any(breaks_signature(*pair, catalog) for pair in zip(calls, changed, strict=True))
 
+    def _risk(self, trial: Trial) -> str:
+        """A rule can add to its change's risk, and never hide it."""
+        editor = Editor(self._log.catalog, self._log.trace.tokenizer)
+        inherent = trial.remedy and trial.remedy.risk(self._whole.calls, editor)
+        added = trial.text(trial.rule.risk) if trial.rule.risk else ""
+        return f"{inherent} {added}".strip() if inherent and inherent not in added else added
+
     def _finding(self, verdict: Verdict) -> Diagnosis:
         trial, rule = verdict.trial, verdict.trial.rule
         saved = self.pricer.promise(trial.remedy) if trial.remedy else None
-        risk = trial.text(rule.risk) if rule.risk else rule.change and rule.change.loses
+        risk = self._risk(trial)
         confidence = trial.first_that_holds(rule.confidence) or "low"
         fix = trial.fix
         if trial.remedy and not risk and self._breaks_signatures(trial.remedy):

@@ -17,8 +17,13 @@ _CHANGES: list[Change] = [
     Change("use-batch", model.use_batch, "Answers may take a day.", writable=False),
     Change("set-window", model.set_window, writable=False),
     # Retrieval
-    Change("retrieve-from-corpus", corpus.retrieve, "A search can miss.", writable=False),
-    Change("drop-duplicate-chunks", chunks.drop_duplicates),
+    Change(
+        "retrieve-from-corpus",
+        corpus.retrieve,
+        "A search can miss, and questions about the whole corpus get worse answers.",
+        writable=False,
+    ),
+    Change("drop-duplicate-chunks", chunks.drop_duplicates, risks=chunks.near_risk),
     Change("top-chunks", chunks.top, "A dropped chunk may hold the answer."),
     Change("reorder-chunks", chunks.reorder, free=True),
     Change("trim-metadata", wording.trim_metadata, "Titles, dates and links are no longer seen."),
@@ -48,13 +53,13 @@ _CHANGES: list[Change] = [
     Change("stay-under-price-step", limits.stay_under_price_step, "Older history is forgotten."),
     Change("cheaper-summaries", summaries.cheapen, "Summaries may be worse.", writable=False),
     # Cache
-    Change("pin-settings", steady.pin_settings),
+    Change("pin-settings", steady.pin_settings, risks=steady.pinning_risk),
     Change("move-instructions", steady.move_instructions),
-    Change("stabilize-tools", steady.stabilize_tools),
+    Change("stabilize-tools", steady.stabilize_tools, risks=steady.unifying_risk),
     Change("append-only", steady.append_only),
     Change("set-lifetime", lifetimes.set_lifetime),
     Change("place-markers", markers.place_markers),
-    Change("hoist-fixed-text", hoist.hoist_fixed_text),
+    Change("hoist-fixed-text", hoist.hoist_fixed_text, risks=hoist.lifting_risk),
 ]
 CHANGES = {change.name: change for change in _CHANGES}
 

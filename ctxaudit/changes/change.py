@@ -24,6 +24,8 @@ class Change:
     writable: bool = True  # whether `fix` can write it into the requests
     free: bool = False  # it leaves the bill as it is, so there is no saving to replay
     may_need: str | None = None  # a lossy change, of the same parameters, that clears its way
+    # For a change that is safe on some calls, or with some arguments. It is called as `apply` is.
+    risks: Callable[..., str | None] | None = None
 
     @property
     def params(self) -> dict[str, inspect.Parameter]:
@@ -37,3 +39,8 @@ class Remedy:
 
     def apply(self, calls: Sequence[Call], editor: Editor) -> list[Call]:
         return self.change.apply(calls, editor, **self.params)
+
+    def risk(self, calls: Sequence[Call], editor: Editor) -> str | None:
+        """What making it on one prompt's calls could cost in quality. None where it is safe."""
+        change = self.change
+        return change.risks(calls, editor, **self.params) if change.risks else change.loses

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
+from ctxaudit.analysis.cache.breaks import _instructs
 from ctxaudit.assembly.cache_sources import SHARED_TOKENS
 from ctxaudit.assembly.sessions import answered
 from ctxaudit.assembly.shapes import Run, Shape
@@ -24,6 +25,15 @@ def hoist_fixed_text(calls: Sequence[Call], editor: Editor) -> list[Call]:
         return moved
     marked = place_markers(moved, editor)
     return [_with_tail(call, tail, editor) for call, tail in zip(marked, tails, strict=True)]
+
+
+def lifting_risk(calls: Sequence[Call], editor: Editor) -> str | None:
+    template = _template(calls).narrow
+    in_turn = {call.system: call for call in calls if not call.api.startswith("openai")}
+    runs = (run for call in in_turn.values() for run in template.system(call).filled)
+    if any(map(_instructs, runs)) and _strands_messages(calls, template):
+        return "Instructions move to the user's turn, where they carry less weight."
+    return None
 
 
 def _template(calls: Sequence[Call]) -> Template:

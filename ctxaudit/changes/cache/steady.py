@@ -7,7 +7,7 @@ from statistics import mode
 
 from ctxaudit.assembly.sentences import nearly_equal
 from ctxaudit.assembly.sessions import answered
-from ctxaudit.changes.cache.hoist import hoist_fixed_text
+from ctxaudit.changes.cache.hoist import hoist_fixed_text, lifting_risk
 from ctxaudit.changes.cache.markers import ensure_markers, place_markers
 from ctxaudit.changes.editor import Editor
 from ctxaudit.trace import Block, Call, Chain, by_session
@@ -129,3 +129,15 @@ def move_instructions(calls: Sequence[Call], editor: Editor, hoist: bool = False
         for call in calls
     ]
     return hoist_fixed_text(moved, editor) if hoist else moved
+
+
+def unifying_risk(
+    calls: Sequence[Call], editor: Editor, unify: bool = False, hoist: bool = False
+) -> str | None:
+    if unify:
+        return "The model is offered tools, or versions of them, that some calls now leave out."
+    return lifting_risk(calls, editor) if hoist else None
+
+
+def pinning_risk(calls: Sequence[Call], editor: Editor, key: bool = False) -> str | None:
+    return None if key else "Some calls no longer get the settings that they ask for."

@@ -60,3 +60,7 @@ def drop_duplicates(calls: Sequence[Call], editor: Editor, near: bool = False) -
             pointer = Placed(chunks[0].sent, chunks[0].piece._replace(body=_POINTER))
             arranger.plan(call, retrieval, kept or [pointer])
     return list(map(arranger.edit, calls))
+
+
+def near_risk(calls: Sequence[Call], editor: Editor, near: bool = False) -> str | None:
+    return "A near copy may differ in a detail that matters." if near else None
