@@ -52,7 +52,7 @@ def load_document(path: Path, schema: Mapping[str, Any] | None = None) -> Docume
     """Reads a YAML or JSON file. Dates stay text, and an empty file is an empty mapping."""
     try:
         content = path.read_bytes()
-        loader = _Loader(content)
+        loader = _StrictLoader(content)
         root = loader.get_single_node()
         data = loader.construct_document(root) if root else None
     except OSError as error:
@@ -73,7 +73,7 @@ def load_document(path: Path, schema: Mapping[str, Any] | None = None) -> Docume
     return document
 
 
-class _Loader(SafeLoader):
+class _StrictLoader(SafeLoader):
     """Keeps to what JSON can hold, and refuses a repeated key, which YAML would drop."""
 
     def __init__(self, stream: bytes) -> None:
@@ -95,10 +95,10 @@ class _Loader(SafeLoader):
         super().flatten_mapping(node)
 
 
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+_StrictLoader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 # YAML 1.1 takes 5e-3 for text. A prompt's id, such as 1234e567, has to stay text.
 _EXPONENT = re.compile(r"(?![\de]{8}$)[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$")
-_Loader.add_implicit_resolver("tag:yaml.org,2002:float", _EXPONENT, list("-+.0123456789"))
+_StrictLoader.add_implicit_resolver("tag:yaml.org,2002:float", _EXPONENT, list("-+.0123456789"))
 
 
 def _line(node: yaml.Node | None, key_path: KeyPath) -> int:

@@ -7,18 +7,17 @@ from typing import Any
 
 from ctxaudit.analysis.budget.fit import is_refused
 from ctxaudit.apis import Json
-from ctxaudit.readers import Record
+from ctxaudit.readers import Record, SourcedCall
 from ctxaudit.readers.producers.records import USAGE_KEYS
-from ctxaudit.readers.producers.shared.fields import decoded
 from ctxaudit.readers.producers.shared.usage import usage_if_any
-from ctxaudit.readers.shard_reader import Outcome
+from ctxaudit.readers.values import decoded
 
 _REQUEST_KEYS = "request", "body", "params", "modelInput"
 _ABOUT_OUTPUT = re.compile("output|completion|candidates|thoughts", re.IGNORECASE)
 _SSE_DATA = re.compile(r"^(data: ?)(\{.*\})", re.MULTILINE)
 
 
-def entry_for(outcome: Outcome, request: Json, *, stale_usage: bool) -> Json:
+def entry_for(outcome: SourcedCall, request: Json, *, stale_usage: bool) -> Json:
     """Our own records and batch inputs keep their shape; other envelopes, which may hold
     headers, become records.
     """

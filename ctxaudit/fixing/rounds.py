@@ -15,9 +15,8 @@ from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 from ctxaudit.fixing.choice import Choice, Left, Made, choose, is_as_sent
 from ctxaudit.fixing.entries import entry_for
-from ctxaudit.readers import Record, Source, outcomes
+from ctxaudit.readers import Record, Source, SourcedCall, outcomes
 from ctxaudit.readers.producers import text as text_prompts
-from ctxaudit.readers.shard_reader import Outcome
 from ctxaudit.trace import Call, Gap, Skipped, Stored, Trace, store
 
 # One fix can uncover a fault that it was hiding, but not for ever.
@@ -121,7 +120,7 @@ def _place(call: Call) -> tuple[object, ...]:
 
 def _pairs(
     sources: Sequence[Source], settings: Settings, trace: Trace
-) -> Iterator[tuple[Outcome, Json, Call]]:
+) -> Iterator[tuple[SourcedCall, Json, Call]]:
     """Each entry that holds a request as sent, with that request and the trace's call for it."""
     waiting: dict[tuple[object, ...], list[Call]] = defaultdict(list)
     for call in filter(is_as_sent, trace.calls):

@@ -10,9 +10,9 @@ from ctxaudit import apis
 from ctxaudit.apis import Api, Response, Sections, Unreadable
 from ctxaudit.apis.outcome import STANDARD
 from ctxaudit.catalog import Catalog
-from ctxaudit.readers.labels import labels
+from ctxaudit.readers.fields import scalar_fields
+from ctxaudit.readers.interface import Record
 from ctxaudit.readers.memo import MEMO_LIMIT, Memo
-from ctxaudit.readers.record import Record
 from ctxaudit.tokens import Counter, counter_for
 from ctxaudit.trace import EMPTY, Call, Gap, Options
 
@@ -32,7 +32,7 @@ class CallBuilder:
         for memo in self._memos.values():
             memo.threads.clear()
 
-    def build(self, record: Record, file: str, producer: str) -> Call:
+    def build(self, record: Record, file: str) -> Call:
         """Raises `Unreadable` for a record that is not a call."""
         request = record.request
         named = record.model or apis.model_of(request, record.url)
@@ -72,7 +72,7 @@ class CallBuilder:
             usage=self._share(usage),
             time=response.time if record.time is None else record.time,
             gaps=self._share(gaps),
-            producer=producer,
+            producer=record.producer,
             identity=record.identity,
             continues=sections.continues,
             estimate=record.estimate,
@@ -94,10 +94,10 @@ class CallBuilder:
 
     def _fields(self, record: Record) -> tuple[tuple[str, str], ...]:
         request = record.request or {}
-        asked = {key: request[key] for key in ("metadata", "user") if key in request}
+        asked: apis.Json = {key: request[key] for key in ("metadata", "user") if key in request}
         if not (asked or record.fields):
             return ()
-        found = dict(labels(asked)) | dict(labels(record.fields))
+        found = dict(scalar_fields(asked)) | dict(scalar_fields(record.fields))
         return self._share(tuple(map(self._share, sorted(found.items()))))
 
     def _memo(self, api: Api, counter: Counter) -> Memo:

@@ -73,7 +73,7 @@ class Shard(NamedTuple):
         return (self.end or self.file.size or 0) - self.start
 
 
-class Text:
+class ShardText:
     """A shard's text, a chunk at a time. It ends early where the file is damaged."""
 
     def __init__(self, shard: Shard, advance: Callable[[int], None] | None = None) -> None:
@@ -90,7 +90,8 @@ class Text:
         file, start, end = self._shard
         with file.open() as stream:
             try:
-                for chunk in _unpacked(stream, file.archive) or _between(stream, start, end):
+                kind = file.archive
+                for chunk in _unpacked(stream, kind) if kind else _between(stream, start, end):
                     yield chunk
                     if self._advance:
                         self._advance(stream.tell() - start)
@@ -98,9 +99,7 @@ class Text:
                 self.damaged = True
 
 
-def _unpacked(stream: IO[bytes], archive: str | None) -> Iterator[bytes] | None:
-    if archive is None:
-        return None
+def _unpacked(stream: IO[bytes], archive: str) -> Iterator[bytes]:
     unpacking = import_module(archive).open(stream)
     return iter(lambda: unpacking.read1(CHUNK), b"")  # `read` would lose what precedes a cut
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 
 from pydantic_core import from_json
 
+from ctxaudit.readers.entry import MAX_ENTRY, TOO_DEEP, TOO_LARGE, LogEntry, LongEntry
 from ctxaudit.readers.file import CHUNK
-from ctxaudit.readers.limits import MAX_ENTRY, TOO_DEEP, TOO_LARGE
-from ctxaudit.readers.producer import Entry, LongEntry, Skip
+from ctxaudit.readers.interface import Skip
 
 NOT_JSON = "not JSON"
 CUT = "the JSON is cut short"
@@ -43,7 +43,7 @@ class JsonEntries:
             self._find_newline()
         return self._line
 
-    def __iter__(self) -> Iterator[Entry | Skip]:
+    def __iter__(self) -> Iterator[LogEntry | Skip]:
         arrays, last_line = 0, 0
         while self._find_token():
             text, at = self._text, self._at
@@ -74,7 +74,7 @@ class JsonEntries:
     def _line_is_open(self) -> bool:
         return bool(self.line) and self._newline == len(self._text)
 
-    def _whole_line(self) -> Entry | None:
+    def _whole_line(self) -> LogEntry | None:
         """Most lines are one value. This parser is twice as fast, but cannot stop in a text."""
         line, text, at = self.line, self._text, self._at
         end = self._newline
@@ -85,9 +85,9 @@ class JsonEntries:
         except (ValueError, TypeError):  # the second is for a lone surrogate
             return None
         self._at = end
-        return Entry(line, value)
+        return LogEntry(line, value)
 
-    def _value(self) -> Entry | Skip:
+    def _value(self) -> LogEntry | Skip:
         line = self.line
         while True:
             try:
@@ -108,7 +108,7 @@ class JsonEntries:
                 if end - start > MAX_ENTRY:
                     return Skip(line, TOO_LARGE)
                 if self._newline >= end:
-                    return Entry(line, value)
+                    return LogEntry(line, value)
                 return LongEntry(line, value, _openings(self._text[start:end], line))
 
     def _fault(self, error: json.JSONDecodeError, line: int) -> Skip:

@@ -8,8 +8,8 @@ from typing import Any
 from xxhash import xxh3_64_intdigest
 
 from ctxaudit.apis import Api, Response, Unreadable
-from ctxaudit.readers.limits import TOO_DEEP, too_deep
-from ctxaudit.readers.record import Thread
+from ctxaudit.readers.entry import TOO_DEEP, too_deep
+from ctxaudit.readers.interface import MessageThread
 from ctxaudit.tokens import Counter
 from ctxaudit.tokens.blocks import BlockMaker
 from ctxaudit.trace import EMPTY, Block, Chain, Kind, Links, Part, Passage, Reply
@@ -70,10 +70,10 @@ class Memo:
         self.tools = Section(api.tool, self.maker)
         self.system = Section(api.system, self.maker)
         self.messages = Section(api.message, self.maker)
-        self.threads: dict[Thread, Chain] = {}
+        self.threads: dict[MessageThread, Chain] = {}
         self._reply_framing = counter.part(Part(Kind.TEXT, "assistant", opens=True))
 
-    def history(self, thread: Thread | None) -> Chain:
+    def history(self, thread: MessageThread | None) -> Chain:
         pending = []
         while thread is not None and thread not in self.threads:
             pending.append(thread)

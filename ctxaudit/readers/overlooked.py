@@ -7,9 +7,10 @@ from itertools import islice, takewhile
 
 from ctxaudit.config import Settings
 from ctxaudit.errors import did_you_mean
-from ctxaudit.readers.file import File, Shard, Text
+from ctxaudit.readers.entry import LogEntry
+from ctxaudit.readers.file import File, Shard, ShardText
+from ctxaudit.readers.interface import Skip
 from ctxaudit.readers.json_entries import JsonEntries
-from ctxaudit.readers.producer import Entry, Skip
 from ctxaudit.readers.producers import mapped, records
 from ctxaudit.readers.routing import producers_for, recogniser
 from ctxaudit.trace import Call, Skipped
@@ -25,7 +26,7 @@ def unread_logs(files: Iterable[File], settings: Settings) -> Iterator[Skipped]:
         if file.suffix in _OTHER_ARCHIVES:
             yield Skipped(file.name, 1, "this kind of archive is not read: unpack it")
             continue
-        opening = takewhile(lambda entry: isinstance(entry, Entry), _first_entries(file))
+        opening = takewhile(lambda entry: isinstance(entry, LogEntry), _first_entries(file))
         if any(recogniser(value, producers) for _, value in opening):
             reason = "it looks like a log, but is not named as one: to read it, give its path"
             yield Skipped(file.name, 1, reason)
@@ -42,7 +43,7 @@ def unmatched_fields(
     if calls and source is None:
         return
     sample = _first_entries(next((file for file in files if file.name == source), files[0]))
-    real = {path for e in sample if isinstance(e, Entry) for path in mapped.paths_in(e.value)}
+    real = {path for e in sample if isinstance(e, LogEntry) for path in mapped.paths_in(e.value)}
     for name in (name for name in settings.fields if name in names):
         path = settings.fields[name]
         file, _, line = settings.places.get(("fields", name), "<settings>:1").rpartition(":")
@@ -50,6 +51,6 @@ def unmatched_fields(
         yield Skipped(file, int(line), reason)
 
 
-def _first_entries(file: File) -> Iterator[Entry | Skip]:
+def _first_entries(file: File) -> Iterator[LogEntry | Skip]:
     with suppress(OSError):
-        yield from islice(JsonEntries(Text(Shard(file))), _PROBED)
+        yield from islice(JsonEntries(ShardText(Shard(file))), _PROBED)

@@ -9,7 +9,6 @@ from ctxaudit.trace import EMPTY, Block, Call, Chain, Links, Stored, store, unvi
 
 _NAMES = [field.name for field in fields(Block) if field.name != "stored"]
 _facts = attrgetter(*_NAMES)
-_STORED = [field.name for field in fields(Block)].index("stored")
 _DIGEST = _NAMES.index("digest")
 
 
@@ -65,9 +64,8 @@ class Unpacker:
         digest = facts[_DIGEST]
         if digest not in self._texts:
             self._texts[digest] = store(packed.texts[digest])
-        values: Any = *facts[:_STORED], self._texts[digest], *facts[_STORED:]
-        block = self._blocks[facts] = Block(*values)
-        return block
+        named = dict(zip(_NAMES, facts, strict=True))
+        return self._blocks.setdefault(facts, Block(stored=self._texts[digest], **named))
 
     def _forget(self) -> None:
         self._texts: dict[int, Stored] = {}

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from ctxaudit.readers.file import CHUNK, File, Shard
-from ctxaudit.readers.producer import Producer
+from ctxaudit.readers.interface import Producer
 from ctxaudit.readers.routing import recogniser
 
 Task = list[Shard]
@@ -47,5 +47,5 @@ def _has_independent_lines(file: File, producers: Sequence[Producer]) -> bool:
         except (ValueError, RecursionError):
             continue
         if producer := recogniser(value, producers):
-            return producer.independent
+            return not producer.whole_file
     return False

@@ -9,13 +9,13 @@ from ctxaudit import tokens
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 from ctxaudit.readers.file import File, Shard
+from ctxaudit.readers.interface import Skip
 from ctxaudit.readers.json_entries import NOT_JSON
 from ctxaudit.readers.overlooked import unmatched_fields, unread_logs
 from ctxaudit.readers.plan import tasks_of
-from ctxaudit.readers.producer import Skip
 from ctxaudit.readers.producers import text
-from ctxaudit.readers.routing import UNKNOWN, producers_for
-from ctxaudit.readers.shard_reader import Outcome, Piece, ShardReader, collector_paused
+from ctxaudit.readers.routing import UNKNOWN, SourcedCall, producers_for
+from ctxaudit.readers.shard_reader import ShardContent, ShardReader, collector_paused
 from ctxaudit.readers.sources import Source, files_of, listing
 from ctxaudit.readers.workers import cluster, processes
 from ctxaudit.trace import Call, Skipped
@@ -44,29 +44,29 @@ def read(
 ) -> Reading:
     listed = listing(sources)
     files = [file for file in listed if not file.doubtful]
-    run = _Run(files, settings, progress or (lambda done, total: None))
+    run = _Dispatcher(files, settings, progress or (lambda done, total: None))
     reading = Reading(files=len(files), tokenizer=run.tokenizer)
     unmatched = set(settings.fields)
     with collector_paused():
-        pieces = dict(run.elsewhere())
+        contents = dict(run.elsewhere())
         for file in files:
-            piece = pieces.pop(file) if file in pieces else run.here(file)
-            _add(reading, file, piece)
-            unmatched -= piece.mapped
+            content = contents.pop(file) if file in contents else run.here(file)
+            _add(reading, file, content)
+            unmatched -= content.mapped
     if unmatched and files:
         reading.skipped += unmatched_fields(unmatched, reading.calls, files, settings)
     reading.skipped += unread_logs((file for file in listed if file.doubtful), settings)
     return reading
 
 
-def outcomes(sources: Iterable[Source], settings: Settings) -> Iterator[Outcome]:
+def outcomes(sources: Iterable[Source], settings: Settings) -> Iterator[SourcedCall]:
     """The way back to the source: each call again, with the entry and the record behind it."""
     reader = ShardReader(settings, "estimate")
     for file in files_of(sources):
         yield from reader.outcomes(Shard(file))
 
 
-class _Run:
+class _Dispatcher:
     def __init__(self, files: list[File], settings: Settings, progress: Progress) -> None:
         self._files, self._settings, self._progress = files, settings, progress
         known = all(file.size is not None for file in files)
@@ -77,13 +77,13 @@ class _Run:
             raise settings.error(("tokenizer",), str(error)) from None
         self._reader = ShardReader(settings, self.tokenizer)
 
-    def here(self, file: File) -> Piece:
-        piece = self._reader.read(Shard(file), self._report)
-        assert piece is not None
+    def here(self, file: File) -> ShardContent:
+        content = self._reader.read(Shard(file), self._report)
+        assert content is not None
         self._done += file.size or 0
-        return piece
+        return content
 
-    def elsewhere(self) -> Iterator[tuple[File, Piece]]:
+    def elsewhere(self) -> Iterator[tuple[File, ShardContent]]:
         """Has workers read the files that they can open, if workers are asked for or would help."""
         settings = self._settings
         files = [file for file in self._files if file.portable]
@@ -96,30 +96,30 @@ class _Run:
             tasks = tasks_of(files, producers_for(settings), size)
             shards = workers.read(tasks, settings, self.tokenizer)
             for file, own in groupby(shards, key=lambda pair: pair[0].file):
-                piece = self._joined(own)
-                if piece is None:
-                    [(_, piece)] = workers.read([[Shard(file)]], settings, self.tokenizer)
-                assert piece is not None
-                yield file, piece
+                content = self._joined(own)
+                if content is None:
+                    [(_, content)] = workers.read([[Shard(file)]], settings, self.tokenizer)
+                assert content is not None
+                yield file, content
 
-    def _joined(self, shards: Iterable[tuple[Shard, Piece | None]]) -> Piece | None:
-        whole: Piece | None = Piece()
-        for shard, piece in shards:
+    def _joined(self, shards: Iterable[tuple[Shard, ShardContent | None]]) -> ShardContent | None:
+        whole: ShardContent | None = ShardContent()
+        for shard, content in shards:
             self._done += shard.size
             self._report(0)
-            whole = whole and piece and whole.then(piece)
+            whole = whole and content and whole.then(content)
         return whole
 
     def _report(self, more: int) -> None:
         self._progress(self._done + more, self._total)
 
 
-def _add(reading: Reading, file: File, piece: Piece) -> None:
-    skips = sorted(piece.skips)
+def _add(reading: Reading, file: File, content: ShardContent) -> None:
+    skips = sorted(content.skips)
     foreign = sum(skip.reason in (NOT_JSON, UNKNOWN) for skip in skips)
-    if not piece.calls and file.suffix in TABLES:
+    if not content.calls and file.suffix in TABLES:
         skips = [Skip(1, "a table is not read: export the log as JSON or JSONL")]
-    elif not piece.calls and foreign >= 0.9 * len(skips):  # any bytes may hold a stray brace
+    elif not content.calls and foreign >= 0.9 * len(skips):  # any bytes may hold a stray brace
         if skips:
             skips = [Skip(skips[0].line, "nothing in it is a request, or a log of a known format")]
         elif file.named:
@@ -127,7 +127,7 @@ def _add(reading: Reading, file: File, piece: Piece) -> None:
     elif file.suffix in text.ALSO_OF_LOGS:
         prose = f"{NOT_JSON} (if the file is a prompt, pass --input-format text and --model)"
         skips = [Skip(line, prose if reason == NOT_JSON else reason) for line, reason in skips]
-    reading.calls += piece.calls
+    reading.calls += content.calls
     reading.skipped += (Skipped(file.name, *skip) for skip in skips)
 
 

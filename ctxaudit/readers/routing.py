@@ -1,29 +1,29 @@
 """Each entry to the producer that recognises it."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ctxaudit.config import Settings
 from ctxaudit.errors import did_you_mean
-from ctxaudit.readers.producer import Entry, Producer, Skip, reason_for
+from ctxaudit.readers.entry import LogEntry, reason_for
+from ctxaudit.readers.interface import Json, Producer, Record, Skip, Transcript
 from ctxaudit.readers.producers import PRODUCERS, mapped, text
-from ctxaudit.readers.producers.shared.fields import decoded
-from ctxaudit.readers.record import Record
+from ctxaudit.readers.values import decoded
+from ctxaudit.trace import Call
 
 UNKNOWN = "not a request, or a record of a known format"
 # Entries of no known format that wait for a transcript to claim them as its bookkeeping.
 MAX_STRAYS = 1000
-# Finding the entry that a producer stumbles on means going through its entries several times.
-MAX_STUMBLES = 20
 
 
-class Routed(NamedTuple):
-    entry: Entry
+class SourcedCall(NamedTuple):
+    """What an entry turned out to hold."""
+
+    entry: LogEntry
     record: Record | Skip
-    producer: str = ""
+    call: Call | None = None  # once the record is built
 
 
 class NeedsWholeFile(Exception):
@@ -40,7 +40,7 @@ def producers_for(settings: Settings) -> list[Producer]:
     if name == text.NAME:
         return []
     if named := [producer for producer in known if producer.name == name]:
-        return [*named, replace(named[-1], recognises=lambda _: True)]
+        return [*named, named[-1]._replace(recognises=lambda _: True)]
     if name == mapped.NAME:
         problem = f"The input format '{name}' needs `fields` in the configuration."
         raise settings.error(("input_format",), problem)
@@ -62,24 +62,24 @@ def recogniser(value: Any, producers: Sequence[Producer]) -> Producer | None:
 
 
 def route(
-    entries: Iterable[Entry | Skip], producers: Sequence[Producer], whole: bool
-) -> Iterator[Routed]:
+    entries: Iterable[LogEntry | Skip], producers: Sequence[Producer], whole: bool
+) -> Iterator[SourcedCall]:
     """The records of a file, or of a part of one. Those that need the whole file come last."""
-    claimed: dict[Any, tuple[Producer, list[Entry]]] = {}
-    strays: deque[Entry] = deque()
+    claimed: dict[str, tuple[Producer, list[LogEntry]]] = {}
+    strays: deque[LogEntry] = deque()
     for entry in entries:
         if isinstance(entry, Skip):
-            yield Routed(Entry(entry.line, None), entry)
+            yield SourcedCall(LogEntry(entry.line, None), entry)
             continue
         if isinstance(entry.value, str):
-            entry = Entry(entry.line, decoded(entry.value))
+            entry = LogEntry(entry.line, decoded(entry.value))
         producer = recogniser(entry.value, producers)
-        if producer and producer.independent:
-            yield from _read_alone(producer, entry)
+        if producer and not producer.whole_file:
+            yield from _read(producer, [entry], entry.value)
         elif producer and not whole:
             raise NeedsWholeFile
         elif producer:
-            _, own = claimed.setdefault(producer.read, (producer, []))
+            _, own = claimed.setdefault(producer.name, (producer, []))
             own += (*strays, entry)
             strays.clear()
         elif not isinstance(entry.value, dict):
@@ -92,39 +92,43 @@ def route(
                 yield _unknown(strays.popleft())
     yield from map(_unknown, strays)
     for producer, own in claimed.values():
-        lines = [entry.line for entry in own]
-        for record in _read_together(producer, own.copy()):
-            yield Routed(own[bisect_right(lines, record.line) - 1], record, producer.name)
+        opening = next(entry.value for entry in own if recogniser(entry.value, [producer]))
+        yield from _read(producer, own, opening)
 
 
-def _unknown(entry: Entry) -> Routed:
-    return Routed(entry, Skip(entry.line, UNKNOWN))
+def _unknown(entry: LogEntry) -> SourcedCall:
+    return SourcedCall(entry, Skip(entry.line, UNKNOWN))
 
 
-def _read_alone(producer: Producer, entry: Entry) -> Iterator[Routed]:
+def _read(producer: Producer, entries: list[LogEntry], opening: Json) -> Iterator[SourcedCall]:
+    for record in _records(producer, entries, opening):
+        if isinstance(record, Record):
+            record.producer = producer.name
+        at = bisect_right(entries, record.line, key=lambda entry: entry.line)
+        yield SourcedCall(entries[at - 1], record)
+
+
+def _records(producer: Producer, entries: list[LogEntry], opening: Json) -> Iterator[Record | Skip]:
     try:
-        for record in producer.read([entry]):
-            yield Routed(entry, record, producer.name)
+        reader = producer.read(opening) if isinstance(producer.read, type) else producer.read
+        for entry in entries:
+            yield from _items(producer, reader, entry)
+        yield from reader.finish() if isinstance(reader, Transcript) else ()
     except Exception as error:
-        yield Routed(entry, Skip(entry.line, reason_for(error)))
+        yield Skip(entries[0].line, reason_for(error))
 
 
-def _read_together(producer: Producer, entries: list[Entry]) -> list[Record | Skip]:
-    """Leaves out each entry that the producer stumbles on, found by bisection."""
-
-    def attempt(count: int) -> list[Record | Skip] | Exception:
-        try:
-            return list(producer.read(entries[:count])) if count else []
-        except Exception as error:
-            return error
-
-    def fails(count: int) -> bool:
-        return isinstance(attempt(count), Exception)
-
-    skips: list[Record | Skip] = []
-    while isinstance(result := attempt(len(entries)), Exception):
-        bad = bisect_left(range(len(entries)), True, key=fails) - 1
-        end = bad + 1 if len(skips) < MAX_STUMBLES else len(entries)
-        skips += [Skip(entry.line, reason_for(result)) for entry in entries[bad:end]]
-        del entries[bad:end]
-    return result + skips
+def _items(producer: Producer, reader: Any, entry: LogEntry) -> Iterator[Record | Skip]:
+    """A bad item costs neither its neighbours nor the other entries."""
+    try:
+        for item in producer.items(entry.value):
+            try:
+                if isinstance(reader, Transcript):
+                    reader.add(entry.line_of(item), item)
+                elif record := reader(item):
+                    record.line = entry.line_of(item)
+                    yield record
+            except Exception as error:
+                yield Skip(entry.line_of(item), reason_for(error))
+    except Exception as error:
+        yield Skip(entry.line, reason_for(error))

@@ -6,38 +6,25 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
 
 from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 from ctxaudit.readers.builder import CallBuilder
-from ctxaudit.readers.file import File, Shard, Text
+from ctxaudit.readers.entry import LogEntry, reason_for
+from ctxaudit.readers.file import File, Shard, ShardText
+from ctxaudit.readers.interface import Record, Skip
 from ctxaudit.readers.json_entries import JsonEntries
-from ctxaudit.readers.producer import Entry, Skip, reason_for
 from ctxaudit.readers.producers import mapped, text
 from ctxaudit.readers.producers.shared.usage import without_reply
-from ctxaudit.readers.record import Record
-from ctxaudit.readers.routing import (
-    NeedsWholeFile,
-    Routed,
-    producers_for,
-    recogniser,
-    route,
-)
+from ctxaudit.readers.routing import NeedsWholeFile, SourcedCall, producers_for, recogniser, route
 from ctxaudit.trace import Call
 
 Advance = Callable[[int], None]  # called with the bytes of the shard that have been read
 
 
-class Outcome(NamedTuple):
-    entry: Entry
-    record: Record | Skip
-    call: Call | None = None
-
-
 @dataclass
-class Piece:
+class ShardContent:
     """What a shard holds. Its lines count from the shard's first."""
 
     calls: list[Call] = field(default_factory=list)
@@ -45,8 +32,8 @@ class Piece:
     lines: int = 0
     mapped: set[str] = field(default_factory=set)  # the `fields` that some entry has
 
-    def then(self, later: "Piece") -> "Piece":
-        """Takes in the piece that follows it in the file."""
+    def then(self, later: "ShardContent") -> "ShardContent":
+        """Takes in the content that follows it in the file."""
         self.calls += (call._replace(line=self.lines + call.line) for call in later.calls)
         self.skips += (skip._replace(line=self.lines + skip.line) for skip in later.skips)
         self.lines += later.lines
@@ -61,40 +48,40 @@ class ShardReader:
         self._builder = CallBuilder(Catalog(settings), tokenizer, settings.model)
         self._line = 1  # where the latest shard ended
 
-    def read(self, shard: Shard, advance: Advance | None = None) -> Piece | None:
+    def read(self, shard: Shard, advance: Advance | None = None) -> ShardContent | None:
         """`None` for a part of a file that cannot be read apart from the rest."""
-        piece, unseen = Piece(), dict(self._settings.fields)
+        content, unseen = ShardContent(), dict(self._settings.fields)
         try:
             for entry, record, call in self.outcomes(shard, advance):
                 if unseen:
                     unseen = {n: p for n, p in unseen.items() if not mapped.holds(entry.value, p)}
                 if call is not None:
-                    piece.calls.append(call)
+                    content.calls.append(call)
                 elif isinstance(record, Skip):
-                    piece.skips.append(record)
+                    content.skips.append(record)
         except NeedsWholeFile:
             return None
-        piece.lines = self._line - 1
-        piece.mapped = self._settings.fields.keys() - unseen.keys()
-        return piece
+        content.lines = self._line - 1
+        content.mapped = self._settings.fields.keys() - unseen.keys()
+        return content
 
-    def outcomes(self, shard: Shard, advance: Advance | None = None) -> Iterator[Outcome]:
-        file = shard.file.name
-        for entry, record, producer in self._routed(shard, advance):
-            built = self._built(record, file, producer) if isinstance(record, Record) else record
+    def outcomes(self, shard: Shard, advance: Advance | None = None) -> Iterator[SourcedCall]:
+        for entry, record, _ in self._routed(shard, advance):
+            built = record if isinstance(record, Skip) else self._built(record, shard.file.name)
             if isinstance(built, Skip) and isinstance(record, Record) and record.response:
-                call = self._built(without_reply(record), file, producer)
+                call = self._built(without_reply(record), shard.file.name)
                 if not isinstance(call, Skip):
-                    yield Outcome(entry, Skip(built.line, f"only its reply: {built.reason}"))
+                    yield SourcedCall(entry, Skip(built.line, f"only its reply: {built.reason}"))
                     built = call
-            yield (
-                Outcome(entry, built) if isinstance(built, Skip) else Outcome(entry, record, built)
-            )
+            if isinstance(built, Skip):
+                yield SourcedCall(entry, built)
+            else:
+                yield SourcedCall(entry, record, built)
         self._builder.end_file()
 
-    def _built(self, record: Record, file: str, producer: str) -> Call | Skip:
+    def _built(self, record: Record, file: str) -> Call | Skip:
         try:
-            return self._builder.build(record, file, producer)
+            return self._builder.build(record, file)
         except UsageError:
             raise
         except OSError as error:  # no fault of the entry's
@@ -102,38 +89,38 @@ class ShardReader:
         except Exception as error:
             return Skip(record.line, reason_for(error))
 
-    def _routed(self, shard: Shard, advance: Advance | None) -> Iterator[Routed]:
+    def _routed(self, shard: Shard, advance: Advance | None) -> Iterator[SourcedCall]:
         file = shard.file
         try:
             if self._is_prompt(file):
                 if not shard.whole:
                     raise NeedsWholeFile
-                entry = Entry(1, "".join(Text(shard)))
-                yield Routed(entry, text.read(entry, self._settings.model), text.NAME)
+                entry = LogEntry(1, "".join(ShardText(shard)))
+                yield SourcedCall(entry, text.read(entry.value, self._settings.model))
             else:
                 yield from route(self._entries(shard, advance), self._producers, shard.whole)
         except OSError as error:
             problem = f"cannot be opened ({error.strerror or type(error).__name__})"
             if file.named:
                 raise UsageError(f"{file.name}: {problem}.") from None
-            yield Routed(Entry(1, None), Skip(1, problem))
+            yield SourcedCall(LogEntry(1, None), Skip(1, problem))
 
     def _is_prompt(self, file: File) -> bool:
         if self._settings.input_format:
             return self._settings.input_format == text.NAME
         if file.suffix not in text.ALSO_OF_LOGS:
             return file.suffix in text.SUFFIXES
-        entries = JsonEntries(Text(Shard(file)))
-        values = (entry.value for entry in entries if isinstance(entry, Entry))
+        entries = JsonEntries(ShardText(Shard(file)))
+        values = (entry.value for entry in entries if isinstance(entry, LogEntry))
         known = (value for value in values if recogniser(value, self._producers))
         examples = list(islice(known, text.MAX_EXAMPLES + 1))
         if not examples or len(examples) > text.MAX_EXAMPLES or not self._settings.model:
             return not examples
         quoted = len(json.dumps(examples, ensure_ascii=False))
-        return 2 * quoted < sum(len(" ".join(chunk.split())) for chunk in Text(Shard(file)))
+        return 2 * quoted < sum(len(" ".join(chunk.split())) for chunk in ShardText(Shard(file)))
 
-    def _entries(self, shard: Shard, advance: Advance | None) -> Iterator[Entry | Skip]:
-        chunks = Text(shard, advance)
+    def _entries(self, shard: Shard, advance: Advance | None) -> Iterator[LogEntry | Skip]:
+        chunks = ShardText(shard, advance)
         if shard.file.suffix in (".yaml", ".yml"):
             from ctxaudit.readers.yaml_entries import yaml_entries
 

@@ -4,7 +4,6 @@ import glob
 import json
 import os
 import re
-import shutil
 import sys
 import tempfile
 import weakref
@@ -14,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ctxaudit.errors import UsageError
-from ctxaudit.readers.file import ARCHIVES, File
+from ctxaudit.readers.file import ARCHIVES, CHUNK, File
 
 # A file, a folder, a glob, a URL, "-" for standard input, or a record in memory.
 Source = str | os.PathLike[str] | Mapping[str, Any]
@@ -55,7 +54,7 @@ def listing(sources: Iterable[Source]) -> list[File]:
             key = file.place if file.portable else (name, file.name)
             if found.setdefault(key, file).doubtful:
                 found[key] = file
-    return [*found.values(), _in_memory(records)] if records else [*found.values()]
+    return [*found.values(), *([_copy("<records>", map(_line, records))] if records else [])]
 
 
 def _expand(name: str) -> Iterator[File]:
@@ -126,7 +125,7 @@ def _remote(url: str) -> Iterator[File]:
         system, path = fsspec.url_to_fs(url)
         if url.startswith(("http://", "https://")):
             with system.open(path, block_size=0) as stream:  # not every server takes ranges
-                yield _copy(shown, stream)
+                yield _copy(shown, iter(lambda: stream.read(CHUNK), b""))
             return
         for match, facts in sorted(system.glob(path, detail=True).items()):
             inside = system.find(match, detail=True) if facts["type"] == "directory" else None
@@ -148,30 +147,22 @@ def _standard_input(stream: IO[bytes]) -> File:
     return _copy("<stdin>", stream)
 
 
-def _copy(name: str, stream: IO[bytes]) -> File:
+def _copy(name: str, chunks: Iterable[bytes]) -> File:
     copy = tempfile.TemporaryFile()  # noqa: SIM115
-    shutil.copyfileobj(stream, copy)
-    return _holding(name, copy)
+    copy.writelines(chunks)
+    file = File(name, copy, copy.tell())
+    weakref.finalize(file, copy.close)
+    return file
 
 
-def _in_memory(records: list[Mapping[str, Any]]) -> File:
-    copy = tempfile.TemporaryFile()  # noqa: SIM115
-    for record in records:
-        try:
-            line = json.dumps(record, default=_plain)
-        except (TypeError, ValueError, RecursionError):
-            line = "not JSON"  # so that it is skipped, and named by its number
-        copy.write(line.encode() + b"\n")
-    return _holding("<records>", copy)
+def _line(record: Mapping[str, Any]) -> bytes:
+    try:
+        return json.dumps(record, default=_plain).encode() + b"\n"
+    except (TypeError, ValueError, RecursionError):
+        return b"not JSON\n"  # so that it is skipped, and named by its number
 
 
 def _plain(value: Any) -> object:
     if hasattr(value, "model_dump"):  # the providers' SDKs return Pydantic models
         return value.model_dump(mode="json", exclude_none=True)
     return dict(value) if isinstance(value, Mapping) else str(value)
-
-
-def _holding(name: str, copy: IO[bytes]) -> File:
-    file = File(name, copy, copy.tell())
-    weakref.finalize(file, copy.close)
-    return file

@@ -15,7 +15,7 @@ from ctxaudit.errors import UsageError
 from ctxaudit.readers.file import Shard
 from ctxaudit.readers.packing import Unpacker, pack
 from ctxaudit.readers.plan import Task
-from ctxaudit.readers.shard_reader import Piece, ShardReader, collector_paused
+from ctxaudit.readers.shard_reader import ShardContent, ShardReader, collector_paused
 
 CONNECT_SECONDS = 10
 
@@ -27,7 +27,7 @@ class Workers:
 
     def read(
         self, tasks: Iterable[Task], settings: Settings, tokenizer: str
-    ) -> Iterator[tuple[Shard, Piece | None]]:
+    ) -> Iterator[tuple[Shard, ShardContent | None]]:
         """In order. Only a few tasks run ahead, so that their results never pile up."""
         running: deque[tuple[Task, Any]] = deque()
         for task in tasks:
@@ -37,17 +37,17 @@ class Workers:
         while running:
             yield from self._collect(*running.popleft())
 
-    def _collect(self, task: Task, future: Any) -> Iterator[tuple[Shard, Piece | None]]:
+    def _collect(self, task: Task, future: Any) -> Iterator[tuple[Shard, ShardContent | None]]:
         try:
-            pieces, packed = pickle.loads(future.result())
+            contents, packed = pickle.loads(future.result())
         except UsageError:
             raise
         except Exception as error:
             name = task[0].file.name
             raise UsageError(f"A worker failed on {name} ({type(error).__name__}).") from None
         calls = iter(self._unpacker.unpack(packed))
-        for shard, (piece, count) in zip(task, pieces, strict=True):
-            yield shard, piece and replace(piece, calls=[next(calls) for _ in range(count)])
+        for shard, (content, count) in zip(task, contents, strict=True):
+            yield shard, content and replace(content, calls=[next(calls) for _ in range(count)])
 
 
 def read_task(task: Task, settings: Settings, tokenizer: str) -> bytes:
@@ -55,9 +55,9 @@ def read_task(task: Task, settings: Settings, tokenizer: str) -> bytes:
     with collector_paused():
         reader = ShardReader(settings, tokenizer)
         read = [reader.read(shard) for shard in task]
-        packed = pack([call for piece in read if piece for call in piece.calls])
-        pieces = [(replace(p, calls=[]), len(p.calls)) if p else (None, 0) for p in read]
-        return pickle.dumps((pieces, packed), pickle.HIGHEST_PROTOCOL)
+        packed = pack([call for content in read if content for call in content.calls])
+        contents = [(replace(p, calls=[]), len(p.calls)) if p else (None, 0) for p in read]
+        return pickle.dumps((contents, packed), pickle.HIGHEST_PROTOCOL)
 
 
 @contextmanager

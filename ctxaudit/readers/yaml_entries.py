@@ -5,11 +5,11 @@ from typing import Any
 
 import yaml
 
-from ctxaudit.readers.limits import MAX_DEPTH, MAX_ENTRY, TOO_DEEP, TOO_LARGE
-from ctxaudit.readers.producer import Entry, LongEntry, Skip
+from ctxaudit.readers.entry import MAX_DEPTH, MAX_ENTRY, TOO_DEEP, TOO_LARGE, LogEntry, LongEntry
+from ctxaudit.readers.interface import Skip
 
 
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+class _CassetteLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
     """Takes a node with an unknown tag, such as `!!python/tuple`, for the plain data in it."""
 
     def plain(self, tag: str, node: yaml.Node) -> Any:
@@ -20,11 +20,11 @@ class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[mi
         return self.construct_yaml_binary(node) if tag == "!binary" else node.value
 
 
-_Loader.add_multi_constructor("", _Loader.plain)
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", yaml.SafeLoader.construct_yaml_str)
+_CassetteLoader.add_multi_constructor("", _CassetteLoader.plain)
+_CassetteLoader.add_constructor("tag:yaml.org,2002:timestamp", yaml.SafeLoader.construct_yaml_str)
 
 
-def yaml_entries(chunks: Iterable[str]) -> Iterator[Entry | Skip]:
+def yaml_entries(chunks: Iterable[str]) -> Iterator[LogEntry | Skip]:
     pieces, size = [], 0
     for chunk in chunks:
         pieces.append(chunk)
@@ -36,7 +36,7 @@ def yaml_entries(chunks: Iterable[str]) -> Iterator[Entry | Skip]:
         if refusal := _past_limits(text):
             yield refusal
             return
-        loader = _Loader(text)
+        loader = _CassetteLoader(text)
         while loader.check_node():
             node = loader.get_node()
             value = loader.construct_document(node)
@@ -62,7 +62,7 @@ def _past_limits(text: str) -> Skip | None:
     size = 0
     anchored: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
-    for event in yaml.parse(text, _Loader):
+    for event in yaml.parse(text, _CassetteLoader):
         size += 1
         if isinstance(event, yaml.ScalarEvent):
             anchored[event.anchor] = len(event.value)

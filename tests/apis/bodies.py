@@ -7,7 +7,7 @@ from ctxaudit.catalog import Catalog
 from ctxaudit.changes import Editor
 from ctxaudit.config import Settings
 from ctxaudit.readers.builder import CallBuilder
-from ctxaudit.readers.record import Record
+from ctxaudit.readers.interface import Record
 
 CATALOG = Catalog(Settings())
 EDITOR = Editor(CATALOG, "estimate")
@@ -182,7 +182,7 @@ BODIES = {
 
 def read(body, response=None, **fields):
     builder = CallBuilder(CATALOG, "estimate", None)
-    return builder.build(Record(1, body, response, **fields), "calls.jsonl", "records")
+    return builder.build(Record(body, response, line=1, **fields), "calls.jsonl")
 
 
 def blocks(chain):

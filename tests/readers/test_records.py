@@ -12,9 +12,8 @@ from ctxaudit import readers
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 from ctxaudit.readers import routing
-from ctxaudit.readers.producer import Producer
-from ctxaudit.readers.record import Record
-from ctxaudit.readers.times import epoch_seconds
+from ctxaudit.readers.interface import Producer, Record, Transcript
+from ctxaudit.readers.values import epoch_seconds
 from ctxaudit.trace import Gap, Usage
 from tests.readers.samples import SYSTEM, content, conversation, jsonl, lines, read, record
 
@@ -83,17 +82,18 @@ def test_calls_pair_with_their_records_even_on_one_line(tmp_path):
 def test_a_transcript_takes_its_bookkeeping_and_outlives_its_bad_lines(log, monkeypatch):
     seen = []
 
-    def read_steps(entries):
-        seen[:] = entries = list(entries)
-        steps = [(line, value["step"]) for line, value in entries if "step" in value]
-        yield from [Record(line, record(1 // step)["request"]) for line, step in steps]
+    class Steps(Transcript):
+        def add(self, line, value):
+            if "step" in value:
+                self.records.append(Record(record(1 // value["step"])["request"], line=line))
+            seen.append(line)
 
-    transcript = Producer("steps", lambda value: "step" in value, read_steps, independent=False)
+    transcript = Producer("steps", lambda value: "step" in value, Steps, whole_file=True)
     monkeypatch.setattr(routing, "PRODUCERS", [transcript, *routing.PRODUCERS])
     values = [{"a": 1}, {"step": 1}, {"step": 0}, record(0), {"b": 2}, {"step": "x"}, {"step": 2}]
     reading = read(log(values))
     assert (sorted(lines(reading.calls)), lines(reading.skipped)) == ([2, 4, 7], [3, 6])
-    assert lines(seen) == [1, 2, 5, 7]
+    assert seen == [1, 2, 5, 7]
 
 
 def test_an_unknown_input_format_names_the_nearest():

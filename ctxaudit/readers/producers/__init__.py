@@ -1,49 +1,18 @@
-"""A file per producer. To add one, write its `PRODUCER` and list it here."""
+"""A file per producer. To add one, write its `PRODUCER` and name the file here."""
 
-from dataclasses import replace
+from importlib import import_module
 
-from ctxaudit.readers.producer import Producer
-from ctxaudit.readers.producers import (
-    batch,
-    bedrock,
-    claude_code,
-    claude_trace,
-    cloud_batch,
-    codex,
-    har,
-    helicone,
-    langfuse,
-    langsmith,
-    litellm,
-    mini_swe_agent,
-    mlflow,
-    openhands,
-    otel,
-    records,
-    usage_only,
-    vcr,
-)
+from ctxaudit.readers.interface import Producer
 
-# The first that recognises an entry reads it, so the loosest shapes come last.
+# The first that recognises an entry reads it. A record's other keys are the user's own, however
+# much they look like another format's, so only two formats that have a `request` precede it.
+_WITH_A_REQUEST = ("claude_trace", "cloud_batch", "records")
+_AGENTS = ("claude_code", "codex", "mini_swe_agent", "openhands")
+_TRAFFIC = ("har", "vcr", "batch", "bedrock", "litellm", "helicone")
+_TRACES = ("langsmith", "langfuse", "mlflow", "otel")
+_LOOSEST = ("usage_only", "bodies")
+
 PRODUCERS: list[Producer] = [
-    claude_trace.PRODUCER,
-    cloud_batch.PRODUCER,
-    # A record's other keys are the user's own, however much they look like another format's.
-    replace(records.PRODUCER, recognises=lambda value: value.get("request") is not None),
-    claude_code.PRODUCER,
-    codex.PRODUCER,
-    mini_swe_agent.PRODUCER,
-    openhands.PRODUCER,
-    har.PRODUCER,
-    vcr.PRODUCER,
-    batch.PRODUCER,
-    bedrock.PRODUCER,
-    litellm.PRODUCER,
-    helicone.PRODUCER,
-    langsmith.PRODUCER,
-    langfuse.PRODUCER,
-    mlflow.PRODUCER,
-    otel.PRODUCER,
-    usage_only.PRODUCER,
-    records.PRODUCER,
+    import_module(f"{__name__}.{name}").PRODUCER
+    for name in _WITH_A_REQUEST + _AGENTS + _TRAFFIC + _TRACES + _LOOSEST
 ]

@@ -1,28 +1,18 @@
 """Amazon Bedrock's model invocation logs, from S3 or CloudWatch."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from ctxaudit.apis import Json
-from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.shared.fields import attempts, first, mapping, mappings, name
+from ctxaudit.readers.interface import Json, Producer, Record
 from ctxaudit.readers.producers.shared.observed import failure
 from ctxaudit.readers.producers.shared.usage import best_usage, usage_in
-from ctxaudit.readers.record import Record
-from ctxaudit.readers.times import epoch_seconds
+from ctxaudit.readers.values import epoch_seconds, first, mapping, mappings, name
 
 _SCHEMA = "ModelInvocationLog"
-_CLOUDWATCH_KEYS = frozenset({"events", "logEvents", "results", "message", "@message"})
+_TELLTALES = frozenset({"schemaType", "events", "logEvents", "results", "message", "@message"})
 
 
 def recognises(value: Json) -> bool:
-    if "schemaType" in value or not _CLOUDWATCH_KEYS.isdisjoint(value):
-        return any(_invocations(value))
-    return False
-
-
-def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
-    for entry in entries:
-        yield from attempts(_call, entry, _invocations(entry.value))
+    return not _TELLTALES.isdisjoint(value) and any(_invocations(value))
 
 
 def _invocations(value: Json) -> Iterator[Json]:
@@ -33,7 +23,7 @@ def _invocations(value: Json) -> Iterator[Json]:
             yield logged
 
 
-def _call(line: int, logged: Json) -> Record | None:
+def read(logged: Json) -> Record | None:
     model = logged["modelId"].rpartition("/")[2]
     asked, answered = mapping(logged.get("input")), mapping(logged.get("output"))
     body, reply = mapping(asked.get("inputBodyJson")), answered.get("outputBodyJson")
@@ -43,7 +33,6 @@ def _call(line: int, logged: Json) -> Record | None:
         reply = failure(error)
     request_id = name(logged.get("requestId"))
     return Record(
-        line,
         body if "messages" in body else None,  # a large body is kept in another S3 object
         reply if "messages" in body or error or not body else None,
         model=model,
@@ -55,4 +44,4 @@ def _call(line: int, logged: Json) -> Record | None:
     )
 
 
-PRODUCER = Producer("bedrock", recognises, read)
+PRODUCER = Producer("bedrock", recognises, read, _invocations)

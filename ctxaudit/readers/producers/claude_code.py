@@ -1,16 +1,13 @@
 """Claude Code transcripts: a tree of lines, with each reply spread over several."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ctxaudit.apis import Json, Unreadable
+from ctxaudit.apis import Unreadable
 from ctxaudit.readers.identity import is_placeholder
-from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.shared.fields import attempts, first, mapping, name
-from ctxaudit.readers.record import Record, Thread
-from ctxaudit.readers.times import epoch_seconds
-from ctxaudit.trace import Gap
+from ctxaudit.readers.interface import Gap, Json, MessageThread, Producer, Record, Transcript
+from ctxaudit.readers.values import epoch_seconds, first, mapping, name
 
 _GAPS = frozenset(Gap) - {Gap.PROMPT, Gap.CONTENT}
 _BOOKKEEPING = frozenset({"leafUuid", "isSnapshotUpdate"})
@@ -24,7 +21,7 @@ class _Place(NamedTuple):
     """A conversation as it stands after one line."""
 
     session: str
-    thread: Thread | None = None
+    thread: MessageThread | None = None
     time: float | None = None
     gaps: frozenset[Gap] = _GAPS
     compacted: bool = False  # since the last reply
@@ -36,12 +33,12 @@ class _Turn:
 
     reply: Json
     results: list[Json]
-    end: Thread
+    end: MessageThread
 
 
-class _Transcript:
-    def __init__(self) -> None:
-        self.records: list[Record] = []
+class _SessionFile(Transcript):
+    def __init__(self, opening: Json) -> None:
+        super().__init__(opening)
         self._project: str | None = None  # where it began: the agent's shell may move on
         self._places: dict[str, _Place] = {}
         self._latest: dict[str, _Place] = {}  # by session
@@ -89,27 +86,27 @@ class _Transcript:
         elif kind == "user":
             thread = self._user(value["message"]["content"], thread)
         elif text := _reminder(value):
-            thread = Thread(thread, {"role": "user", "content": text})
+            thread = MessageThread(thread, {"role": "user", "content": text})
         time = max(place.time or 0, epoch_seconds(value.get("timestamp")) or 0) or None
         place = place._replace(thread=thread, time=time)
         self._places[value["uuid"]] = self._latest[place.session] = place
 
-    def _reply(self, line: int, value: Json, place: _Place) -> Thread:
+    def _reply(self, line: int, value: Json, place: _Place) -> MessageThread:
         message = value["message"]
         blocks = _blocks(message["content"])
         key = name(message.get("id")) or value["uuid"], str(value.get("requestId"))
         turn = self._turns.get(key)
         if turn is None:
             reply: Json = message | {"content": []}
-            said = Thread(place.thread, {"role": "assistant", "content": reply["content"]})
+            said = MessageThread(place.thread, {"role": "assistant", "content": reply["content"]})
             turn = self._turns[key] = _Turn(reply, [], said)
             proof = f" {value['uuid']}" if is_placeholder(key[0]) else ""
             self.records.append(
                 Record(
-                    line,
                     {"model": message.get("model"), "messages": []},
                     reply,
                     api="anthropic",
+                    line=line,
                     thread=place.thread,
                     time=place.time or epoch_seconds(value.get("timestamp")),
                     gaps=place.gaps,
@@ -128,13 +125,13 @@ class _Transcript:
         self._askers |= {block["id"]: turn for block in blocks if block.get("type") == "tool_use"}
         return turn.end
 
-    def _user(self, content: Any, thread: Thread | None) -> Thread:
+    def _user(self, content: Any, thread: MessageThread | None) -> MessageThread:
         blocks = _blocks(content)
         turn = self._askers.pop(blocks[0].get("tool_use_id", ""), None) if blocks else None
         if turn is None:
-            return Thread(thread, {"role": "user", "content": content})
+            return MessageThread(thread, {"role": "user", "content": content})
         if not turn.results:
-            turn.end = Thread(turn.end, {"role": "user", "content": turn.results})
+            turn.end = MessageThread(turn.end, {"role": "user", "content": turn.results})
         turn.results += blocks
         return turn.end
 
@@ -172,11 +169,4 @@ def recognises(value: Json) -> bool:
     return not _BOOKKEEPING.isdisjoint(value)
 
 
-def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
-    transcript = _Transcript()
-    for entry in entries:
-        yield from attempts(transcript.add, entry)
-    yield from transcript.records
-
-
-PRODUCER = Producer("claude-code", recognises, read, independent=False)
+PRODUCER = Producer("claude-code", recognises, _SessionFile, whole_file=True)

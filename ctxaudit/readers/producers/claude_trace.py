@@ -1,13 +1,9 @@
 """Proxy logs in the style of claude-trace: one HTTP exchange a line."""
 
-from collections.abc import Iterable, Iterator
-
-from ctxaudit.apis import Json
-from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.shared.fields import attempts, decoded, first, mapping, mappings
+from ctxaudit.readers.interface import Json, Producer, Record
 from ctxaudit.readers.producers.shared.http import exchange, is_generation
 from ctxaudit.readers.producers.shared.usage import response_in
-from ctxaudit.readers.record import Record
+from ctxaudit.readers.values import decoded, first, mapping, mappings
 
 
 def recognises(value: Json) -> bool:
@@ -19,18 +15,13 @@ def recognises(value: Json) -> bool:
     )
 
 
-def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
-    for entry in entries:
-        yield from attempts(_call, entry)
-
-
-def _call(line: int, value: Json) -> Record | None:
+def read(value: Json) -> Record | None:
     request, response = value["request"], mapping(value.get("response"))
     if not is_generation(request):
         return None
     status = first(response, "status_code", "status")
     time = first(value, "request/timestamp", "timestamp", "logged_at")
-    return exchange(line, request, request.get("body"), _reply(response), status, time)
+    return exchange(request, request.get("body"), _reply(response), status, time)
 
 
 def _reply(response: Json) -> object:

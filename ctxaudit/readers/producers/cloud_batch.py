@@ -1,15 +1,10 @@
 """Gemini, Vertex AI and Bedrock batch files. The last two repeat each request in its result."""
 
-from collections.abc import Iterable, Iterator
-
-from ctxaudit.apis import Json
 from ctxaudit.readers.identity import BATCH_REQUEST, BATCH_RESULT
-from ctxaudit.readers.producer import Entry, Producer
-from ctxaudit.readers.producers.shared.fields import first, mapping, name
+from ctxaudit.readers.interface import Json, Producer, Record
 from ctxaudit.readers.producers.shared.http import VERTEX
 from ctxaudit.readers.producers.shared.observed import failure
-from ctxaudit.readers.record import Record
-from ctxaudit.readers.times import epoch_seconds
+from ctxaudit.readers.values import epoch_seconds, first, mapping, name
 
 _BEDROCK = "https://bedrock-runtime.us-east-1.amazonaws.com"
 _TELLTALES = frozenset({"key", "custom_id", "processed_time", "modelInput"})
@@ -39,20 +34,18 @@ def _is_vertex(row: Json) -> bool:
     return "custom_id" in row and (for_claude or row.get("status") == "")
 
 
-def read(entries: Iterable[Entry]) -> Iterator[Record]:
-    for line, row in entries:
-        error = row.get("error") or row.get("status")
-        reply = first(row, "response", "modelOutput") or (failure(error) if error else None)
-        key = name(first(row, "key", "custom_id", "recordId"))
-        yield Record(
-            line,
-            mapping(first(row, "request", "modelInput")) or None,
-            reply,
-            url=_BEDROCK if "modelInput" in row else VERTEX if _is_vertex(row) else None,
-            time=epoch_seconds(row.get("processed_time")),
-            identity=key and f"{BATCH_RESULT if reply else BATCH_REQUEST}{key}",
-            tier="batch",
-        )
+def read(row: Json) -> Record:
+    error = row.get("error") or row.get("status")
+    reply = first(row, "response", "modelOutput") or (failure(error) if error else None)
+    key = name(first(row, "key", "custom_id", "recordId"))
+    return Record(
+        mapping(first(row, "request", "modelInput")) or None,
+        reply,
+        url=_BEDROCK if "modelInput" in row else VERTEX if _is_vertex(row) else None,
+        time=epoch_seconds(row.get("processed_time")),
+        identity=key and f"{BATCH_RESULT if reply else BATCH_REQUEST}{key}",
+        tier="batch",
+    )
 
 
 PRODUCER = Producer("batch", recognises, read)

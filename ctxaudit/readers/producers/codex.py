@@ -1,17 +1,11 @@
 """Codex CLI rollouts: the items of one conversation, with running totals of its usage."""
 
 import re
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from ctxaudit.apis import Json
-from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.shared.fields import attempts, first, mappings, name, present
-from ctxaudit.readers.producers.shared.fields import whole_number as count
+from ctxaudit.readers.interface import Gap, Json, MessageThread, Producer, Record, Transcript, Usage
 from ctxaudit.readers.producers.shared.usage import usage_in
-from ctxaudit.readers.record import Record, Thread
-from ctxaudit.readers.times import epoch_seconds
-from ctxaudit.trace import Gap, Usage
+from ctxaudit.readers.values import epoch_seconds, first, mappings, name, present, whole_number
 
 _TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
 _GAPS = frozenset(Gap) - {Gap.PROMPT, Gap.CONTENT, Gap.SYSTEM}
@@ -24,20 +18,20 @@ class _Exchange:
     """A call whose reply is being read. Some versions log its usage first, and some last."""
 
     line: int
-    thread: Thread | None
+    thread: MessageThread | None
     time: float | None
     output: list[Json] = field(default_factory=list)
     counted: bool = False
 
 
-class _Rollout:
-    def __init__(self) -> None:
-        self.records: list[Record] = []
+class _Rollout(Transcript):
+    def __init__(self, opening: Json) -> None:
+        super().__init__(opening)
         self._meta: Json = {}
         self._root: str | None = None  # the first of the sessions that this one was forked from
         self._settings: Json = {}
-        self._thread: Thread | None = None
-        self._turn_starts: list[Thread | None] = []
+        self._thread: MessageThread | None = None
+        self._turn_starts: list[MessageThread | None] = []
         self._exchange: _Exchange | None = None
         self._asked_at: float | None = None
         self._totals: object = None
@@ -79,14 +73,14 @@ class _Rollout:
         else:
             self._exchange = self._exchange or _Exchange(line, self._thread, self._asked_at)
             self._exchange.output.append(item)
-        self._thread = Thread(self._thread, item)
+        self._thread = MessageThread(self._thread, item)
 
     def _compact(self, payload: Json, time: float | None) -> None:
         summary = {"type": "message", "role": "user", "content": payload.get("message", "")}
         self._thread, self._exchange, self._asked_at, self._turn_starts = None, None, time, []
         for item in mappings(payload.get("replacement_history")) or [summary]:
             if item.get("type") != "ghost_snapshot":
-                self._thread = Thread(self._thread, item)
+                self._thread = MessageThread(self._thread, item)
 
     def _count(self, line: int, info: Json) -> None:
         """The totals are logged again whenever the rate limits are."""
@@ -107,10 +101,10 @@ class _Rollout:
         effort, asked = self._settings.get("effort"), exchange.thread
         request = {"instructions": instructions, "reasoning": effort and {"effort": effort}}
         return Record(
-            exchange.line,
             present(request | {"input": [asked.message]}) if asked else None,
             {"object": "response", "output": exchange.output},
             api="openai-responses",
+            line=exchange.line,
             thread=asked and asked.parent,
             model=name(self._settings.get("model")),
             time=exchange.time,
@@ -121,7 +115,7 @@ class _Rollout:
             fields={key: self._meta.get(key) for key in ("originator", "cli_version")},
             project=name(self._meta.get("cwd") or self._settings.get("cwd")),
             subagent=first(self._meta, "source/subagent") is not None,
-            window=count(info.get("model_context_window")),
+            window=whole_number(info.get("model_context_window")),
         )
 
 
@@ -135,11 +129,4 @@ def recognises(value: Json) -> bool:
     return "payload" in value and value.get("type") in _TYPES
 
 
-def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
-    rollout = _Rollout()
-    for entry in entries:
-        yield from attempts(rollout.add, entry)
-    yield from rollout.records
-
-
-PRODUCER = Producer("codex", recognises, read, independent=False)
+PRODUCER = Producer("codex", recognises, _Rollout, whole_file=True)

@@ -1,23 +1,17 @@
 """Helicone's request exports."""
 
-from collections.abc import Iterable, Iterator
-
-from ctxaudit.apis import Json
-from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.shared.fields import (
-    attempts,
+from ctxaudit.readers.interface import Json, Producer, Record, Usage
+from ctxaudit.readers.producers.shared.http import header, is_other_work, origin
+from ctxaudit.readers.producers.shared.usage import best_usage, usage_in
+from ctxaudit.readers.values import (
     decoded,
+    epoch_seconds,
     first,
     mapping,
     mappings,
     name,
     whole_number,
 )
-from ctxaudit.readers.producers.shared.http import header, is_other_work, origin
-from ctxaudit.readers.producers.shared.usage import best_usage, usage_in
-from ctxaudit.readers.record import Record
-from ctxaudit.readers.times import epoch_seconds
-from ctxaudit.trace import Usage
 
 _HTTP_STATUSES = {str(status): status for status in range(200, 600)}  # Helicone's own are negative
 
@@ -27,17 +21,12 @@ def recognises(value: Json) -> bool:
     return any("request_created_at" in row and "response_status" in row for row in rows)
 
 
-def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
-    for entry in entries:
-        yield from attempts(_call, entry, _rows(entry.value))
-
-
 def _rows(value: Json) -> list[Json]:
     data = value.get("data", value)
     return [data] if isinstance(data, dict) else mappings(data)
 
 
-def _call(line: int, row: Json) -> Record | None:
+def read(row: Json) -> Record | None:
     model = name(row.get("request_model")) or name(row.get("response_model"))
     answered_by_helicone = str(row.get("cache_reference_id") or "").strip("0-")
     path = name(row.get("target_url")) or name(row.get("request_path")) or ""
@@ -47,7 +36,6 @@ def _call(line: int, row: Json) -> Record | None:
     request_id = name(row.get("request_id"))
     properties = first(row, "request_properties", "properties")
     return Record(
-        line,
         body if first(body, "messages", "contents", "input") else None,
         reply,
         model=model,
@@ -70,4 +58,4 @@ def _usage(row: Json, path: str) -> Usage | None:
     return usage_in(row)
 
 
-PRODUCER = Producer("helicone", recognises, read)
+PRODUCER = Producer("helicone", recognises, read, _rows)

@@ -1,13 +1,17 @@
 """Langfuse observations: a downloaded trace, a page of the API, or a batch export."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from ctxaudit.apis import Json
-from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.shared.fields import (
-    attempts,
+from ctxaudit.readers.interface import Json, Producer, Record, Usage
+from ctxaudit.readers.producers.shared.observed import observed
+from ctxaudit.readers.producers.shared.steps import StepTree, TraceStep, documents_in
+from ctxaudit.readers.producers.shared.usage import billed, by_kind, usage_in, with_thinking
+from ctxaudit.readers.producers.spans import genai
+from ctxaudit.readers.producers.spans.envelopes import under
+from ctxaudit.readers.values import (
     decoded,
+    epoch_seconds,
     first,
     mapping,
     mappings,
@@ -15,15 +19,14 @@ from ctxaudit.readers.producers.shared.fields import (
     present,
     whole_number,
 )
-from ctxaudit.readers.producers.shared.observed import observed
-from ctxaudit.readers.producers.shared.steps import Step, calls_among, documents_in
-from ctxaudit.readers.producers.shared.usage import billed, by_kind, usage_in, with_thinking
-from ctxaudit.readers.producers.spans import genai
-from ctxaudit.readers.record import Record
-from ctxaudit.readers.times import epoch_seconds
-from ctxaudit.trace import Usage
 
 _TYPES = ("GENERATION", "SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EMBEDDING")
+_SPAN_ATTRIBUTES = {
+    "model": "model.name",
+    "model_parameters": "model.parameters",
+    "prompt_name": "prompt.name",
+    **{key: key for key in ("input", "output", "usage_details", "level", "status_message")},
+}
 
 
 def recognises(value: Json) -> bool:
@@ -36,12 +39,6 @@ def recognises(value: Json) -> bool:
     return ("traceId" in value or "trace_id" in value) and value.get("type") in _TYPES
 
 
-def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
-    return calls_among(
-        step for entry in entries for step in attempts(_step, entry, _items(entry.value))
-    )
-
-
 def _items(value: Json) -> Iterator[Json]:
     inside = mappings(value.get("data")) + mappings(value.get("observations"))
     for item in inside + mappings([value.get("trace")]):
@@ -49,20 +46,21 @@ def _items(value: Json) -> Iterator[Json]:
     yield value
 
 
-def _step(line: int, item: Json) -> Step:
-    kind = item.get("type")
-    return Step(
-        trace=name(first(item, "traceId", "trace_id", "id")),
-        id=name(item.get("id")) if kind else None,
-        parent=name(first(item, "parentObservationId", "parent_observation_id")),
-        time=epoch_seconds(first(item, "startTime", "start_time")),
-        session=name(first(item, "sessionId", "session_id")),
-        project=name(first(item, "projectName", "project_name", "projectId", "project_id")),
-        fields=_fields(item),
-        is_tool=kind == "TOOL",
-        call=generation(line, item) if kind == "GENERATION" else None,
-        documents=documents_in(item.get("output")) if kind == "RETRIEVER" else [],
-    )
+class _Observations(StepTree):
+    def step(self, item: Json) -> TraceStep:
+        kind = item.get("type")
+        return TraceStep(
+            trace=name(first(item, "traceId", "trace_id", "id")),
+            id=name(item.get("id")) if kind else None,
+            parent=name(first(item, "parentObservationId", "parent_observation_id")),
+            time=epoch_seconds(first(item, "startTime", "start_time")),
+            session=name(first(item, "sessionId", "session_id")),
+            project=name(first(item, "projectName", "project_name", "projectId", "project_id")),
+            fields=_fields(item),
+            is_tool=kind == "TOOL",
+            call=generation(item) if kind == "GENERATION" else None,
+            documents=documents_in(item.get("output")) if kind == "RETRIEVER" else [],
+        )
 
 
 def _fields(item: Json) -> Json:
@@ -71,7 +69,7 @@ def _fields(item: Json) -> Json:
     return present(fields | {"user": user, "metadata": metadata})
 
 
-def generation(line: int, item: Json) -> Record | None:
+def generation(item: Json) -> Record | None:
     model = name(first(item, "model", "providedModelName", "provided_model_name"))
     usage = _usage(
         mapping(first(item, "usageDetails", "usage_details")) or mapping(item.get("usage")), model
@@ -88,9 +86,15 @@ def generation(line: int, item: Json) -> Record | None:
         first(item, "statusMessage", "status_message") or "error"
     )
     reply, stop = None if error else item.get("output"), settings.get("finishReason")
-    record = observed(line, prompt, reply, settings=settings, usage=usage, stop=stop, error=error)
+    record = observed(prompt, reply, settings, usage, error, stop)
     record.model, record.prompt = model, name(first(item, "promptName", "prompt_name"))
     return record
+
+
+def generation_in_span(attributes: Json) -> Record | None:
+    """The SDK sends spans, which the server turns into observations."""
+    names = _SPAN_ATTRIBUTES.items()
+    return generation({key: under(attributes, f"langfuse.observation.{at}") for key, at in names})
 
 
 def _defines_tool(message: Json) -> bool:
@@ -123,4 +127,4 @@ def _usage(details: Json, model: str | None) -> Usage | None:
     return with_thinking(billed(prompt, output, **by_kind(counts)), total - repeated, model)
 
 
-PRODUCER = Producer("langfuse", recognises, read, independent=False)
+PRODUCER = Producer("langfuse", recognises, _Observations, _items, whole_file=True)

@@ -1,24 +1,12 @@
 """LiteLLM's standard logging payloads and spend logs."""
 
 import re
-from collections.abc import Iterable, Iterator
 
-from ctxaudit.apis import Json
-from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.shared.fields import (
-    attempts,
-    decoded,
-    first,
-    mapping,
-    mappings,
-    name,
-)
+from ctxaudit.readers.interface import Gap, Json, Producer, Record
 from ctxaudit.readers.producers.shared.http import origin
 from ctxaudit.readers.producers.shared.observed import is_request, observed
 from ctxaudit.readers.producers.shared.usage import usage_in
-from ctxaudit.readers.record import Record
-from ctxaudit.readers.times import epoch_seconds
-from ctxaudit.trace import Gap
+from ctxaudit.readers.values import decoded, epoch_seconds, first, mapping, mappings, name
 
 _GENERATES = re.compile(r"completion|responses$|messages$|generate_content|pass_?through|^$")
 _CHAT = ("completion", "acompletion")
@@ -44,26 +32,16 @@ def _is_row(value: Json) -> bool:
     return "response_cost" in value and "call_type" in value
 
 
-def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
-    for entry in entries:
-        yield from attempts(_call, entry, entry.value.get("data"))
-
-
-def _call(line: int, row: Json) -> Record | None:
+def read(row: Json) -> Record | None:
     answered_by_litellm = str(row.get("cache_hit")).lower() == "true"
     if answered_by_litellm or not _GENERATES.search(row.get("call_type") or ""):
         return None
     settings, prompt = mapping(row.get("model_parameters")), _prompt(row)
     usage = usage_in(first(row, "metadata/usage_object")) or usage_in(row)
     error = first(row, "error_str", "metadata/error_information") or "failure"
-    record = observed(
-        line,
-        prompt,
-        row.get("response"),
-        settings=settings,
-        usage=None if row.get("status") == "failure" else usage,
-        error=row.get("status") == "failure" and error,
-    )
+    failed = row.get("status") == "failure"
+    usage, error = (None, error) if failed else (usage, None)
+    record = observed(prompt, row.get("response"), settings, usage, error)
     if row.get("call_type") in _CHAT:  # though its tools may be logged as translated
         record.api = "openai-chat"
     logged = repr(record.request)
@@ -93,4 +71,4 @@ def _prompt(row: Json) -> object:
     return messages or None
 
 
-PRODUCER = Producer("litellm", recognises, read)
+PRODUCER = Producer("litellm", recognises, read, lambda value: value.get("data", [value]))

@@ -1,23 +1,23 @@
 """A home-made log, read through the `fields` of the configuration."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ctxaudit.apis import Json, Unreadable, detect
-from ctxaudit.readers.labels import labels
-from ctxaudit.readers.producer import Entry, Producer
-from ctxaudit.readers.producers import records
+from ctxaudit.apis import Unreadable, detect
+from ctxaudit.readers.fields import scalar_fields
+from ctxaudit.readers.interface import Gap, Json, Producer, Record
+from ctxaudit.readers.producers import bodies
 from ctxaudit.readers.producers.records import record_of
-from ctxaudit.readers.producers.shared.fields import decoded, whole_number
+from ctxaudit.readers.producers.shared.usage import billed
 from ctxaudit.readers.producers.text import with_system
-from ctxaudit.readers.record import Record
-from ctxaudit.trace import Gap, Usage
+from ctxaudit.readers.values import decoded
 
 NAME = "mapped"
 
 # An entry that has one of these is a call.
 CONTENT = ("request", "messages", "system", "input_tokens")
+_COUNTS = ("input", "output", "cache_read", "cache_write")
 _ABSENT = object()
 
 
@@ -28,19 +28,18 @@ def producer(paths: Mapping[str, str], default_model: str | None) -> Producer:
 
     def recognises(value: Json) -> bool:
         found = any(_at(value, path) is not None for path in content or paths.values())
-        return found and (bool(content) or records.recognises(value))
+        return found and (bool(content) or bodies.recognises(value))
 
-    def read(entries: Iterable[Entry]) -> Iterator[Record]:
-        for line, value in entries:
-            fields = value | {name: _at(value, path) for name, path in paths.items()}
-            if "request" not in paths and not paths.keys().isdisjoint(("messages", "system")):
-                fields["request"] = None
-            elif "request" not in fields and records.recognises(value):
-                fields["request"] = value
-            record = _record(line, fields, default_model)
-            others = labels({key: record.fields[key] for key in record.fields.keys() - paths})
-            record.fields = {key: text for key, text in others if not f"{key}.".startswith(taken)}
-            yield record
+    def read(value: Json) -> Record:
+        fields = value | {name: _at(value, path) for name, path in paths.items()}
+        if "request" not in paths and not paths.keys().isdisjoint(("messages", "system")):
+            fields["request"] = None
+        elif "request" not in fields and bodies.recognises(value):
+            fields["request"] = value
+        record = _record(fields, default_model)
+        others = scalar_fields({key: record.fields[key] for key in record.fields.keys() - paths})
+        record.fields = {key: text for key, text in others if not f"{key}.".startswith(taken)}
+        return record
 
     return Producer(NAME, recognises, read)
 
@@ -76,15 +75,17 @@ def _at(value: Any, path: str, absent: object = None) -> Any:
     return next((_at(value[key], rest, absent) for key, rest in splits if key in value), absent)
 
 
-def _record(line: int, fields: Json, default_model: str | None) -> Record:
+def _record(fields: Json, default_model: str | None) -> Record:
     model = fields.get("model") if isinstance(fields.get("model"), str) else None
     request, gaps = decoded(fields.get("request")), set[Gap]()
     if request is None and (fields.get("messages") or fields.get("system")):
         request, gaps = _assembled(fields, model or default_model)
     elif not isinstance(request, dict | None):
         raise Unreadable("the field mapped to `request` is not a JSON object")
-    record = record_of(line, request, fields)
-    record.model, record.usage, record.gaps = model, _usage(fields), frozenset(gaps)
+    record = record_of(request, fields)
+    record.model, record.gaps = model, frozenset(gaps)
+    total, output, read, write = (fields.get(f"{kind}_tokens") for kind in _COUNTS)
+    record.usage = billed(total, output, read=read, write=write)
     if record.response is None and (reply := fields.get("reply")):
         record.api = detect(request, None, record.url, model or default_model).name
         message = reply if isinstance(reply, dict) else {"role": "assistant", "content": reply}
@@ -119,13 +120,3 @@ def _is_conversation(messages: Any) -> bool:
     return isinstance(messages, list) and all(
         isinstance(message, dict) and "role" in message for message in messages[:1]
     )
-
-
-def _usage(fields: Json) -> Usage | None:
-    names = "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"
-    total, output, read, write = (whole_number(fields.get(name)) for name in names)
-    if total is None:
-        return None
-    cached = (read or 0) + (write or 0)
-    # An input smaller than its cached part was logged without that part, as Anthropic gives it.
-    return Usage(total + cached if cached > total else total, output, read, write)

@@ -1,50 +1,46 @@
 """mini-swe-agent trajectories: one history, in which each reply is a call."""
 
-from collections.abc import Iterable, Iterator
-from itertools import takewhile
-
-from ctxaudit.apis import Json
-from ctxaudit.readers.producer import Entry, Producer
-from ctxaudit.readers.producers.shared.fields import first, mapping, mappings, name
+from ctxaudit.readers.interface import Gap, Json, MessageThread, Producer, Record, Transcript
 from ctxaudit.readers.producers.shared.observed import sent
-from ctxaudit.readers.record import Record, Thread
-from ctxaudit.trace import Gap
+from ctxaudit.readers.values import first, mapping, mappings, name
 
 
 def recognises(value: Json) -> bool:
     return "trajectory_format" in value and "messages" in value
 
 
-def read(entries: Iterable[Entry]) -> Iterator[Record]:
-    for entry in entries:
-        yield from _calls(entry)
+class _Trajectory(Transcript):
+    def __init__(self, run: Json) -> None:
+        super().__init__(run)
+        self._run, self._config = run, mapping(first(run, "info/config/model"))
+        self._responses = any(m.get("object") == "response" for m in mappings(run["messages"]))
+        self._system: list[Json] = []
+        self._request = sent(mapping(self._config.get("model_kwargs")))
+        self._request["input" if self._responses else "messages"] = self._system
+        self._thread: MessageThread | None = None
+        self._session: str | None = None
 
+    def add(self, line: int, message: Json) -> None:
+        if message.get("role") == "system" and self._thread is None:
+            self._system.append(_without_extra(message))
+        elif message.get("role") != "exit":
+            if reply := _reply(message):
+                self.records.append(self._record(line, reply))
+            for item in mappings(message.get("output")) if reply is message else [message]:
+                self._thread = MessageThread(self._thread, _without_extra(item))
 
-def _calls(entry: Entry) -> Iterator[Record]:
-    run = entry.value
-    config = mapping(first(run, "info/config/model"))
-    messages = [message for message in mappings(run["messages"]) if message.get("role") != "exit"]
-    system = list(takewhile(lambda message: message.get("role") == "system", messages))
-    responses = any(message.get("object") == "response" for message in messages)
-    request = sent(mapping(config.get("model_kwargs")))
-    request["input" if responses else "messages"] = list(map(_without_extra, system))
-    gaps = _gaps(run, config)
-    thread = session = None
-    for message in messages[len(system) :]:
-        if reply := _reply(message):
-            session = session or name(reply.get("id"))
-            yield Record(
-                entry.line_of(message),
-                request,
-                reply,
-                api="openai-responses" if responses else "openai-chat",
-                thread=thread,
-                model=name(reply.get("model") or config.get("model_name")),
-                gaps=gaps,
-                session=session and f"{run.get('instance_id', 'run')}/{session}",
-            )
-        for item in mappings(message.get("output")) if reply is message else [message]:
-            thread = Thread(thread, _without_extra(item))
+    def _record(self, line: int, reply: Json) -> Record:
+        self._session = self._session or name(reply.get("id"))
+        return Record(
+            self._request,
+            reply,
+            api="openai-responses" if self._responses else "openai-chat",
+            line=line,
+            thread=self._thread,
+            model=name(reply.get("model") or self._config.get("model_name")),
+            gaps=_gaps(self._run, self._config),
+            session=self._session and f"{self._run.get('instance_id', 'run')}/{self._session}",
+        )
 
 
 def _reply(message: Json) -> Json:
@@ -72,4 +68,4 @@ def _gaps(run: Json, config: Json) -> frozenset[Gap]:
     return frozenset(gap for gap, applies in hidden.items() if applies)
 
 
-PRODUCER = Producer("mini-swe-agent", recognises, read)
+PRODUCER = Producer("mini-swe-agent", recognises, _Trajectory, lambda run: run["messages"])

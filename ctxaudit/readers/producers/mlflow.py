@@ -1,13 +1,10 @@
 """MLflow traces: spans, and the session that the trace belongs to."""
 
-from collections.abc import Iterable, Iterator
-
-from ctxaudit.apis import Json
-from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.otel import steps_in
-from ctxaudit.readers.producers.shared.fields import first, mappings, name
-from ctxaudit.readers.producers.shared.steps import Step, calls_among
-from ctxaudit.readers.record import Record
+from ctxaudit.readers.interface import Json, Producer
+from ctxaudit.readers.producers.otel import SpanTree
+from ctxaudit.readers.producers.shared.steps import TraceStep
+from ctxaudit.readers.producers.spans.envelopes import contents
+from ctxaudit.readers.values import first, mappings, name
 
 _SESSIONS = [f"info/{key}/mlflow.trace.session" for key in ("trace_metadata", "request_metadata")]
 
@@ -18,16 +15,18 @@ def recognises(value: Json) -> bool:
     return "info" in value and first(value, "data/spans") is not None
 
 
-def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
-    for entry in entries:
-        for trace in mappings(entry.value.get("traces", [entry.value])):
-            session = name(first(trace, *_SESSIONS))
-            steps = list(steps_in(entry, trace))
-            for step in steps:
-                if isinstance(step, Step):
-                    step.session = session or step.session
-                    step.fields |= {"tags": first(trace, "info/tags")}
-            yield from calls_among(steps)
+class _Traces(SpanTree):
+    _about: Json | None = None  # the trace that the spans which follow belong to
+
+    def add(self, line: int, item: Json) -> None:
+        self._about = item if "info" in item else self._about
+        super().add(line, item)
+
+    def step(self, raw: Json) -> TraceStep:
+        step = super().step(raw)
+        step.session = name(first(self._about, *_SESSIONS)) or step.session
+        step.fields |= {"tags": first(self._about, "info/tags")}
+        return step
 
 
-PRODUCER = Producer("mlflow", recognises, read)
+PRODUCER = Producer("mlflow", recognises, _Traces, contents)

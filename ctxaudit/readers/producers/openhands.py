@@ -1,15 +1,16 @@
 """OpenHands completion logs: one call a file."""
 
-from collections.abc import Iterable, Iterator
-
-from ctxaudit.apis import Json
-from ctxaudit.readers.producer import Entry, Producer
-from ctxaudit.readers.producers.shared.fields import first, mapping, mappings, name, number
-from ctxaudit.readers.producers.shared.fields import whole_number as count
+from ctxaudit.readers.interface import Gap, Json, Producer, Record
 from ctxaudit.readers.producers.shared.observed import failure, sent
-from ctxaudit.readers.record import Record
-from ctxaudit.readers.times import epoch_seconds
-from ctxaudit.trace import Gap
+from ctxaudit.readers.values import (
+    epoch_seconds,
+    first,
+    mapping,
+    mappings,
+    name,
+    number,
+    whole_number,
+)
 
 _PROMPT = ("messages", "instructions", "input")
 
@@ -22,29 +23,27 @@ def recognises(value: Json) -> bool:
     )
 
 
-def read(entries: Iterable[Entry]) -> Iterator[Record]:
-    for line, value in entries:
-        reply = first(value, "raw_response", "response") or failure(value.get("error"))
-        prompt = {key: value[key] for key in _PROMPT if key in value}
-        request = sent(mapping(value["kwargs"]) | prompt)
-        gaps = set()
-        # With emulated tools, their definitions are already in the prompt's text.
-        if value.get("tools") and "tools" not in request and "raw_messages" not in value:
-            if tools := _wire_tools(value["tools"]) or _wire_tools(first(reply, "tools")):
-                request["tools"] = tools
-            else:
-                gaps.add(Gap.TOOLS)
-        ended = epoch_seconds(value.get("timestamp"))
-        yield Record(
-            line,
-            request,
-            reply,
-            api="openai-chat" if "messages" in value else "openai-responses",
-            time=ended and ended - (number(value.get("latency_sec")) or 0),
-            gaps=frozenset(gaps),
-            session=name(first(request, "metadata/session_id")),
-            window=count(value.get("context_window")),
-        )
+def read(value: Json) -> Record:
+    reply = first(value, "raw_response", "response") or failure(value.get("error"))
+    prompt = {key: value[key] for key in _PROMPT if key in value}
+    request = sent(mapping(value["kwargs"]) | prompt)
+    gaps = set()
+    # With emulated tools, their definitions are already in the prompt's text.
+    if value.get("tools") and "tools" not in request and "raw_messages" not in value:
+        if tools := _wire_tools(value["tools"]) or _wire_tools(first(reply, "tools")):
+            request["tools"] = tools
+        else:
+            gaps.add(Gap.TOOLS)
+    ended = epoch_seconds(value.get("timestamp"))
+    return Record(
+        request,
+        reply,
+        api="openai-chat" if "messages" in value else "openai-responses",
+        time=ended and ended - (number(value.get("latency_sec")) or 0),
+        gaps=frozenset(gaps),
+        session=name(first(request, "metadata/session_id")),
+        window=whole_number(value.get("context_window")),
+    )
 
 
 def _wire_tools(tools: object) -> list[Json]:

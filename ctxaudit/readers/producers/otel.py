@@ -1,18 +1,31 @@
 """OpenTelemetry spans. Each span has its own convention, and most are not calls."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
 from typing import Any
 
-from ctxaudit.apis import Json
-from ctxaudit.readers.producer import Entry, Producer, Skip
-from ctxaudit.readers.producers.shared.fields import attempts, decoded, first, name, present
-from ctxaudit.readers.producers.shared.steps import Step, calls_among, documents_in
-from ctxaudit.readers.producers.spans import genai, langfuse, mlflow, openinference
-from ctxaudit.readers.producers.spans.envelopes import Span, holds_spans, raw_spans, span_of, under
-from ctxaudit.readers.record import Record
-from ctxaudit.trace import Gap
+from ctxaudit.readers.interface import Gap, Json, Producer, Record
+from ctxaudit.readers.producers.langfuse import generation_in_span
+from ctxaudit.readers.producers.shared.steps import StepTree, TraceStep, documents_in
+from ctxaudit.readers.producers.spans import genai, mlflow, openinference
+from ctxaudit.readers.producers.spans.envelopes import (
+    SPAN_IDS,
+    OtelSpan,
+    attributes_in,
+    contents,
+    holds_spans,
+    is_span,
+    span_of,
+    under,
+)
+from ctxaudit.readers.values import decoded, epoch_seconds, first, mappings, name, present
 
+_TRACE_IDS = ("traceId", "traceID", "trace_id", "context.trace_id", "context/trace_id")
+_PARENT_IDS = (
+    *("parentSpanId", "parent_span_id", "parent_id"),
+    *("parent/span_id", "parentSpanContext/spanId"),
+)
+_STARTS = ("startTimeUnixNano", "start_time_unix_nano", "startTime", "start_time", "timestamp")
+_ENDS = ("endTimeUnixNano", "end_time_unix_nano", "endTime", "end_time")
+_SERVICES = ("openinference.project.name", "service.name")
 _SESSIONS = (
     *("gen_ai.conversation.id", "session.id", "langfuse.session.id"),
     "traceloop.association.properties.session_id",
@@ -30,38 +43,38 @@ _KINDS = (
 _DOCUMENTS = ("retrieval.documents", "gen_ai.retrieval.documents", "db.query.retrieved_documents")
 
 
-def read(entries: Iterable[Entry]) -> Iterator[Record | Skip]:
-    return calls_among(step for entry in entries for step in steps_in(entry, entry.value))
+class SpanTree(StepTree):
+    service: Any = None  # of the spans that follow: its name, or Jaeger's table of processes
 
+    def add(self, line: int, item: Json) -> None:
+        resource = attributes_in(first(item, "resource/attributes"))
+        service = present({"name": first(resource, *_SERVICES)})
+        self.service = service or item.get("processes") or self.service
+        if is_span(item):
+            super().add(line, item)
 
-def steps_in(entry: Entry, value: Json) -> Iterator[Step | Skip]:
-    for raw, service in raw_spans(value):
-        yield from attempts(partial(_step, service), entry, [raw])
-
-
-def _step(service: str | None, line: int, raw: Json) -> Step:
-    span = span_of(raw)
-    attributes = span.attributes
-    kind = mlflow.attribute(span, "mlflow.spanType") or first(attributes, *_KINDS)
-    kind = str(kind or raw.get("span_kind")).upper()
-    call = _call(line, span, kind)
-    if call and call.gaps and span.incomplete:
-        call.gaps |= {Gap.CONTENT}
-    return Step(
-        span.trace,
-        span.id,
-        span.parent,
-        span.time,
-        end=span.end,
-        name=name(first(raw, "name", "operationName")),
-        session=name(first(attributes, *_SESSIONS)),
-        project=service,
-        fields=_fields(attributes),
-        is_tool=kind in ("TOOL", "EXECUTE_TOOL"),
-        call=call,
-        reply_id=name(attributes.get("gen_ai.response.id")),
-        documents=[] if call else documents_in(_retrieved(span, kind)),
-    )
+    def step(self, raw: Json) -> TraceStep:
+        span, references = span_of(raw), mappings(raw.get("references"))
+        kind = mlflow.attribute(span, "mlflow.spanType") or first(span.attributes, *_KINDS)
+        kind = str(kind or raw.get("span_kind")).upper()
+        call = _call(span, kind)
+        if call and call.gaps and span.incomplete:
+            call.gaps |= {Gap.CONTENT}
+        return TraceStep(
+            trace=name(first(raw, *_TRACE_IDS)),
+            id=name(first(raw, *SPAN_IDS)),
+            parent=name(references[0].get("spanID") if references else first(raw, *_PARENT_IDS)),
+            time=epoch_seconds(first(raw, *_STARTS)),
+            end=epoch_seconds(first(raw, *_ENDS)),
+            name=name(first(raw, "name", "operationName")),
+            session=name(first(span.attributes, *_SESSIONS)),
+            project=name(first(self.service, f"{raw.get('processID')}/serviceName", "name")),
+            fields=_fields(span.attributes),
+            is_tool=kind in ("TOOL", "EXECUTE_TOOL"),
+            call=call,
+            reply_id=name(span.attributes.get("gen_ai.response.id")),
+            documents=[] if call else documents_in(_retrieved(span, kind)),
+        )
 
 
 def _fields(attributes: Json) -> Json:
@@ -70,23 +83,23 @@ def _fields(attributes: Json) -> Json:
     return present({"user": user, "tags": tags, "metadata": metadata})
 
 
-def _call(line: int, span: Span, kind: str) -> Record | None:
+def _call(span: OtelSpan, kind: str) -> Record | None:
     if kind == "GENERATION":
-        return genai.call(line, span) or langfuse.call(line, span)
+        return genai.call(span) or generation_in_span(span.attributes)
     if kind not in ("LLM", "CHAT_MODEL"):
-        return None if kind in ("AGENT", "CHAIN", "TOOL") else genai.call(line, span)
+        return None if kind in ("AGENT", "CHAIN", "TOOL") else genai.call(span)
     if "mlflow.spanType" in span.attributes:
-        return mlflow.call(line, span)
+        return mlflow.call(span)
     if "llm.model_name" in span.attributes:
-        return openinference.call(line, span)
-    return genai.call(line, span) or openinference.call(line, span)
+        return openinference.call(span)
+    return genai.call(span) or openinference.call(span)
 
 
-def _retrieved(span: Span, kind: str) -> Any:
+def _retrieved(span: OtelSpan, kind: str) -> Any:
     listed = next(filter(None, (under(span.attributes, key) for key in _DOCUMENTS)), None)
     if listed or kind != "RETRIEVER":
         return listed
     return first(span.attributes, "mlflow.spanOutputs", "langfuse.observation.output")
 
 
-PRODUCER = Producer("otel", holds_spans, read, independent=False)
+PRODUCER = Producer("otel", holds_spans, SpanTree, contents, whole_file=True)

@@ -1,10 +1,7 @@
 """A plain text or Markdown file, taken as a system prompt."""
 
 from ctxaudit import apis
-from ctxaudit.apis import Json
-from ctxaudit.readers.producer import Entry, Skip
-from ctxaudit.readers.record import Record
-from ctxaudit.trace import Gap
+from ctxaudit.readers.interface import Gap, Json, Record, Skip
 
 NAME = "text"
 SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text", ".prompt", ".j2", ".jinja", ".jinja2")
@@ -15,16 +12,16 @@ MAX_EXAMPLES = 10
 _GAPS = frozenset({Gap.TOOLS, Gap.MARKERS, Gap.LIMIT, Gap.OPTIONS, Gap.CONTENT})
 
 
-def read(entry: Entry, model: str | None) -> Record | Skip:
-    prompt = entry.value.replace("\r\n", "\n")
+def read(text: str, model: str | None) -> Record | Skip:
+    prompt = text.replace("\r\n", "\n")
     if not prompt.strip():
-        return Skip(entry.line, "it is empty")
+        return Skip(1, "it is empty")
     if model is None:
-        return Skip(entry.line, "plain text is read as a system prompt only with --model")
+        return Skip(1, "plain text is read as a system prompt only with --model")
     request: Json = {"model": model, "messages": []}
     if model.startswith("gemini"):
         request = {"model": model, "contents": []}
-    return Record(entry.line, with_system(request, prompt, model), gaps=_GAPS)
+    return Record(with_system(request, prompt, model), line=1, producer=NAME, gaps=_GAPS)
 
 
 def with_system(request: Json, system: object, model: str | None) -> Json:

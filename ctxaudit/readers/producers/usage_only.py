@@ -1,15 +1,10 @@
 """Usage without a prompt: a line of a cost ledger, or a provider's reply on its own."""
 
-from collections.abc import Iterable, Iterator
-
-from ctxaudit.apis import Json, tier_of
-from ctxaudit.readers.producer import Entry, Producer
+from ctxaudit.apis import tier_of
+from ctxaudit.readers.interface import Json, Producer, Record, Usage
 from ctxaudit.readers.producers.records import USAGE_KEYS, record_of
-from ctxaudit.readers.producers.shared.fields import first, mapping, name
 from ctxaudit.readers.producers.shared.usage import response_in, usage_in
-from ctxaudit.readers.record import Record
-from ctxaudit.readers.times import epoch_seconds
-from ctxaudit.trace import Usage
+from ctxaudit.readers.values import epoch_seconds, first, mapping, name
 
 _PROMPTS = ("messages", "contents", "input")
 _USAGES = (*USAGE_KEYS, "token_usage")
@@ -29,18 +24,16 @@ def recognises(value: Json) -> bool:
     return _usage(value) is not None and (_is_reply(value) or first(value, *_MODELS) is not None)
 
 
-def read(entries: Iterable[Entry]) -> Iterator[Record]:
-    for line, value in entries:
-        record = record_of(line, None, value)
-        if _is_reply(value):
-            record.response = value
-        if response_in(record.response).usage is None:
-            record.usage = _usage(value)
-        record.model = name(first(value, *_MODELS))
-        record.tier = tier_of(mapping(value.get("response_metadata")), "service_tier")
-        record.time = epoch_seconds(first(value, *_TIMES))
-        if "embed" not in (record.model or ""):
-            yield record
+def read(value: Json) -> Record | None:
+    record = record_of(None, value)
+    if _is_reply(value):
+        record.response = value
+    if response_in(record.response).usage is None:
+        record.usage = _usage(value)
+    record.model = name(first(value, *_MODELS))
+    record.tier = tier_of(mapping(value.get("response_metadata")), "service_tier")
+    record.time = epoch_seconds(first(value, *_TIMES))
+    return None if "embed" in (record.model or "") else record
 
 
 def _is_reply(value: Json) -> bool:

@@ -9,8 +9,6 @@ from hypothesis import strategies as st
 
 from ctxaudit.config import Settings
 from ctxaudit.readers import read
-from ctxaudit.readers.producer import Entry
-from ctxaudit.readers.producers import otel
 from ctxaudit.trace import Gap
 from tests.readers.producers.wire import texts
 
@@ -54,5 +52,5 @@ JUNK = st.sampled_from([None, True, -1, float("inf"), "", "[{", [], [[1]], {}, {
 def test_a_damaged_span_spares_its_neighbour(damage):
     damaged = SPAN | {"attributes": SPAN["attributes"] | damage}
     damaged["context"] = {"trace_id": "a", "span_id": "b"}
-    found = otel.read([Entry(1, damaged), Entry(2, SPAN)])
-    assert [record.usage.input for record in found if record.line == 2] == [100]
+    found = read([damaged, SPAN], Settings(tokenizer="estimate")).calls
+    assert [call.usage.input for call in found if call.line == 2] == [100]

@@ -9,11 +9,17 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from ctxaudit.apis import Json, Unreadable, detect
-from ctxaudit.readers.producers.shared.fields import decoded, first, mapping, mappings, name
-from ctxaudit.readers.producers.shared.fields import whole_number as count
-from ctxaudit.readers.record import Record
-from ctxaudit.readers.times import epoch_seconds
+from ctxaudit.apis import Unreadable, detect
+from ctxaudit.readers.interface import Json, Record
+from ctxaudit.readers.values import (
+    decoded,
+    epoch_seconds,
+    first,
+    mapping,
+    mappings,
+    name,
+    whole_number,
+)
 
 VERTEX = "https://aiplatform.googleapis.com"
 
@@ -43,9 +49,7 @@ def is_other_work(url: str | None) -> bool:
     return False
 
 
-def exchange(
-    line: int, request: Json, body: Any, reply: Any, status: Any, time: Any
-) -> Record | None:
+def exchange(request: Json, body: Any, reply: Any, status: Any, time: Any) -> Record | None:
     """None for traffic that only shares a path with a model's API, such as a chat app's."""
     url = bare_url(first(request, "url", "uri"))
     body = _content(body)
@@ -58,11 +62,10 @@ def exchange(
     if body and not isinstance(body, dict):
         raise Unreadable("the request's body is not a JSON object")
     return Record(
-        line,
         body or None,
         reply or None,
         url=url,
-        status=count(status) or None,
+        status=whole_number(status) or None,
         time=epoch_seconds(time),
         session=_session(request.get("headers"), mapping(body)),
     )

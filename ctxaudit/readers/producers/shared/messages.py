@@ -3,11 +3,11 @@
 Covers the providers' own shapes, OpenTelemetry parts, LangChain objects and the Vercel AI SDK.
 """
 
-import json
 from typing import Any
 
-from ctxaudit.apis import Json
-from ctxaudit.readers.producers.shared.fields import decoded, first, mapping, name, present
+from ctxaudit.apis.fields import dumps
+from ctxaudit.readers.interface import Json
+from ctxaudit.readers.values import decoded, first, mapping, name, present
 
 _ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
@@ -180,4 +180,4 @@ def _are_parts(value: Any) -> bool:
 def _text(value: Any) -> str:
     if value is None or isinstance(value, str):
         return value or ""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return dumps(value)

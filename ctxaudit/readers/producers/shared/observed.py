@@ -3,13 +3,10 @@
 import re
 from typing import Any
 
-from ctxaudit.apis import Json
-from ctxaudit.readers.producers.shared.fields import decoded, first, mapping, mappings, present
-from ctxaudit.readers.producers.shared.fields import whole_number as count
+from ctxaudit.readers.interface import Gap, Json, Record, Usage
 from ctxaudit.readers.producers.shared.messages import chat_messages, chat_tools
 from ctxaudit.readers.producers.shared.usage import best_usage, response_in, usage_in
-from ctxaudit.readers.record import Record
-from ctxaudit.trace import Gap, Usage
+from ctxaudit.readers.values import decoded, first, mapping, mappings, present, whole_number
 
 _MESSAGES = ("messages", "contents", "input", "prompts", "prompt")
 _SYSTEM = ("system", "instructions", "system_instruction", "systemInstruction")
@@ -33,14 +30,7 @@ _ERROR_CHARACTERS = 300
 
 
 def observed(
-    line: int,
-    prompt: Any,
-    reply: Any,
-    *,
-    settings: Json,
-    usage: Usage | None,
-    stop: Any = None,
-    error: Any = None,
+    prompt: Any, reply: Any, settings: Json, usage: Usage | None, error: Any, stop: Any = None
 ) -> Record:
     """`settings` are the rest of what is known of the request: tools, system prompt or limit."""
     prompt, reply = decoded(prompt), decoded(reply)
@@ -50,7 +40,7 @@ def observed(
     usage = best_usage(response, usage or _usage_beside(reply))
     if error and usage is None and response is None:
         response = failure(error)
-    return Record(line, request, response, api, usage=usage, gaps=frozenset(gaps))
+    return Record(request, response, api, usage=usage, gaps=frozenset(gaps))
 
 
 def is_request(value: Any) -> bool:
@@ -101,7 +91,7 @@ def _rebuilt(prompt: Any, settings: Json) -> tuple[Json | None, set[Gap]]:
         return None, set()
     if messages[0]["role"] != "system":
         messages = chat_messages(first(given, *_SYSTEM), "system") + messages
-    tools, limit = chat_tools(first(given, *_TOOLS)), count(first(given, *_LIMITS))
+    tools, limit = chat_tools(first(given, *_TOOLS)), whole_number(first(given, *_LIMITS))
     request = {key: given[key] for key in _OPTIONS if given.get(key)}
     request |= present({"messages": messages, "tools": tools or None, "max_tokens": limit or None})
     gaps = {Gap.MARKERS, Gap.EXACT_TEXT, Gap.OPTIONS}

@@ -3,27 +3,19 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
-from ctxaudit.apis import Json
 from ctxaudit.readers.identity import is_placeholder
-from ctxaudit.readers.producer import Skip
-from ctxaudit.readers.producers.shared.fields import first, mappings, name, number
-from ctxaudit.readers.record import Record
+from ctxaudit.readers.interface import Json, Record, Skip, Transcript
+from ctxaudit.readers.values import first, mappings, name, number
 from ctxaudit.trace import Passage, store
 
 _MOMENT = 1.0  # seconds that a step is taken to last when its end is not logged
 _SCORES = ("score", "document.score", "metadata/score", "metadata/relevance_score")
 
 
-class Document(NamedTuple):
-    text: str
-    score: float | None
-    id: str | None
-
-
 @dataclass(eq=False)
-class Step:
+class TraceStep:
     """A span, a run or an observation."""
 
     trace: str | None
@@ -38,46 +30,60 @@ class Step:
     is_tool: bool = False
     call: Record | None = None
     reply_id: str | None = None
-    documents: list[Document] = field(default_factory=list)
+    documents: list[Passage] = field(default_factory=list)
 
 
-def documents_in(value: Any) -> list[Document]:
-    """A retriever's results come best first, so scores that rise are distances."""
-    documents = []
-    for item in mappings(first(value, "documents", "output") or value):
-        item = first(item, "kwargs", "document") or item
-        text = first(item, "page_content", "pageContent", "content", "text", "document.content")
+class StepTree(Transcript):
+    """A format's `step` makes a step of each of its objects."""
+
+    def __init__(self, opening: Json) -> None:
+        self._traces: dict[str | None, dict[object, TraceStep]] = {}
+
+    def step(self, item: Json) -> TraceStep:
+        raise NotImplementedError
+
+    def add(self, line: int, item: Json) -> None:
+        step = self.step(item)
+        if step.call:
+            step.call.line = line
+        known = self._traces.setdefault(step.trace, {})
+        earlier = known.get(step.id)
+        if earlier is None or _fullness(step) > _fullness(earlier):
+            known[step.id or step] = step
+
+    def finish(self) -> Iterator[Record | Skip]:
+        found = [step for trace in self._traces.values() for step in _calls(trace)]
+        twins = _outer_twins(found)
+        return (step.call for step in found if step.call and step not in twins)
+
+
+def passages_of(items: Iterable[Any]) -> list[Passage]:
+    passages = []
+    for item in items:
+        text = first(item, "page_content", "pageContent", "text", "content", "document.content")
         score, distance = number(first(item, *_SCORES)), number(first(item, "distance"))
         if isinstance(text, str):
             score = -distance if score is None and distance is not None else score
-            documents.append(Document(text, score, name(first(item, "id", "document.id"))))
+            passages.append(Passage(store(text), score, name(first(item, "id", "document.id"))))
+    return passages
+
+
+def documents_in(value: Any) -> list[Passage]:
+    """A retriever's results come best first, so scores that rise are distances."""
+    items = mappings(first(value, "documents", "output") or value)
+    documents = passages_of(first(item, "kwargs", "document") or item for item in items)
     scores = [document.score for document in documents if document.score is not None]
     if len(set(scores)) > 1 and all(a <= b for a, b in pairwise(scores)):
         return [d if d.score is None else d._replace(score=-d.score) for d in documents]
     return documents
 
 
-def calls_among(steps: Iterable[Step | Skip]) -> Iterator[Record | Skip]:
-    traces: dict[str | None, dict[object, Step]] = {}
-    for step in steps:
-        if isinstance(step, Skip):
-            yield step
-            continue
-        known = traces.setdefault(step.trace, {})
-        earlier = known.get(step.id)
-        if earlier is None or _fullness(step) > _fullness(earlier):
-            known[step.id or step] = step
-    found = [step for trace in traces.values() for step in _calls(trace)]
-    twins = _outer_twins(found)
-    yield from (step.call for step in found if step.call and step not in twins)
-
-
-def _fullness(step: Step) -> int:
+def _fullness(step: TraceStep) -> int:
     call = step.call
     return -1 if call is None else sum(map(bool, (call.request, call.response, call.usage)))
 
 
-def _calls(trace: dict[object, Step]) -> Iterator[Step]:
+def _calls(trace: dict[object, TraceStep]) -> Iterator[TraceStep]:
     steps = sorted(trace.values(), key=lambda step: (step.time or 0, step.id or ""))
     wrapped = _wrapped(steps, trace)
     for outer, inner in wrapped.items():
@@ -87,7 +93,7 @@ def _calls(trace: dict[object, Step]) -> Iterator[Step]:
     only_session = sessions.pop() if len(sessions) == 1 else None
     roots = [step for step in steps if step.trace and trace.get(step.parent) is None]
     roots = [step for step in roots if not step.call]  # they speak for the whole trace
-    retrieved: list[Document] = []
+    retrieved: list[Passage] = []
     for step in steps:
         retrieved = _with_new(retrieved, step.documents)
         call = step.call
@@ -97,24 +103,25 @@ def _calls(trace: dict[object, Step]) -> Iterator[Step]:
             for owner in (*roots, step):
                 call.project = owner.project or call.project
                 call.fields = call.fields | owner.fields
-            call.retrieved = [Passage(store(d.text), d.score, d.id) for d in retrieved]
-            retrieved = []
+            call.retrieved, retrieved = retrieved, []
             yield step
 
 
-def _with_new(known: list[Document], found: list[Document]) -> list[Document]:
+def _with_new(known: list[Passage], found: list[Passage]) -> list[Passage]:
     """A retriever and its database log the same documents, and often only one has the scores."""
     if not found:
         return known
-    scored = {document.text for document in found if document.score is not None}
-    kept = [document for document in known if document.text not in scored]
-    texts = {document.text for document in kept}
-    return kept + [document for document in found if document.text not in texts]
+    scored = {str(document.stored) for document in found if document.score is not None}
+    kept = [document for document in known if str(document.stored) not in scored]
+    texts = {str(document.stored) for document in kept}
+    return kept + [document for document in found if str(document.stored) not in texts]
 
 
-def _wrapped(steps: list[Step], trace: dict[object, Step]) -> dict[Step, list[Step]]:
+def _wrapped(
+    steps: list[TraceStep], trace: dict[object, TraceStep]
+) -> dict[TraceStep, list[TraceStep]]:
     """Each layer of instrumentation logs a call again, around the last. A tool's calls are new."""
-    wrapped: dict[Step, list[Step]] = {}
+    wrapped: dict[TraceStep, list[TraceStep]] = {}
     for step in steps:
         seen = {step}
         outer = trace.get(step.parent) if step.call else None
@@ -126,12 +133,12 @@ def _wrapped(steps: list[Step], trace: dict[object, Step]) -> dict[Step, list[St
     return wrapped
 
 
-def _outer_twins(steps: list[Step]) -> set[Step]:
+def _outer_twins(steps: list[TraceStep]) -> set[TraceStep]:
     """Layers that do not know of each other log one call as siblings, or in separate traces.
 
     Mocks and recordings reuse reply ids, so twins must also run at once, under different names.
     """
-    layers: dict[str, list[Step]] = {}
+    layers: dict[str, list[TraceStep]] = {}
     twins = set()
     for step in sorted(steps, key=lambda step: (step.time or 0, -(step.end or 0))):
         response = step.call and step.call.response
@@ -148,26 +155,21 @@ def _outer_twins(steps: list[Step]) -> set[Step]:
     return twins
 
 
-def _is_during(step: Step, outer: Step) -> bool:
+def _is_during(step: TraceStep, outer: TraceStep) -> bool:
     return bool(step.time and outer.time and step.time < (outer.end or outer.time + _MOMENT))
 
 
-def _complete(inner: Step, outer: Step) -> None:
+def _complete(inner: TraceStep, outer: TraceStep) -> None:
     """The innermost record is nearest to the wire, but may lack what a wrapper kept."""
     call, wrapper = inner.call, outer.call
     if call and wrapper:
         if call.request is None:
             call.request, call.api, call.gaps = wrapper.request, wrapper.api, wrapper.gaps
-        call.response = call.response or wrapper.response
-        call.usage = call.usage or wrapper.usage
-        call.model = call.model or wrapper.model
-        call.url = call.url or wrapper.url
-        call.tier = call.tier or wrapper.tier
-        call.session = call.session or wrapper.session
-        call.retrieved = call.retrieved or wrapper.retrieved
+        for key in ("response", "usage", "model", "url", "tier", "session", "retrieved"):
+            setattr(call, key, getattr(call, key) or getattr(wrapper, key))
 
 
-def _identity(step: Step, call: Record) -> str | None:
+def _identity(step: TraceStep, call: Record) -> str | None:
     """Two instrumentors may log one reply as sibling steps."""
     if step.trace and step.reply_id and not is_placeholder(step.reply_id):
         return f"reply {step.trace} {step.reply_id} {call.usage and call.usage[:2]}"

@@ -6,11 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from ctxaudit import apis
-from ctxaudit.apis import Json, Response, Unreadable
+from ctxaudit.apis import Response, Unreadable
 from ctxaudit.apis.fields import SHAPE_ERRORS
-from ctxaudit.readers.producers.shared.fields import first, mapping, whole_number
-from ctxaudit.readers.record import Record
-from ctxaudit.trace import Usage
+from ctxaudit.readers.interface import Json, Record, Usage
+from ctxaudit.readers.values import first, mapping, whole_number
 
 # Names that frameworks, gateways and ledgers give to counts, where no provider does.
 _READ = ("cachedInputTokens", "cached_tokens", "cache_read_tokens", "prompt_cache_read_tokens")

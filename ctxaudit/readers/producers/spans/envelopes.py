@@ -3,37 +3,20 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ctxaudit.apis import Json
-from ctxaudit.readers.producers.shared.fields import decoded, first, mapping, mappings, name
-from ctxaudit.readers.times import epoch_seconds
+from ctxaudit.readers.interface import Json
+from ctxaudit.readers.values import decoded, first, mapping, mappings, name
 
 _CONTAINERS = (
     *("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans"),
     *("instrumentationLibrarySpans", "traces", "trace", "data", "result", "spans"),
 )
-_SPAN_IDS = ("spanId", "spanID", "span_id", "context.span_id", "context/span_id")
-_TRACE_IDS = ("traceId", "traceID", "trace_id", "context.trace_id", "context/trace_id")
-_PARENT_IDS = (
-    "parentSpanId",
-    "parent_span_id",
-    "parent_id",
-    "parent/span_id",
-    "parentSpanContext/spanId",
-)
-_STARTS = ("startTimeUnixNano", "start_time_unix_nano", "startTime", "start_time", "timestamp")
-_ENDS = ("endTimeUnixNano", "end_time_unix_nano", "endTime", "end_time")
+SPAN_IDS = ("spanId", "spanID", "span_id", "context.span_id", "context/span_id")
 _STATUSES = ("status/code", "status/status_code", "status_code")
-_SERVICES = ("openinference.project.name", "service.name")
 _LISTED = ("message", "message_content", "document", "tool", "tool_call")
-_TELLTALES = frozenset((*_CONTAINERS, *_SPAN_IDS, "context"))
+_TELLTALES = frozenset((*_CONTAINERS, *SPAN_IDS, "context"))
 
 
-class Span(NamedTuple):
-    trace: str | None
-    id: str | None
-    parent: str | None
-    time: float | None
-    end: float | None
+class OtelSpan(NamedTuple):
     attributes: Json  # by dotted name
     events: list[tuple[str, Json]]
     error: str | None
@@ -43,48 +26,38 @@ class Span(NamedTuple):
 def holds_spans(value: Json) -> bool:
     if _TELLTALES.isdisjoint(value):
         return False
-    return "resourceSpans" in value or any(raw_spans(value))
+    return "resourceSpans" in value or any(map(is_span, contents(value)))
 
 
-def raw_spans(value: Json, service: Any = None) -> Iterator[tuple[Json, str | None]]:
-    """Each span, with the name of the service that it ran in."""
+def contents(value: Json) -> Iterator[Json]:
+    """The spans in an envelope, each after the containers that it lies in."""
     if isinstance(rows := value.get("context.span_id"), dict):  # a dataframe, column by column
-        yield from (({key: cells.get(row) for key, cells in value.items()}, None) for row in rows)
+        yield from ({key: cells.get(row) for key, cells in value.items()} for row in rows)
         return
-    resource = _attributes(first(value, "resource/attributes"))
-    service = first(resource, *_SERVICES) or value.get("processes") or service
-    if _is_span(value):
-        yield value, name(first(service, f"{value.get('processID')}/serviceName") or service)
-        return
-    for key in _CONTAINERS:
+    yield value
+    for key in () if is_span(value) else _CONTAINERS:
         inside = value.get(key)
         for item in [inside] if isinstance(inside, dict) else mappings(inside):
-            yield from raw_spans(item, service)
+            yield from contents(item)
 
 
-def _is_span(value: Json) -> bool:
+def is_span(value: Json) -> bool:
     """By its keys, since a span whose id or time is null is a span still."""
-    if value.keys().isdisjoint(_SPAN_IDS) and first(value, *_SPAN_IDS) is None:
+    if value.keys().isdisjoint(SPAN_IDS) and first(value, *SPAN_IDS) is None:
         return False
     is_jaegers = "spanID" in value and "tags" in value
     return is_jaegers or any(key.startswith(("attributes", "startTimeU")) for key in value)
 
 
-def span_of(raw: Json) -> Span:
-    attributes = _attributes(first(raw, "attributes", "tags"))
+def span_of(raw: Json) -> OtelSpan:
+    attributes = attributes_in(first(raw, "attributes", "tags"))
     columns = {
         k.removeprefix("attributes."): v for k, v in raw.items() if k.startswith("attributes.")
     }
-    attributes |= _attributes(columns)
-    references = mappings(raw.get("references"))
+    attributes |= attributes_in(columns)
     status = str(first(raw, *_STATUSES) or attributes.get("otel.status_code"))
     message = first(raw, "status/message", "status/description", "status_message")
-    return Span(
-        trace=name(first(raw, *_TRACE_IDS)),
-        id=name(first(raw, *_SPAN_IDS)),
-        parent=name(references[0].get("spanID") if references else first(raw, *_PARENT_IDS)),
-        time=epoch_seconds(first(raw, *_STARTS)),
-        end=epoch_seconds(first(raw, *_ENDS)),
+    return OtelSpan(
         attributes=attributes,
         events=list(map(_event, mappings(first(raw, "events", "span_events", "logs")))),
         error=name(message) or "error" if status == "2" or "ERROR" in status else None,
@@ -122,11 +95,11 @@ def _listed(tree: Any) -> Any:
 
 
 def _event(raw: Json) -> tuple[str, Json]:
-    attributes = _attributes(first(raw, "attributes", "fields"))
+    attributes = attributes_in(first(raw, "attributes", "fields"))
     return str(first(raw, "name", "event_name") or attributes.get("event")), attributes
 
 
-def _attributes(logged: Any) -> Json:
+def attributes_in(logged: Any) -> Json:
     logged = decoded(logged)
     if isinstance(logged, list):
         logged = {item["key"]: _plain(item.get("value")) for item in mappings(logged)}

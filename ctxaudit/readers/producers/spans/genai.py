@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from ctxaudit.apis import Json, tier_of
-from ctxaudit.readers.producers.shared.fields import decoded, first, mappings, name
+from ctxaudit.apis import tier_of
+from ctxaudit.readers.interface import Gap, Json, Record, Usage
 from ctxaudit.readers.producers.shared.http import VERTEX, bare_url
 from ctxaudit.readers.producers.shared.messages import parts_in
 from ctxaudit.readers.producers.shared.observed import observed
 from ctxaudit.readers.producers.shared.usage import billed, with_thinking
-from ctxaudit.readers.producers.spans.envelopes import Span, under
-from ctxaudit.readers.record import Record
-from ctxaudit.trace import Gap, Usage
+from ctxaudit.readers.producers.spans.envelopes import OtelSpan, under
+from ctxaudit.readers.values import decoded, first, mappings, name
 
 _GENERATES = ("chat", "generate_content", "text_completion", "completion", "responses", "response")
 _PROMPTS = ("gen_ai.input.messages", "ai.prompt.messages", "gcp.vertex.agent.llm_request")
@@ -26,7 +25,7 @@ _VERTEX_NAMES = ("gcp.vertex_ai", "vertex_ai", "vertexai")
 _SPEAKERS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 
 
-def call(line: int, span: Span) -> Record | None:
+def call(span: OtelSpan) -> Record | None:
     attributes = {key: value for _, event in span.events for key, value in event.items()}
     attributes |= span.attributes
     numbered = under(attributes, "gen_ai.prompt")
@@ -39,15 +38,8 @@ def call(line: int, span: Span) -> Record | None:
     prompt = first(attributes, *_PROMPTS) or _messages(numbered, "user") or told
     reply = first(attributes, *_REPLIES) or _reply(span, under(attributes, "gen_ai.completion"))
     stops = decoded(attributes.get("gen_ai.response.finish_reasons"))
-    record = observed(
-        line,
-        prompt,
-        reply,
-        settings=settings_in(attributes),
-        usage=usage,
-        stop=stops[0] if stops and isinstance(stops, list) else None,
-        error=span.error,
-    )
+    stop = stops[0] if stops and isinstance(stops, list) else None
+    record = observed(prompt, reply, settings_in(attributes), usage, span.error, stop)
     record.model = model
     record.url = _url(attributes)
     record.tier = tier_of({"tier": first(attributes, *_TIERS)}, "tier")
@@ -71,7 +63,7 @@ def _url(attributes: Json) -> str | None:
     return given or (VERTEX if provider in _VERTEX_NAMES else None)
 
 
-def _reply(span: Span, numbered: Any) -> Any:
+def _reply(span: OtelSpan, numbered: Any) -> Any:
     choices = [event for kind, event in span.events if kind == "gen_ai.choice"]
     told = [_message(c | {"content": c.get("message")}, "assistant") for c in choices]
     return _messages(numbered, "assistant") or told

@@ -3,14 +3,14 @@
 import json
 from typing import Any
 
-from ctxaudit.readers.producers.shared.fields import first, mapping, name, present
+from ctxaudit.readers.interface import Record
 from ctxaudit.readers.producers.shared.observed import observed
 from ctxaudit.readers.producers.shared.usage import usage_in
-from ctxaudit.readers.producers.spans.envelopes import Span
-from ctxaudit.readers.record import Record
+from ctxaudit.readers.producers.spans.envelopes import OtelSpan
+from ctxaudit.readers.values import first, mapping, name, present
 
 
-def attribute(span: Span, key: str) -> Any:
+def attribute(span: OtelSpan, key: str) -> Any:
     value = span.attributes.get(key)
     try:
         return json.loads(value) if isinstance(value, str) else value
@@ -18,18 +18,12 @@ def attribute(span: Span, key: str) -> Any:
         return value
 
 
-def call(line: int, span: Span) -> Record:
+def call(span: OtelSpan) -> Record:
     settings = mapping(attribute(span, "invocation_params"))
     settings |= present({"tools": attribute(span, "mlflow.chat.tools")})
-    inputs = attribute(span, "mlflow.spanInputs")
-    record = observed(
-        line,
-        inputs,
-        attribute(span, "mlflow.spanOutputs"),
-        settings=settings,
-        usage=usage_in(attribute(span, "mlflow.chat.tokenUsage"), cache_included=True),
-        error=span.error,
-    )
+    inputs, outputs = attribute(span, "mlflow.spanInputs"), attribute(span, "mlflow.spanOutputs")
+    usage = usage_in(attribute(span, "mlflow.chat.tokenUsage"), cache_included=True)
+    record = observed(inputs, outputs, settings, usage, span.error)
     named = first(inputs, "model") or first(settings, "model", "model_name")
     record.model = name(attribute(span, "mlflow.llm.model") or named)
     return record

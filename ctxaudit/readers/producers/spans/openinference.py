@@ -2,24 +2,20 @@
 
 from typing import Any
 
-from ctxaudit.apis import Json
-from ctxaudit.readers.producers.shared.fields import decoded, first, mapping, mappings, name
+from ctxaudit.readers.interface import Gap, Json, Record
 from ctxaudit.readers.producers.shared.observed import is_request, observed
 from ctxaudit.readers.producers.shared.usage import billed, response_in
-from ctxaudit.readers.producers.spans.envelopes import Span, under
-from ctxaudit.readers.record import Record
-from ctxaudit.trace import Gap
+from ctxaudit.readers.producers.spans.envelopes import OtelSpan, under
+from ctxaudit.readers.values import decoded, first, mapping, mappings, name
 
 
-def call(line: int, span: Span) -> Record:
+def call(span: OtelSpan) -> Record:
     attributes = span.attributes
     settings = mapping(under(attributes, "llm.invocation_parameters"))
     if tools := mappings(under(attributes, "llm.tools")):
         settings |= {"tools": [first(tool, "tool/json_schema") for tool in tools]}
-    prompt, numbered = (
-        decoded(attributes.get("input.value")),
-        under(attributes, "llm.input_messages"),
-    )
+    prompt = decoded(attributes.get("input.value"))
+    numbered = under(attributes, "llm.input_messages")
     rebuilt = not is_request(prompt)
     if rebuilt:
         prompt = _messages(numbered) or under(attributes, "llm.prompts") or prompt
@@ -39,9 +35,7 @@ def call(line: int, span: Span) -> Record:
         total=count("total"),
     )
     stop = attributes.get("llm.finish_reason")
-    record = observed(
-        line, prompt, reply, settings=settings, usage=usage, stop=stop, error=span.error
-    )
+    record = observed(prompt, reply, settings, usage, span.error, stop)
     record.model = name(attributes.get("llm.model_name") or first(settings, "model", "model_name"))
     if rebuilt and isinstance(numbered, list) and None in numbered:
         record.gaps |= {Gap.CONTENT}

@@ -1,25 +1,23 @@
-"""Fields of other tools' logs: any may be absent, null, or JSON inside a string."""
+"""Values in other tools' logs: any may be absent, null, or JSON inside a string."""
 
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
 
 from ctxaudit.apis import Json
-from ctxaudit.readers.producer import Entry, Skip, reason_for
 
-T = TypeVar("T")
-
-_MISSHAPEN = ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError
+# The year 5138 in seconds and 1973 in milliseconds: a larger number is in a finer unit.
+_FINER_UNIT = 1e11
 
 
 def decoded(value: Any) -> Any:
     """What a string of JSON holds. Any other value is left as it is."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
-        try:
+        with suppress(ValueError, RecursionError):
             return json.loads(value)
-        except (ValueError, RecursionError):
-            pass
     return value
 
 
@@ -71,15 +69,23 @@ def name(value: Any) -> str | None:
     return str(value) or None if isinstance(value, str | int) else None
 
 
-def attempts(
-    read: Callable[[int, Json], T | None], entry: Entry, items: Iterable[Json] | None = None
-) -> Iterator[T | Skip]:
-    """What `read` makes of an entry, or of each item in it. A bad one spares its neighbours."""
-    for item in [entry.value] if items is None else items:
-        line = entry.line_of(item)
-        try:
-            result: T | Skip | None = read(line, item)
-        except _MISSHAPEN as error:
-            result = Skip(line, reason_for(error))
-        if result is not None:
-            yield result
+def epoch_seconds(value: Any) -> float | None:
+    """ISO text, an HTTP date, or epoch s, ms, µs or ns. A time with no zone is taken as UTC."""
+    epoch = number(value)
+    if epoch and str(value).isdecimal():
+        epoch = int(value)  # a float would round nanoseconds
+    elif epoch is None and isinstance(value, str | datetime):
+        with suppress(ValueError, OverflowError):
+            moment = _moment(str(value).strip())
+            epoch = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    for per_second in (1, 10**3, 10**6, 10**9):
+        if epoch and 0 < epoch < _FINER_UNIT * per_second:
+            return epoch / per_second
+    return None
+
+
+def _moment(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text.upper().removesuffix(" UTC"))
+    except ValueError:
+        return parsedate_to_datetime(text)

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from ctxaudit.apis import Json
+from ctxaudit.readers.values import number
 
 # A field is judged by the last word of its name, so `prompt_version` stays and `user_prompt` goes.
 _PRIVATE = re.compile(
@@ -15,20 +16,20 @@ _PRIVATE = re.compile(
     re.IGNORECASE,
 )
 # A few words on one line: more than that is prose.
-_LABEL = re.compile(r"(?!Bearer |Basic |sk-|AIza|eyJ|.*://)(?=.{1,100}$)\S+( \S+){0,5}")
+_SHORT = re.compile(r"(?!Bearer |Basic |sk-|AIza|eyJ|.*://)(?=.{1,100}$)\S+( \S+){0,5}")
 _LEVELS = 4
 
 
-def labels(values: Json, prefix: str = "") -> Iterator[tuple[str, str]]:
+def scalar_fields(values: Json, prefix: str = "") -> Iterator[tuple[str, str]]:
     """Each scalar by its dotted name. A list of them, such as tags, is joined by commas."""
     for key, value in values.items():
         if _is_private(key):
             continue
         if not isinstance(value, dict):
-            if _LABEL.fullmatch(text := _text(value)):
+            if _SHORT.fullmatch(text := _text(value)):
                 yield f"{prefix}{key}", text
         elif prefix.count(".") < _LEVELS:
-            yield from labels(value, f"{prefix}{key}.")
+            yield from scalar_fields(value, f"{prefix}{key}.")
 
 
 @lru_cache(4096)
@@ -39,4 +40,6 @@ def _is_private(key: object) -> bool:
 def _text(value: Any) -> str:
     if isinstance(value, list):
         return ",".join(sorted(item for item in value if isinstance(item, str)))
-    return value if isinstance(value, str) else "" if value is None else str(value).lower()
+    if isinstance(value, str):
+        return value
+    return str(value).lower() if isinstance(value, bool) or number(value) is not None else ""

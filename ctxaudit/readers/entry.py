@@ -1,16 +1,18 @@
-"""What a producer's reader provides."""
+"""The top-level values of a file, and how large and how deep one may be."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from ctxaudit.apis import Unreadable
-from ctxaudit.readers.limits import TOO_DEEP
-from ctxaudit.readers.record import Record
+
+MAX_ENTRY = 256 * 2**20  # characters
+MAX_DEPTH = 200
+TOO_LARGE = "larger than the limit of 256 MiB for one entry"
+TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     """A top-level value of a file, or an element of a top-level array."""
 
     line: int
@@ -21,7 +23,7 @@ class Entry(NamedTuple):
         return self.line
 
 
-class LongEntry(Entry):
+class LongEntry(LogEntry):
     """An entry of many lines, such as a pretty-printed export of many calls."""
 
     openings: Iterator[int]  # the line of each object, in order; worked out only if asked for
@@ -53,13 +55,6 @@ def _objects(value: Any) -> Iterator[object]:
             waiting += reversed(value)
 
 
-class Skip(NamedTuple):
-    """Something that should have been a call and could not be read as one."""
-
-    line: int
-    reason: str
-
-
 def reason_for(error: Exception) -> str:
     """Only our own messages are shown: any other might quote the log."""
     if isinstance(error, Unreadable):
@@ -69,11 +64,8 @@ def reason_for(error: Exception) -> str:
     return "a field is missing or has an unexpected type"
 
 
-@dataclass(frozen=True)
-class Producer:
-    name: str  # as given to --input-format
-    recognises: Callable[[dict[str, Any]], bool]
-    # Given the entries of one file that it recognised, in order.
-    read: Callable[[Iterable[Entry]], Iterator[Record | Skip]]
-    # Each entry is read on its own, so the file may be split anywhere between entries.
-    independent: bool = True
+def too_deep(value: Any, levels: int = MAX_DEPTH) -> bool:
+    for inner in value.values() if type(value) is dict else value if type(value) is list else ():
+        if type(inner) in (dict, list) and (levels == 1 or too_deep(inner, levels - 1)):
+            return True
+    return False
