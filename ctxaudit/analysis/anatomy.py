@@ -11,7 +11,7 @@ from ctxaudit.replay.caches.prefix import SECTIONS
 from ctxaudit.trace import Call, Chain, Gap, Kind
 
 
-class Piece(NamedTuple):
+class PromptPiece(NamedTuple):
     """A block, or with no link, tokens that the log's blocks do not hold: framing or unseen."""
 
     section: str
@@ -23,7 +23,7 @@ class Piece(NamedTuple):
     stripped: bool  # earlier thinking that the provider takes out
 
 
-def pieces_of(call: Call, log: Log) -> list[Piece]:
+def pieces_of(call: Call, log: Log) -> list[PromptPiece]:
     """Their tokens add up to the call's. A cache reads from the start, and writes what follows."""
     count, billed = call.counted, log.replay.billed[call.number]
     stripped = set() if log.catalog.of(call).keeps_thinking else _old_thinking(call)
@@ -49,7 +49,7 @@ def pieces_of(call: Call, log: Log) -> list[Piece]:
         if link or end != start:
             tokens = end - start
             pieces.append(
-                Piece(section, link, tokens, zones, read, cached - read, link in stripped)
+                PromptPiece(section, link, tokens, zones, read, cached - read, link in stripped)
             )
         start = end
     return pieces

@@ -1,10 +1,25 @@
 """Where in a log a measure found something."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from types import MappingProxyType
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, dataclass_transform
+
+from typing_extensions import TypeVar
 
 from ctxaudit.trace import Call, Chain, Span
+
+
+@dataclass_transform()
+class HitFacts:
+    """What a rule can say of a hit: never prompt text. Each subclass is a dataclass, and the
+    manual lists its fields with their comments.
+    """
+
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, repr=False, eq=False)
+
+
+F = TypeVar("F", default=Any)
 
 
 class Place(NamedTuple):
@@ -17,22 +32,22 @@ class Place(NamedTuple):
     note: str = ""  # printed under the span; never text from the log
 
 
-class Hit(NamedTuple):
+class Hit(NamedTuple, Generic[F]):
     call: Call
     tokens: int = 0  # at stake in this call; the hit with the most is shown first
     places: tuple[Place, ...] = ()
-    facts: Mapping[str, Any] = MappingProxyType({})  # for a rule's wording; never prompt text
+    facts: F | None = None
     partner: Call | None = None  # another call that suffers from the same cause
 
 
-class Hits:
+class Hits(Generic[F]):
     """True when there are any. Rules see `count`, `calls`, `share`, `tokens` and `worst`."""
 
-    def __init__(self, hits: Iterable[Hit], among: int) -> None:
+    def __init__(self, hits: Iterable[Hit[F]] = (), among: int = 0) -> None:
         self._hits = sorted(hits, key=lambda hit: -hit.tokens)
         self._among = among
 
-    def __iter__(self) -> Iterator[Hit]:
+    def __iter__(self) -> Iterator[Hit[F]]:
         return iter(self._hits)
 
     def __len__(self) -> int:
@@ -66,4 +81,5 @@ class Hits:
         """The facts of the one with the most tokens at stake, `tokens` among them."""
         if not self._hits:
             raise ValueError("there are no hits, so none is the worst")
-        return {"tokens": self._hits[0].tokens, **self._hits[0].facts}
+        tokens, facts = self._hits[0].tokens, self._hits[0].facts
+        return {"tokens": tokens, **(getattr(facts, "__dict__", facts) or {})}

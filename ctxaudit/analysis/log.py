@@ -1,8 +1,8 @@
 """A replayed log: what every analysis starts from, and where its result is kept."""
 
-from collections.abc import Callable
-from functools import cached_property
-from typing import Any, TypeVar
+from collections.abc import Callable, Hashable
+from functools import cache, cached_property
+from typing import Any, TypeVar, cast
 
 from ctxaudit.replay import Replay
 from ctxaudit.trace import Call, by_prompt
@@ -14,23 +14,31 @@ class NotShown(Exception):
     """The log cannot answer. The text names what it would need, such as "timestamps"."""
 
 
+def needed(found: T | None, what: str) -> T:
+    """What was found. With nothing, the log cannot answer."""
+    if not found:
+        raise NotShown(what)
+    return found
+
+
 class Log:
     """A replayed trace, and whatever is worked out once for all of it."""
 
     def __init__(self, replay: Replay) -> None:
         self.replay, self.trace, self.catalog = replay, replay.trace, replay.catalog
-        self._derived: dict[Callable[[Log], Any], Any] = {}
+        self._kept: Callable[..., Any] = cache(lambda make, *keys: make(*keys))
 
     @cached_property
     def prompts(self) -> dict[str, list[Call]]:
         return by_prompt(self.trace.calls)
 
-    def derived(self, derive: Callable[["Log"], T]) -> T:
-        """`derive(self)`, computed once: the place for memos that prompts share."""
-        if derive not in self._derived:
-            self._derived[derive] = derive(self)
-        value: T = self._derived[derive]
-        return value
+    def shared(self, make: Callable[..., T], *keys: Hashable) -> T:
+        """`make(*keys)`, made once for all the prompts and rules that ask for it."""
+        return cast(T, self._kept(make, *keys))
+
+    def derived(self, derive: Callable[..., T], *keys: Hashable) -> T:
+        """`derive(log, *keys)`, computed once."""
+        return cast(T, self._kept(derive, self, *keys))
 
     def previous(self, call: Call) -> Call | None:
         return None if call.previous is None else self.trace.calls[call.previous]

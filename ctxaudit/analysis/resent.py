@@ -1,72 +1,60 @@
 """Blocks that are sent again on call after call."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from ctxaudit.trace import Call, Chain, folding
+from ctxaudit.analysis.hits import Place
+from ctxaudit.trace import Call, Chain, folding, unvisited
 
-SHOWN = 3  # blocks, tools or servers that a finding names
+NAMED = 3  # blocks, tools or servers that a finding names
 
 
-@dataclass(eq=False)
-class Load:
-    """A block of interest, on top of those before it in its chain."""
-
+class ResentBlock(NamedTuple):
     link: Chain
+    first: Place  # where it was first sent
     tokens: int
-    earlier: "Load | None"
-    total: int
-    call: Call  # the first to send it
-    section: str
-    sends: int = 0
+    sends: int
 
 
-class Resent(NamedTuple):
-    calls: list[tuple[Call, int]]  # those that carry any, and how many tokens
-    blocks: list[Load]  # each distinct one, with the most tokens over all its sends first
-
-
-def resent(calls: Sequence[Call], weigh: Callable[[Chain], int]) -> Resent:
-    """Follows the links that have a weight through the calls, weighing a shared link once."""
-    loads: list[Load] = []
-
-    def step(earlier: Load | None, link: Chain) -> Load | None:
-        if not (tokens := weigh(link)):
-            return earlier
-        total = tokens + (earlier.total if earlier else 0)
-        loads.append(Load(link, tokens, earlier, total, call, section))
-        return loads[-1]
-
-    top, carrying = folding(step, None), []
+def times_sent(
+    calls: Iterable[Call], *sections: str, each: Callable[[Call], float] = lambda _: 1
+) -> list[tuple[Chain, Place, float]]:
+    """Every distinct link, where it was first sent, and `each` summed over the calls it is in."""
+    sends: dict[Chain, float] = defaultdict(int)
+    firsts: list[tuple[Chain, Place]] = []
+    visited: set[Chain] = set()
     for call in calls:
-        total = 0
-        for section in ("system", "messages"):
-            if load := top(getattr(call, section)):
-                load.sends += 1
-                total += load.total
-        if total:
-            carrying.append((call, call.scaled(total)))
-    return Resent(carrying, _distinct(loads))
+        for section in sections:
+            chain = getattr(call, section)
+            sends[chain] += each(call)
+            firsts += ((link, Place(call, section, link)) for link in unvisited(chain, visited))
+    for link, _ in reversed(firsts):
+        sends[link.parent] += sends[link]
+    return [(link, place, sends[link]) for link, place in firsts]
 
 
-def _distinct(loads: list[Load]) -> list[Load]:
-    """A block is in several chains when its marker moves, or when what precedes it changes."""
-    for load in reversed(loads):
-        if load.earlier:
-            load.earlier.sends += load.sends
-    first: dict[int, Load] = {}
-    for load in loads:
-        if (known := first.setdefault(load.link.block.digest, load)) is not load:
-            known.sends += load.sends
-        load.tokens = load.call.scaled(load.tokens)
-    return sorted(first.values(), key=lambda load: -load.tokens * load.sends)
+def resent(
+    calls: Sequence[Call], weigh: Callable[[Chain], int]
+) -> tuple[list[tuple[Call, int]], list[ResentBlock]]:
+    """The calls that hold links with a weight, each with its total; and those blocks, with the
+    most tokens over all their sends first.
+    """
+    total = folding(lambda tokens, link: tokens + weigh(link), 0)
+    sizes = [(c, c.scaled(n)) for c in calls if (n := total(c.system) + total(c.messages))]
+    # A block is in several chains when its marker moves, or when what precedes it changes.
+    blocks: dict[int, ResentBlock] = {}
+    for link, place, sends in times_sent((call for call, _ in sizes), "system", "messages"):
+        if tokens := total(link) - total(link.parent):
+            key = link.block.digest
+            block = blocks.get(key) or ResentBlock(link, place, place.call.scaled(tokens), 0)
+            blocks[key] = block._replace(sends=block.sends + int(sends))
+    return sizes, sorted(blocks.values(), key=lambda block: -block.tokens * block.sends)
 
 
-def ranking(sizes: Iterator[tuple[str, int]]) -> list[tuple[str, int]]:
+def ranking(sizes: Iterable[tuple[str, int]]) -> list[tuple[str, int]]:
     """The names with the largest totals."""
     totals: Counter[str] = Counter()
     for name, size in sizes:
         totals[name] += size
-    return totals.most_common(SHOWN)
+    return totals.most_common(NAMED)

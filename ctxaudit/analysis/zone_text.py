@@ -1,11 +1,14 @@
 """Where the text of each zone lies in a call."""
 
-from typing import Literal, NamedTuple
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, get_args
 
 from ctxaudit.layout.spans import own_spans
-from ctxaudit.trace import Block, Call, Chain, Span
+from ctxaudit.trace import EMPTY, Block, Call, Chain, Gap, Span, folding
 
 Zone = Literal["system", "tools", "memory", "retrieved", "history", "tool_results", "query"]
+HIDDEN_BY = {"system": Gap.SYSTEM, "tools": Gap.TOOLS}
 
 
 class ZoneText(NamedTuple):
@@ -45,3 +48,36 @@ def spans(block: Block, sort: str) -> list[Span]:
     if sort in ("memory", "retrieved"):
         return list(getattr(layout, sort)) if layout else []
     return own_spans(block) if block.role == sort and not block.deferred else []
+
+
+def zone_sizes(call: Call) -> Iterator[tuple[Zone, int, int]]:
+    """The text of each zone, in characters and in our own count."""
+    for zone in get_args(Zone):
+        found = [
+            (span.end - span.start, link.block.tokens_in(span))
+            for _, chain, sort, after in zone_texts(call, zone)
+            for link in chain.since(after)
+            for span in spans(link.block, sort)
+        ]
+        yield zone, sum(length for length, _ in found), sum(tokens for _, tokens in found)
+
+
+class PatternSearch:
+    """One pattern over one sort of text. Each distinct block is searched once."""
+
+    def __init__(self, pattern: str, sort: str) -> None:
+        self._pattern, self._sort = re.compile(pattern), sort
+        self._found: dict[tuple[int, Span], Span | None] = {}
+        self.last = folding(lambda last, link: link if self.within(link.block) else last, EMPTY)
+
+    def within(self, block: Block) -> Span | None:
+        for start, end in spans(block, self._sort):
+            key = block.digest, Span(start, end)
+            if key not in self._found:
+                found = self._pattern.search(block.text[start:end])
+                self._found[key] = (
+                    Span(start + found.start(), start + found.end()) if found else None
+                )
+            if self._found[key]:
+                return self._found[key]
+        return None

@@ -106,7 +106,7 @@ class _Inspection:
             kind = self._value(keys)
             if kind in MEASURES.values() and keys[0] != "let":
                 choices = ", ".join(measures_of(kind))
-                problem = f"'{_HOLDERS[kind]}' is a topic. Add one of its measures: {choices}."
+                problem = f"'{_HOLDERS[kind]}' is a group. Add one of its measures: {choices}."
                 self._found.append(Mistake(keys, problem))
             elif keys == ("evidence",) and kind in (int, float, bool, str):
                 self._found.append(Mistake(keys, "evidence must be a measure that gives hits."))
@@ -133,15 +133,15 @@ class _Inspection:
             case nodes.Name(name=name):
                 return self._variable(name) if name in self._code.names else None
             case nodes.Getattr():
-                member = self._member(node)
-                if member and member.signature:
-                    call = f"{node.attr}({', '.join(member.signature.parameters)})"
+                measure = self._measure(node)
+                if measure and measure.signature:
+                    call = f"{node.attr}({', '.join(measure.signature.parameters)})"
                     self._report(f"'{node.attr}' must be called: {call}.", node.attr)
-                return member.returns if member and not member.signature else None
+                return measure.returns if measure and not measure.signature else None
             case nodes.Call(node=nodes.Getattr() as called):
                 for argument in node.iter_child_nodes(exclude=("node",)):
                     self._type(argument)
-                return self._call(node, called.attr, self._member(called))
+                return self._call(node, called.attr, self._measure(called))
             case nodes.Filter(name=name) if name not in ENVIRONMENT.filters:
                 self._report(unknown("filter", name, ENVIRONMENT.filters), name)
             case nodes.Test(name=name) if name not in ENVIRONMENT.tests:
@@ -170,10 +170,10 @@ class _Inspection:
             return Saving
         if name not in MEASURES:
             known = [*MEASURES, *rule.params, *rule.let, *(["saving"] if rule.change else [])]
-            self._report(unknown("topic or variable", name, known), name)
+            self._report(unknown("group or variable", name, known), name)
         return MEASURES.get(name)
 
-    def _member(self, node: nodes.Getattr) -> Measure | None:
+    def _measure(self, node: nodes.Getattr) -> Measure | None:
         holder = self._type(node.node)
         if holder not in _HOLDERS:
             return None
@@ -183,25 +183,25 @@ class _Inspection:
             self._report(unknown(what, node.attr, known), node.attr)
         return known.get(node.attr)
 
-    def _call(self, node: nodes.Call, name: str, member: Measure | None) -> Any:
-        if member is None or node.dyn_args or node.dyn_kwargs:
-            return member and member.returns
-        if member.signature is None:
+    def _call(self, node: nodes.Call, name: str, measure: Measure | None) -> Any:
+        if measure is None or node.dyn_args or node.dyn_kwargs:
+            return measure and measure.returns
+        if measure.signature is None:
             self._report(f"'{name}' is a value: write it without brackets.", name)
-            return member.returns
-        parameters = member.signature.parameters
+            return measure.returns
+        parameters = measure.signature.parameters
         named = {keyword.key: keyword.value for keyword in node.kwargs}
         if stranger := next((key for key in named if key not in parameters), None):
             self._report(unknown(f"parameter of {name} called", stranger, parameters), stranger)
-            return member.returns
+            return measure.returns
         try:
-            given: Mapping[str, Any] = member.signature.bind(*node.args, **named).arguments
+            given: Mapping[str, Any] = measure.signature.bind(*node.args, **named).arguments
         except TypeError as error:
             self._report(f"{name}({', '.join(parameters)}): {error}.", name)
-            return member.returns
+            return measure.returns
         for key, argument in given.items():
             self._argument(argument, parameters[key])
-        return member.returns
+        return measure.returns
 
     def _argument(self, node: nodes.Node, parameter: inspect.Parameter) -> None:
         if isinstance(node, nodes.Const) and (problem := _unfit(node.value, parameter)):

@@ -1,43 +1,43 @@
 """Named, documented facts about a call, a session or a prompt, computed on demand."""
 
-from ctxaudit.measures.budget.estimates import Estimates
-from ctxaudit.measures.budget.replies import Replies
-from ctxaudit.measures.budget.window import Window
-from ctxaudit.measures.cache import Cache
-from ctxaudit.measures.calls import Calls
+from ctxaudit.measures.budget.estimates import EstimateMeasures
+from ctxaudit.measures.budget.replies import ReplyMeasures
+from ctxaudit.measures.budget.window import WindowMeasures
+from ctxaudit.measures.cache import CacheMeasures
+from ctxaudit.measures.calls import CallMeasures
 from ctxaudit.measures.group import MeasureGroup
-from ctxaudit.measures.history.compaction import Compaction
-from ctxaudit.measures.history.content import Content
-from ctxaudit.measures.history.growth import History
-from ctxaudit.measures.history.memory import Memory
+from ctxaudit.measures.history.compaction import CompactionMeasures
+from ctxaudit.measures.history.content import ContentMeasures
+from ctxaudit.measures.history.growth import HistoryMeasures
+from ctxaudit.measures.history.memory import MemoryMeasures
 from ctxaudit.measures.retrieval.chunks import Chunks
 from ctxaudit.measures.retrieval.citations import Citations
 from ctxaudit.measures.retrieval.retrieved import RetrievedText
 from ctxaudit.measures.retrieval.sources import Sources
-from ctxaudit.measures.text import Text
-from ctxaudit.measures.tools.definitions import Tools
-from ctxaudit.measures.tools.results import Results
-from ctxaudit.measures.zones import Zones
+from ctxaudit.measures.text import TextMeasures
+from ctxaudit.measures.tools.definitions import ToolMeasures
+from ctxaudit.measures.tools.results import ResultMeasures
+from ctxaudit.measures.zones import ZoneMeasures
 
 # By the names that rules use.
 MEASURES: dict[str, type[MeasureGroup]] = {
-    "calls": Calls,
-    "zones": Zones,
-    "text": Text,
-    "window": Window,
-    "replies": Replies,
-    "estimates": Estimates,
-    "cache": Cache,
+    "calls": CallMeasures,
+    "zones": ZoneMeasures,
+    "text": TextMeasures,
+    "window": WindowMeasures,
+    "replies": ReplyMeasures,
+    "estimates": EstimateMeasures,
+    "cache": CacheMeasures,
     "retrieval": RetrievedText,
     "chunks": Chunks,
     "sources": Sources,
     "citations": Citations,
-    "history": History,
-    "compaction": Compaction,
-    "memory": Memory,
-    "content": Content,
-    "tools": Tools,
-    "results": Results,
+    "history": HistoryMeasures,
+    "compaction": CompactionMeasures,
+    "memory": MemoryMeasures,
+    "content": ContentMeasures,
+    "tools": ToolMeasures,
+    "results": ResultMeasures,
 }
 
 __all__ = ["MEASURES", "MeasureGroup"]

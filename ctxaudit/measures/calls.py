@@ -4,14 +4,14 @@ from collections import Counter
 from functools import cached_property
 from typing import Any
 
-from ctxaudit.analysis.log import NotShown
+from ctxaudit.analysis.log import NotShown, needed
 from ctxaudit.apis import APIS
 from ctxaudit.measures.group import MeasureGroup
 from ctxaudit.replay import dollars
 from ctxaudit.trace import Call
 
 
-class Calls(MeasureGroup):
+class CallMeasures(MeasureGroup):
     """The calls themselves."""
 
     @cached_property
@@ -74,10 +74,8 @@ class Calls(MeasureGroup):
     @cached_property
     def output_tokens(self) -> int:
         """The longest reply."""
-        sizes = [call.reply_tokens for call in self._calls if call.output_tokens is not None]
-        if not sizes:
-            raise NotShown("replies")
-        return max(sizes)
+        answered = [call for call in self._calls if call.output_tokens is not None]
+        return max(call.reply_tokens for call in needed(answered, "replies"))
 
     @cached_property
     def cost_usd(self) -> float:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from ctxaudit.analysis.budget.fit import window_use
 from ctxaudit.analysis.cache.misses import reuse_of
 from ctxaudit.analysis.history.cuts import compaction_ratio
+from ctxaudit.analysis.history.growth import history_share
 from ctxaudit.analysis.log import Log
-from ctxaudit.measures.history.growth import history_share
 from ctxaudit.measures.retrieval.citations import supported_share
 from ctxaudit.measures.retrieval.retrieved import metadata_share, retrieved_share, sent_share
 from ctxaudit.trace import Call

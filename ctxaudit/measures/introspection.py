@@ -1,8 +1,8 @@
-"""What rules can see of a topic, read from its code: for checking rules, and for the manual."""
+"""What rules can see of a group, read from its code: for checking rules, and for the manual."""
 
 import inspect
 from functools import cache, cached_property
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 # A parameter of this type is compiled when a rule is checked.
 Regex = Annotated[str, "regular expression"]
@@ -12,6 +12,7 @@ class Measure(NamedTuple):
     doc: str
     returns: Any
     signature: inspect.Signature | None  # None for one that is not called
+    facts: tuple[type, ...]  # of its hits
 
 
 @cache
@@ -26,5 +27,8 @@ def measures_of(holder: type) -> dict[str, Measure]:
                 unbound = signature.replace(parameters=list(signature.parameters.values())[1:])
                 called = unbound if function is value else None
                 doc = " ".join((function.__doc__ or "").split())
-                found[name] = Measure(doc, signature.return_annotation, called)
+                returns = signature.return_annotation
+                found[name] = Measure(
+                    doc, get_origin(returns) or returns, called, get_args(returns)
+                )
     return found

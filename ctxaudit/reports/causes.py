@@ -32,4 +32,4 @@ _CLOSER = {
 
 
 def exact_cause(cause: Cause, hit: Hit) -> str:
-    return _CLOSER.get(hit.facts.get("change") or hit.facts.get("fault", ""), CAUSES[cause])
+    return _CLOSER.get(getattr(hit.facts, "change", getattr(hit.facts, "fault", "")), CAUSES[cause])

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from ctxaudit import apis
 from ctxaudit.analysis.history.cuts import compaction_ratio
+from ctxaudit.analysis.history.growth import history_share
 from ctxaudit.assembly import load
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes import CHANGES, Editor, Trimmer
 from ctxaudit.config import Settings
-from ctxaudit.measures.history.growth import history_share
 from ctxaudit.replay import simulated_bill
 from tests import conversations as made
 from tests.traffic import MARKER, Writer, agent, chat, message, openai

@@ -56,8 +56,8 @@ def test_every_built_in_rule_is_explained(cli):
 
 
 def test_every_measure_is_documented():
-    for topic in MEASURES.values():
-        assert [name for name, member in measures_of(topic).items() if not member.doc] == []
+    for group in MEASURES.values():
+        assert [name for name, member in measures_of(group).items() if not member.doc] == []
 
 
 def test_the_generated_pages_are_current():
@@ -107,7 +107,7 @@ def test_the_manual_works_as_written(cli, write):
         (SOUND + "evidence: window.fuller_than('1')\n", 5, "must be a number"),
         (SOUND + "evidence: window.overflows()\n", 5, "without brackets"),
         (SOUND + "evidence: window.use\n", 5, "gives hits"),
-        (SOUND + "evidence: window\n", 5, "is a topic"),
+        (SOUND + "evidence: window\n", 5, "is a group"),
         (SOUND + "evidence: calls._log\n", 5, "no measure of calls"),
         (SOUND + "evidence: zones.over('sytem', 1)\n", 5, "Did you mean 'system'?"),
         (SOUND + "evidence: text.matches('query', '(')\n", 5, "not a valid regular expression"),

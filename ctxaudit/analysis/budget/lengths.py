@@ -28,7 +28,7 @@ _ROUND = sorted(
 )
 
 
-def quarters(_: Log) -> Size:
+def quarters() -> Size:
     return folding(lambda size, link: size + link.block.length / 4 * (not link.block.deferred), 0.0)
 
 
@@ -52,8 +52,8 @@ def tracked(estimates: Sequence[tuple[Call, int]], log: Log) -> str | None:
     own = counter_for(log.catalog.of(call), call.api, log.trace.tokenizer)
     if gap(_counting(own.text)) <= TOLERANCE:
         return None
-    gaps = {name: gap(size) for name, size in log.derived(_rivals).items()}
-    quarter = min(gap(log.derived(quarters)), gap(_counting(_json_quarter)))
+    gaps = {name: gap(size) for name, size in log.shared(_rivals).items()}
+    quarter = min(gap(log.shared(quarters)), gap(_counting(_json_quarter)))
     nearest = min(gaps, key=gaps.__getitem__)
     if gaps[nearest] <= TOLERANCE and gaps[nearest] < quarter:
         return nearest
@@ -73,7 +73,7 @@ def plateaus(calls: Sequence[Call], log: Log) -> Iterator[tuple[int, list[Sized]
 
     The cut may be made in the whole prompt, in its messages, in the last one or in its context.
     """
-    size = log.derived(quarters)
+    size = log.shared(quarters)
     whole = [
         Sized(c, size(c.system) + size(c.messages), c.system.tokens + c.messages.tokens)
         for c in calls
@@ -144,5 +144,5 @@ def _counting(count: Callable[[str], int]) -> Size:
     return folding(lambda size, link: size + count(link.block.text), 0)
 
 
-def _rivals(_: Log) -> dict[str, Size]:
+def _rivals() -> dict[str, Size]:
     return {name: _counting(count) for name, count in rivals().items()}

@@ -6,6 +6,8 @@ from ctxaudit.trace import Block, Kind, Span
 
 MIN_LENGTH = 1024
 _TEXTS = Kind.TEXT, Kind.TOOL_RESULT, Kind.DOCUMENT
+# Prose and code take a token for every three to five characters, base64 for fewer than two.
+_TEXT_CHARACTERS = 4
 _DIGIT, _ESCAPED = "[A-Za-z0-9+/_-]", r"\\{1,3}(?:/|u002[BbFf])"
 # One run, or lines of it as `base64` wraps them. JSON may escape line breaks, "/", "+" and "=".
 _RUN = re.compile(
@@ -24,6 +26,13 @@ def base64_in(block: Block) -> list[Span]:
     if all(" " in text[at : at + half] for at in range(0, len(text) - half + 1, half)):
         return []
     return [Span(*run.span()) for run in _RUN.finditer(text) if _is_base64(run[0])]
+
+
+def base64_size(block: Block) -> tuple[int, int]:
+    """In characters, and in tokens."""
+    encoded = sum(end - start for start, end in base64_in(block))
+    rest = (block.length - encoded) // _TEXT_CHARACTERS
+    return encoded, min(encoded, max(block.tokens - rest, block.tokens * encoded // block.length))
 
 
 def _is_base64(run: str) -> bool:

@@ -57,6 +57,18 @@ class Repeats:
         copies = (self._in_system(link, call.system) for link in links if link)
         return sorted(filter(None, copies), key=lambda copy: copy.link.depth)
 
+    def tokens(self, call: Call) -> int:
+        """What all its copies take."""
+        within = self.seen(call.system).copied + self.seen(call.messages).copied
+        return call.scaled(within + sum(copy.tokens for copy in self.of_system(call)))
+
+    def latest(self, call: Call) -> tuple[Repetition, str, str]:
+        """Of a call that has one: a copy, its section, and the section of the original."""
+        for section in "messages", "system":
+            if copy := self.seen(getattr(call, section)).latest:
+                return copy, section, section
+        return self.of_system(call)[0], "messages", "system"
+
     def _copy_of_system(self, link: Chain, system: Chain) -> Repetition | None:
         copy = _copy(link, _texts(link.block), self.seen(system).find)
         return copy if copy and copy.original.digest != link.digest else None

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ctxaudit.analysis.log import Log
-from ctxaudit.trace import Block, Call, Chain, Kind
+from ctxaudit.analysis.tools.results import holds_result, is_result
+from ctxaudit.trace import Block, Call, Chain, Kind, unvisited
 
 # A cut that leaves more than this share of the messages is a window sliding, not a compaction.
 COMPACTED = 0.75
+DISTINCT_LINE = 24  # characters; shorter lines recur by chance
+SAME = 0.8  # of a result's lines, for it to be what was cut
 _SUMMARY = re.compile(
     r"continued from a previous conversation|produced a summary of its|^\W*summary\W*$"
     r"|summary of (?:the |our )?(?:\w+ )?(?:conversation|chat|messages|discussion)"
@@ -31,6 +34,9 @@ class Cut(NamedTuple):
         kept = {link.block.digest for link in self.after.messages.since(self.shared.depth)}
         links = self.before.messages.since(self.shared.depth)
         return [link.block for link in links if link.block.digest not in kept]
+
+
+Cuts = dict[int, Cut]  # by the number of the call that follows
 
 
 def cut_at(call: Call, previous: Call | None) -> Cut | None:
@@ -57,8 +63,8 @@ def is_summary(block: Block) -> bool:
     return block.kind is Kind.TEXT and bool(_SUMMARY.search(block.text[:200]))
 
 
-def cuts_in(calls: list[Call], log: Log) -> Iterator[Cut]:
-    return (cut for call in calls if (cut := cut_at(call, log.previous(call))))
+def cuts_in(calls: list[Call], log: Log) -> Cuts:
+    return {call.number: cut for call in calls if (cut := cut_at(call, log.previous(call)))}
 
 
 def compaction_ratio(call: Call, previous: Call | None) -> float | None:
@@ -67,3 +73,28 @@ def compaction_ratio(call: Call, previous: Call | None) -> float | None:
         return None
     cut = cut_at(call, previous)
     return cut.ratio if cut else None
+
+
+def refetched(calls: list[Call], cuts: Cuts, steps: int) -> Iterator[tuple[Call, Chain]]:
+    """In one session, the results that bring back what was cut at most that many steps before."""
+    lost: dict[str, int] = {}  # lines, by the step at which they were cut
+    visited: set[Chain] = set()
+    known: set[int] = set()
+    for step, call in enumerate(calls):
+        if cut := cuts.get(call.number):
+            lost |= {line: step for block in cut.removed for line in _lines(block)}
+            # With no call ids, a result comes back as it was.
+            known -= {block.digest for block in cut.removed}
+        for link in unvisited(call.messages, visited):
+            if link.block.digest in known or not is_result(link):
+                continue
+            known.add(link.block.digest)
+            lines = _lines(link.block) if lost else set()
+            back = sum(0 < step - lost.pop(line, step) <= steps for line in lines)
+            if lines and back >= SAME * len(lines):
+                yield call, link
+
+
+def _lines(block: Block) -> set[str]:
+    lines = block.text.replace("\\n", "\n").splitlines() if holds_result(block) else ()
+    return {line for line in map(str.strip, lines) if len(line) >= DISTINCT_LINE}

@@ -1,10 +1,16 @@
 """Which tools are in the prompt, and which are ever called."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
 from ctxaudit.apis.writing.writers import WRITERS
 from ctxaudit.catalog import Model
 from ctxaudit.trace import Block, Call, Chain, Kind, unvisited
+
+# A tool that goes with this share of the calls is not chosen for the request.
+ALWAYS = 0.9
+_SERVER = re.compile(r"(?:mcp__)?(.+?)(?:__|[./:])|mcp[_-]([^_]+)_")
 
 
 def tools_called(calls: Sequence[Call]) -> set[str]:
@@ -26,3 +32,19 @@ def can_defer(call: Call, model: Model) -> bool:
 def is_loaded(block: Block) -> bool:
     """Whether it is a function whose whole definition is in the prompt."""
     return block.kind is Kind.TOOL and not block.deferred
+
+
+def always_loaded(calls: Sequence[Call], tools: Chain) -> list[Chain]:
+    """Those of the tools that nearly every call loads, the largest first."""
+    sends: Counter[str] = Counter()
+    for listed, count in Counter(call.tools for call in calls).items():
+        sends.update({block.name: count for block in listed if is_loaded(block)})
+    loaded = (link for link in tools.since(0) if is_loaded(link.block))
+    usual = (link for link in loaded if sends[link.block.name] >= ALWAYS * len(calls))
+    return sorted(usual, key=lambda link: -link.block.tokens)
+
+
+def server_of(tool: Block) -> str:
+    """Its namespace, or the MCP server in mcp__github__x, github.x or mcp_github_x."""
+    found = _SERVER.match(tool.name)
+    return tool.ref or (found[1] or found[2] if found else "")

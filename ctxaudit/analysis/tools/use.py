@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ctxaudit.analysis.log import Log
+from ctxaudit.analysis.resent import times_sent
 from ctxaudit.analysis.tools.results import tool_of
-from ctxaudit.trace import Call, Chain, Kind, unvisited
+from ctxaudit.trace import Call, Chain, Kind
 
 
 @dataclass
@@ -27,11 +28,10 @@ def tool_use(log: Log) -> dict[str, ToolUse]:
     """By name, the most tokens first."""
     served = [call for call in log.trace.calls if not call.rejected]
     tools: dict[str, ToolUse] = defaultdict(ToolUse)
-    for link, tokens in _sent((call, call.tools) for call in served):
+    for link, tokens in _sent(served, "tools"):
         tools[link.block.name].definition += tokens
-    tallies = ((call, call.messages.tally) for call in served)
-    using = (call for call, tally in tallies if tally.results or tally.retrieved)
-    for link, tokens in _sent((call, call.messages) for call in using):
+    using = (c for c in served if c.messages.tally.results or c.messages.tally.retrieved)
+    for link, tokens in _sent(using, "messages"):
         block = link.block
         if block.kind is Kind.TOOL_CALL:
             tools[block.name].arguments += tokens
@@ -42,14 +42,6 @@ def tool_use(log: Log) -> dict[str, ToolUse]:
     return dict(sorted(tools.items(), key=lambda tool: (-tool[1].tokens, tool[0])))
 
 
-def _sent(chains: Iterable[tuple[Call, Chain]]) -> Iterator[tuple[Chain, float]]:
-    """Each distinct link once, with its tokens times the calls that sent it."""
-    sends: dict[Chain, float] = defaultdict(float)
-    links: list[Chain] = []
-    visited: set[Chain] = set()
-    for call, chain in chains:
-        sends[chain] += call.counted.scale
-        links += unvisited(chain, visited)
-    for link in reversed(links):
-        sends[link.parent] += sends[link]
-        yield link, link.block.tokens * sends[link]
+def _sent(calls: Iterable[Call], section: str) -> Iterator[tuple[Chain, float]]:
+    for link, _, sends in times_sent(calls, section, each=lambda call: call.counted.scale):
+        yield link, link.block.tokens * sends

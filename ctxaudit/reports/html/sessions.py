@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ctxaudit.analysis.anatomy import misses_of
 from ctxaudit.analysis.budget.fit import fit
-from ctxaudit.analysis.history.threads import Thread
+from ctxaudit.analysis.history.threads import CallSeries
 from ctxaudit.analysis.log import Log
 from ctxaudit.excerpts import clean
 from ctxaudit.replay import Bill, dollars
@@ -46,7 +46,7 @@ class Session:
     chart: str
 
 
-def session(thread: Thread, log: Log) -> Session:
+def session(thread: CallSeries, log: Log) -> Session:
     calls = thread.calls
     peak = max(calls, key=lambda call: call.input_tokens)
     window = found.window if (found := fit(peak, log)) else None

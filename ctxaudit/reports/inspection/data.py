@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from ctxaudit import audit
-from ctxaudit.analysis.anatomy import Piece, breaks_of, pieces_of
+from ctxaudit.analysis.anatomy import PromptPiece, breaks_of, pieces_of
 from ctxaudit.analysis.budget.fit import fit, size_error
 from ctxaudit.analysis.cache.misses import reuse_of
 from ctxaudit.analysis.log import Log
@@ -58,7 +58,7 @@ def _window(call: Call, log: Log) -> model.Window | None:
     return model.Window(found.window, found.limit or None, room)
 
 
-def _cache(call: Call, log: Log, pieces: Sequence[Piece], excerpts: bool) -> model.Cache:
+def _cache(call: Call, log: Log, pieces: Sequence[PromptPiece], excerpts: bool) -> model.Cache:
     billed, reuse = log.replay.billed[call.number], reuse_of(call, log)
     terms = log.catalog.of(call).cache
     return model.Cache(
@@ -71,7 +71,9 @@ def _cache(call: Call, log: Log, pieces: Sequence[Piece], excerpts: bool) -> mod
     )
 
 
-def _misses(call: Call, log: Log, pieces: Sequence[Piece], excerpts: bool) -> Iterator[model.Miss]:
+def _misses(
+    call: Call, log: Log, pieces: Sequence[PromptPiece], excerpts: bool
+) -> Iterator[model.Miss]:
     indexes = {(piece.section, piece.link): index for index, piece in enumerate(pieces)}
     for miss, hit in breaks_of(call, log):
         first = hit.places[0]
@@ -101,7 +103,7 @@ def _chunks(call: Call, log: Log, excerpts: bool) -> dict[Chain, list[model.Chun
 
 
 def _block(
-    call: Call, piece: Piece, chunks: dict[Chain, list[model.Chunk]], excerpts: bool
+    call: Call, piece: PromptPiece, chunks: dict[Chain, list[model.Chunk]], excerpts: bool
 ) -> model.Block:
     sized = model.Block(piece.section, piece.tokens, piece.read, piece.write, piece.zones)
     if not (link := piece.link):
