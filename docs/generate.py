@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from ctxaudit.measures.introspection import measures_of
 from ctxaudit.reports.rules import rule_data
 
 NOTICE = "<!-- Written by docs/generate.py. Edit the rules or the docstrings, and run it. -->"
+FIELD = re.compile(r"^    (\w+): (.+?)(?: = .+?)?(?:  # (.*))?$", re.MULTILINE)
 
 
 def pages() -> dict[str, str]:
@@ -59,13 +61,15 @@ def rule_section(rule: Rule) -> Iterator[str]:
 def measures_page() -> Iterator[str]:
     yield "# Measures"
     yield (
-        "What a [rule](writing-rules.md) can ask about a call, a session or a prompt. Sizes are in "
-        "tokens, and shares run from 0 to 1. Where a log cannot answer, the rule is reported as "
-        "not checked."
+        "Look here for the names to use in a [rule](writing-rules.md). For example, "
+        "`zones.tokens('system') > 2000` holds where a system prompt is over 2,000 tokens. Sizes "
+        "are in tokens, and shares run from 0 to 1. Where a log cannot answer, the rule is "
+        "reported as not checked. The [glossary](glossary.md) explains the words."
     )
     for name, holder in {**MEASURES, "saving": Saving}.items():
         yield from holder_section(name, holder, f"{name}.")
     yield from holder_section("Hits", Hits, "")
+    yield from facts_section()
     yield "## Changes"
     yield "What a rule's `remedy` can name, in the order in which they combine."
     rows = (
@@ -83,11 +87,27 @@ def holder_section(title: str, holder: type, prefix: str) -> Iterator[str]:
     yield f"## {title}"
     yield plain(holder.__doc__ or "")
     rows = []
-    for name, member in measures_of(holder).items():
-        called = f"({arguments(member.signature.parameters.values())})" if member.signature else ""
-        gives = "[Hits](#hits). " if member.returns is Hits else ""
-        rows.append([f"`{prefix}{name}{called}`", gives + plain(member.doc)])
+    for name, measure in measures_of(holder).items():
+        called = f"({arguments(measure.signature.parameters.values())})" if measure.signature else ""
+        titles = map(title_of, measure.facts)
+        facts = "".join(f" with [{name}](#{name.replace(' ', '-')})" for name in titles)
+        gives = f"[Hits](#hits){facts}. " if measure.returns is Hits else ""
+        rows.append([f"`{prefix}{name}{called}`", gives + plain(measure.doc)])
     yield table(["Measure", "Meaning"], rows)
+
+
+def facts_section() -> Iterator[str]:
+    yield "## Facts"
+    yield "What `worst` holds beside `tokens`, as in `results.over(5000).worst.tool`."
+    measures = (each for group in MEASURES.values() for each in measures_of(group).values())
+    for kind in dict.fromkeys(kind for measure in measures for kind in measure.facts):
+        yield f"### {title_of(kind)}"
+        fields = FIELD.findall(inspect.getsource(kind))
+        yield table(["Fact", "Type", "Note"], ([f"`{n}`", f"`{t}`", note] for n, t, note in fields))
+
+
+def title_of(facts: type) -> str:
+    return " ".join(re.findall("[A-Z][^A-Z]*", facts.__name__)).lower()
 
 
 def arguments(parameters: Iterable[inspect.Parameter]) -> str:
