@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from ctxaudit.layout.spans import both_ends
 from ctxaudit.trace import Block, Call, Chain, folding, unvisited
@@ -26,10 +26,11 @@ class Examples:
             c.session for c in calls if c.messages.items > self._firsts[c.session].messages.items
         }
         firsts = {c.messages.digest: c for c in self._firsts.values() if c.messages.turns > 1}
-        self._openings = Counter(call.messages.turn.digest for call in firsts.values())
+        self._answered = [call.messages for call in firsts.values()]
+        self._openings = Counter(first.turn.digest for first in self._answered)
         still = (c.messages.turns for c in firsts.values() if c.session not in self._grown)
         self._cap = _cap(Counter(still), max(2, min(MIN_ALIKE, len(self._firsts))))
-        moved = _moved(call.messages for call in firsts.values())
+        moved = _moved(self._answered)
         self._recurring = folding(lambda count, link: count + (_exchange(link) in moved), 0)
 
     def turns(self, session: str) -> int:
@@ -44,10 +45,37 @@ class Examples:
             return earlier.turns
         return self._recurring(earlier)
 
+    def tokens(self, session: str) -> int:
+        """What those turns take."""
+        given, turns = self._firsts[session].messages, self.turns(session)
+        while given.turns > turns:
+            given = given.turn
+        return given.tokens if turns else 0
+
     def fill(self, call: Call) -> bool:
         """Whether they are most of the messages, in a session that was never seen to grow."""
         session = call.session
         return session not in self._grown and 4 * self.turns(session) > call.messages.items
+
+    def precede(self, call: Call) -> bool:
+        """Whether all its earlier turns are ones that several sessions open with."""
+        return self._openings[call.messages.turn.digest] >= MIN_ALIKE
+
+    @cached_property
+    def with_chunks(self) -> set[int]:
+        """The digests of their links that hold chunks, which are no evidence for the question.
+
+        A log may begin in the middle of a chat, so they count only if another session has one too.
+        """
+        openings = (first.turn for first in self._answered if first.turn.tally.retrieved)
+        given = [list(filter(_has_chunks, opening.back())) for opening in openings]
+        counts = Counter(block for links in given for block in {k.block.digest for k in links})
+        shared = (links for links in given if any(counts[k.block.digest] > 1 for k in links))
+        return {link.digest for links in shared for link in links}
+
+
+def _has_chunks(link: Chain) -> bool:
+    return link.block.role != "system" and bool(link.block.layout and link.block.layout.chunks)
 
 
 def _cap(lengths: Counter[int], enough: int) -> int:

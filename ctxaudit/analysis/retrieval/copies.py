@@ -5,7 +5,7 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from ctxaudit.analysis.retrieval.examples import example_links
+from ctxaudit.analysis.history.examples import Examples
 from ctxaudit.analysis.retrieval.lexical import searchable
 from ctxaudit.analysis.retrieval.retrieval import Retrieval, Sent
 from ctxaudit.layout.style import Style
@@ -37,7 +37,7 @@ class Copies:
     """Examines a shared link once, with or without its cache marker. Examples hold nothing."""
 
     def __init__(self, calls: Sequence[Call]) -> None:
-        self._examples = example_links(calls)
+        self._examples = Examples(calls).with_chunks
         self._by_digest: dict[tuple[int, int], Held] = {}
         self._after = cache(self._folder)
 

@@ -5,16 +5,15 @@ counted in place of turns, and the task stays.
 """
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
+from ctxaudit.analysis.history.examples import Examples
 from ctxaudit.analysis.history.steps import Steps
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import Trimmer, before_turns, ends_turn, kept_in_batches
 from ctxaudit.changes.side_calls import condensing, sized
 from ctxaudit.trace import EMPTY, Call, Chain, Kind, Part, folding
 
-ALIKE = 3  # conversations: turns with which so many open are worked examples, not history
 FILLER_TOKENS = 80  # in a whole turn: a longer answer to "ok" has something to say
 _FILLER = re.compile(
     r"(\W*\b(ok(ay)?|thanks?( you)?|thx|a lot|so much|great|cool|nice|perfect|got it|i see"
@@ -103,12 +102,11 @@ def _cuts(
     """Each call with the prefix to drop, given how many earlier turns are kept of how many."""
     steps = Steps()
     loops = {call.session for call in calls if steps.latest(call.messages).in_turn > max(turns, 1)}
-    openers = {call.messages.digest: call.messages for call in calls if call.previous is None}
-    openings = Counter(messages.turn.digest for messages in openers.values())
+    examples = Examples(calls)
     for call in calls:
         messages = call.messages
         has_just_spoken = messages.asked is messages
-        if messages.turn and openings[messages.turn.digest] >= ALIKE:
+        if examples.precede(call):
             yield call, EMPTY
         elif call.session in loops and (turns or not has_just_spoken):
             count = steps.latest(messages).number

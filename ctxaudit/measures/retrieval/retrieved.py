@@ -138,7 +138,7 @@ class RetrievedText(Sourced):
             earlier, least = call.messages.turn.tokens, max(history, call.input_tokens / 2)
             if call.scaled(earlier) <= least or self._examples.fill(call):
                 continue
-            earlier = call.scaled(earlier - self._example_tokens(opening))
+            earlier = call.scaled(earlier - self._examples.tokens(call.session))
             if earlier <= least:
                 continue
             now, at_first = call.zones.retrieved, opening.zones.retrieved
@@ -175,12 +175,6 @@ class RetrievedText(Sourced):
     @cached_property
     def _examples(self) -> Examples:
         return Examples(self._calls)
-
-    def _example_tokens(self, opening: Call) -> int:
-        given, turns = opening.messages, self._examples.turns(opening.session)
-        while given.turns > turns:
-            given = given.turn
-        return given.tokens if turns else 0
 
     @cached_property
     def _comparable(self) -> list[tuple[Call, list[Passage]]]:
