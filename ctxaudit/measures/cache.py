@@ -2,13 +2,12 @@
 
 from functools import cached_property
 
-from ctxaudit.analysis.cache import markers
-from ctxaudit.analysis.cache.breaks import EXPLAIN, kind_of_filling
+from ctxaudit.analysis.cache import breaks, markers
 from ctxaudit.analysis.cache.differences import Cause
-from ctxaudit.analysis.cache.logged_reads import flat_reads
+from ctxaudit.analysis.cache.logged_reads import ReadFacts, flat_reads
 from ctxaudit.analysis.cache.misses import ASSUMED, Reuse, Reuses, cache_of
-from ctxaudit.analysis.hits import Hit, Hits, Place
-from ctxaudit.analysis.log import NotShown
+from ctxaudit.analysis.hits import Hit, HitFacts, Hits, Place
+from ctxaudit.analysis.log import NotShown, needed
 from ctxaudit.changes.cache.lifetimes import lifetime_that_pays
 from ctxaudit.measures.group import MeasureGroup
 from ctxaudit.trace import Call, Gap, Span
@@ -20,42 +19,50 @@ _IN_THE_TEXT = Cause.PREFIX, Cause.TOOLS, Cause.HISTORY
 _NO_CACHE = "a model with a known prompt cache"
 
 
-class Cache(MeasureGroup):
+class LongWriteFacts(HitFacts):
+    asked: bool  # whether the log shows the request asking for it
+
+
+class InstructionFacts(HitFacts):
+    hides_prefix: bool  # whether a changing span comes before fixed text in them
+
+
+class CacheMeasures(MeasureGroup):
     """The prompt cache. Each token that could have been read, and was not, has one cause."""
 
     @cached_property
     def _judged(self) -> list[Call]:
-        calls = [call for call in self._calls if cache_of(self._model(call))]
-        if not calls:
-            raise NotShown(_NO_CACHE)
-        return calls
+        return needed([call for call in self._calls if cache_of(self._model(call))], _NO_CACHE)
 
     @cached_property
     def _cached(self) -> list[Call]:
-        calls = [call for call in self._calls if self._model(call).cache]
-        if not calls:
-            raise NotShown(_NO_CACHE)
-        return calls
+        return needed([call for call in self._calls if self._model(call).cache], _NO_CACHE)
+
+    @cached_property
+    def _logged(self) -> list[Call]:
+        calls = [call for call in self._cached if call.usage and call.usage.read is not None]
+        return needed(calls, "logged cache reads")
+
+    @property
+    def _prompt(self) -> Reuses:
+        return self._log.derived(Reuses, self._judged[0].prompt)
 
     @cached_property
     def _reuses(self) -> list[tuple[Call, Reuse]]:
-        reuses = self._log.derived(Reuses).of(self._judged[0].prompt)
+        reuses = self._prompt.by_call
         return [(c, reuses[c.number]) for c in self._judged if c.number in reuses] if reuses else []
 
-    def _require(self, gap: Gap) -> None:
-        if all(gap in call.gaps for call in self._judged):
+    def _require(self, gap: Gap | None) -> None:
+        if gap and all(gap in call.gaps for call in self._judged):
             raise NotShown(gap.value)
 
-    def _missed(self, cause: Cause) -> Hits:
-        if self.assumed and cause not in _IN_THE_TEXT:
-            raise NotShown(_NO_CACHE)
-        found = [
-            (c, miss) for c, reuse in self._reuses for miss in reuse.misses if miss.cause is cause
-        ]
+    def _missed(self, cause: Cause, hidden_by: Gap | None = None) -> Hits:
+        self._require(hidden_by)
+        needed(cause in _IN_THE_TEXT or not self.assumed, _NO_CACHE)
+        found = [(c, m) for c, reuse in self._reuses for m in reuse.misses if m.cause is cause]
         found.sort(key=lambda each: -each[1].tokens)
         hits = [
-            EXPLAIN[cause](call, miss)._replace(partner=miss.before)
-            for call, miss in found[:EXPLAINED]
+            breaks.EXPLAIN[cause](c, m)._replace(partner=m.before) for c, m in found[:EXPLAINED]
         ]
         hits += [Hit(call, miss.tokens, partner=miss.before) for call, miss in found[EXPLAINED:]]
         return self._hits(hits, among=len(self._reuses))
@@ -104,103 +111,65 @@ class Cache(MeasureGroup):
     @cached_property
     def read_share(self) -> float:
         """Cache reads, as a share of what could have been read."""
-        if self.assumed:
-            raise NotShown(_NO_CACHE)
-        if not self.readable_tokens:
-            raise NotShown("calls that share a cacheable prefix")
-        return sum(reuse.read for _, reuse in self._reuses) / self.readable_tokens
+        needed(not self.assumed, _NO_CACHE)
+        readable = needed(self.readable_tokens, "calls that share a cacheable prefix")
+        return sum(reuse.read for _, reuse in self._reuses) / readable
 
     @cached_property
-    def changed_prefix(self) -> Hits:
-        """Misses behind a span that changes.
-
-        Facts: `kind` of span, `section`, `in_history`, the tokens `stranded` behind it, and
-        `instructs`: whether it gives the model orders, by a few English words.
-        """
-        self._require(Gap.SYSTEM)
-        return self._missed(Cause.PREFIX)
+    def changed_prefix(self) -> Hits[breaks.PrefixFacts]:
+        """Misses behind a span that changes."""
+        return self._missed(Cause.PREFIX, Gap.SYSTEM)
 
     @cached_property
-    def volatile_spans(self) -> Hits:
+    def volatile_spans(self) -> Hits[breaks.PrefixFacts]:
         """A clock or an id ahead of cacheable text, in a prompt's only call, or in calls too
-        close together for the clock to tick. Facts as above.
+        close together for the clock to tick.
         """
         self._require(Gap.SYSTEM)
-        call = self._judged[0]
-        template = self._log.derived(Reuses).template(call.prompt)
-        if call.input_tokens < self.minimum or not template.is_snapshot:
-            return self._hits([])
-        system, turn, scale = template.system(call), template.turn(call), call.counted.scale
-        history = markers.cached_history(call, self._model(call))
-        section, shape = ("system", system) if system.is_filled else ("messages", turn)
-        stranded = round((shape.fixed_tokens - shape.lead_tokens + history) * scale)
-        fixed = call.tools.tokens + system.fixed_tokens + turn.fixed_tokens + history
-        is_alone = len(self._log.prompts[call.prompt]) == 1
-        if not (shape if is_alone else system).is_filled or fixed * scale < self.minimum:
-            return self._hits([])
-        run = shape.filled[0]
-        place = Place(call, section, run.link, run.span, "looks different on every call")
-        facts = {"kind": kind_of_filling(run), "section": section, "stranded": stranded}
-        more = {"in_history": history > 0, "instructs": False}
-        return self._hits([Hit(call, stranded, (place,), facts | more)])
+        return self._hits(breaks.foreseen(self._judged[0], self._prompt.template, self._log))
 
     @cached_property
-    def changed_tools(self) -> Hits:
-        """Misses from the tool list. Facts: `change` is order, key order, set or definition;
-        `hides_prefix`, whether the system prompt behind it changes too.
-        """
-        self._require(Gap.TOOLS)
-        return self._missed(Cause.TOOLS)
+    def changed_tools(self) -> Hits[breaks.ToolChangeFacts]:
+        """Misses from the tool list."""
+        return self._missed(Cause.TOOLS, Gap.TOOLS)
 
     @cached_property
-    def changed_history(self) -> Hits:
-        """Misses from edited history. Fact: `change` is window, result, thinking, key order,
-        last turn or edit.
-        """
-        self._require(Gap.PROMPT)
-        return self._missed(Cause.HISTORY)
+    def changed_history(self) -> Hits[breaks.HistoryChangeFacts]:
+        """Misses from edited history."""
+        return self._missed(Cause.HISTORY, Gap.PROMPT)
 
     @cached_property
-    def changed_settings(self) -> Hits:
-        """Misses from a change of model or option. Fact: the `setting`."""
-        self._require(Gap.PROMPT)
-        return self._missed(Cause.SETTING)
+    def changed_settings(self) -> Hits[breaks.SettingFacts]:
+        """Misses from a change of model or option."""
+        return self._missed(Cause.SETTING, Gap.PROMPT)
 
     @cached_property
-    def unmarked(self) -> Hits:
-        """Misses for want of a marker. Fact: `in_history`."""
-        self._require(Gap.MARKERS)
-        return self._missed(Cause.NO_MARKER)
+    def unmarked(self) -> Hits[breaks.UnmarkedFacts]:
+        """Misses for want of a marker."""
+        return self._missed(Cause.NO_MARKER, Gap.MARKERS)
 
     @cached_property
-    def badly_marked(self) -> Hits:
-        """Misses in spite of markers. Fact: `fault` is changing, stuck, early or look-back."""
-        self._require(Gap.MARKERS)
-        return self._missed(Cause.MISPLACED_MARKER)
+    def badly_marked(self) -> Hits[markers.MarkerFacts]:
+        """Misses in spite of markers."""
+        return self._missed(Cause.MISPLACED_MARKER, Gap.MARKERS)
 
     @cached_property
-    def expired(self) -> Hits:
-        """Misses that the longer lifetime would have avoided. Facts: the `gap` in seconds, and
-        `head_only`: whether only the marker on the system prompt needs it.
-        """
-        if all(call.time is None for call in self._cached):
-            raise NotShown("timestamps")
+    def expired(self) -> Hits[breaks.ExpiryFacts]:
+        """Misses that the longer lifetime would have avoided."""
+        needed(any(call.time is not None for call in self._cached), "timestamps")
         return self._missed(Cause.EXPIRED)
 
     @cached_property
-    def long_writes(self) -> Hits:
-        """Calls with a timestamp that pay to write with the longer lifetime.
-
-        Fact: `asked`, whether the log shows the request asking for it.
-        """
+    def long_writes(self) -> Hits[LongWriteFacts]:
+        """Calls with a timestamp that pay to write with the longer lifetime."""
         billed = self._log.replay.billed
         timed = [call for call in self._cached if call.time is not None]
         hopeless = *_IN_THE_TEXT, Cause.COLD
         broken = (any(m.cause in hopeless for m in reuse.misses) for _, reuse in self._reuses)
         if 2 * sum(broken) > len(self._reuses):
-            return self._hits([])  # no lifetime would help, so there is no telling
+            return Hits()  # no lifetime would help, so there is no telling
         return self._hits(
-            Hit(call, size, facts={"asked": Gap.MARKERS not in call.gaps})
+            Hit(call, size, facts=LongWriteFacts(Gap.MARKERS not in call.gaps))
             for call in timed
             if (size := billed[call.number].long_write)
         )
@@ -208,20 +177,18 @@ class Cache(MeasureGroup):
     @cached_property
     def seconds(self) -> float:
         """From the first call to the last."""
-        times = [call.time for call in self._calls if call.time is not None]
-        if not times:
-            raise NotShown("timestamps")
+        times = needed([call.time for call in self._calls if call.time is not None], "timestamps")
         return times[-1] - times[0]
 
     @cached_property
-    def excess_markers(self) -> Hits:
-        """Calls with more markers than Claude accepts. Facts: `fault`, `markers`."""
+    def excess_markers(self) -> Hits[markers.MarkerFacts]:
+        """Calls with more markers than Claude accepts."""
         self._require(Gap.MARKERS)
         return self._hits(markers.excess(self._marked_only, self._log))
 
     @cached_property
-    def short_markers(self) -> Hits:
-        """Calls that resend a marked prefix too short to be cached. Fact: `fault`."""
+    def short_markers(self) -> Hits[markers.MarkerFacts]:
+        """Calls that resend a marked prefix too short to be cached."""
         self._require(Gap.MARKERS)
         return self._hits(markers.short(self._marked_only, self._log))
 
@@ -229,47 +196,26 @@ class Cache(MeasureGroup):
     def _marked_only(self) -> list[Call]:
         return [c for c in self._cached if self._model(c).needs_markers]
 
-    def unread_writes(self, min_tokens: int) -> Hits:
-        """Paid writes of that size that no later call reads, a conversation's last aside.
-
-        Fact: `automatic`, whether a top-level cache_control made the write.
-        """
+    def unread_writes(self, min_tokens: int) -> Hits[markers.UnreadFacts]:
+        """Paid writes of that size that no later call reads, a conversation's last aside."""
         self._require(Gap.PROMPT)
         hits = markers.unread(self._cached, self._log)
         return self._hits(hit for hit in hits if hit.tokens >= min_tokens)
 
     @cached_property
-    def instructions(self) -> Hits:
-        """Calls that send `instructions` to a model that never caches them.
-
-        Fact: `hides_prefix`, whether a changing span comes before fixed text in them.
-        """
+    def instructions(self) -> Hits[InstructionFacts]:
+        """Calls that send `instructions` to a model that never caches them."""
         self._require(Gap.SYSTEM)
         calls = (c for c in self._cached if c.options.instructions and c.system)
         links = ((c, c.system.cut(1)) for c in calls if not self._model(c).caches_instructions)
-        template = self._log.derived(Reuses).template(self._calls[0].prompt)
-        return self._hits(
-            Hit(
-                call,
-                link.tokens,
-                (Place(call, "system", link, Span(0, 60)),),
-                {"hides_prefix": bool(template.system(call).fillings)},
-            )
-            for call, link in links
-        )
+        hits = []
+        for call, link in links:
+            facts = InstructionFacts(bool(self._prompt.template.system(call).fillings))
+            hits.append(Hit(call, link.tokens, (Place(call, "system", link, Span(0, 60)),), facts))
+        return self._hits(hits)
 
-    @cached_property
-    def _logged(self) -> list[Call]:
-        calls = [call for call in self._cached if call.usage and call.usage.read is not None]
-        if not calls:
-            raise NotShown("logged cache reads")
-        return calls
-
-    def low_reads(self, share: float) -> Hits:
-        """Calls, not long after another, whose logged read is under that share of what could be.
-
-        Facts: `read`, `readable`.
-        """
+    def low_reads(self, share: float) -> Hits[ReadFacts]:
+        """Calls, not long after another, whose logged read is under that share of what could be."""
         # Images and server tools are cached too unevenly to judge by.
         plain = (c for c in self._logged if not (c.messages.tally.media or c.tools.tally.unseen))
         logged = {call.number for call in plain}
@@ -281,17 +227,16 @@ class Cache(MeasureGroup):
             and not any(miss.cause in (Cause.COLD, Cause.EXPIRED) for miss in reuse.misses)
         ]
         hits = (
-            Hit(call, readable - read, facts={"read": read, "readable": readable})
+            Hit(call, readable - read, facts=ReadFacts(read, readable))
             for call, (readable, read, misses, *_) in warm
             if misses and read < share * readable
         )
         return self._hits(hits, among=len(warm))
 
-    def flat_reads(self, min_calls: int) -> Hits:
+    def flat_reads(self, min_calls: int) -> Hits[ReadFacts]:
         """Runs of that many calls whose logged read stays the same while their input grows.
-
-        Needs usage only. Facts: `read`, `readable`.
+        Needs usage only.
         """
-        ledger = [c for c in self._logged if Gap.PROMPT in c.gaps or c.previous is not None]
-        hits = flat_reads(ledger, min_calls, self._log)
-        return self._hits((hit for hit in hits if hit.tokens >= self.minimum), among=len(ledger))
+        calls = [c for c in self._logged if Gap.PROMPT in c.gaps or c.previous is not None]
+        hits = flat_reads(calls, min_calls, self._log)
+        return self._hits((hit for hit in hits if hit.tokens >= self.minimum), among=len(calls))

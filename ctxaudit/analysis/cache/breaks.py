@@ -1,7 +1,7 @@
 """For each cause of a cache miss, the exact place and what changed there."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from ctxaudit.analysis.cache.differences import (
     Cause,
@@ -9,14 +9,17 @@ from ctxaudit.analysis.cache.differences import (
     loaded_tools,
     marks_messages,
 )
-from ctxaudit.analysis.cache.markers import last_marker
-from ctxaudit.analysis.cache.misses import NOISE_TOKENS, Miss
-from ctxaudit.analysis.hits import Hit, Place
+from ctxaudit.analysis.cache.markers import MarkerFacts, cached_history, last_marker
+from ctxaudit.analysis.cache.misses import ASSUMED, NOISE_TOKENS, Miss
+from ctxaudit.analysis.hits import Hit, HitFacts, Place
+from ctxaudit.analysis.log import Log
 from ctxaudit.apis.settings import setting_path
 from ctxaudit.assembly.cache_sources import SHARED_TOKENS, seconds_between
 from ctxaudit.assembly.shapes import Run
+from ctxaudit.assembly.template import Template
 from ctxaudit.trace import Call, Kind, Span, common_length
 
+_BREAK = "the cache breaks here"
 _IN_WORD = r'[^\s",\u3000-\u9fff\uff00-\uffef]*'  # Chinese and Japanese have no spaces to stop at
 _WORD_START, _WORD_END = re.compile(f"{_IN_WORD}$"), re.compile(_IN_WORD)
 _ORDERS = re.compile(r"\b(?:must|never|always|do not|don't|refuse|may not|not allowed)\b", re.I)
@@ -25,6 +28,36 @@ _KINDS_OF_FILLING = {
     "an id": re.compile(r"(?=[a-f-]*\d)[0-9a-f-]{12,}|\bid\b|_id\b|cch=", re.IGNORECASE),
     "a date": re.compile(r"\d{4}-\d\d-\d\d"),
 }
+
+
+class PrefixFacts(HitFacts):
+    kind: str  # of span: a clock, an id, a date, memory, retrieved text or text
+    section: str
+    stranded: int  # the tokens behind it
+    in_history: bool
+    instructs: bool = False  # whether it gives the model orders, by a few English words
+
+
+class ToolChangeFacts(HitFacts):
+    change: str  # order, key order, set or definition
+    hides_prefix: bool  # whether the system prompt behind the tools changes too
+
+
+class HistoryChangeFacts(HitFacts):
+    change: str  # window, result, thinking, key order, last turn or edit
+
+
+class SettingFacts(HitFacts):
+    setting: str
+
+
+class UnmarkedFacts(HitFacts):
+    in_history: bool
+
+
+class ExpiryFacts(HitFacts):
+    gap: float  # seconds
+    head_only: bool  # whether only the marker on the system prompt needs the longer lifetime
 
 
 def differing_spans(mine: str, theirs: str) -> tuple[Span, Span]:
@@ -41,20 +74,13 @@ def differing_spans(mine: str, theirs: str) -> tuple[Span, Span]:
     return span(mine), span(theirs)
 
 
-def _versions(call: Call, before: Call, section: str, notes: tuple[str, str]) -> tuple[Place, ...]:
+def _versions(call: Call, before: Call, section: str, note: str) -> tuple[Place, ...]:
     """The first difference, as the earlier call had it and as this one has."""
     mine, theirs = first_difference(getattr(call, section), getattr(before, section))
-    if mine and theirs:
-        spans = differing_spans(mine.block.text, theirs.block.text)
-    else:
-        spans = (
-            Span(0, mine.block.length if mine else 0),
-            Span(0, theirs.block.length if theirs else 0),
-        )
-    return (
-        Place(call, section, mine, spans[0], notes[0]) if mine else Place(call, note=notes[0]),
-        *([Place(before, section, theirs, spans[1], notes[1])] if theirs else []),
-    )
+    texts = [link.block.text if link else "" for link in (mine, theirs)]
+    spans = differing_spans(*texts)
+    here = Place(call, section, mine, spans[0], _BREAK) if mine else Place(call, note=_BREAK)
+    return (here, Place(before, section, theirs, spans[1], note)) if theirs else (here,)
 
 
 def kind_of_filling(run: Run) -> str:
@@ -81,20 +107,38 @@ def _prefix(call: Call, miss: Miss) -> Hit:
     section = "system" if in_system else "messages"
     shape = template.system(call) if in_system else template.turn(call)
     filling = next(iter(shape.filled), None)
-    places = _versions(call, miss.before, section, ("the cache breaks here", "the call before"))
+    places = _versions(call, miss.before, section, "the call before")
     is_shuffled = template.in_usual_order(call.system) is template.in_usual_order(
         miss.before.system
     )
     resent = call.messages.shared_with(miss.before.messages).tokens if in_system else 0
     unfilled = "the order of the text" if in_system and is_shuffled else "text"
-    facts = {
-        "kind": kind_of_filling(filling) if filling else unfilled,
-        "instructs": in_system and any(map(_instructs, shape.filled)),
-        "stranded": min(miss.tokens, miss.difference.readable - miss.difference.intact),
-        "section": section,
-        "in_history": call.previous == miss.before.number or resent >= SHARED_TOKENS,
-    }
+    facts = PrefixFacts(
+        kind=kind_of_filling(filling) if filling else unfilled,
+        section=section,
+        stranded=min(miss.tokens, miss.difference.readable - miss.difference.intact),
+        in_history=call.previous == miss.before.number or resent >= SHARED_TOKENS,
+        instructs=in_system and any(map(_instructs, shape.filled)),
+    )
     return Hit(call, miss.tokens, places, facts)
+
+
+def foreseen(call: Call, template: Template, log: Log) -> Iterator[Hit[PrefixFacts]]:
+    """The break that a clock or an id will cause, where no later call shows it yet."""
+    model, scale = log.catalog.of(call), call.counted.scale
+    minimum = (model.cache or ASSUMED).minimum
+    if call.input_tokens < minimum or not template.is_snapshot:
+        return
+    system, turn, history = template.system(call), template.turn(call), cached_history(call, model)
+    section, shape = ("system", system) if system.is_filled else ("messages", turn)
+    stranded = round((shape.fixed_tokens - shape.lead_tokens + history) * scale)
+    fixed = call.tools.tokens + system.fixed_tokens + turn.fixed_tokens + history
+    is_alone = len(log.prompts[call.prompt]) == 1
+    if (shape if is_alone else system).is_filled and fixed * scale >= minimum:
+        run = shape.filled[0]
+        place = Place(call, section, run.link, run.span, "looks different on every call")
+        facts = PrefixFacts(kind_of_filling(run), section, stranded, in_history=history > 0)
+        yield Hit(call, stranded, (place,), facts)
 
 
 def _tools(call: Call, miss: Miss) -> Hit:
@@ -106,9 +150,9 @@ def _tools(call: Call, miss: Miss) -> Hit:
     else:
         same_order = [tool.name for tool in mine] == [tool.name for tool in theirs]
         change = "key order" if same_order else "order"
-    places = _versions(call, miss.before, "tools", ("the cache breaks here", "the call before"))
+    places = _versions(call, miss.before, "tools", "the call before")
     hides = call.system.digest != miss.before.system.digest and miss.template.system(call).is_filled
-    return Hit(call, miss.tokens, places, {"change": change, "hides_prefix": hides})
+    return Hit(call, miss.tokens, places, ToolChangeFacts(change, hides))
 
 
 def _history(call: Call, miss: Miss) -> Hit:
@@ -130,8 +174,8 @@ def _history(call: Call, miss: Miss) -> Hit:
     else:
         later = miss.before.messages.since(theirs.depth)
         change = "window" if any(link.block.meaning == now.meaning for link in later) else "edit"
-    places = _versions(call, miss.before, "messages", ("the cache breaks here", "as it was cached"))
-    return Hit(call, miss.tokens, places, {"change": change})
+    places = _versions(call, miss.before, "messages", "as it was cached")
+    return Hit(call, miss.tokens, places, HistoryChangeFacts(change))
 
 
 def _setting(call: Call, miss: Miss) -> Hit:
@@ -140,7 +184,7 @@ def _setting(call: Call, miss: Miss) -> Hit:
         Place(call, path, note="differs here"),
         Place(miss.before, path, note="the call before"),
     )
-    return Hit(call, miss.tokens, places, {"setting": path})
+    return Hit(call, miss.tokens, places, SettingFacts(path))
 
 
 def _end_of_shared(call: Call, miss: Miss) -> Place:
@@ -165,7 +209,7 @@ def _end_of_shared(call: Call, miss: Miss) -> Place:
 
 def _no_marker(call: Call, miss: Miss) -> Hit:
     place = _end_of_shared(call, miss)
-    return Hit(call, miss.tokens, (place,), {"in_history": call.previous == miss.before.number})
+    return Hit(call, miss.tokens, (place,), UnmarkedFacts(call.previous == miss.before.number))
 
 
 def _misplaced(call: Call, miss: Miss) -> Hit:
@@ -183,7 +227,7 @@ def _misplaced(call: Call, miss: Miss) -> Hit:
             fault = "look-back" if is_far else "stuck"
     marker = [Place(call, *mine, note="the last marker")] if mine else []
     places = *marker, _end_of_shared(call, miss)
-    return Hit(call, miss.tokens, places, {"fault": fault})
+    return Hit(call, miss.tokens, places, MarkerFacts(fault))
 
 
 def _late(call: Call, miss: Miss) -> Hit:
@@ -195,7 +239,7 @@ def _late(call: Call, miss: Miss) -> Hit:
     head = call.scaled(call.counted.head + call.tools.tokens + call.system.tokens)
     has_both = call.system.markers() and marks_messages(call)
     head_only = bool(has_both) and miss.difference.readable <= head + NOISE_TOKENS
-    return Hit(call, miss.tokens, places, {"gap": gap, "head_only": head_only})
+    return Hit(call, miss.tokens, places, ExpiryFacts(gap, head_only))
 
 
 EXPLAIN: dict[Cause, Callable[[Call, Miss], Hit]] = {

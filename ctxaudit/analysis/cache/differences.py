@@ -46,7 +46,7 @@ def first_difference(mine: Chain, theirs: Chain) -> tuple[Chain | None, Chain | 
 
 
 class Pair(NamedTuple):
-    """a call and its cache source."""
+    """A call and its cache source."""
 
     call: Call
     before: Call

@@ -3,10 +3,15 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from ctxaudit.analysis.hits import Hit
+from ctxaudit.analysis.hits import Hit, HitFacts
 from ctxaudit.analysis.log import Log
 from ctxaudit.assembly.cache_sources import seconds_between
 from ctxaudit.trace import Call
+
+
+class ReadFacts(HitFacts):
+    read: int
+    readable: int
 
 
 def flat_reads(calls: Sequence[Call], min_calls: int, log: Log) -> Iterator[Hit]:
@@ -27,7 +32,7 @@ def flat_reads(calls: Sequence[Call], min_calls: int, log: Log) -> Iterator[Hit]
         pairs = list(run)
         for before, call in pairs if flat and len(pairs) + 1 >= min_calls else ():
             read, readable = billed[call.number].read, before.input_tokens
-            yield Hit(call, readable - read, facts={"read": read, "readable": readable})
+            yield Hit(call, readable - read, facts=ReadFacts(read, readable))
 
 
 def _conversation(call: Call) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ctxaudit.analysis.cache.differences import marks_messages
-from ctxaudit.analysis.hits import Hit, Place
+from ctxaudit.analysis.hits import Hit, HitFacts, Place
 from ctxaudit.analysis.log import Log
 from ctxaudit.assembly.sessions import answered
 from ctxaudit.catalog import Model
@@ -12,6 +12,15 @@ from ctxaudit.trace import Call, Chain, Gap
 
 # An estimated size must be this far under the cache's minimum to be called short of it.
 SURELY_UNDER = 0.9
+
+
+class MarkerFacts(HitFacts):
+    fault: str  # changing, stuck, early, look-back, excess or short
+    markers: int | None = None  # how many, where they are too many
+
+
+class UnreadFacts(HitFacts):
+    automatic: bool  # whether a top-level cache_control made the write
 
 
 def last_marker(call: Call) -> tuple[str, Chain] | None:
@@ -40,7 +49,7 @@ def excess(calls: Sequence[Call], log: Log) -> Iterator[Hit]:
         cache = log.catalog.of(call).cache
         if cache and count > cache.max_markers and not was_served:
             places = _at_last_marker(call, "one too many")
-            yield Hit(call, 0, places, {"fault": "excess", "markers": count})
+            yield Hit(call, 0, places, MarkerFacts("excess", count))
 
 
 def short(calls: Sequence[Call], log: Log) -> Iterator[Hit]:
@@ -54,7 +63,9 @@ def short(calls: Sequence[Call], log: Log) -> Iterator[Hit]:
             size = call.scaled(call.counted.head + sum(c.tokens for c in chains))
             prefix = tuple(chain.digest for chain in chains)
             if size < SURELY_UNDER * cache.minimum and prefix in sent:
-                yield Hit(call, size, _at_last_marker(call, "the last marker"), {"fault": "short"})
+                yield Hit(
+                    call, size, _at_last_marker(call, "the last marker"), MarkerFacts("short")
+                )
             sent.add(prefix)
 
 
@@ -72,7 +83,7 @@ def unread(calls: Sequence[Call], log: Log) -> Iterator[Hit]:
             wasted = min(wasted, billed[call.number].write)
             automatic = bool(call.options.auto_marker) and Gap.MARKERS not in call.gaps
             places = _at_last_marker(call, "written up to here")
-            yield Hit(call, wasted, places, {"automatic": automatic})
+            yield Hit(call, wasted, places, UnreadFacts(automatic))
 
 
 def _reread(log: Log) -> dict[int, int]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache as memoized
 from math import inf
 from typing import NamedTuple
 
@@ -51,29 +50,21 @@ def cache_of(model: Model) -> CacheTerms | None:
 def reuse_of(call: Call, log: Log) -> Reuse | None:
     """None where there was nothing that the call is known to have been able to read."""
     has_cache = log.catalog.of(call).cache
-    return log.derived(Reuses).of(call.prompt).get(call.number) if has_cache else None
+    return log.derived(Reuses, call.prompt).by_call.get(call.number) if has_cache else None
+
+
+def _assumed(model: Model) -> AutomaticCache:
+    return AutomaticCache(replace(model, cache=ASSUMED))
 
 
 class Reuses:
-    """By prompt and then by call, worked out when first asked for."""
+    """Of one prompt's calls. Get it from `Log.derived`, so that it is worked out once."""
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: Log, prompt: str) -> None:
         self._log = log
-        self._prompts: dict[str, tuple[Template, dict[int, Reuse]]] = {}
-        self._assumed = memoized(lambda model: AutomaticCache(replace(model, cache=ASSUMED)))
-
-    def template(self, prompt: str) -> Template:
-        return self._of(prompt)[0]
-
-    def of(self, prompt: str) -> dict[int, Reuse]:
-        return self._of(prompt)[1]
-
-    def _of(self, prompt: str) -> tuple[Template, dict[int, Reuse]]:
-        if prompt not in self._prompts:
-            calls = [call for call in self._log.prompts[prompt] if self._is_cacheable(call)]
-            template = Template(calls)
-            self._prompts[prompt] = template, self._reuses(calls, template)
-        return self._prompts[prompt]
+        calls = [call for call in log.prompts[prompt] if self._is_cacheable(call)]
+        self.template = Template(calls)
+        self.by_call = self._reuses(calls, self.template)
 
     def _is_cacheable(self, call: Call) -> bool:
         cache = cache_of(self._log.catalog.of(call))
@@ -87,7 +78,7 @@ class Reuses:
             model, previous = log.catalog.of(call), log.previous(call)
             cache = model.cache or ASSUMED
             read = log.replay.billed[call.number].read
-            read = read if model.cache else max(read, self._assumed(model).serve(call).read)
+            read = read if model.cache else max(read, log.shared(_assumed, model).serve(call).read)
             previous = previous if previous and self._is_cacheable(previous) else None
             if before := sources.of(call, previous, cache.lifetime):
                 pair = Pair(call, before, model, template.between(call, before))

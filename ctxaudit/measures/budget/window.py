@@ -83,7 +83,7 @@ class WindowMeasures(MeasureGroup):
         """
         sized = {each.call.number for each in self._fits}
         refused = [call for call in self._calls if is_refused(call) and call.number not in sized]
-        unsized = self._hits(Hit(call, facts=RefusalFacts()) for call in refused)
+        unsized: Hits = self._hits(Hit(call, facts=RefusalFacts()) for call in refused)
         if unsized and not self._fits:
             return unsized
         return self._hits(_hit(f) for f in self._over if f.fails(self._model(f.call))) + unsized
