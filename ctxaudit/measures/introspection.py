@@ -4,6 +4,8 @@ import inspect
 from functools import cache, cached_property
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
+from ctxaudit.analysis.hits import Hits
+
 # A parameter of this type is compiled when a rule is checked.
 Regex = Annotated[str, "regular expression"]
 
@@ -28,7 +30,6 @@ def measures_of(holder: type) -> dict[str, Measure]:
                 called = unbound if function is value else None
                 doc = " ".join((function.__doc__ or "").split())
                 returns = signature.return_annotation
-                found[name] = Measure(
-                    doc, get_origin(returns) or returns, called, get_args(returns)
-                )
+                facts = get_args(returns) if get_origin(returns) is Hits else ()
+                found[name] = Measure(doc, Hits if facts else returns, called, facts)
     return found
