@@ -88,7 +88,9 @@ def holder_section(title: str, holder: type, prefix: str) -> Iterator[str]:
     yield plain(holder.__doc__ or "")
     rows = []
     for name, measure in measures_of(holder).items():
-        called = f"({arguments(measure.signature.parameters.values())})" if measure.signature else ""
+        called = (
+            f"({arguments(measure.signature.parameters.values())})" if measure.signature else ""
+        )
         titles = map(title_of, measure.facts)
         facts = "".join(f" with [{name}](#{name.replace(' ', '-')})" for name in titles)
         gives = f"[Hits](#hits){facts}. " if measure.returns is Hits else ""
