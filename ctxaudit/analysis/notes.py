@@ -33,6 +33,8 @@ def notes(replay: Replay) -> Iterator[str]:
     if unsized:
         how = "counted" if all(call.counted.exact for call in unsized) else "estimated"
         yield f"No usage{among(len(unsized))}: tokens are {how} and the cache simulated."
+    if projected := sum(call.usage.projected for call in served if call.usage):
+        yield f"Projected usage{among(projected)}: these requests were rewritten, and never billed."
     unlogged = (c for c in served if c.usage and c.usage.input and c.usage.read is None)
     if assumed := sum(replay.billed[call.number].read > 0 for call in unlogged):
         yield f"No cache figures{among(assumed)}: reads are simulated."

@@ -16,9 +16,10 @@ from ctxaudit.analysis.log import Log, NotShown
 from ctxaudit.audit.finding import Diagnosis, Location
 from ctxaudit.audit.language import Code
 from ctxaudit.audit.rule import SEVERITIES, Rule
-from ctxaudit.audit.savings import Pricer, Saving
-from ctxaudit.changes import Editor, Remedy
-from ctxaudit.engine.signatures import CAUTION, breaks_signature, is_bound
+from ctxaudit.audit.savings import Saving
+from ctxaudit.changes import Remedy
+from ctxaudit.engine import Pricer
+from ctxaudit.engine.signatures import CAUTION
 from ctxaudit.measures import MEASURES, MeasureGroup
 from ctxaudit.trace import Call, by_session
 
@@ -190,17 +191,9 @@ class PromptAudit:
             verdict.severity = min([verdict.severity, *taken], key=SEVERITIES.index)
         return kept
 
-    def _breaks_signatures(self, remedy: Remedy) -> bool:
-        calls, catalog = self._whole.calls, self._log.catalog
-        if not any(is_bound(call, catalog) for call in calls):
-            return False
-        changed = (call for call in self.pricer.changed([remedy]) if call.number >= 0)
-        return any(breaks_signature(*pair, catalog) for pair in zip(calls, changed, strict=True))
-
     def _risk(self, trial: Trial) -> str:
         """A rule can add to its change's risk, and never hide it."""
-        editor = Editor(self._log.catalog, self._log.trace.tokenizer)
-        inherent = trial.remedy and trial.remedy.risk(self._whole.calls, editor)
+        inherent = trial.remedy and self.pricer.risk(trial.remedy)
         added = trial.text(trial.rule.risk) if trial.rule.risk else ""
         return f"{inherent} {added}".strip() if inherent and inherent not in added else added
 
@@ -210,7 +203,7 @@ class PromptAudit:
         risk = self._risk(trial)
         confidence = trial.first_that_holds(rule.confidence) or "low"
         fix = trial.fix
-        if trial.remedy and not risk and self._breaks_signatures(trial.remedy):
+        if trial.remedy and not risk and self.pricer.breaks_signatures(trial.remedy):
             fix = f"{fix} {CAUTION}".lstrip()
         places = chain.from_iterable(hit.places or [Place(hit.call)] for hit in verdict.hits)
         return Diagnosis(

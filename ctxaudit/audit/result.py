@@ -12,9 +12,10 @@ from ctxaudit.audit.costly import escalated
 from ctxaudit.audit.evaluate import PromptAudit
 from ctxaudit.audit.finding import Diagnosis
 from ctxaudit.audit.rule import Rule
-from ctxaudit.audit.savings import Pricer
 from ctxaudit.catalog import Catalog
+from ctxaudit.changes import Remedy
 from ctxaudit.config import Settings, Suppression
+from ctxaudit.engine import Pricer, joint_saving
 from ctxaudit.measures.gauges import distributions
 from ctxaudit.replay import Bill, Replay
 from ctxaudit.trace import Trace
@@ -63,7 +64,9 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
     findings: list[Diagnosis] = []
     lacking: dict[str, list[str]] = defaultdict(list)
     used: set[Suppression] = set()
-    saved = safely_saved = suppressed = 0
+    safe: dict[Pricer, list[Remedy]] = {}
+    every: dict[Pricer, list[Remedy]] = {}
+    suppressed = 0
     for calls in log.prompts.values():
         prompt_audit, kept = PromptAudit(calls, log), []
         for finding, files in prompt_audit.run(rules):
@@ -73,15 +76,19 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
             kept += [] if hiding else [_projected(finding, prompt_audit.pricer, projection, log)]
         for rule_id, need in prompt_audit.unanswered.items():
             lacking[rule_id].append(need)
-        safe, everything = prompt_audit.pricer.total(kept)
         findings += kept
-        saved += everything
-        safely_saved += safe
+        raised, pricer = [f for f in kept if f.severity != "info" and f.saving], prompt_audit.pricer
+        if raised:
+            safe[pricer] = pricer.combine(f.remedy for f in raised if f.remedy and not f.risk)
+            risky = (f.remedy for f in raised if f.remedy and f.risk)
+            every[pricer] = pricer.combine(risky, safe[pricer])
 
     unchecked = {
         rule: min(needs) for rule, needs in lacking.items() if len(needs) == len(log.prompts)
     }
     cost, ran = log.replay.bill.cost, {None, *(rule.id for rule in rules)}
+    safely_saved = joint_saving(log, safe)
+    saved = safely_saved if every == safe else max(safely_saved, joint_saving(log, every))
     findings = escalated(findings, rules, cost or 0)
     return Result(
         log=log,

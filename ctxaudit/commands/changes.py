@@ -27,19 +27,25 @@ CHANGES = [
     *option("--summary-tokens N", "A fixed size for the summary.", list[int], **_SIZE),
     *option("--cache HOW", "off, or best: every safe cache change that pays.", list[str]),
     *option("--ttl LIFETIME", "short (5m, 30m) or long (1h, 12h) cache lifetime.", list[str]),
+    *option("--change NAME[:ARGS]", "Any change, by its name. Repeatable.", list[str]),
     *option("--best", "Search for the cheapest plan that fits the window.", bool),
 ]
+FIX = [
+    *option("--fix", "Make the changes that `ctxaudit fix` would write.", bool),
+    *option("--unsafe", "With --fix: also those that lose content.", bool),
+]
+_REPEATABLE = "model", "change"
 
 
 def chosen(context: Context) -> "Choices":
     """The command's parameters have the names of the fields of `Choices`."""
     from ctxaudit.planning.choices import Choices
 
-    given = {field.name: context.params[field.name] for field in fields(Choices)}
+    given = {field.name: context.params.get(field.name, False) for field in fields(Choices)}
     for name, values in given.items():
         if not isinstance(values, bool):
             distinct = tuple(dict.fromkeys(values or ()))
-            if name != "model" and distinct[1:]:
+            if name not in _REPEATABLE and distinct[1:]:
                 raise UsageError(f"--{name.replace('_', '-')} takes one value, and is given twice.")
-            given[name] = distinct if name == "model" else next(iter(distinct), None)
+            given[name] = distinct if name in _REPEATABLE else next(iter(distinct), None)
     return Choices(**given)

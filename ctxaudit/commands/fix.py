@@ -30,9 +30,11 @@ def fix(
     output_format: options.Format = "text",
 ) -> None:
     """Rewrite requests as your code should send them, and show the diff."""
-    from tempfile import TemporaryDirectory
-
-    from ctxaudit import fixing
+    from ctxaudit.analysis.log import Log
+    from ctxaudit.assembly import load
+    from ctxaudit.catalog import Catalog
+    from ctxaudit.fixing import Requests, plan_fix, write_log
+    from ctxaudit.replay import Replay
     from ctxaudit.reports import files, style
     from ctxaudit.reports.fixes import fix_data, fix_text
     from ctxaudit.reports.output import as_json, emit
@@ -42,10 +44,11 @@ def fix(
     settings = options.settings(context)
     if output:
         files.check([output], paths, settings)
-    with TemporaryDirectory() as folder:
-        fixed = fixing.fix(paths, settings, Path(folder), unsafe=unsafe, extract=extract)
-        if output:
-            files.write(output, fixed.lines(output.suffix), private=True)
+    log = Log(Replay(load(paths, settings), Catalog(settings)))
+    requests = Requests(paths, settings, log.trace)
+    fixed = plan_fix(log, requests, unsafe=unsafe, extract=extract)
+    if output:
+        files.write(output, write_log(log, requests, fixed.evaluation, output.suffix), private=True)
     written = str(output) if output else None
     if output_format == "json":
         emit(as_json(fix_data(fixed, written, verbose=verbose, excerpts=settings.excerpts)))

@@ -1,26 +1,18 @@
-"""Which of an audit's remedies to write, and the calls that they make."""
+"""Which of an audit's remedies to write, and why the others are left."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ctxaudit.audit import Diagnosis, Result
-from ctxaudit.audit.savings import Pricer
-from ctxaudit.catalog import Catalog
 from ctxaudit.changes import CHANGES, Remedy
+from ctxaudit.engine import Edit, Pricer
 from ctxaudit.engine.signatures import breaks_signature
-from ctxaudit.trace import Call, Gap
+from ctxaudit.trace import Call, grouped
 
 _BOUND = "the signed thinking blocks in its history would be rejected"
-_NOT_AS_SENT = frozenset({Gap.PROMPT, Gap.EXACT_TEXT, Gap.SYSTEM})
-
-
-class Made(NamedTuple):
-    rule: str | None  # None for a change that was asked for outright
-    prompt: str
-    remedy: Remedy
-    risk: str | None
+_NO_EDIT = "no mechanical edit mends it; see the fix that `scan` gives"
+EXTRACT = "--extract"  # the label of the one edit that no rule asks for
 
 
 class Left(NamedTuple):
@@ -29,90 +21,78 @@ class Left(NamedTuple):
     reason: str
 
 
-@dataclass
-class Choice:
-    calls: dict[int, Call] = field(default_factory=dict)  # by number, of the prompts that change
-    made: list[Made] = field(default_factory=list)
-    left: list[Left] = field(default_factory=list)
-    saving: int = 0  # picodollars
-
-
-def is_as_sent(call: Call) -> bool:
-    return not call.gaps & _NOT_AS_SENT
-
-
-def choose(result: Result, *, unsafe: bool, extract: bool) -> Choice:
-    choice = Choice()
-    by_prompt = defaultdict(list)
-    for finding in result.findings:
-        by_prompt[finding.prompt].append(finding)
+def choose(
+    result: Result, held: frozenset[int], *, unsafe: bool, extract: bool
+) -> tuple[list[Edit], list[Left]]:
+    """`held` are the calls whose requests the log holds."""
+    findings = grouped(result.findings, lambda finding: finding.prompt)
+    edits, left = list[Edit](), list[Left]()
     for prompt, calls in result.log.prompts.items():
-        pricer, made = Pricer(calls, result.log), []
+        pricer, made, reasons = Pricer(calls, result.log), list[Edit](), dict[str, str]()
         if extract and any(call.zones.retrieved for call in calls):
-            change = CHANGES["extract-sentences"]
-            made.append(Made(None, prompt, Remedy(change), change.loses))
-        for finding in by_prompt[prompt]:
-            reason = _obstacle(finding, made, pricer, unsafe)
-            if reason or not finding.remedy:
-                choice.left.append(Left(finding.rule, prompt, reason))
-            else:
-                made.append(Made(finding.rule, prompt, finding.remedy, finding.risk))
-                if needed := _needed(finding, finding.remedy, pricer):
-                    risk = needed.change.loses
-                    if unsafe:
-                        made.append(Made(finding.rule, prompt, needed, risk))
-                    else:
-                        reason = f"input has to go, which needs --unsafe. {risk}"
-                        choice.left.append(Left(finding.rule, prompt, reason))
-        if made:
-            _apply(choice, made, pricer, result.log.catalog)
-    return choice
+            made.append(replace(pricer.edit(Remedy(CHANGES["extract-sentences"])), label=EXTRACT))
+        is_held = any(call.number in held for call in calls)
+        for finding in findings.get(prompt, ()):
+            for step in _steps(finding, made, pricer, is_held, unsafe):
+                if isinstance(step, Edit):
+                    made.append(step)
+                else:
+                    reasons[finding.rule] = step
+        kept, reason = _kept(made, pricer, held, result) if made else (None, "")
+        reasons = {each.label: reason for each in made if reason} | reasons
+        edits += [replace(each, kept=kept) for each in made if kept is not None]
+        left += [Left(rule, prompt, why) for rule, why in reasons.items() if rule != EXTRACT]
+    return edits, left
 
 
-def _obstacle(finding: Diagnosis, made: Sequence[Made], pricer: Pricer, unsafe: bool) -> str:
+def _steps(
+    finding: Diagnosis, made: Sequence[Edit], pricer: Pricer, is_held: bool, unsafe: bool
+) -> Iterator[Edit | str]:
+    """The edits that mend a finding, and the reason for any that cannot be made."""
     remedy = finding.remedy
     if remedy is None or not remedy.change.writable:
-        return "it takes a change to the application, not to its requests"
-    if not any(map(is_as_sent, pricer.calls)):
-        return "the log does not hold the requests as they were sent"
-    if finding.risk and not unsafe:
-        return f"it needs --unsafe. {finding.risk}"
-    # One call alone never gains from a cache, and advice or a mended failure may have its price.
-    if len(pricer.calls) > 1 and (finding.saving or finding.category == "cache"):
-        others = [each.remedy for each in made]
-        if (pricer.saving([*others, remedy]) or 0) < (pricer.saving(others) or 0):
-            return "it would raise the bill"
-    return ""
+        yield "it takes a change to the application, not to its requests"
+    elif not is_held:
+        yield "the log does not hold the requests as they were sent"
+    elif finding.risk and not unsafe:
+        yield f"it needs --unsafe. {finding.risk}"
+    elif _raises_bill(finding, remedy, [each.remedy for each in made], pricer):
+        yield "it would raise the bill"
+    else:
+        yield replace(pricer.edit(remedy), label=finding.rule, warning=finding.risk)
+        if finding.severity != "info" and (needed := _needed(remedy, pricer)):
+            reason = f"input has to go, which needs --unsafe. {pricer.risk(needed)}"
+            yield replace(pricer.edit(needed), label=finding.rule) if unsafe else reason
 
 
-def _needed(finding: Diagnosis, remedy: Remedy, pricer: Pricer) -> Remedy | None:
+def _raises_bill(finding: Diagnosis, remedy: Remedy, others: list[Remedy], pricer: Pricer) -> bool:
+    """A lone call never gains from a cache, and advice or a mended failure may have its price."""
+    if len(pricer.calls) == 1 or not (finding.saving or finding.category == "cache"):
+        return False
+    return (pricer.saving([*others, remedy]) or 0) < (pricer.saving(others) or 0)
+
+
+def _needed(remedy: Remedy, pricer: Pricer) -> Remedy | None:
     """The lossy change without which the remedy would leave some calls as they are."""
-    if not remedy.change.may_need or finding.severity == "info":
+    if not remedy.change.may_need:
         return None
     needed = Remedy(CHANGES[remedy.change.may_need], remedy.params)
     calls = zip(pricer.calls, pricer.changed([remedy]), pricer.changed([needed]), strict=True)
     return needed if any(alone is old and new is not old for old, alone, new in calls) else None
 
 
-def _apply(choice: Choice, made: Sequence[Made], pricer: Pricer, catalog: Catalog) -> None:
-    remedies = [each.remedy for each in made]
-    changed = {call.number: call for call in pricer.changed(remedies)}
-    pairs = [(call, changed[call.number]) for call in pricer.calls if is_as_sent(call)]
-    bound = {old.session for old, new in pairs if breaks_signature(old, new, catalog)}
-    pairs = [(old, old if old.session in bound else new) for old, new in pairs]
-    is_changed = any(_sent(old) != _sent(new) for old, new in pairs)
-    if is_changed:
-        choice.calls |= {new.number: new for _, new in pairs}
-        choice.made += made
-        choice.saving += 0 if bound else pricer.saving(remedies) or 0
-    if bound or not is_changed:
-        reason = _BOUND if bound else "no mechanical edit mends it; see the fix that `scan` gives"
-        told = {(left.rule, left.prompt) for left in choice.left}
-        choice.left += [
-            Left(each.rule, each.prompt, reason)
-            for each in made
-            if each.rule and (each.rule, each.prompt) not in told
-        ]
+def _kept(
+    made: Sequence[Edit], pricer: Pricer, held: frozenset[int], result: Result
+) -> tuple[frozenset[int] | None, str]:
+    """The calls that must stay as they are, and why; None where no other would change."""
+    changed = {call.number: call for call in pricer.changed(each.remedy for each in made)}
+    pairs = [(call, changed.get(call.number)) for call in pricer.calls]
+    catalog = result.log.catalog
+    bound = {old.session for old, new in pairs if new and breaks_signature(old, new, catalog)}
+    kept = frozenset(c.number for c in pricer.calls if c.number not in held or c.session in bound)
+    if any(not new or _sent(old) != _sent(new) for old, new in pairs if old.number not in kept):
+        return kept, _BOUND if bound else ""
+    return None, _BOUND if bound else _NO_EDIT
 
 
 def _sent(call: Call) -> tuple[object, ...]:

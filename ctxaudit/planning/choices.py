@@ -2,18 +2,16 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes import CHANGES
 from ctxaudit.changes.retrieval.wording import RATIOS
+from ctxaudit.engine.search import cache_edits
+from ctxaudit.engine.variant import Edit, Variant, edit
 from ctxaudit.errors import UsageError, did_you_mean
-from ctxaudit.planning.variant import REPRICINGS, Edit, Variant, edit
+from ctxaudit.planning.named import named_edit
 
-CACHE_CHANGES = (
-    *("pin-settings", "move-instructions", "stabilize-tools", "append-only"),
-    *("place-markers", "hoist-fixed-text"),
-)
 _IS_LONG = {"short": False, "5m": False, "30m": False, "long": True, "1h": True, "12h": True}
 
 # The forms of each option's value. Each kind has its change, and the parameter for its number.
@@ -54,14 +52,21 @@ class Choices:
     summary_tokens: int | None = None
     cache: str | None = None
     ttl: str | None = None
+    change: Sequence[str] = ()
     best: bool = False
+    fix: bool = False
+    unsafe: bool = False
 
-    def variants(self, catalog: Catalog) -> list[Variant]:
+    def variants(self, catalog: Catalog, fixes: Sequence[Edit] = ()) -> list[Variant]:
         """One for each model. Raises `UsageError` for a value that makes no sense."""
-        for name in (*self.model, self.summary_model):
+        variant = Variant((*fixes, *self._edits()), caching=self.cache != "off")
+        for name in (
+            *self.model,
+            self.summary_model,
+            *(each.remedy.params.get("model") for each in variant.edits),
+        ):
             if name is not None and (complaint := catalog.complaint_about(name)):
                 raise UsageError(complaint)
-        variant = Variant(tuple(self._edits()), caching=self.cache != "off")
         self._check(variant)
         if self.cache == "best":
             variant = variant.plus(*cache_edits(variant))
@@ -85,7 +90,13 @@ class Choices:
             params[parameter] = _number(f"{option} {value}", forms[kind], parameter, given)
         return edit(f"{option} {value}", change, **params)
 
+    def histories(self, turns: int) -> list[Edit]:
+        """For a search. Each keeps at least that many turns; given a cache, more can cost less."""
+        values = f"batch:{turns}", f"batch:{2 * turns}", f"window:{turns}", f"summary:{turns}"
+        return [self.read("--history", value) for value in values]
+
     def _edits(self) -> Iterator[Edit]:
+        yield from map(named_edit, self.change)
         if self.batch:
             yield edit("--batch", "use-batch")
         if self.window:
@@ -101,6 +112,8 @@ class Choices:
     def _check(self, variant: Variant) -> None:
         if self.cache not in (None, "off", "best"):
             raise _unknown("--cache", self.cache or "", ["off", "best"], ["off", "best"])
+        if self.unsafe and not self.fix:
+            raise UsageError("--unsafe has no meaning without --fix.")
         if self.ttl and not variant.caching:
             raise UsageError("--ttl has no meaning with --cache off.")
         if self.summary_ratio is not None and not 1 < self.summary_ratio < math.inf:
@@ -114,16 +127,6 @@ class Choices:
             raise UsageError(
                 "--summary-model needs --history summary:N, --compact or --tool-results delegate."
             )
-
-
-def cache_edits(variant: Variant) -> list[Edit]:
-    """The safe changes that may help the cache, and that leave the variant's own in force."""
-    # Sending history as it was first sent would put back what those changes take out.
-    trims = any(e.remedy.change.loses and e.name not in REPRICINGS for e in variant.edits)
-    edits = [edit(name, name) for name in CACHE_CHANGES if not (trims and name == "append-only")]
-    if not variant.has("set-lifetime"):
-        edits += [edit(f"--ttl {t}", "set-lifetime", long=_IS_LONG[t]) for t in ("short", "long")]
-    return [replace(each, optional=True) for each in edits]
 
 
 def _number(typed: str, form: str, parameter: str, given: str) -> float:

@@ -6,62 +6,66 @@ from dataclasses import dataclass, replace
 from ctxaudit.analysis.projection import Projection
 from ctxaudit.changes.model import gains_markers
 from ctxaudit.changes.retrieval.wording import RATIOS
+from ctxaudit.engine.evaluation import Evaluation, Run
+from ctxaudit.engine.search import SearchStep, cheapest
 from ctxaudit.engine.signatures import CAUTION, breaks_signature
+from ctxaudit.engine.variant import Edit, Variant
 from ctxaudit.planning.choices import Choices
-from ctxaudit.planning.outcome import Outcome, Run
-from ctxaudit.planning.search import Step, cheapest
-from ctxaudit.planning.variant import Edit, Variant
 from ctxaudit.replay import dollars
 from ctxaudit.trace import Gap
 
 
 @dataclass(frozen=True)
 class Alternative:
-    outcome: Outcome
+    outcome: Evaluation
     cost: int | None
     saving: int | None
     payback: float | None  # what the added calls save, over what they cost
-    steps: Sequence[Step] | None  # of the search, if there was one
+    steps: Sequence[SearchStep] | None  # of the search, if there was one
 
 
 @dataclass(frozen=True)
-class Comparison:
-    before: Outcome
+class BeforeAndAfter:
+    before: Evaluation
     alternatives: Sequence[Alternative]  # one for each model
     projection: Projection
     notes: Sequence[str]
 
-    def projected(self, outcome: Outcome, amount: int | None) -> float | None:
+    def projected(self, outcome: Evaluation, amount: int | None) -> float | None:
         """In dollars. Another model may price calls that had no price before."""
         return dollars(self.projection.over(outcome.billed).of(amount))
 
 
 def compare(
-    before: Outcome, run: Run, choices: Choices, projection: Projection, notes: Sequence[str]
-) -> Comparison:
-    variants = choices.variants(before.catalog)
+    before: Evaluation,
+    run: Run,
+    choices: Choices,
+    projection: Projection,
+    fixes: Sequence[Edit] = (),
+) -> BeforeAndAfter:
+    variants = choices.variants(before.catalog, fixes)
     window = Variant(tuple(each for each in variants[0].edits if each.name == "set-window"))
     if window.edits and (choices.best or variants[0] != window):
         # Beside other changes the window is what they are judged by, so it holds on both sides.
         before = replace(before, overflows=run(window).overflows)
     alternatives = [_alternative(before, run, variant, choices) for variant in variants]
     own = [note for each in alternatives for note in _assumptions(before, each.outcome)]
-    return Comparison(before, alternatives, projection, list(dict.fromkeys([*own, *notes])))
+    return BeforeAndAfter(before, alternatives, projection, list(dict.fromkeys(own)))
 
 
-def _alternative(before: Outcome, run: Run, variant: Variant, choices: Choices) -> Alternative:
+def _alternative(before: Evaluation, run: Run, variant: Variant, choices: Choices) -> Alternative:
     outcome = before if variant == before.variant else run(variant)
     if any(each.optional for each in outcome.effects):
         # Each paid in a replay of one prompt, which is not yet a saving on the whole bill.
         plain = run(variant.without(each for each in variant.edits if each.optional))
         outcome = plain if (outcome.saving_over(plain) or 0) < 0 else outcome
-    steps = cheapest(outcome, run, choices) if choices.best else None
+    steps = cheapest(outcome, run, choices.histories) if choices.best else None
     outcome = steps[-1].outcome if steps else outcome
     cost, saving = outcome.cost_beside(before), outcome.saving_over(before)
     return Alternative(outcome, cost, saving, _payback(outcome, run), steps)
 
 
-def _payback(outcome: Outcome, run: Run) -> float | None:
+def _payback(outcome: Evaluation, run: Run) -> float | None:
     if not outcome.added_cost:
         return None
     adding = (each for each, effect in outcome.effects.items() if effect.added)
@@ -77,7 +81,7 @@ def assumed_ratio(each: Edit) -> float | None:
     return float(params.get("ratio") or accepted["ratio"].default or RATIOS[params["method"]])
 
 
-def _assumptions(before: Outcome, after: Outcome) -> Iterator[str]:
+def _assumptions(before: Evaluation, after: Evaluation) -> Iterator[str]:
     catalog, name = after.catalog, after.variant.model
     if name:
         new = catalog.model(name)
@@ -95,8 +99,8 @@ def _assumptions(before: Outcome, after: Outcome) -> Iterator[str]:
                 yield f"On {model.name}, a short lifetime is {short:g} min and a long {long:g} h."
             else:
                 yield f"{model.name} offers no choice of cache lifetime."
-    pairs = zip(before.own_calls, after.own_calls, strict=True)
-    if any(breaks_signature(old, new, catalog) for old, new in pairs):
+    logged = {call.number: call for call in before.own_calls}
+    if any(breaks_signature(logged[call.number], call, catalog) for call in after.own_calls):
         yield CAUTION
     tier = " for batches" if after.variant.has("use-batch") else ""
     for unpriced in sorted(after.unpriced - before.unpriced):

@@ -1,22 +1,19 @@
 """A log, replayed under changes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import partial
 from typing import NamedTuple
 
-from ctxaudit.analysis.budget.fit import fit, is_refused
 from ctxaudit.analysis.log import Log
 from ctxaudit.analysis.notes import notes
 from ctxaudit.analysis.projection import project
-from ctxaudit.catalog import Catalog
-from ctxaudit.changes import Editor
+from ctxaudit.engine import Variant, evaluate
+from ctxaudit.fixing import Requests, plan_fix
 from ctxaudit.planning.choices import Choices
-from ctxaudit.planning.comparison import Comparison, compare
-from ctxaudit.planning.outcome import Outcome
-from ctxaudit.planning.variant import REPRICINGS, Changed, Variant, apply
-from ctxaudit.replay import Replay, rebill
-from ctxaudit.trace import Call, Gap, Trace
+from ctxaudit.planning.comparison import BeforeAndAfter, compare
+from ctxaudit.replay import Replay
+from ctxaudit.trace import Gap, Trace
 
 
 class Graded(NamedTuple):
@@ -30,60 +27,17 @@ class Graded(NamedTuple):
 @dataclass(frozen=True)
 class WhatIf:
     trace: Trace
-    comparison: Comparison
+    comparison: BeforeAndAfter
     graded: Graded | None
 
 
-def whatif(trace: Trace, choices: Choices, catalog: Catalog) -> WhatIf:
-    replay = Replay(trace, catalog)
-    run, projection = _Replayer(replay).run, project(replay)
-    comparison = compare(run(Variant()), run, choices, projection, list(notes(replay)))
-    caveats = [*_caveats(comparison), *comparison.notes]
-    return WhatIf(trace, replace(comparison, notes=caveats), _graded(replay))
-
-
-class _Replayer:
-    def __init__(self, replay: Replay) -> None:
-        self._replay, self._log = replay, Log(replay)
-        # A search makes many runs on one model, and counting again is the slow part of each.
-        self._moved = lru_cache(1)(lambda edits: self._apply(Variant(edits), replay.trace.calls))
-
-    def _apply(self, variant: Variant, calls: Sequence[Call]) -> Changed:
-        return apply(variant, calls, Editor(self._replay.catalog, self._replay.trace.tokenizer))
-
-    def run(self, variant: Variant) -> Outcome:
-        replay, catalog = self._replay, self._replay.catalog
-        first = tuple(each for each in variant.edits if each.name in REPRICINGS)
-        moved = self._moved(first)
-        calls, effects = self._apply(variant.without(first), moved.calls)
-        effects = moved.effects | effects
-        tokens = replay.billed
-        if variant != Variant():
-            tokens = rebill(calls, replay, replay.simulated, caching=variant.caching)
-        return Outcome(variant, effects, calls, tokens, self._overflows(calls), catalog)
-
-    def _overflows(self, calls: Sequence[Call]) -> int | None:
-        known = [over for over in map(self._is_over, calls) if over is not None]
-        return sum(known) if known else None
-
-    def _is_over(self, call: Call) -> bool | None:
-        old = self._replay.trace.calls[call.number] if call.number >= 0 else call
-        in_place = call.number >= 0 and (old.model, old.window) == (call.model, call.window)
-        was_answered = (old.reply or old.usage) and not old.rejected
-        if in_place and is_refused(old):
-            # The provider's own numbers, less what the changes took out.
-            found, removed = fit(old, self._log), old.input_tokens - call.input_tokens
-            if not (found and removed):
-                return True
-            return found._replace(input=found.input - removed).use > 1
-        found = fit(call._replace(reply=None) if call.rejected else call, self._log)
-        if not found:
-            return None
-        if in_place and was_answered and call.input_tokens <= old.input_tokens:
-            return False
-        if self._replay.catalog.of(call).clamps_output:
-            found = found._replace(limit=call.reply_tokens)
-        return found.use > 1
+def whatif(log: Log, requests: Requests, choices: Choices) -> WhatIf:
+    fix = plan_fix(log, requests, unsafe=choices.unsafe) if choices.fix else None
+    run, fixes = partial(evaluate, log), fix.evaluation.variant.edits if fix else ()
+    comparison = compare(run(Variant()), run, choices, project(log.replay), fixes)
+    left = [f"--fix leaves {each.rule}: {each.reason}" for each in fix.left] if fix else []
+    caveats = [*_caveats(comparison), *dict.fromkeys(left), *comparison.notes, *notes(log.replay)]
+    return WhatIf(log.trace, replace(comparison, notes=caveats), _graded(log.replay))
 
 
 def _graded(replay: Replay) -> Graded | None:
@@ -97,7 +51,7 @@ def _graded(replay: Replay) -> Graded | None:
     return Graded(len(graded), correct, cost)
 
 
-def _caveats(comparison: Comparison) -> Iterator[str]:
+def _caveats(comparison: BeforeAndAfter) -> Iterator[str]:
     before, catalog = comparison.before, comparison.before.catalog
     afters = [each.outcome for each in comparison.alternatives if each.outcome is not before]
     shown = [call for call in before.calls if Gap.PROMPT not in call.gaps]
@@ -112,7 +66,7 @@ def _caveats(comparison: Comparison) -> Iterator[str]:
     estimated = [
         name
         for name, after in switched.items()
-        if not all(after.own_calls[call.number].counted.exact for call in shown)
+        if not all(call.counted.exact or Gap.PROMPT in call.gaps for call in after.own_calls)
     ]
     how = f" (an estimate for {', '.join(estimated)})" if estimated else ""
     yield f"Prompts are counted again{how}, and replies are taken to say the same."

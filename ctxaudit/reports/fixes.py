@@ -7,7 +7,8 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from ctxaudit.excerpts import clean, safe_skips
-from ctxaudit.fixing import Edit, Fixed
+from ctxaudit.fixing import Fix, Rewrite
+from ctxaudit.fixing.choice import EXTRACT
 from ctxaudit.replay import dollars
 from ctxaudit.reports.figures import money, percent, plural
 from ctxaudit.reports.remedies import described
@@ -19,18 +20,25 @@ PROMPTS_SHOWN = 5
 _DIFF_STYLES = {"+": "green", "-": "red", "@@": "cyan"}
 
 
-def fix_data(fixed: Fixed, output: str | None, *, verbose: bool, excerpts: bool) -> dict[str, Any]:
+def fix_data(fixed: Fix, output: str | None, *, verbose: bool, excerpts: bool) -> dict[str, Any]:
+    before, effects = fixed.evaluation.before, fixed.evaluation.effects.items()
+    made = ((e.label, e.prompt, e.name, effect.risk) for e, effect in effects if effect.changed)
     return {
         "output": output,
-        "calls": fixed.calls,
-        "written": fixed.written,
-        "duplicates": fixed.duplicates,
-        "rewritten": len(fixed.edits),
-        "cost_usd": dollars(fixed.cost),
-        "saving_usd": None if fixed.cost is None else dollars(fixed.saving),
+        "calls": len(fixed.trace.calls),
+        "written": fixed.writable,
+        "duplicates": fixed.trace.duplicates,
+        "rewritten": len(fixed.rewrites),
+        "cost_usd": dollars(before.cost) if before else None,
+        "saving_usd": dollars(fixed.evaluation.saving),
         "changed": [
-            {"rule": rule, "prompt": clean(prompt), "change": remedy.change.name, "risk": risk}
-            for rule, prompt, remedy, risk in fixed.made
+            {
+                "rule": None if label == EXTRACT else label,
+                "prompt": clean(prompt or ""),
+                "change": change,
+                "risk": risk,
+            }
+            for label, prompt, change, risk in dict.fromkeys(made)
         ],
         "left": [left._asdict() for left in fixed.left],
         "skipped": safe_skips(fixed.skipped),
@@ -46,7 +54,7 @@ def fix_data(fixed: Fixed, output: str | None, *, verbose: bool, excerpts: bool)
 
 
 def fix_text(
-    fixed: Fixed, output: str | None, *, verbose: bool, excerpts: bool
+    fixed: Fix, output: str | None, *, verbose: bool, excerpts: bool
 ) -> Iterator[RenderableType]:
     for edit in _shown(fixed, verbose) if excerpts and (verbose or not output) else ():
         yield Text(f"--- {clean(edit.call.file)}:{edit.call.line}", "bold")
@@ -54,12 +62,10 @@ def fix_text(
             style = _DIFF_STYLES.get(line.sign, "dim")
             yield hanging(Text(line.margin, style), Text(line.shown, style))
         yield ""
-    for name, what, risk in dict.fromkeys(
-        (made.rule or made.remedy.change.name, described(made.remedy), made.risk)
-        for made in fixed.made
-    ):
-        words = what + (f" Risk: {risk}" if risk else "")
-        yield hanging(Text("fixed ", "bold green"), Text(clean(f"{name}: {words}")))
+    for each, effect in fixed.evaluation.by_label.items():
+        words = described(each.remedy) + (f" Risk: {effect.risk}" if effect.risk else "")
+        if effect.changed:
+            yield hanging(Text("fixed ", "bold green"), Text(clean(f"{each.label}: {words}")))
     for rule, reason in dict.fromkeys((left.rule, left.reason) for left in fixed.left):
         yield hanging(Text("left  ", "bold yellow"), Text(clean(f"{rule}: {reason}")))
     for skip in skip_lines(fixed.skipped, verbose):
@@ -67,35 +73,37 @@ def fix_text(
     yield Text(" ".join(_summary(fixed, output)))
 
 
-def _summary(fixed: Fixed, output: str | None) -> Iterator[str]:
-    if not fixed.edits:
-        yield f"Nothing to rewrite in {plural(fixed.calls, 'call')}."
+def _summary(fixed: Fix, output: str | None) -> Iterator[str]:
+    if not fixed.rewrites:
+        yield f"Nothing to rewrite in {plural(len(fixed.trace.calls), 'call')}."
     else:
         verb = "Rewrote" if output else "Would rewrite"
-        yield f"{verb} {len(fixed.edits):,} of {plural(fixed.calls, 'request')}."
-    if fixed.cost and fixed.saving > 0:
-        saved, cost = money(dollars(fixed.saving)), money(dollars(fixed.cost))
-        yield f"By replay, that saves {saved} of {cost} ({percent(fixed.saving / fixed.cost)})."
+        yield f"{verb} {len(fixed.rewrites):,} of {plural(len(fixed.trace.calls), 'request')}."
+    before, saving = fixed.evaluation.before, fixed.evaluation.saving
+    if before and before.cost and saving:
+        amount, cost = money(dollars(abs(saving))), money(dollars(before.cost))
+        moves = f"saves {amount} of" if saving > 0 else f"adds {amount} to"
+        yield f"By replay, that {moves} {cost} ({percent(abs(saving) / before.cost)})."
     if output:
-        yield f"Wrote {plural(fixed.written, 'request')} to {clean(output)}."
-    elif fixed.edits:
+        yield f"Wrote {plural(fixed.writable, 'request')} to {clean(output)}."
+    elif fixed.rewrites:
         yield "Write them with --output FILE."
-    if output and fixed.duplicates:
-        yield f"Left out {plural(fixed.duplicates, 'duplicate record')}."
-    if missing := fixed.calls - fixed.written:
+    if output and fixed.trace.duplicates:
+        yield f"Left out {plural(fixed.trace.duplicates, 'duplicate record')}."
+    if missing := len(fixed.trace.calls) - fixed.writable:
         yield f"The log does not hold {plural(missing, 'request')} as sent."
 
 
-def _shown(fixed: Fixed, verbose: bool) -> list[Edit]:
+def _shown(fixed: Fix, verbose: bool) -> list[Rewrite]:
     """Every edit, or one for each of the first prompts."""
-    edits = [edit for _, edit in sorted(fixed.edits.items())]
+    edits = list(fixed.rewrites)
     if verbose:
         return edits
-    examples: dict[str, Edit] = {}
+    examples: dict[str, Rewrite] = {}
     for edit in edits:
         examples.setdefault(edit.call.prompt, edit)
     return list(examples.values())[:PROMPTS_SHOWN]
 
 
-def _diff(edit: Edit) -> list[Line]:
+def _diff(edit: Rewrite) -> list[Line]:
     return [line for hunk in hunks(edit) for line in hunk]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ctxaudit.assembly.sentences import RUN_ON, sentences
 from ctxaudit.excerpts import MASK, quote
-from ctxaudit.fixing import Edit
+from ctxaudit.fixing import Rewrite
 from ctxaudit.reports.figures import plural
 
 WIDTH = 78
@@ -35,7 +35,7 @@ class Line(NamedTuple):
         return self.margin + self.shown
 
 
-def hunks(edit: Edit) -> Iterator[list[Line]]:
+def hunks(edit: Rewrite) -> Iterator[list[Line]]:
     """Depth is not compared: a string that becomes a block has not changed in every line."""
     bodies = (json.loads(str(body), object_hook=_masked) for body in (edit.before, edit.after))
     before, after = (list(_lines(body)) for body in bodies)

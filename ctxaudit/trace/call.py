@@ -34,6 +34,7 @@ class Usage(NamedTuple):
     # The steps among them that compact the history or ask an advisor, each with its model:
     side_steps: tuple[tuple[str | None, "Usage"], ...] = ()
     has_fees: bool = False  # it shows audio or searches, which cost more than their tokens
+    projected: bool = False  # by `fix` or `whatif`, for a request that was never sent
 
 
 class Stop(StrEnum):

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from ctxaudit.catalog import Catalog
-from ctxaudit.planning.outcome import Outcome
+from ctxaudit.engine.evaluation import Evaluation
 from ctxaudit.planning.plans.scenario import Scenario
 from ctxaudit.trace import Call, Kind, Zones
 
@@ -50,7 +50,7 @@ class Budget:
         return next(filter(holds, self.lines), None)
 
 
-def budget(outcome: Outcome, scenario: Scenario) -> Budget:
+def budget(outcome: Evaluation, scenario: Scenario) -> Budget:
     calls, catalog = outcome.own_calls, outcome.catalog
     first = calls[0]
     window, reserved = catalog.window(first), first.options.output_limit or 0

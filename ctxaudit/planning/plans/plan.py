@@ -5,22 +5,22 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxaudit.catalog import AS_OF, Catalog
+from ctxaudit.engine.evaluation import Evaluation
+from ctxaudit.engine.search import TURNS_KEPT
+from ctxaudit.engine.variant import Variant, edit
 from ctxaudit.errors import UsageError
 from ctxaudit.planning.choices import Choices
-from ctxaudit.planning.comparison import Comparison, compare
-from ctxaudit.planning.outcome import Outcome
+from ctxaudit.planning.comparison import BeforeAndAfter, compare
 from ctxaudit.planning.plans.budget import Budget, budget
 from ctxaudit.planning.plans.scenario import Scenario
 from ctxaudit.planning.plans.stuffing import Stuffing, stuffing
 from ctxaudit.planning.plans.traffic import Traffic
-from ctxaudit.planning.search import TURNS_KEPT
-from ctxaudit.planning.variant import Variant, edit
 
 
 class Strategy(NamedTuple):
     label: str  # the option that adds it
     loses: str | None
-    outcome: Outcome
+    outcome: Evaluation
     budget: Budget
 
 
@@ -29,14 +29,14 @@ class Plan:
     """The budget, the strategies and the rest follow the first alternative."""
 
     scenario: Scenario
-    comparison: Comparison
+    comparison: BeforeAndAfter
     budget: Budget
     strategies: Sequence[Strategy]
     stuffing: Stuffing | None
     notes: Sequence[str]
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Evaluation:
         return self.comparison.alternatives[0].outcome
 
     @property
@@ -51,13 +51,16 @@ def plan(scenario: Scenario, choices: Choices, catalog: Catalog) -> Plan:
         if complaint := scenario.complaint_about(catalog.model(name)):
             raise UsageError(complaint)
     traffic = Traffic(scenario, catalog)
-    comparison = compare(traffic.run(Variant()), traffic.run, choices, traffic.projection, ())
+    comparison = compare(traffic.run(Variant()), traffic.run, choices, traffic.projection)
     outcome = comparison.alternatives[0].outcome
     strategies = []
-    for label, loses, variant in _strategies(scenario, outcome.variant, choices):
+    for label, variant in _strategies(scenario, outcome.variant, choices):
         other = traffic.run(variant)
         if other.tokens != outcome.tokens or other.bill != outcome.bill:
-            strategies.append(Strategy(label, loses, other, budget(other, scenario)))
+            effect = other.effects.get(variant.edits[-1]) if variant.caching else None
+            strategies.append(
+                Strategy(label, effect and effect.risk, other, budget(other, scenario))
+            )
     notes = [*_narrowed(scenario, comparison), *comparison.notes]
     notes += _assumptions(scenario, outcome, traffic)
     lines, whole_corpus = budget(outcome, scenario), stuffing(scenario, outcome)
@@ -66,7 +69,7 @@ def plan(scenario: Scenario, choices: Choices, catalog: Catalog) -> Plan:
 
 def _strategies(
     scenario: Scenario, variant: Variant, choices: Choices
-) -> Iterator[tuple[str, str | None, Variant]]:
+) -> Iterator[tuple[str, Variant]]:
     """The usual settings of each option that is not yet in use."""
     kept, retrieval = TURNS_KEPT[0], scenario.retrieval
     cap = max(1, scenario.agent.result_tokens // 2)
@@ -83,11 +86,11 @@ def _strategies(
     for each in edits:
         option = each.label.partition(" ")[0]
         if option not in in_use and (retrieval.chunks or option != "--chunks"):
-            yield each.label, each.remedy.change.loses, variant.plus(each)
-    yield "--cache off", None, Variant(variant.edits, caching=False)
+            yield each.label, variant.plus(each)
+    yield "--cache off", Variant(variant.edits, caching=False)
 
 
-def _narrowed(scenario: Scenario, comparison: Comparison) -> Iterator[str]:
+def _narrowed(scenario: Scenario, comparison: BeforeAndAfter) -> Iterator[str]:
     for outcome in (each.outcome for each in comparison.alternatives):
         call, asked = outcome.own_calls[0], outcome.variant.window or scenario.window
         if asked and call.window and call.window < asked:
@@ -97,7 +100,7 @@ def _narrowed(scenario: Scenario, comparison: Comparison) -> Iterator[str]:
             )
 
 
-def _assumptions(scenario: Scenario, outcome: Outcome, traffic: Traffic) -> Iterator[str]:
+def _assumptions(scenario: Scenario, outcome: Evaluation, traffic: Traffic) -> Iterator[str]:
     catalog, last = outcome.catalog, outcome.own_calls[-1]
     if outcome.variant.caching and catalog.of(last).cache:
         basis = "if they arrive at random" if scenario.hit_rate is None else "as given"

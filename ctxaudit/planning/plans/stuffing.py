@@ -4,7 +4,7 @@ from bisect import bisect_left
 from dataclasses import dataclass, replace
 
 from ctxaudit.catalog import PICODOLLARS
-from ctxaudit.planning.outcome import Outcome
+from ctxaudit.engine.evaluation import Evaluation
 from ctxaudit.planning.plans.budget import budget
 from ctxaudit.planning.plans.scenario import Retrieval, Scenario
 from ctxaudit.planning.plans.traffic import Traffic
@@ -22,7 +22,7 @@ class Stuffing:
     break_even: int | None  # the corpus from which retrieval costs less; None if it never does
 
 
-def stuffing(scenario: Scenario, retrieving: Outcome) -> Stuffing | None:
+def stuffing(scenario: Scenario, retrieving: Evaluation) -> Stuffing | None:
     """None without retrieval or a price."""
     retrieval, catalog = scenario.retrieval, retrieving.catalog
     if not retrieval.chunks or retrieving.unpriced:
@@ -31,7 +31,7 @@ def stuffing(scenario: Scenario, retrieving: Outcome) -> Stuffing | None:
     empty = Traffic(bare, catalog)
     free = budget(empty.run(retrieving.variant), bare).fullest.free
 
-    def monthly(outcome: Outcome) -> int:
+    def monthly(outcome: Evaluation) -> int:
         return empty.projection.of(outcome.bill.cost) or 0
 
     def stuffed(tokens: int) -> int:

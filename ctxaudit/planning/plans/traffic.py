@@ -7,11 +7,12 @@ from itertools import pairwise
 from ctxaudit.analysis.projection import DAY, MONTH_DAYS, Projection, daily
 from ctxaudit.assembly.cache_sources import seconds_between
 from ctxaudit.catalog import Catalog
-from ctxaudit.planning.outcome import Outcome
+from ctxaudit.engine.editing import Effect, apply
+from ctxaudit.engine.evaluation import Evaluation
+from ctxaudit.engine.variant import Variant, edit
 from ctxaudit.planning.plans.budget import overflows
 from ctxaudit.planning.plans.conversations import PlanEditor, conversations
 from ctxaudit.planning.plans.scenario import Scenario
-from ctxaudit.planning.variant import Effect, Variant, apply, edit
 from ctxaudit.replay import Tokens, simulate
 from ctxaudit.trace import Call
 
@@ -26,7 +27,7 @@ class Traffic:
         volume = scenario.calls_per_day
         self.projection = Projection("month", volume * MONTH_DAYS, daily(volume), scenario.calls)
 
-    def run(self, variant: Variant) -> Outcome:
+    def run(self, variant: Variant) -> Evaluation:
         """A cold conversation and a warm one, mixed by the hit rate."""
         catalog = self._catalog
         # Markers are placed with the lifetime that pays, which is not what an application gets
@@ -35,8 +36,9 @@ class Traffic:
         size = self._window(variant)
         window = [edit("", "set-window", tokens=size)] if size else []
         held = [lifetime, *window]
-        whole = Variant((lifetime, *variant.edits, *window), variant.caching)
-        calls, effects = apply(whole, self._calls, PlanEditor(catalog))
+        calls, effects = apply(
+            (lifetime, *variant.edits, *window), self._calls, PlanEditor(catalog)
+        )
         tokens = simulate(calls, catalog, caching=variant.caching)
         length = len(calls) // CONVERSATIONS
         calls, cold, warm = calls[:length], tokens[:length], tokens[-length:]
@@ -46,11 +48,11 @@ class Traffic:
         rate = self.hit_rate(calls)
         mixed = [_mixed(*pair, rate) for pair in zip(cold, warm, strict=True)]
         each = {
-            made: Effect(*(math.ceil(total / CONVERSATIONS) for total in effect))
+            made: _for_one_conversation(effect)
             for made, effect in effects.items()
             if made not in held
         }
-        return Outcome(variant, each, calls, mixed, overflows(calls, catalog), catalog)
+        return Evaluation(variant, each, calls, mixed, catalog, overflows=overflows(calls, catalog))
 
     def _window(self, variant: Variant) -> int | None:
         """The scenario's is a budget, so it holds for any model that has as much."""
@@ -69,6 +71,11 @@ class Traffic:
         gaps = (seconds_between(*pair) for pair in pairwise(calls))
         alive = lifetime + sum(min(gap, lifetime) for gap in gaps)
         return 1 - math.exp(-scenario.calls_per_day / scenario.calls / DAY * alive)
+
+
+def _for_one_conversation(effect: Effect) -> Effect:
+    changed, added, removed = (math.ceil(total / CONVERSATIONS) for total in effect[:3])
+    return Effect(changed, added, removed, effect.risk)
 
 
 def _mixed(cold: Tokens, warm: Tokens, rate: float) -> Tokens:

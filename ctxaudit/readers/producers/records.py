@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from ctxaudit.apis import Unreadable
+from ctxaudit.apis import Unreadable, projected
 from ctxaudit.readers.interface import Json, Producer, Record
 from ctxaudit.readers.producers.shared.steps import passages_of
 from ctxaudit.readers.producers.shared.usage import response_in, usage_if_any
@@ -12,7 +12,7 @@ from ctxaudit.trace import Passage
 
 USAGE_KEYS = "usage", "usageMetadata", "usage_metadata"
 # A body logged with one of these beside its own keys is also its own record.
-_LOGGED = frozenset({"response", "timestamp", *USAGE_KEYS})
+_LOGGED = frozenset({"response", "timestamp", projected.KEY, *USAGE_KEYS})
 _CONTRACT = _LOGGED | {
     *("request", "url", "status", "session_id", "prompt_id"),
     *("estimated_tokens", "retrieved", "correct", "expected"),
@@ -27,6 +27,8 @@ def read(value: Json) -> Record:
     record = record_of(request, value)
     if not value.keys().isdisjoint(USAGE_KEYS) and not response_in(record.response).usage:
         record.usage = usage_if_any(first(value, *USAGE_KEYS))
+    if isinstance(figures := value.get(projected.KEY), dict):
+        record.usage, record.tier = projected.read(figures), name(figures.get("service_tier"))
     return record
 
 

@@ -6,9 +6,9 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
+from ctxaudit.engine.evaluation import Evaluation
 from ctxaudit.excerpts import clean
-from ctxaudit.planning.comparison import Alternative, Comparison
-from ctxaudit.planning.outcome import Outcome
+from ctxaudit.planning.comparison import Alternative, BeforeAndAfter
 from ctxaudit.replay import dollars
 from ctxaudit.reports.figures import money, per, percent, tokens
 from ctxaudit.reports.planning.blocks import Cell, difference, table
@@ -16,7 +16,7 @@ from ctxaudit.reports.planning.blocks import Cell, difference, table
 COLUMNS = 3  # of models in one table
 
 
-def bills(comparison: Comparison, span: str, *, unchanged: bool) -> Iterator[RenderableType]:
+def bills(comparison: BeforeAndAfter, span: str, *, unchanged: bool) -> Iterator[RenderableType]:
     """A column for the traffic as it is, and one for each alternative, all over one `span`."""
     before, alternatives = comparison.before, comparison.alternatives
     for start in range(0, len(alternatives), COLUMNS):
@@ -37,13 +37,13 @@ def bills(comparison: Comparison, span: str, *, unchanged: bool) -> Iterator[Ren
         yield table([""] * 2 if unchanged else titles + [""] * (len(alternatives) == 1), rows)
 
 
-def _cost_change(before: Outcome, each: Alternative) -> Text:
+def _cost_change(before: Evaluation, each: Alternative) -> Text:
     return difference(before.bill.cost, None if each.saving is None else each.cost)
 
 
 def _rows(
-    comparison: Comparison, span: str
-) -> list[tuple[str, Callable[[Outcome, int | None], Any], Callable[[Any], str]]]:
+    comparison: BeforeAndAfter, span: str
+) -> list[tuple[str, Callable[[Evaluation, int | None], Any], Callable[[Any], str]]]:
     projection = comparison.projection
     return [
         ("Calls", lambda o, _: len(o.own_calls), tokens),
@@ -61,5 +61,5 @@ def _rows(
     ]
 
 
-def title(each: Alternative, comparison: Comparison) -> str:
+def title(each: Alternative, comparison: BeforeAndAfter) -> str:
     return clean(each.outcome.variant.model or "") if comparison.alternatives[1:] else "After"

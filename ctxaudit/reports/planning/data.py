@@ -3,12 +3,12 @@
 from typing import Any
 
 from ctxaudit.excerpts import clean
-from ctxaudit.planning.comparison import Alternative, Comparison, assumed_ratio
+from ctxaudit.planning.comparison import Alternative, BeforeAndAfter, assumed_ratio
 from ctxaudit.replay import dollars
 from ctxaudit.results.describe import totals_data
 
 
-def comparison_data(comparison: Comparison, sessions: int) -> dict[str, Any]:
+def comparison_data(comparison: BeforeAndAfter, sessions: int) -> dict[str, Any]:
     before, projection = comparison.before, comparison.projection
     unchanged = Alternative(before, before.bill.cost, before.saving_over(before), None, None)
     everything = [unchanged, *comparison.alternatives]
@@ -21,7 +21,7 @@ def comparison_data(comparison: Comparison, sessions: int) -> dict[str, Any]:
     }
 
 
-def _outcome_data(each: Alternative, comparison: Comparison, sessions: int) -> dict[str, Any]:
+def _outcome_data(each: Alternative, comparison: BeforeAndAfter, sessions: int) -> dict[str, Any]:
     outcome, projected = each.outcome, comparison.projected
     saved, premium = outcome.cache_money if each.cost is not None else (None, None)
     steps = [{"change": s.edit.label, "saving_usd": dollars(s.saving)} for s in each.steps or ()]
@@ -47,9 +47,9 @@ def _outcome_data(each: Alternative, comparison: Comparison, sessions: int) -> d
                 "added_calls": effect.added,
                 "removed_tokens": effect.removed,
                 "assumed_ratio": assumed_ratio(edit),
-                "loses": edit.remedy.change.loses,
+                "loses": effect.risk,
             }
-            for edit, effect in outcome.effects.items()
+            for edit, effect in outcome.by_label.items()
         ],
         "steps": None if each.steps is None else steps,
     }

@@ -7,8 +7,8 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from ctxaudit.analysis.projection import MONTH_DAYS
+from ctxaudit.engine.evaluation import Evaluation
 from ctxaudit.excerpts import clean
-from ctxaudit.planning.outcome import Outcome
 from ctxaudit.planning.plans import Plan
 from ctxaudit.planning.plans.budget import Budget, Line
 from ctxaudit.replay import dollars
@@ -67,7 +67,7 @@ def _place(line: Line | None) -> dict[str, int] | None:
     return {"turn": line.turn, "step": line.step} if line else None
 
 
-def _monthly(outcome: Outcome, plan: Plan) -> float | None:
+def _monthly(outcome: Evaluation, plan: Plan) -> float | None:
     return None if outcome.unpriced else dollars(plan.comparison.projection.of(outcome.bill.cost))
 
 
@@ -122,7 +122,7 @@ def _strategies(plan: Plan) -> Iterator[RenderableType]:
     if not plan.strategies:
         return
 
-    def row(label: str, outcome: Outcome, budget: Budget) -> list[Cell]:
+    def row(label: str, outcome: Evaluation, budget: Budget) -> list[Cell]:
         cost = _monthly(outcome, plan)
         overflow = Text(moment(budget.overflow, budget), "red") if budget.overflow else "never"
         figures = tokens(budget.fullest.input), percent(outcome.bill.hit_rate)

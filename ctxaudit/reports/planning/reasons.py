@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
+from ctxaudit.engine.editing import Effect
+from ctxaudit.engine.evaluation import Evaluation
+from ctxaudit.engine.variant import Edit
 from ctxaudit.excerpts import clean
-from ctxaudit.planning.comparison import Alternative, Comparison, assumed_ratio
-from ctxaudit.planning.outcome import Outcome
-from ctxaudit.planning.variant import Edit
+from ctxaudit.planning.comparison import Alternative, BeforeAndAfter, assumed_ratio
 from ctxaudit.replay import dollars
 from ctxaudit.reports.figures import UNKNOWN, money, per, percent, plural, tokens
 from ctxaudit.reports.planning.bills import title
@@ -17,13 +18,13 @@ from ctxaudit.reports.remedies import described
 from ctxaudit.reports.style import hanging
 
 
-def verdicts(comparison: Comparison) -> Iterator[Text]:
+def verdicts(comparison: BeforeAndAfter) -> Iterator[Text]:
     for each in comparison.alternatives:
         name = f"{title(each, comparison)}: " if comparison.alternatives[1:] else ""
         yield Text.assemble(name, _verdict(each, comparison))
 
 
-def _verdict(each: Alternative, comparison: Comparison) -> Text:
+def _verdict(each: Alternative, comparison: BeforeAndAfter) -> Text:
     before, after, projection = comparison.before, each.outcome, comparison.projection
     if each.saving is None:
         verdict = Text(f"The saving is {UNKNOWN}: a price is missing.", "bold")
@@ -40,7 +41,7 @@ def _verdict(each: Alternative, comparison: Comparison) -> Text:
     return verdict
 
 
-def explanations(comparison: Comparison) -> Iterator[RenderableType]:
+def explanations(comparison: BeforeAndAfter) -> Iterator[RenderableType]:
     """What each alternative changes and throws away, and how its bill comes about."""
     several, explained = len(comparison.alternatives) > 1, set[str]()
     for each in comparison.alternatives:
@@ -48,12 +49,13 @@ def explanations(comparison: Comparison) -> Iterator[RenderableType]:
         if each.steps is not None:
             yield heading(f"The cheapest plan that was found{on}")
             yield _steps(each, comparison)
-        effects = [e for e in each.outcome.effects if not (several and e.name == "switch-model")]
+        made = each.outcome.by_label.items()
+        effects = {e: effect for e, effect in made if not (several and e.name == "switch-model")}
         if effects:
             yield heading(f"Changes{on}")
-        for edit in effects:
+        for edit, effect in effects.items():
             yield paragraph(Text(clean(edit.label), "cyan"))
-            yield hanging("    ", _effect(edit, each.outcome, briefly=edit.label in explained))
+            yield hanging("    ", _effect(edit, effect, briefly=edit.label in explained))
             explained.add(edit.label)
         if each.outcome.bill.calls > len(each.outcome.own_calls):
             yield paragraph(_added(each))
@@ -62,7 +64,7 @@ def explanations(comparison: Comparison) -> Iterator[RenderableType]:
             yield paragraph(" ".join(_reasons(comparison.before, each.outcome)))
 
 
-def _steps(each: Alternative, comparison: Comparison) -> RenderableType:
+def _steps(each: Alternative, comparison: BeforeAndAfter) -> RenderableType:
     if not each.steps:
         return paragraph("No safe change, history setting or lifetime does better.")
     projected, unit = comparison.projected, per(comparison.projection.unit)
@@ -72,15 +74,14 @@ def _steps(each: Alternative, comparison: Comparison) -> RenderableType:
             money(projected(step.outcome, step.saving)),
             money(projected(step.outcome, step.outcome.cost_beside(comparison.before))),
             tokens(step.outcome.overflows),
-            "lossy" if step.edit.remedy.change.loses else "safe",
+            "lossy" if step.risk else "safe",
         ]
         for number, step in enumerate(each.steps, 1)
     ]
     return table(["Step", f"Saves {unit}", "Leaves", "Overflows", ""], rows)
 
 
-def _effect(edit: Edit, outcome: Outcome, *, briefly: bool) -> Text:
-    effect, change = outcome.effects[edit], edit.remedy.change
+def _effect(edit: Edit, effect: Effect, *, briefly: bool) -> Text:
     if not effect.changed:
         return Text("It changes no call.")
     words = [described(edit.remedy)]
@@ -90,7 +91,7 @@ def _effect(edit: Edit, outcome: Outcome, *, briefly: bool) -> Text:
         return Text(words[-1])
     if ratio := assumed_ratio(edit):
         words.append(f"Text is assumed to shrink {ratio:g} to 1.")
-    return Text.assemble(" ".join(words), (f" {change.loses}" if change.loses else "", "yellow"))
+    return Text.assemble(" ".join(words), (f" {effect.risk}" if effect.risk else "", "yellow"))
 
 
 def _added(each: Alternative) -> str:
@@ -104,7 +105,7 @@ def _added(each: Alternative) -> str:
     return words
 
 
-def _reasons(before: Outcome, after: Outcome) -> Iterator[str]:
+def _reasons(before: Evaluation, after: Evaluation) -> Iterator[str]:
     old, new = before.bill, after.bill
     if after.variant.model:
         yield f"The calls have the prices of {clean(after.variant.model)}."

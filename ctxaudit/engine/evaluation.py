@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 from ctxaudit.analysis.projection import billed_calls
 from ctxaudit.catalog import Catalog
-from ctxaudit.planning.variant import Edit, Effect, Variant
+from ctxaudit.engine.editing import Effect
+from ctxaudit.engine.variant import Edit, Variant
 from ctxaudit.replay import Bill, Tokens, cost_of
-from ctxaudit.trace import Call
+from ctxaudit.trace import Call, grouped
 
 
 class CacheMoney(NamedTuple):
@@ -20,13 +21,28 @@ class CacheMoney(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Evaluation:
     variant: Variant
     effects: Mapping[Edit, Effect]
     calls: Sequence[Call]
     tokens: Sequence[Tokens]  # one for each call
-    overflows: int | None  # calls that do not fit; None where no window is known
     catalog: Catalog
+    before: Bill | None = None  # of the same calls as they were logged
+    overflows: int | None = None  # calls that do not fit; None where that is unknown
+
+    @property
+    def saving(self) -> int | None:
+        """Negative where it costs more; None where a price is unknown."""
+        before, after = self.before, self.bill
+        if before is None or before.cost is None or after.cost is None:
+            return None
+        return before.cost - after.cost if after.unpriced <= before.unpriced else None
+
+    @cached_property
+    def by_label(self) -> dict[Edit, Effect]:
+        """The effects, with one rule's change in several prompts added up under the first."""
+        alike = grouped(self.effects, lambda each: (each.label, each.name)).values()
+        return {same[0]: reduce(Effect.plus, (self.effects[e] for e in same)) for same in alike}
 
     @cached_property
     def costs(self) -> list[int | None]:
@@ -70,14 +86,14 @@ class Outcome:
         """The application's calls bear the cost of those that a change adds."""
         return None if cost is None or not self.billed else cost / self.billed
 
-    def cost_beside(self, other: "Outcome") -> int | None:
+    def cost_beside(self, other: "Evaluation") -> int | None:
         """Unknown where it leaves out calls that the other prices: that would pass for a saving."""
         return self.bill.cost if self.unpriced <= other.unpriced else None
 
-    def saving_over(self, other: "Outcome") -> int | None:
+    def saving_over(self, other: "Evaluation") -> int | None:
         """Negative where it costs more. Unknown unless both price the same calls."""
         mine, theirs = self.cost_beside(other), other.cost_beside(self)
         return None if mine is None or theirs is None else theirs - mine
 
 
-Run = Callable[[Variant], Outcome]
+Run = Callable[[Variant], Evaluation]

@@ -1,0 +1,29 @@
+"""The usage that a rewritten log carries in place of what was billed: a record's own key."""
+
+from typing import Any
+
+from ctxaudit.apis.api import Json
+from ctxaudit.apis.fields import number
+from ctxaudit.trace import Usage
+
+KEY = "projected_usage"
+_FIGURES = {
+    "input_tokens": "input",
+    "cache_read_tokens": "read",
+    "cache_write_tokens": "write",
+    "long_cache_write_tokens": "long_write",
+    "output_tokens": "output",
+    "reasoning_tokens": "reasoning",
+    "context_tokens": "context",
+}
+
+
+def write(usage: Usage, tier: str | None) -> Json:
+    fields = {key: getattr(usage, name) for key, name in _FIGURES.items()} | {"service_tier": tier}
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def read(fields: Json) -> Usage:
+    figures: dict[str, Any] = {name: number(fields, key) for key, name in _FIGURES.items()}
+    figures["input"] = figures["input"] or 0
+    return Usage(**figures, projected=True)

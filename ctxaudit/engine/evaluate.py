@@ -1,0 +1,66 @@
+"""The one way from a log and its remedies to a bill."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from ctxaudit.analysis.cache.sharing import CacheSharing
+from ctxaudit.analysis.log import Log
+from ctxaudit.changes import Editor
+from ctxaudit.engine.editing import Changed, apply, in_order
+from ctxaudit.engine.evaluation import Evaluation
+from ctxaudit.engine.overflow import overflows
+from ctxaudit.engine.variant import REPRICINGS, Edit, Variant
+from ctxaudit.replay import rebill, simulate
+from ctxaudit.trace import Call
+
+# Each prompt's remedies are priced beside all that share its cache, up to this many times the
+# calls of an average prompt. Without a limit, the work would grow with the square of the prompts.
+MAX_SHARING = 8
+
+
+def evaluate(log: Log, variant: Variant, *, whole: bool = True) -> Evaluation:
+    """The log as it would have been, with the variant's edits.
+
+    Unless `whole`, the result holds only the calls whose bill can change: those of the prompts
+    that the edits name, and those that share a cache with them. The saving is the same.
+    """
+    replay, catalog = log.replay, log.catalog
+    if not whole:
+        return _of_named_prompts(log, variant)
+    first = tuple(each for each in variant.edits if each.stage < 0 or each.name in REPRICINGS)
+    started = log.derived(_first_edits)(first)
+    calls, effects = apply(variant.without(first).edits, started.calls, editor_for(log))
+    tokens = replay.billed
+    if variant != Variant():
+        tokens = rebill(calls, replay, replay.simulated, caching=variant.caching)
+    effects, overflowing = started.effects | effects, overflows(calls, log)
+    return Evaluation(variant, effects, calls, tokens, catalog, replay.bill, overflowing)
+
+
+def editor_for(log: Log) -> Editor:
+    return Editor(log.catalog, log.trace.tokenizer)
+
+
+def _first_edits(log: Log) -> Callable[[tuple[Edit, ...]], Changed]:
+    """A search evaluates many variants on one model, and counting again is the slow part."""
+    return lru_cache(1)(lambda edits: apply(edits, log.trace.calls, editor_for(log)))
+
+
+def _of_named_prompts(log: Log, variant: Variant) -> Evaluation:
+    replay, catalog = log.replay, log.catalog
+    prompts = {each.prompt or "" for each in variant.edits}
+    own = in_order([log.prompts[prompt] for prompt in prompts])
+    calls, effects = apply(variant.edits, own, editor_for(log))
+    if not any(effect.changed for effect in effects.values()):
+        tokens = [replay.billed[call.number] for call in own]
+        return Evaluation(variant, effects, own, tokens, catalog, replay.bill_of(own))
+    others: Sequence[Call] = []
+    if len(prompts) < len(log.prompts):
+        others = log.derived(CacheSharing).others([*own, *calls], prompts)
+    if len(others) * len(log.prompts) > MAX_SHARING * len(log.trace.calls) * len(prompts):
+        alone = zip((call.number for call in own), simulate(own, catalog), strict=True)
+        tokens = rebill(calls, replay, dict(alone))
+    else:
+        own, calls = [*own, *others], in_order([calls, others])
+        tokens = rebill(calls, replay, replay.simulated)
+    return Evaluation(variant, effects, calls, tokens, catalog, replay.bill_of(own))

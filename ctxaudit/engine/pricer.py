@@ -1,0 +1,110 @@
+"""Prices the remedies that an audit finds: each alone, and all together."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from functools import cached_property
+from typing import NamedTuple
+
+from ctxaudit.analysis.cache.sharing import CacheSharing
+from ctxaudit.analysis.log import Log
+from ctxaudit.changes import Remedy
+from ctxaudit.changes.cache.repeat import next_like
+from ctxaudit.engine.editing import apply
+from ctxaudit.engine.evaluate import editor_for, evaluate
+from ctxaudit.engine.signatures import breaks_signature, is_bound
+from ctxaudit.engine.variant import Edit, Variant
+from ctxaudit.replay import cost_of, simulate
+from ctxaudit.trace import Call
+
+
+class _Price(NamedTuple):
+    saving: int | None
+    is_idle: bool = False  # the remedies found nothing to edit
+    openings: Set[Hashable] = frozenset()  # by which the calls may share a cache, before or after
+
+
+class Pricer:
+    """For some calls of one prompt, while the rest of the log stays as it is."""
+
+    def __init__(self, calls: Sequence[Call], log: Log) -> None:
+        self.calls, self._log = calls, log
+        self._known: dict[str, _Price] = {}
+
+    def edit(self, remedy: Remedy) -> Edit:
+        return Edit(remedy.change.name, remedy, self.calls[0].prompt, self._numbers)
+
+    def changed(self, remedies: Iterable[Remedy]) -> Sequence[Call]:
+        return apply(map(self.edit, remedies), self.calls, editor_for(self._log)).calls
+
+    def risk(self, remedy: Remedy) -> str | None:
+        return self.edit(remedy).risk(self.calls, editor_for(self._log))
+
+    def breaks_signatures(self, remedy: Remedy) -> bool:
+        catalog, calls = self._log.catalog, self._log.trace.calls
+        return any(is_bound(call, catalog) for call in self.calls) and any(
+            call.number >= 0 and breaks_signature(calls[call.number], call, catalog)
+            for call in self.changed([remedy])
+        )
+
+    def saving(self, remedies: Sequence[Remedy]) -> int | None:
+        """Negative where they cost more; None where a price is unknown."""
+        return self.price(remedies).saving
+
+    def promise(self, remedy: Remedy) -> int | None:
+        """A finding's saving. It is unknown, not zero, where no edit can stand for the fix."""
+        price = self.price([remedy])
+        return None if price.saving is None or price.is_idle else max(0, price.saving)
+
+    def price(self, remedies: Sequence[Remedy]) -> _Price:
+        remedies = [remedy for remedy in remedies if not remedy.change.free]
+        key = repr(sorted((remedy.change.name, repr(remedy.params)) for remedy in remedies))
+        if key not in self._known:
+            self._known[key] = self._evaluated(remedies) if remedies else _Price(0)
+        return self._known[key]
+
+    def saving_when_repeated(self, remedy: Remedy) -> int | None:
+        """One call shows no cache. This is what each later call like it would save."""
+        catalog, editor = self._log.catalog, editor_for(self._log)
+        pair = [self.calls[0], next_like(self.calls[0], editor)]
+        before, after = (
+            cost_of(calls[-1], simulate(calls, catalog)[-1], catalog)
+            for calls in (pair, remedy.apply(pair, editor))
+        )
+        return None if before is None or after is None else max(0, before - after)
+
+    def combine(self, remedies: Iterable[Remedy], chosen: Sequence[Remedy] = ()) -> list[Remedy]:
+        """Adds to `chosen` each remedy that still saves beside the others, the largest first."""
+        best = list(chosen)
+        for remedy in sorted(remedies, key=lambda remedy: -(self.saving([remedy]) or 0)):
+            options = [best, [*best, remedy], [remedy]] if self.saving([remedy]) else [best]
+            best = max(options, key=lambda option: self.saving(option) or 0)
+        return best
+
+    @cached_property
+    def _numbers(self) -> frozenset[int] | None:
+        is_all = len(self.calls) == len(self._log.prompts[self.calls[0].prompt])
+        return None if is_all else frozenset(call.number for call in self.calls)
+
+    def _evaluated(self, remedies: Sequence[Remedy]) -> _Price:
+        log = self._log
+        if log.replay.bill_of(self.calls).cost is None:
+            return _Price(None)
+        result = evaluate(log, Variant(tuple(map(self.edit, remedies))), whole=False)
+        if not any(effect.changed for effect in result.effects.values()):
+            return _Price(0, is_idle=True)
+        if len(self.calls) == len(log.trace.calls):
+            return _Price(result.saving)
+        openings = log.derived(CacheSharing).openings([*self.calls, *result.calls])
+        return _Price(result.saving, openings=openings)
+
+
+def joint_saving(log: Log, chosen: Mapping[Pricer, Sequence[Remedy]]) -> int:
+    """What all the remedies save together. Savings add up only where no cache is shared."""
+    prices = {pricer: pricer.price(remedies) for pricer, remedies in chosen.items() if remedies}
+    marks = {pricer: {pricer.calls[0].prompt, *price.openings} for pricer, price in prices.items()}
+    uses = Counter(mark for each in marks.values() for mark in each)
+    sharing = {pricer for pricer in prices if any(uses[mark] > 1 for mark in marks[pricer])}
+    apart = sum(price.saving or 0 for pricer, price in prices.items() if pricer not in sharing)
+    edits = [pricer.edit(r) for pricer in prices if pricer in sharing for r in chosen[pricer]]
+    together = evaluate(log, Variant(tuple(edits)), whole=False).saving if edits else 0
+    return apart + max(0, together or 0)

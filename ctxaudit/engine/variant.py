@@ -1,0 +1,72 @@
+"""What to evaluate: remedies, and the calls to make them in."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ctxaudit.changes import CHANGES, Editor, Remedy
+from ctxaudit.trace import Call
+
+# All that can be done to a call whose prompt is not in the log.
+REPRICINGS = "switch-model", "use-batch", "set-window"
+
+
+@dataclass(frozen=True, eq=False)
+class Edit:
+    """A remedy, and where it is made."""
+
+    label: str  # the option or the rule that asks for it
+    remedy: Remedy
+    prompt: str | None = None  # None for every prompt
+    numbers: frozenset[int] | None = None  # of the calls that it is given; None for all
+    kept: frozenset[int] = frozenset()  # of the calls that stay as they are, whatever it makes
+    optional: bool = False  # made only in the prompts where it is safe and lowers the bill
+    stage: int = 0  # an edit mends what those of the earlier stages leave
+    warning: str | None = None  # a risk that a user's rule adds to the change's own
+
+    @property
+    def name(self) -> str:
+        return self.remedy.change.name
+
+    @property
+    def order(self) -> tuple[int, bool, int]:
+        """The lifetime comes last, so that it holds for the markers that other changes place."""
+        return self.stage, self.name == "set-lifetime", list(CHANGES).index(self.name)
+
+    def risk(self, calls: Sequence[Call], editor: Editor) -> str | None:
+        return self.warning or self.remedy.risk(calls, editor)
+
+
+def edit(label: str, change: str, **params: Any) -> Edit:
+    given = {name: value for name, value in params.items() if value is not None}
+    return Edit(label, Remedy(CHANGES[change], given))
+
+
+@dataclass(frozen=True)
+class Variant:
+    """The traffic with some edits. With none, it is the traffic as it is."""
+
+    edits: tuple[Edit, ...] = ()
+    caching: bool = True
+
+    def plus(self, *edits: Edit) -> "Variant":
+        return replace(self, edits=(*self.edits, *edits))
+
+    def without(self, edits: Iterable[Edit]) -> "Variant":
+        dropped = set(edits)
+        return replace(self, edits=tuple(each for each in self.edits if each not in dropped))
+
+    def has(self, *prefixes: str) -> bool:
+        """Whether the name of one of its changes starts so."""
+        return any(each.name.startswith(prefixes) for each in self.edits)
+
+    @property
+    def model(self) -> str | None:
+        return next(self._given("switch-model", "model"), None)
+
+    @property
+    def window(self) -> int | None:
+        return next(self._given("set-window", "tokens"), None)
+
+    def _given(self, change: str, parameter: str) -> Iterator[Any]:
+        return (each.remedy.params[parameter] for each in self.edits if each.name == change)
