@@ -21,9 +21,10 @@ def count(
     from ctxaudit.assembly import load
     from ctxaudit.catalog import Catalog
     from ctxaudit.replay import simulate
-    from ctxaudit.reports.counts import count_row, counts_json, counts_text
+    from ctxaudit.reports.counts import counts_json, counts_text
     from ctxaudit.reports.output import emit
     from ctxaudit.reports.progress import progress
+    from ctxaudit.results.counts import count_row
 
     settings = options.settings(context)
     catalog = Catalog(settings)

@@ -24,10 +24,11 @@ def inspect(
     from ctxaudit.catalog import Catalog
     from ctxaudit.replay import Replay
     from ctxaudit.reports import style
-    from ctxaudit.reports.inspection import data, terminal
-    from ctxaudit.reports.inspection.lookup import calls_at, choose, split_place
+    from ctxaudit.reports.inspection import terminal
     from ctxaudit.reports.output import as_json, emit
     from ctxaudit.reports.progress import progress
+    from ctxaudit.results.inspection import Inspection
+    from ctxaudit.results.lookup import calls_at, choose, split_place
 
     settings = options.settings(context)
     file, line = split_place(place)
@@ -35,7 +36,7 @@ def inspect(
         trace = load([file], settings, advance)
     calls = calls_at(trace, file, line)
     log = Log(Replay(trace, Catalog(settings)))
-    inspection = data.describe(calls, choose(calls, number), log, settings.excerpts)
+    inspection = Inspection(calls, choose(calls, number), log, settings.excerpts)
     if output_format == "json":
         emit(as_json(inspection))
     else:

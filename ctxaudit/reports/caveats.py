@@ -27,6 +27,11 @@ def caveats(scan: ScanResult, verbose: bool) -> dict[str, list[str]]:
     return {heading: said for heading, lines in found.items() if (said := list(lines))}
 
 
+def notices(scan: ScanResult) -> list[str]:
+    """The caveats a line each, for formats that programs read."""
+    return [f"{head}: {text}" for head, texts in caveats(scan, False).items() for text in texts]
+
+
 def _unpriced(scan: ScanResult, limit: int | None) -> Iterator[str]:
     if scan.unpriced:
         models = (
@@ -52,7 +57,8 @@ def _hidden(scan: ScanResult) -> Iterator[str]:
     if scan.suppressed:
         yield f"{plural(scan.suppressed, 'finding')} suppressed by the configuration"
     for stale in scan.stale_suppressions:
-        fields = (f"{key}: {value}" for key, value in vars(stale).items() if value)
+        keys = "rule", "prompt", "path", "reason"
+        fields = (f"{key}: {value}" for key in keys if (value := getattr(stale, key)))
         yield f"A stale suppression hides nothing ({', '.join(fields)})"
 
 

@@ -3,59 +3,19 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
 from statistics import median
-from typing import Any
 
-from ctxaudit.assembly.calibration import is_fully_shown
 from ctxaudit.excerpts import clean, safe_skips
-from ctxaudit.replay import Tokens
 from ctxaudit.reports.output import SCHEMA_VERSION
 from ctxaudit.reports.plain import WIDTH, table, wrapped
 from ctxaudit.reports.skips import skip_lines
-from ctxaudit.trace import Call, Gap, Skipped, Zones
+from ctxaudit.results.counts import Row, logged_input
+from ctxaudit.trace import Skipped, Zones
 
-Row = dict[str, Any]
 Columns = dict[str, list[str]]
 
-_clean = cache(clean)
 _FIGURES = {"input_tokens": "Input", "cache_read_tokens": "Read", "cache_write_tokens": "Write"}
 _ZONES = {zone: zone.removeprefix("tool_").title() for zone in Zones._fields if zone != "unseen"}
-
-
-def count_row(call: Call, simulated: Tokens, naive: Mapping[str, int] | None = None) -> Row:
-    """Where a log holds usage and no prompt, there is nothing to count."""
-    usage, zones = call.usage, call.zones
-    has_prompt = Gap.PROMPT not in call.gaps
-    own = call.input_tokens, simulated.read, simulated.write
-    billed = (usage.input, usage.read, usage.write) if usage else None
-    row: Row = {
-        "file": _clean(call.file),
-        "line": call.line,
-        "model": _clean(call.model),
-        "method": call.counted.method,
-        "exact": call.counted.exact,
-        "complete": is_fully_shown(call),
-        **dict(zip(_FIGURES, own if has_prompt else (None,) * 3, strict=True)),
-        "zones": {zone: getattr(zones, zone) for zone in _ZONES} if has_prompt else None,
-        "logged": dict(zip(_FIGURES, billed, strict=True)) if billed else None,
-    }
-    if naive is not None:
-        row["compare"] = _compared(row, naive) if has_prompt else None
-    return row
-
-
-def _compared(row: Row, naive: Mapping[str, int]) -> dict[str, Row]:
-    right = _logged_input(row) or row["input_tokens"]
-    return {
-        name: {"input_tokens": tokens, "error": round(tokens / right - 1, 4) if right else None}
-        for name, tokens in {"ctxaudit": row["input_tokens"], **naive}.items()
-    }
-
-
-def _logged_input(row: Row) -> int | None:
-    """Only where the log shows all that was billed can a count be held against it."""
-    return row["logged"]["input_tokens"] if row["logged"] and row["complete"] else None
 
 
 def counts_json(rows: Iterable[Row], skipped: Sequence[Skipped]) -> Iterator[str]:
@@ -111,7 +71,7 @@ def _tables(rows: Sequence[Row]) -> list[str]:
 
 def _comparison(rows: Sequence[Row]) -> str:
     compared = [row for row in rows if row.get("compare") and row["input_tokens"]]
-    logged = [row for row in compared if _logged_input(row)]
+    logged = [row for row in compared if logged_input(row)]
     if not compared:
         return ""
     errors: Columns = {"Counter": [], "Tokens": [], "Median error": []}
@@ -131,7 +91,7 @@ def _notes(rows: Sequence[Row], advice: str | None) -> str:
     notes = []
     if not all(row["exact"] for row in rows if row["complete"]):
         notes += ["These counts are estimates.", clean(advice or "")]
-    if errors := [abs(r["input_tokens"] / size - 1) for r in rows if (size := _logged_input(r))]:
+    if errors := [abs(r["input_tokens"] / size - 1) for r in rows if (size := logged_input(r))]:
         notes.append(f"The median distance from the logged input is {median(errors):.1%}.")
     if partial := sum(not row["complete"] for row in rows):
         notes.append(f"The log shows only part of the input in {partial:,} of {len(rows):,} calls.")

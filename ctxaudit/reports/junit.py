@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ctxaudit.pipeline import Report
 from ctxaudit.reports import wording
-from ctxaudit.reports.caveats import caveats
+from ctxaudit.reports.caveats import notices
 from ctxaudit.results.model import Finding, ScanResult
 
 
@@ -20,8 +20,7 @@ def render(report: Report, verbose: bool) -> str:
         "errors": "0",
     }
     suite.attrib |= counts | {"skipped": str(len(suite.findall("*/skipped")))}
-    notes = (f"{head}: {text}" for head, texts in caveats(scan, False).items() for text in texts)
-    SubElement(suite, "system-out").text = "\n".join(notes)
+    SubElement(suite, "system-out").text = "\n".join(notices(scan))
     suites = Element("testsuites", counts, name="ctxaudit")
     suites.append(suite)
     indent(suites)
@@ -63,13 +62,7 @@ def _finding_case(finding: Finding, scan: ScanResult) -> Element:
     lines = [f"{finding.severity}: {finding.message}"]
     for location in finding.locations[:2]:
         lines += [wording.place(location), str(location.excerpt or ""), location.note]
-    saving = wording.Entry([finding], scan).saving
-    lines += [
-        *finding.details,
-        finding.fix,
-        f"This {saving}." if saving else "",
-        finding.risk or "",
-    ]
+    lines += [*finding.details, *wording.advice(finding, scan)]
     body.text = "\n".join(filter(None, lines))
     return case
 

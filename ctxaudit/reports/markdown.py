@@ -9,7 +9,7 @@ from ctxaudit.reports import diff, wording
 from ctxaudit.reports.caveats import caveats
 from ctxaudit.reports.figures import percent
 from ctxaudit.reports.skips import skip_lines
-from ctxaudit.reports.wording import Entry
+from ctxaudit.reports.wording import FindingGroup
 from ctxaudit.results.model import ScanResult
 from ctxaudit.scoring.comparison import Comparison
 from ctxaudit.trace import Skipped
@@ -81,12 +81,12 @@ def _changes(comparison: Comparison, statuses: tuple[str, ...], verbose: bool) -
     yield _list(f"**{_text(head)}** {_text(sentence)}" for head, sentence in causes)
 
 
-def _heading(entry: Entry) -> str:
+def _heading(entry: FindingGroup) -> str:
     worst = entry.worst
     return f"{worst.status or ''} {worst.severity} {_code(worst.rule)}".strip().capitalize()
 
 
-def _entry(entry: Entry, verbose: bool) -> Iterator[str]:
+def _entry(entry: FindingGroup, verbose: bool) -> Iterator[str]:
     worst = entry.worst
     yield f"### {_heading(entry)}"
     yield f"**Found:** {_text(worst.message)}"

@@ -11,7 +11,7 @@ from ctxaudit.audit import Rule
 from ctxaudit.excerpts import shorten
 from ctxaudit.pipeline import Report
 from ctxaudit.reports import wording
-from ctxaudit.reports.caveats import caveats
+from ctxaudit.reports.caveats import notices
 from ctxaudit.results.model import Finding, Location, ScanResult
 
 # GitHub keeps the worst 5,000 results, and 1,024 characters of a rule's description.
@@ -24,11 +24,11 @@ _STATES = {"new": "new", "worse": "updated", "known": "unchanged"}
 
 def render(report: Report, verbose: bool) -> str:
     scan = report.scan
-    notices = [f"{head}: {text}" for head, texts in caveats(scan, False).items() for text in texts]
-    notices += [f"Failed: {wording.verdict(gate, scan)}" for gate in scan.gates if not gate.passed]
+    notes = notices(scan)
+    notes += [f"Failed: {wording.verdict(gate, scan)}" for gate in scan.gates if not gate.passed]
     if len(scan.findings) > MAX_RESULTS:
-        notices.append(f"Only the worst {MAX_RESULTS:,} of {len(scan.findings):,} findings fit.")
-    levelled = [("warning", scan.alert), *(("note", notice) for notice in notices)]
+        notes.append(f"Only the worst {MAX_RESULTS:,} of {len(scan.findings):,} findings fit.")
+    levelled = [("warning", scan.alert), *(("note", note) for note in notes)]
     rules = [_rule(rule) for rule in sorted(report.result.rules, key=lambda rule: rule.id)]
     run = {
         "tool": {"driver": {"name": "ctxaudit", "version": version("ctxaudit"), "rules": rules}},
@@ -60,13 +60,11 @@ def _rule(rule: Rule) -> dict[str, Any]:
 
 
 def _result(finding: Finding, scan: ScanResult) -> dict[str, Any]:
-    saving = wording.Entry([finding], scan).saving
-    said = finding.message, finding.fix, saving and f"This {saving}.", finding.risk
     places = [_location(location) for location in finding.locations]
     return {
         "ruleId": finding.rule,
         "level": _LEVELS[finding.severity],
-        "message": _message(" ".join(filter(None, said))),
+        "message": _message(" ".join([finding.message, *wording.advice(finding, scan)])),
         "locations": places[:1],
         "relatedLocations": [{"id": number, **place} for number, place in enumerate(places[1:2])],
         # GitHub reads no other key, and would otherwise hash a line that every capture changes.

@@ -22,7 +22,7 @@ from ctxaudit.reports.style import (
     row,
     unbroken,
 )
-from ctxaudit.reports.wording import Entry
+from ctxaudit.reports.wording import FindingGroup
 from ctxaudit.results.model import Location, ScanResult
 
 IN_FULL = 5  # entries; the rest take a line each
@@ -101,14 +101,14 @@ def _zones(scan: ScanResult, width: int) -> list[Text]:
     return lines if keys else []
 
 
-def _heading(entry: Entry) -> Text:
+def _heading(entry: FindingGroup) -> Text:
     worst = entry.worst
     status = f"{worst.status} " if worst.status else ""
     style = "dim" if worst.status == "known" else SEVERITY_STYLES[worst.severity]
     return Text.assemble((f"{status}{worst.severity}[{worst.rule}]", style))
 
 
-def _lines(entries: Sequence[Entry], is_brief: bool) -> Iterator[RenderableType]:
+def _lines(entries: Sequence[FindingGroup], is_brief: bool) -> Iterator[RenderableType]:
     for entry in entries:
         count = f" in {len(entry.findings):,} prompts" if len(entry.findings) > 1 else ""
         gain = f" ({money(entry.projected)} {per(entry.scan.projection.unit)})"
@@ -119,7 +119,7 @@ def _lines(entries: Sequence[Entry], is_brief: bool) -> Iterator[RenderableType]
         yield Text("--verbose shows every finding in full.", "dim")
 
 
-def _entry(entry: Entry, verbose: bool) -> Iterator[RenderableType]:
+def _entry(entry: FindingGroup, verbose: bool) -> Iterator[RenderableType]:
     worst = entry.worst
     yield _heading(entry) + Text(f": {worst.message}", "bold")
     for location in worst.locations if verbose else wording.telling(worst.locations):

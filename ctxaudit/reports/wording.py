@@ -12,7 +12,7 @@ from ctxaudit.scoring.gates import Gate
 
 
 @dataclass(frozen=True)
-class Entry:
+class FindingGroup:
     """Findings of one rule, worded by the worst. Prompts share no call, so their savings add up."""
 
     findings: Sequence[Finding]
@@ -52,14 +52,14 @@ class Entry:
         return f"saves {floor}{_saved(sum(priced), self.projected, self.scan)}"
 
 
-def entries(scan: ScanResult, *, fold: bool = True) -> list[Entry]:
+def entries(scan: ScanResult, *, fold: bool = True) -> list[FindingGroup]:
     """What a baseline knows comes last; otherwise the worst comes first."""
     groups: dict[object, list[Finding]] = defaultdict(list)
     for number, finding in enumerate(scan.findings):
         kind = finding.rule, finding.severity == "info", finding.status == "known"
         groups[kind if fold else number].append(finding)
     return sorted(
-        (Entry(findings, scan) for findings in groups.values()),
+        (FindingGroup(findings, scan) for findings in groups.values()),
         key=lambda e: (
             e.worst.status == "known",
             e.worst.severity == "info",
@@ -72,6 +72,12 @@ def entries(scan: ScanResult, *, fold: bool = True) -> list[Entry]:
 def _saved(logged: float | None, projected: float | None, scan: ScanResult) -> str:
     later = f"{money(projected)} {per(scan.projection.unit)}"
     return f"{later} like this" if scan.totals.calls == 1 else f"{money(logged)} ({later})"
+
+
+def advice(finding: Finding, scan: ScanResult) -> list[str]:
+    """The fix, its saving and its risk."""
+    saving = FindingGroup([finding], scan).saving
+    return [said for said in (finding.fix, saving and f"This {saving}.", finding.risk) if said]
 
 
 def place(location: Location) -> str:
@@ -118,9 +124,8 @@ def avoidable(scan: ScanResult) -> list[str]:
 def volume(scan: ScanResult) -> str:
     totals = scan.totals
     size = "about " * is_estimated(scan) + tokens(totals.input_tokens)
-    cached = percent(totals.cache_read_tokens / (totals.input_tokens or 1))
     output = f", {tokens(totals.output_tokens)} out" if totals.output_tokens else ""
-    return f"{size} in ({cached} read from the cache){output}"
+    return f"{size} in ({percent(totals.hit_rate)} read from the cache){output}"
 
 
 def is_quiet(scan: ScanResult) -> bool:
@@ -163,7 +168,7 @@ def verdict(gate: Gate, scan: ScanResult) -> str:
     return f"{flag}: the cost of a call changed by {actual:+,.1f}%"
 
 
-def first_step(folded: Sequence[Entry]) -> tuple[Entry, str] | None:
+def first_step(folded: Sequence[FindingGroup]) -> tuple[FindingGroup, str] | None:
     """Among the worst, the largest sure saving. One that risks answers counts for half."""
     raised = [entry for entry in folded if entry.worst.severity != "info"]
     pressing = [entry for entry in raised if entry.is_pressing] or raised

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime
 from typing import Any
 
 from ctxaudit import audit, tokens
+from ctxaudit.analysis.totals import totals_of
 from ctxaudit.catalog import AS_OF
 from ctxaudit.config import Settings
 from ctxaudit.excerpts import clean, safe_skips, snippet
@@ -47,7 +48,7 @@ def describe(result: audit.Result, settings: Settings) -> model.ScanResult:
         categories=scores.categories,
         files=trace.files,
         totals=model.TotalsWithSavings(
-            **vars(_totals(trace.calls, result.bill)),
+            **vars(totals_of(trace.calls, result.log.replay)),
             saving_usd=dollars(result.saving),
             safe_saving_usd=dollars(result.safe_saving),
         ),
@@ -73,7 +74,7 @@ def describe(result: audit.Result, settings: Settings) -> model.ScanResult:
         ),
         suppressed=result.suppressed,
         stale_suppressions=tuple(
-            model.StaleSuppression(**{key: text and clean(text) for key, text in vars(s).items()})
+            replace(s, **{key: text and clean(text) for key, text in vars(s).items()})
             for s in result.stale_suppressions
         ),
         skipped=safe_skips(trace.skipped),
@@ -90,24 +91,7 @@ def _alert(calls: Sequence[Call]) -> str | None:
     )
 
 
-def _totals(calls: Sequence[Call], bill: Bill) -> model.Totals:
-    rejected = sum(call.rejected for call in calls)
-    served, is_priced = len(calls) - rejected, bill.cost is not None and not bill.unpriced
-    return model.Totals(
-        calls=len(calls),
-        sessions=len({call.session for call in calls}),
-        rejected_calls=rejected,
-        unpriced_calls=bill.unpriced,
-        input_tokens=bill.input,
-        cache_read_tokens=bill.read,
-        cache_write_tokens=bill.write,
-        output_tokens=bill.output,
-        cost_usd=dollars(bill.cost),
-        cost_per_call_usd=dollars((bill.cost or 0) / served) if served and is_priced else None,
-    )
-
-
-def _projection(result: audit.Result) -> model.Projection:
+def _projection(result: audit.Result) -> model.ProjectedSpend:
     projection = result.projection
 
     def saving(total: int | None, findings: list[audit.Diagnosis]) -> float | None:
@@ -116,7 +100,7 @@ def _projection(result: audit.Result) -> model.Projection:
         return None if total is None else dollars(max([projection.of(total) or 0, *alone]))
 
     raised = [finding for finding in result.findings if finding.severity != "info"]
-    return model.Projection(
+    return model.ProjectedSpend(
         unit=projection.unit,
         calls=projection.calls,
         basis=projection.basis,
@@ -147,17 +131,17 @@ def _finding(finding: audit.Diagnosis, excerpts: bool) -> model.Finding:
     )
 
 
-def _prompt(name: str, result: audit.Result, excerpts: bool) -> model.Prompt:
+def _prompt(name: str, result: audit.Result, excerpts: bool) -> model.PromptSummary:
     calls, known = result.log.prompts[name], result.trace.prompts[name]
     zones = [0] * len(Zones._fields)
     for call in calls:
         if not call.rejected:
             zones = list(map(int.__add__, zones, call.zones))
-    return model.Prompt(
+    return model.PromptSummary(
         id=clean(name),
         title=snippet(known.title, TITLE_WIDTH) if excerpts and known.title else None,
         models=tuple(map(clean, sorted({call.model for call in calls}))),
-        totals=_totals(calls, result.log.replay.bill_of(calls)),
+        totals=totals_of(calls, result.log.replay),
         zones=dict(zip(Zones._fields, zones, strict=True)),
         sketch=known.sketch,
     )

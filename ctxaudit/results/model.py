@@ -7,26 +7,12 @@ Every text in it is safe to print. Money is in dollars, and `None` is unknown.
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ctxaudit.analysis.totals import Totals
 from ctxaudit.audit import Location
+from ctxaudit.config import Suppression
 from ctxaudit.scoring.comparison import Comparison
 from ctxaudit.scoring.gates import Gate
 from ctxaudit.trace import Calibration, Skipped
-
-
-@dataclass(frozen=True)
-class Totals:
-    """`input_tokens` includes cache reads and writes. `cost_usd` leaves out the unpriced calls."""
-
-    calls: int
-    sessions: int
-    rejected_calls: int
-    unpriced_calls: int
-    input_tokens: int
-    cache_read_tokens: int
-    cache_write_tokens: int
-    output_tokens: int
-    cost_usd: float | None
-    cost_per_call_usd: float | None
 
 
 @dataclass(frozen=True)
@@ -38,7 +24,7 @@ class TotalsWithSavings(Totals):
 
 
 @dataclass(frozen=True)
-class Projection:
+class ProjectedSpend:
     """The log's money over a month or over 1,000 calls. Rejected and unpriced ones do not count."""
 
     unit: str
@@ -74,7 +60,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Prompt:
+class PromptSummary:
     """A family of calls. `sketch` holds hashes by which a baseline knows it after an edit."""
 
     id: str
@@ -123,16 +109,6 @@ class Unpriced:
 
 
 @dataclass(frozen=True)
-class StaleSuppression:
-    """A suppression that hid nothing."""
-
-    rule: str | None
-    prompt: str | None
-    path: str | None
-    reason: str
-
-
-@dataclass(frozen=True)
 class Unchecked:
     """A rule that the log could not answer, and what it would need to hold."""
 
@@ -156,12 +132,12 @@ class ScanResult:
     files: int
     totals: TotalsWithSavings
     zones: Mapping[str, int]
-    projection: Projection
+    projection: ProjectedSpend
     rules: tuple[str, ...]
     findings: tuple[Finding, ...]
     gates: tuple[Gate, ...]
     comparison: Comparison | None
-    prompts: tuple[Prompt, ...]
+    prompts: tuple[PromptSummary, ...]
     gauges: Mapping[str, Mapping[str, float]]
     counting: Counting
     price_date: str
@@ -170,5 +146,5 @@ class ScanResult:
     unpriced: tuple[Unpriced, ...]
     unchecked: tuple[Unchecked, ...]
     suppressed: int
-    stale_suppressions: tuple[StaleSuppression, ...]
+    stale_suppressions: tuple[Suppression, ...]
     skipped: tuple[Skipped, ...]

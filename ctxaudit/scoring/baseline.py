@@ -7,15 +7,9 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    PositiveFloat,
-    PositiveInt,
-    ValidationError,
-    model_validator,
-)
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from ctxaudit.analysis.totals import Totals
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 from ctxaudit.trace import Skipped
@@ -30,30 +24,12 @@ class _Part(BaseModel):
     model_config = ConfigDict(frozen=True, from_attributes=True, allow_inf_nan=False)
 
 
-class Totals(_Part):
-    calls: PositiveInt
-    rejected_calls: int
-    unpriced_calls: int
-    input_tokens: int
-    cache_read_tokens: int
-    output_tokens: int
-    cost_per_call_usd: float | None
-
-    @property
-    def served(self) -> int:
-        return max(1, self.calls - self.rejected_calls)
-
-    @property
-    def billed(self) -> int:
-        return max(1, self.served - self.unpriced_calls)
-
-
 class Volume(_Part):
     unit: Literal["month", "1,000 calls"]
-    calls: PositiveFloat
+    calls: float = Field(gt=0)
 
 
-class Counting(_Part):
+class KnownCounting(_Part):
     tokenizer: str
 
 
@@ -62,7 +38,7 @@ class KnownFinding(_Part):
     prompt: str
     severity: Literal["error", "warning", "info"]
     costly: bool
-    calls: PositiveInt
+    calls: int = Field(gt=0)
     message: str
     saving_usd: float | None
 
@@ -82,7 +58,7 @@ class Snapshot(_Part):
     projection: Volume
     findings: Sequence[KnownFinding]
     prompts: Sequence[KnownPrompt]
-    counting: Counting
+    counting: KnownCounting
     price_date: date
     notes: Sequence[str]
     skipped: Sequence[Skipped]
@@ -90,9 +66,11 @@ class Snapshot(_Part):
     rules: Sequence[str] | None = None  # a report need not name them
 
     @model_validator(mode="after")
-    def _findings_have_prompts(self) -> Self:
+    def _is_whole(self) -> Self:
         if {finding.prompt for finding in self.findings} - {prompt.id for prompt in self.prompts}:
             raise ValueError("a finding's prompt is not among the prompts")
+        if any(each.totals.calls < 1 for each in (self, *self.prompts)):
+            raise ValueError("totals.calls must be 1 or more")
         return self
 
     def ran(self, rule: str) -> bool:

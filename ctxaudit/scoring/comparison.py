@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ctxaudit.analysis.projection import MONTH_DAYS
+from ctxaudit.analysis.totals import Totals
 from ctxaudit.audit.rule import SEVERITIES
 
 if TYPE_CHECKING:  # slow to build, and a scan with no baseline needs only the classes below
-    from ctxaudit.scoring.baseline import KnownFinding, KnownPrompt, Snapshot, Totals
+    from ctxaudit.scoring.baseline import KnownFinding, KnownPrompt, Snapshot
 
 # Two prompts are one, edited, when they share this much of the larger sketch.
 SAME_PROMPT = 0.5
@@ -161,7 +162,8 @@ def _prompt_changes(
         if prompt is None:
             return 0
         cost = prompt.totals.cost_per_call_usd
-        return cost and cost * prompt.totals.served / whole.totals.billed * volume
+        billed = max(1, whole.totals.served - whole.totals.unpriced_calls)
+        return cost and cost * prompt.totals.served / billed * volume
 
     unpaired = {prompt.id: prompt for prompt in old.prompts}
     pairs: list[tuple[str, KnownPrompt | None, KnownPrompt | None]] = [
@@ -177,7 +179,7 @@ def _figures(totals: Totals, zones: Mapping[str, int], prompts: Sequence[KnownPr
     return Figures(
         calls=totals.calls,
         models=tuple(sorted({model for prompt in prompts for model in prompt.models})),
-        hit_rate=totals.cache_read_tokens / (totals.input_tokens or 1),
+        hit_rate=totals.hit_rate,
         zones_per_call={zone: tokens / totals.served for zone, tokens in zones.items()},
         output_tokens_per_call=totals.output_tokens / totals.served,
         cost_per_call_usd=totals.cost_per_call_usd,

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from ctxaudit.reports.html import page as html_page
-from ctxaudit.reports.html import sessions
+from ctxaudit.results import sessions
 from tests.traffic import Writer, agent, chat, claude, message, text
 
 MARKUP = '"></style></script></title></svg><img src=x id=in><script>document.title="in"</script>'
@@ -72,12 +72,11 @@ def test_the_page_shows_the_scan(opened, cli, log):
 def test_a_session_is_drawn_with_its_reads_misses_and_window(opened, log, tmp_path):
     (tmp_path / "ctxaudit.yaml").write_text("models: {claude-sonnet-4-5: {window: 10000}}")
     with opened(log(loop())) as page:
-        whole, _, read, window = (
-            page.locator(f".chart .serie-{n} path").bounding_box() for n in range(4)
-        )
+        drawn = (page.locator(f".chart .{name}") for name in ("uncached", "read", "window"))
+        whole, read, window = (each.bounding_box() for each in drawn)
         assert whole["width"] > 800 and whole["height"] > read["height"] > 30
         assert window["y"] < whole["y"]
-        (miss,) = page.locator(".chart .dots title").all_text_contents()
+        (miss,) = page.locator(".chart .miss title").all_text_contents()
         assert "calls.jsonl:8" in miss and "expired" in miss
 
 
@@ -99,7 +98,7 @@ def test_light_dark_and_narrow(opened, log):
     for scheme in "light", "dark":
         with opened(path, color_scheme=scheme, viewport={"width": 390, "height": 800}) as page:
             style = "element => getComputedStyle(element).fill"
-            colours.add(page.locator(".chart .serie-2 path").evaluate(style))
+            colours.add(page.locator(".chart .read").evaluate(style))
             assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert len(colours) == 2
 
@@ -114,7 +113,7 @@ def test_text_from_the_log_stays_text(opened, log):
         for section in "#sessions", "#tools", "#prompts", "#notes":
             assert ODD.replace("\x1b", r"\x1b") in page.text_content(section)
         assert "</script>" in page.text_content("#fixes")
-        assert "<img id=in>" in page.text_content(".chart .dots title")
+        assert "<img id=in>" in page.text_content(".chart .miss title")
         assert "\x1b" not in page.content()
 
 

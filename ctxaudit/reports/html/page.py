@@ -4,6 +4,8 @@ from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
 from itertools import islice
+from math import ceil, floor, log10
+from shlex import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -13,8 +15,8 @@ from ctxaudit.excerpts import clean, shorten
 from ctxaudit.pipeline import Report
 from ctxaudit.reports import diff, figures, wording
 from ctxaudit.reports.caveats import caveats
-from ctxaudit.reports.html.sessions import session
 from ctxaudit.results.model import ScanResult
+from ctxaudit.results.sessions import SessionView
 
 # However large the log, the page holds no more than this.
 LIMITS = {"sessions": 6, "tools": 10, "prompts": 8, "findings": 60, "details": 12, "notes": 20}
@@ -37,7 +39,7 @@ def render(report: Report, verbose: bool) -> str:
             sources=sorted(map(clean, {call.file for call in log.trace.calls})),
             titles={each.id: f"“{each.title}”" if each.title else "" for each in scan.prompts},
             entries=wording.entries(scan, fold=not verbose),
-            sessions=[session(thread, log) for thread in threads],
+            sessions=[SessionView(thread, log) for thread in threads],
             tools=[(clean(name), use) for name, use in islice(tools.items(), LIMITS["tools"])],
             tool_count=len(tools),
             caveats=_notes(scan, verbose),
@@ -60,7 +62,19 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: shorten(value, LONGEST) if type(value) is str else value,
     )
-    environment.globals |= {"wording": wording, "diff": diff, "limits": LIMITS}
+    environment.globals |= {"wording": wording, "diff": diff, "limits": LIMITS, "ticks": _ticks}
+    environment.filters |= {"quote": quote, "short": _short}
     for figure in figures.money, figures.per, figures.percent, figures.plural, figures.tokens:
         environment.filters[figure.__name__] = figure
     return environment
+
+
+def _ticks(top: float, most: int) -> range:
+    unit = 10 ** max(0, floor(log10(top / most)))
+    step = next(unit * times for times in (1, 2, 5, 10) if unit * times * most >= top)
+    return range(0, ceil(top + 0.5), step)
+
+
+def _short(count: int) -> str:
+    size, suffix = (1e6, "M") if count >= 1e6 else (1e3, "k") if count >= 1e3 else (1, "")
+    return f"{count / size:g}{suffix}"

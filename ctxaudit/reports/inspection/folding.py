@@ -4,13 +4,13 @@ from collections.abc import Container, Iterator, Sequence
 from heapq import nlargest
 from itertools import groupby
 
-from ctxaudit.reports.inspection.model import Block, Chunk, Inspection
+from ctxaudit.results.inspection import BlockView, ChunkView, Inspection
 
 SHORT = 12  # a list of this many is shown whole
 FIRST, LAST, LARGEST = 2, 4, 3
 
 
-def cache_state(blocks: Sequence[Block]) -> str:
+def cache_state(blocks: Sequence[BlockView]) -> str:
     """Block sizes are shares of a total, so a sliver on the far side of an edge is ignored."""
     size = sum(block.tokens for block in blocks)
     read = sum(block.cache_read_tokens for block in blocks)
@@ -42,7 +42,7 @@ def notable_blocks(inspection: Inspection) -> set[int]:
     return kept
 
 
-def notable_chunks(block: Block) -> set[int]:
+def notable_chunks(block: BlockView) -> set[int]:
     indexes = range(len(block.chunks))
     if len(indexes) <= SHORT:
         return set(indexes)
@@ -50,7 +50,7 @@ def notable_chunks(block: Block) -> set[int]:
     return {*indexes[:FIRST], *best, *indexes[-FIRST:]}
 
 
-def _is_among_best(chunk: Chunk) -> bool:
+def _is_among_best(chunk: ChunkView) -> bool:
     return chunk.rank is not None and chunk.rank <= LARGEST
 
 

@@ -7,10 +7,10 @@ from rich.text import Text
 
 from ctxaudit.reports.figures import money, percent, plural
 from ctxaudit.reports.inspection.folding import cache_state, notable_blocks, notable_chunks, runs
-from ctxaudit.reports.inspection.model import Block, Inspection, Miss
 from ctxaudit.reports.skips import skip_lines
 from ctxaudit.reports.style import ZONE_COLOURS, hanging, row
 from ctxaudit.reports.terminal import evidence
+from ctxaudit.results.inspection import BlockView, Inspection, MissView
 from ctxaudit.trace import Gap
 
 INDENT = " " * 35
@@ -102,7 +102,7 @@ def _room(it: Inspection) -> Text:
     return Text(f"{window.room:,} of {window.size:,} left ({share}){limit}")
 
 
-def _columns(blocks: Sequence[Block], zone: str, *label: str | tuple[str, str]) -> Text:
+def _columns(blocks: Sequence[BlockView], zone: str, *label: str | tuple[str, str]) -> Text:
     state = cache_state(blocks)
     return Text.assemble(
         f"{sum(block.tokens for block in blocks):>9,}  ",
@@ -118,7 +118,7 @@ def _note(text: str, style: str) -> Text:
     return Text.assemble(INDENT, (text, style), no_wrap=True, overflow="ellipsis")
 
 
-def _folded(blocks: Sequence[Block]) -> Text:
+def _folded(blocks: Sequence[BlockView]) -> Text:
     zones = {zone for block in blocks for zone in block.zones}
     noun = "tools" if zones == {"tools"} else "blocks"
     if deferred := sum(block.deferred for block in blocks):
@@ -127,7 +127,7 @@ def _folded(blocks: Sequence[Block]) -> Text:
     return _columns(blocks, "several" if len(zones) > 1 else zones.pop(), label)
 
 
-def _block(block: Block, verbose: bool) -> Iterator[RenderableType]:
+def _block(block: BlockView, verbose: bool) -> Iterator[RenderableType]:
     if block.section in OUTSIDE_BLOCKS:
         zone = "unseen" if block.section == "unseen" else ""
         yield _columns([block], zone, (OUTSIDE_BLOCKS[block.section], "dim"))
@@ -143,7 +143,7 @@ def _block(block: Block, verbose: bool) -> Iterator[RenderableType]:
         yield _note(f"◆ cache marker, {seconds // 60:,} min", "bold blue")
 
 
-def _label(block: Block) -> Iterator[str | tuple[str, str]]:
+def _label(block: BlockView) -> Iterator[str | tuple[str, str]]:
     yield block.path.partition(".")[0], "bold"
     if block.kind == "text":
         what = block.role * (block.section == "messages")
@@ -153,7 +153,7 @@ def _label(block: Block) -> Iterator[str | tuple[str, str]]:
     yield from (f" {word}" for word in (what, *states, block.name) if word)
 
 
-def _chunks(block: Block, verbose: bool) -> Iterator[Text]:
+def _chunks(block: BlockView, verbose: bool) -> Iterator[Text]:
     chunks = block.chunks
     if chunks[1:]:
         basis = BASES.get(chunks[0].basis or "", "no scores")
@@ -170,7 +170,7 @@ def _chunks(block: Block, verbose: bool) -> Iterator[Text]:
             yield Text.assemble(*cells, (text, "dim"), no_wrap=True, overflow="ellipsis")
 
 
-def _miss(miss: Miss) -> Iterator[RenderableType]:
+def _miss(miss: MissView) -> Iterator[RenderableType]:
     yield row("Missed", f"{plural(miss.tokens, 'token')}: {miss.message}", style="bold red")
     for location in miss.locations:
         yield from evidence(location, "bold red")
