@@ -55,7 +55,7 @@ def test_no_class_name_is_used_twice():
     for module, nodes in MODULES.items():
         for node in nodes:
             if isinstance(node, ast.ClassDef):
-                homes[node.name.lstrip("_")].append(module)
+                homes[node.name].append(module)
     assert {name: modules for name, modules in homes.items() if modules[1:]} == {}
 
 

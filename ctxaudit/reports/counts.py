@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import median
 
 from ctxaudit.excerpts import clean, safe_skips
-from ctxaudit.reports.output import SCHEMA_VERSION
 from ctxaudit.reports.plain import WIDTH, table, wrapped
 from ctxaudit.reports.skips import skip_lines
+from ctxaudit.results import SCHEMA_VERSION
 from ctxaudit.results.counts import Row, logged_input
 from ctxaudit.trace import Skipped, Zones
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ctxaudit.audit import Rule
+from ctxaudit.audit import Location, Rule
 from ctxaudit.excerpts import shorten
 from ctxaudit.pipeline import Report
 from ctxaudit.reports import wording
 from ctxaudit.reports.caveats import notices
-from ctxaudit.results.model import Finding, Location, ScanResult
+from ctxaudit.results.model import Finding, ScanResult
 
 # GitHub keeps the worst 5,000 results, and 1,024 characters of a rule's description.
 MAX_RESULTS = 5000

@@ -8,6 +8,7 @@ from rich.cells import cell_len
 from rich.console import RenderableType
 from rich.text import Text
 
+from ctxaudit.audit import Location
 from ctxaudit.pipeline import Report
 from ctxaudit.reports import diff, wording
 from ctxaudit.reports.caveats import caveats
@@ -23,7 +24,7 @@ from ctxaudit.reports.style import (
     unbroken,
 )
 from ctxaudit.reports.wording import FindingGroup
-from ctxaudit.results.model import Location, ScanResult
+from ctxaudit.results.model import ScanResult
 
 IN_FULL = 5  # entries; the rest take a line each
 DETAILS = 4

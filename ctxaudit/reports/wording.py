@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from ctxaudit.audit import Location
 from ctxaudit.excerpts import shorten
 from ctxaudit.reports.figures import money, per, percent, plural, tokens
-from ctxaudit.results.model import Finding, Location, ScanResult
+from ctxaudit.results.model import Finding, ScanResult
 from ctxaudit.scoring.gates import Gate
 
 

@@ -69,7 +69,7 @@ class Snapshot(_Part):
     def _is_whole(self) -> Self:
         if {finding.prompt for finding in self.findings} - {prompt.id for prompt in self.prompts}:
             raise ValueError("a finding's prompt is not among the prompts")
-        if any(each.totals.calls < 1 for each in (self, *self.prompts)):
+        if self.totals.calls < 1 or any(each.totals.calls < 1 for each in self.prompts):
             raise ValueError("totals.calls must be 1 or more")
         return self
 
