@@ -7,10 +7,12 @@ from datetime import UTC, date, datetime
 from typing import Any
 
 from ctxaudit import audit, tokens
+from ctxaudit.analysis.notes import cache_agreement, notes, unpriced_models
 from ctxaudit.analysis.totals import totals_of
 from ctxaudit.catalog import AS_OF
 from ctxaudit.config import Settings
 from ctxaudit.excerpts import clean, safe_skips, snippet
+from ctxaudit.measures.gauges import distributions
 from ctxaudit.replay import Bill, dollars
 from ctxaudit.results import SCHEMA_VERSION, model
 from ctxaudit.scoring.score import score
@@ -36,7 +38,7 @@ def totals_data(bill: Bill, sessions: int, saving: int | None) -> dict[str, Any]
 
 def describe(result: audit.Result, settings: Settings) -> model.ScanResult:
     """Before any gate or baseline is applied."""
-    trace = result.trace
+    trace, replay = result.trace, result.log.replay
     prompts = [_prompt(name, result, settings.excerpts) for name in result.log.prompts]
     categories = {rule.id: rule.category for rule in result.rules}
     scores = score(result)
@@ -48,7 +50,7 @@ def describe(result: audit.Result, settings: Settings) -> model.ScanResult:
         categories=scores.categories,
         files=trace.files,
         totals=model.TotalsWithSavings(
-            **vars(totals_of(trace.calls, result.log.replay)),
+            **vars(totals_of(trace.calls, replay)),
             saving_usd=dollars(result.saving),
             safe_saving_usd=dollars(result.safe_saving),
         ),
@@ -59,14 +61,14 @@ def describe(result: audit.Result, settings: Settings) -> model.ScanResult:
         gates=(),
         comparison=None,
         prompts=tuple(sorted(prompts, key=lambda p: (-(p.totals.cost_usd or 0), p.id))),
-        gauges=result.gauges,
+        gauges=distributions(result.log),
         counting=_counting(result),
         price_date=str(settings.price_date or _last_day(trace.calls)),
-        hit_rates=model.HitRates(*result.cache_agreement) if result.cache_agreement else None,
-        notes=tuple(map(clean, result.notes)),
+        hit_rates=model.HitRates(*rates) if (rates := cache_agreement(replay)) else None,
+        notes=tuple(map(clean, notes(replay))),
         unpriced=tuple(
             model.Unpriced(clean(name), calls, _hint(result, name))
-            for name, calls in sorted(result.unpriced.items(), key=lambda n: (-n[1], n[0]))
+            for name, calls in sorted(unpriced_models(replay).items(), key=lambda n: (-n[1], n[0]))
         ),
         unchecked=tuple(
             model.Unchecked(rule, categories[rule], clean(needs))
