@@ -94,7 +94,9 @@ class ChunkView:
 class BlockView:
     """The sections `framing` and `unseen` hold what no block of the log does, and have no path."""
 
-    def __init__(self, call: Call, piece: PromptPiece, chunks: list[ChunkView], excerpts: bool) -> None:
+    def __init__(
+        self, call: Call, piece: PromptPiece, chunks: list[ChunkView], excerpts: bool
+    ) -> None:
         self.section, self.tokens = piece.section, piece.tokens
         self.cache_read_tokens, self.cache_write_tokens = piece.read, piece.write
         self.zones, self.stripped, self.chunks = piece.zones, piece.stripped, chunks

@@ -39,8 +39,10 @@ def name_of(line):
 def measures(page):
     """Each measure, its parameters by position, and the facts and values that its group names."""
     for section in page.split("\n## ")[1:]:
-        group = section.split()[0]
-        yield from (f"measure {group}: {word}" for word in re.findall(r"`([a-z_]+)`", section))
+        group, linked = section.split()[0], re.findall(r"\[([\w ]+ facts)\]", section)
+        facts = "".join(page.split(f"### {name}\n")[1].split("\n#")[0] for name in linked)
+        words = re.findall(rf"`(?:{group}\.)?([a-z_]+)[`(]", section) + re.findall(r"\w+", facts)
+        yield from (f"measure {group}: {word}" for word in words)
         for name, listed in re.findall(r"^\| `([\w.]+)(?:\((.*?)\))?`", section, re.MULTILINE):
             yield f"measure {name}"
             names = re.findall(r"(?:^|, )(\w+)", listed)

@@ -11,7 +11,7 @@ from ctxaudit.planning.plans.scenario import Scenario
 from ctxaudit.trace import Call, Kind, Zones
 
 
-class Line(NamedTuple):
+class BudgetLine(NamedTuple):
     """One call. What depends on the window is None where that is unknown."""
 
     turn: int  # the turns before it
@@ -31,22 +31,22 @@ class Budget:
     reserved: int
     margin: int
     chunks: int  # that a call asks for
-    lines: Sequence[Line]
+    lines: Sequence[BudgetLine]
 
     @property
-    def overflow(self) -> Line | None:
+    def overflow(self) -> BudgetLine | None:
         return self._first(lambda line: bool(line.overflows))
 
     @property
-    def starvation(self) -> Line | None:
+    def starvation(self) -> BudgetLine | None:
         """The first call without room for all the chunks."""
         return self._first(lambda line: line.chunks_that_fit in range(self.chunks))
 
     @property
-    def fullest(self) -> Line:
+    def fullest(self) -> BudgetLine:
         return max(self.lines, key=lambda line: line.input)
 
-    def _first(self, holds: Callable[[Line], bool]) -> Line | None:
+    def _first(self, holds: Callable[[BudgetLine], bool]) -> BudgetLine | None:
         return next(filter(holds, self.lines), None)
 
 
@@ -62,12 +62,14 @@ def budget(outcome: Evaluation, scenario: Scenario) -> Budget:
     size = Fraction(first.zones.retrieved, sent) if sent else scenario.retrieval.chunk_tokens
     lines = []
     for index, call in enumerate(calls):
-        line = Line(*divmod(index, scenario.agent.steps + 1), call.zones, call.input_tokens)
+        line = BudgetLine(*divmod(index, scenario.agent.steps + 1), call.zones, call.input_tokens)
         if window:
             free = _room(call, window, catalog) - margin
             room = free + line.zones.retrieved
             fitting = max(0, room) // size if chunks else None
-            line = Line(*line[:4], free + margin < 0, window - line.input, free, room, fitting)
+            line = BudgetLine(
+                *line[:4], free + margin < 0, window - line.input, free, room, fitting
+            )
         lines.append(line)
     return Budget(window, reserved, margin, chunks, lines)
 

@@ -29,7 +29,7 @@ class Tools:
 
 
 @dataclass(frozen=True)
-class Retrieval:
+class PlannedRetrieval:
     chunks: int = 0
     chunk_tokens: int = 0
     corpus_tokens: int | None = None
@@ -59,7 +59,7 @@ class Scenario:
     reply_tokens: int = 0
     output_limit: int | None = None
     tools: Tools = Tools()
-    retrieval: Retrieval = Retrieval()
+    retrieval: PlannedRetrieval = PlannedRetrieval()
     agent: Agent = Agent()
     estimate_ratio: float | None = None
     hardware: Hardware | None = None
@@ -83,7 +83,7 @@ class Scenario:
         return None
 
 
-_SECTIONS = {"tools": Tools, "retrieval": Retrieval, "agent": Agent, "hardware": Hardware}
+_SECTIONS = {"tools": Tools, "retrieval": PlannedRetrieval, "agent": Agent, "hardware": Hardware}
 
 
 def load_scenario(path: Path, settings: Settings) -> tuple[Scenario, Catalog]:

@@ -6,7 +6,7 @@ from itertools import accumulate
 from rich.console import RenderableType
 from rich.text import Text
 
-from ctxaudit.planning.plans.budget import Budget, Line
+from ctxaudit.planning.plans.budget import Budget, BudgetLine
 from ctxaudit.reports.figures import tokens
 from ctxaudit.reports.planning.blocks import Cell, heading, paragraph, table
 from ctxaudit.reports.style import ZONE_COLOURS
@@ -28,7 +28,7 @@ _MARKS = {
 }
 
 
-def moment(line: Line, budget: Budget) -> str:
+def moment(line: BudgetLine, budget: Budget) -> str:
     last = budget.lines[-1]
     turn, step = f"turn {line.turn}", f"step {line.step}"
     return turn if not last.step else step if not last.turn else f"{turn}, {step}"
@@ -59,14 +59,14 @@ def chart(budget: Budget) -> Iterator[RenderableType]:
         yield paragraph(Text("Room is what is left for retrieval, and Chunks how many fit.", "dim"))
 
 
-def _shown(budget: Budget) -> list[Line]:
+def _shown(budget: Budget) -> list[BudgetLine]:
     lines = budget.lines
     stride = next(n for n in (1, 2, 5, 10, 20, 50, 100, len(lines)) if len(lines) <= n * ROWS)
     notable = {lines[-1], budget.fullest, budget.starvation, budget.overflow}
     return [line for index, line in enumerate(lines) if index % stride == 0 or line in notable]
 
 
-def _sizes(line: Line, budget: Budget) -> dict[str, int]:
+def _sizes(line: BudgetLine, budget: Budget) -> dict[str, int]:
     sizes = line.zones._asdict() | {"reply": budget.reserved}
     return {zone: sizes[zone] for zone in _MARKS}
 

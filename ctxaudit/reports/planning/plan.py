@@ -10,7 +10,7 @@ from ctxaudit.analysis.projection import MONTH_DAYS
 from ctxaudit.engine.evaluation import Evaluation
 from ctxaudit.excerpts import clean
 from ctxaudit.planning.plans import Plan
-from ctxaudit.planning.plans.budget import Budget, Line
+from ctxaudit.planning.plans.budget import Budget, BudgetLine
 from ctxaudit.replay import dollars
 from ctxaudit.reports.figures import UNKNOWN, money, percent, plural, tokens
 from ctxaudit.reports.planning.bills import bills
@@ -63,7 +63,7 @@ def plan_data(plan: Plan) -> dict[str, Any]:
     }
 
 
-def _place(line: Line | None) -> dict[str, int] | None:
+def _place(line: BudgetLine | None) -> dict[str, int] | None:
     return {"turn": line.turn, "step": line.step} if line else None
 
 
