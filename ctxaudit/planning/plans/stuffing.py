@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ctxaudit.catalog import PICODOLLARS
 from ctxaudit.engine.evaluation import Evaluation
 from ctxaudit.planning.plans.budget import budget
-from ctxaudit.planning.plans.scenario import Retrieval, Scenario
+from ctxaudit.planning.plans.scenario import PlannedRetrieval, Scenario
 from ctxaudit.planning.plans.traffic import Traffic
 
 CORPUS_SIZES = range(0, 10_000_001, 100)  # among which the break-even is looked for
@@ -27,7 +27,7 @@ def stuffing(scenario: Scenario, retrieving: Evaluation) -> Stuffing | None:
     retrieval, catalog = scenario.retrieval, retrieving.catalog
     if not retrieval.chunks or retrieving.unpriced:
         return None
-    bare = replace(scenario, retrieval=Retrieval())
+    bare = replace(scenario, retrieval=PlannedRetrieval())
     empty = Traffic(bare, catalog)
     free = budget(empty.run(retrieving.variant), bare).fullest.free
 
