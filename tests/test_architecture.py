@@ -7,8 +7,6 @@ from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).parent.parent
 MODULES = {
     ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): list(
@@ -52,7 +50,6 @@ def test_no_modules_import_each_other_in_a_circle():
     assert len(list(TopologicalSorter(graph).static_order())) == len(MODULES)
 
 
-@pytest.mark.xfail(reason="planning still shares names with other packages")
 def test_no_class_name_is_used_twice():
     homes = defaultdict(list)
     for module, nodes in MODULES.items():

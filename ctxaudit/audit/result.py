@@ -3,10 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from ctxaudit.analysis.log import Log
-from ctxaudit.analysis.notes import cache_agreement, notes, unpriced_models
 from ctxaudit.analysis.projection import Projection, project
 from ctxaudit.audit.costly import escalated
 from ctxaudit.audit.evaluate import PromptAudit
@@ -16,7 +14,6 @@ from ctxaudit.catalog import Catalog
 from ctxaudit.changes import Remedy
 from ctxaudit.config import Settings, Suppression
 from ctxaudit.engine import Pricer, joint_saving
-from ctxaudit.measures.gauges import distributions
 from ctxaudit.replay import Bill, Replay
 from ctxaudit.trace import Trace
 
@@ -40,22 +37,6 @@ class Result:
     @property
     def bill(self) -> Bill:
         return self.log.replay.bill
-
-    @cached_property
-    def gauges(self) -> dict[str, dict[str, float]]:
-        return distributions(self.log)
-
-    @cached_property
-    def notes(self) -> list[str]:
-        return list(notes(self.log.replay))
-
-    @cached_property
-    def unpriced(self) -> dict[str, int]:
-        return unpriced_models(self.log.replay)
-
-    @cached_property
-    def cache_agreement(self) -> tuple[float, float] | None:
-        return cache_agreement(self.log.replay)
 
 
 def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:

@@ -18,19 +18,13 @@ def count(
 ) -> None:
     """Count each call's input tokens by zone, and simulate its cache."""
     from ctxaudit import tokens
-    from ctxaudit.assembly import load
-    from ctxaudit.catalog import Catalog
-    from ctxaudit.replay import simulate
+    from ctxaudit.commands.logs import replayed
     from ctxaudit.reports.counts import counts_json, counts_text
     from ctxaudit.reports.output import emit
-    from ctxaudit.reports.progress import progress
     from ctxaudit.results.counts import count_row
 
-    settings = options.settings(context)
-    catalog = Catalog(settings)
-    with progress() as advance:
-        trace = load(paths, settings, advance, calibrate=False)
-    simulated = simulate(trace.calls, catalog)
+    log = replayed(paths, options.settings(context), calibrate=False)
+    trace, simulated = log.trace, log.replay.simulated
     naive = tokens.naive_counter() if compare else None
     calls = sorted(trace.calls, key=lambda call: (call.file, call.line))
     rows = (
@@ -39,6 +33,6 @@ def count(
     if output_format == "json":
         emit(counts_json(rows, trace.skipped))
     else:
-        models = {call.model: catalog.of(call) for call in calls}
+        models = {call.model: log.catalog.of(call) for call in calls}
         advice = {name: tokens.advice(each, trace.tokenizer) for name, each in models.items()}
         emit(counts_text(rows, advice, trace.skipped))

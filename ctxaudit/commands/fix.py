@@ -30,11 +30,8 @@ def fix(
     output_format: options.Format = "text",
 ) -> None:
     """Rewrite requests as your code should send them, and show the diff."""
-    from ctxaudit.analysis.log import Log
-    from ctxaudit.assembly import load
-    from ctxaudit.catalog import Catalog
+    from ctxaudit.commands.logs import replayed
     from ctxaudit.fixing import Requests, plan_fix, write_log
-    from ctxaudit.replay import Replay
     from ctxaudit.reports import files, style
     from ctxaudit.reports.fixes import fix_data, fix_text
     from ctxaudit.reports.output import as_json, emit
@@ -44,7 +41,7 @@ def fix(
     settings = options.settings(context)
     if output:
         files.check([output], paths, settings)
-    log = Log(Replay(load(paths, settings), Catalog(settings)))
+    log = replayed(paths, settings)
     requests = Requests(paths, settings, log.trace)
     fixed = plan_fix(log, requests, unsafe=unsafe, extract=extract)
     if output:

@@ -19,23 +19,17 @@ def inspect(
     verbose: options.Verbose = False,
 ) -> None:
     """Show one request as the model gets it: blocks, zones, cache and room."""
-    from ctxaudit.analysis.log import Log
-    from ctxaudit.assembly import load
-    from ctxaudit.catalog import Catalog
-    from ctxaudit.replay import Replay
+    from ctxaudit.commands.logs import replayed
     from ctxaudit.reports import style
     from ctxaudit.reports.inspection import terminal
     from ctxaudit.reports.output import as_json, emit
-    from ctxaudit.reports.progress import progress
     from ctxaudit.results.inspection import Inspection
     from ctxaudit.results.lookup import calls_at, choose, split_place
 
     settings = options.settings(context)
     file, line = split_place(place)
-    with progress() as advance:
-        trace = load([file], settings, advance)
-    calls = calls_at(trace, file, line)
-    log = Log(Replay(trace, Catalog(settings)))
+    log = replayed([file], settings)
+    calls = calls_at(log.trace, file, line)
     inspection = Inspection(calls, choose(calls, number), log, settings.excerpts)
     if output_format == "json":
         emit(as_json(inspection))

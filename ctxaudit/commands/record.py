@@ -2,15 +2,20 @@
 
 import sys
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ctxaudit.errors import UsageError
+from ctxaudit.reports.figures import plural
 
 if TYPE_CHECKING:
     from ctxaudit.capture import Tape
+
+
+_calls = partial(plural, noun="call")
 
 
 def record(
@@ -60,10 +65,6 @@ def _summarise(tape: "Tape", output: Path) -> None:
             " OPENAI_BASE_URL, ANTHROPIC_BASE_URL or GOOGLE_GEMINI_BASE_URL: a base URL set in"
             " code, a mocked client or a container bypasses the recorder."
         )
-
-
-def _calls(count: int) -> str:
-    return f"{count:,} call{'' if count == 1 else 's'}"
 
 
 def _say(message: str) -> None:

@@ -24,25 +24,21 @@ def whatif(
     output_format: options.Format = "text",
 ) -> None:
     """Replay logs under changes, and compare the bills."""
-    from ctxaudit.analysis.log import Log
-    from ctxaudit.assembly import load
     from ctxaudit.catalog import Catalog
+    from ctxaudit.commands.logs import replayed
     from ctxaudit.fixing import Requests, write_log
     from ctxaudit.planning.whatif import whatif as compare
-    from ctxaudit.replay import Replay
     from ctxaudit.reports import files, style
     from ctxaudit.reports.output import as_json, emit
     from ctxaudit.reports.planning.whatif import whatif_data, whatif_text
-    from ctxaudit.reports.progress import progress
 
     settings = options.settings(context, model=None)  # here, --model is a change
-    choices, catalog = changes.chosen(context), Catalog(settings)
-    choices.variants(catalog)  # a mistyped option should not wait for the log to be read
+    choices = changes.chosen(context)
+    choices.variants(Catalog(settings))  # a mistyped option should not wait for the log
     if output and choices.model[1:]:
         raise UsageError("--requests writes one variant: give one --model.")
     files.check([output] if output else [], paths, settings)
-    with progress() as advance:
-        log = Log(Replay(load(paths, settings, advance), catalog))
+    log = replayed(paths, settings)
     requests = Requests(paths, settings, log.trace)
     result = compare(log, requests, choices)
     if output:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime
-from typing import Any
 
 from ctxaudit import audit, tokens
 from ctxaudit.analysis.notes import cache_agreement, notes, unpriced_models
@@ -13,27 +12,13 @@ from ctxaudit.catalog import AS_OF
 from ctxaudit.config import Settings
 from ctxaudit.excerpts import clean, safe_skips, snippet
 from ctxaudit.measures.gauges import distributions
-from ctxaudit.replay import Bill, dollars
+from ctxaudit.replay import dollars
 from ctxaudit.results import SCHEMA_VERSION, model
 from ctxaudit.scoring.score import score
 from ctxaudit.trace import Call, Gap, Zones
 
 # Half of what a trace keeps, so that enough is seen of any key in it to mask it.
 TITLE_WIDTH = 40
-
-
-def totals_data(bill: Bill, sessions: int, saving: int | None) -> dict[str, Any]:
-    """The keys that the totals of every command share."""
-    return {
-        "calls": bill.calls,
-        "sessions": sessions,
-        "input_tokens": bill.input,
-        "cache_read_tokens": bill.read,
-        "cache_write_tokens": bill.write,
-        "output_tokens": bill.output,
-        "cost_usd": dollars(bill.cost),
-        "saving_usd": dollars(saving),
-    }
 
 
 def describe(result: audit.Result, settings: Settings) -> model.ScanResult:

@@ -5,7 +5,6 @@ from typing import Any
 from ctxaudit.excerpts import clean
 from ctxaudit.planning.comparison import Alternative, BeforeAndAfter, assumed_ratio
 from ctxaudit.replay import dollars
-from ctxaudit.results.describe import totals_data
 
 
 def comparison_data(comparison: BeforeAndAfter, sessions: int) -> dict[str, Any]:
@@ -22,13 +21,21 @@ def comparison_data(comparison: BeforeAndAfter, sessions: int) -> dict[str, Any]
 
 
 def _outcome_data(each: Alternative, comparison: BeforeAndAfter, sessions: int) -> dict[str, Any]:
-    outcome, projected = each.outcome, comparison.projected
+    outcome, bill, projected = each.outcome, each.outcome.bill, comparison.projected
     saved, premium = outcome.cache_money if each.cost is not None else (None, None)
     steps = [{"change": s.edit.label, "saving_usd": dollars(s.saving)} for s in each.steps or ()]
     return {
         "model": outcome.variant.model,
-        "totals": totals_data(outcome.bill, sessions, each.saving)
-        | {"cost_usd": dollars(each.cost)},
+        "totals": {
+            "calls": bill.calls,
+            "sessions": sessions,
+            "input_tokens": bill.input,
+            "cache_read_tokens": bill.read,
+            "cache_write_tokens": bill.write,
+            "output_tokens": bill.output,
+            "cost_usd": dollars(each.cost),
+            "saving_usd": dollars(each.saving),
+        },
         "hit_rate": outcome.bill.hit_rate,
         "cost_per_call_usd": dollars(outcome.per_call(each.cost)),
         "projected_cost_usd": projected(outcome, each.cost),
