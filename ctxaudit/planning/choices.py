@@ -10,7 +10,7 @@ from ctxaudit.changes.retrieval.wording import RATIOS
 from ctxaudit.engine.search import cache_edits
 from ctxaudit.engine.variant import Edit, Variant, edit
 from ctxaudit.errors import UsageError, did_you_mean
-from ctxaudit.planning.named import named_edit
+from ctxaudit.planning.arguments import argument, named_edit
 
 _IS_LONG = {"short": False, "5m": False, "30m": False, "long": True, "1h": True, "12h": True}
 
@@ -60,11 +60,8 @@ class Choices:
     def variants(self, catalog: Catalog, fixes: Sequence[Edit] = ()) -> list[Variant]:
         """One for each model. Raises `UsageError` for a value that makes no sense."""
         variant = Variant((*fixes, *self._edits()), caching=self.cache != "off")
-        for name in (
-            *self.model,
-            self.summary_model,
-            *(each.remedy.params.get("model") for each in variant.edits),
-        ):
+        named = (each.remedy.params.get("model") for each in variant.edits)
+        for name in (*self.model, self.summary_model, *named):
             if name is not None and (complaint := catalog.complaint_about(name)):
                 raise UsageError(complaint)
         self._check(variant)
@@ -86,8 +83,12 @@ class Choices:
         }
         if change == "history-summary":
             params |= {"ratio": self.summary_ratio, "summary_tokens": self.summary_tokens}
+        if colon and not parameter:
+            raise UsageError(f"{option} {value}: {kind} takes no number.")
         if colon or (parameter and parameter != "ratio"):
-            params[parameter] = _number(f"{option} {value}", forms[kind], parameter, given)
+            name = forms[kind].partition(":")[2].rstrip("]")
+            blamed = f"{option} {value}: write {forms[kind]}, where {name}"
+            params[parameter] = argument(change, parameter, given, blamed)
         return edit(f"{option} {value}", change, **params)
 
     def histories(self, turns: int) -> list[Edit]:
@@ -127,20 +128,6 @@ class Choices:
             raise UsageError(
                 "--summary-model needs --history summary:N, --compact or --tool-results delegate."
             )
-
-
-def _number(typed: str, form: str, parameter: str, given: str) -> float:
-    if not parameter:
-        raise UsageError(f"{typed}: {form} takes no number.")
-    if parameter == "ratio":
-        if given.isascii() and given.replace(".", "", 1).isdigit() and 1 < float(given) < math.inf:
-            return float(given)
-        raise UsageError(f"{typed}: write {form}, where RATIO is a number over 1.")
-    least = 0 if form in ("window:N", "selective:N") else 1
-    if given.isascii() and given.isdigit() and len(given) < 12 and int(given) >= least:
-        return int(given)
-    name = form.partition(":")[2]
-    raise UsageError(f"{typed}: write {form}, where {name} is a whole number from {least}.")
 
 
 def _unknown(option: str, value: str, kinds: list[str], forms: list[str]) -> UsageError:
