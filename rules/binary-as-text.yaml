@@ -21,10 +21,7 @@ why: >-
 example: |
   {"type": "tool_result", "content": "data:image/png;base64,iVBORw0KGgo..."}
 fix: >-
-  {% if calls.producer in ('claude-code', 'claude-trace', 'codex', 'mini-swe-agent') %}Have the
-  command or the MCP server write the data to a file and return its path, or return image content.
-  {% else %}Send it as an image or a file part of `{{ calls.api.messages }}`, or store it and send
-  only a reference.{% endif %}
-risk: If the model needs the image, sending it as one takes back a little of the saving.
+  {{ remedy.words }} If the model has to see it, send it as an image or a file part, which takes
+  back a little of the saving.
 remedy: {change: strip-binary}
 silences: [oversized-tool-result]

@@ -27,8 +27,6 @@ why: >-
   ones, from question to question; `ctxaudit fix` does not move them.
 example: |
   [Source 1] 0.52  [Source 2] 0.61  [Source 3] 0.95  [Source 4] 0.58  [Source 5] 0.49
-fix: >-
-  Sort by score, then put the best first, the second best last and the weakest in the middle:
-  ranked[::2] + ranked[1::2][::-1]. This is for better answers; it saves no money.
+fix: "{{ remedy.words }} This is for better answers; it saves no money."
 remedy: {change: reorder-chunks}
 silences: [unordered-chunks]

@@ -25,10 +25,6 @@ why: >-
 example: |
   09:00 writes 30,000 tokens; 09:08 writes them again; 09:16 writes them again.
 fix: >-
-  {% set option = calls.api.long_lifetime or 'the longer cache lifetime' %}
-  {% if head_only %}Add {{ option }} to the markers on {{ calls.api.instructions }} and the tools, and not
-  to those in {{ calls.api.messages }}.
-  {% elif late %}Ask for the longer lifetime: {{ option }}.
-  {% else %}Leave out {{ option }}, unless real traffic has longer gaps than this log.{% endif %}
+  {{ remedy.words }} {{ 'Keep it if real traffic has longer gaps than this log.' if not late }}
 remedy: {change: set-lifetime, with: {long: late.count > 0, messages: not head_only}}
 silences: [unread-cache-writes, low-cache-hit-rate]

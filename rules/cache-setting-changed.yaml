@@ -23,11 +23,9 @@ example: |
   call 1  tool_choice: auto
   call 2  tool_choice: any
 fix: >-
-  {% if setting == 'prompt_cache_key' %}Use one prompt_cache_key for all calls that share a prefix,
-  not a new one for each request or conversation.
-  {% elif setting == 'model' %}Keep a conversation on one model, and hand side jobs to another
-  model with a short prompt of their own.
-  {% else %}Set {{ setting }} once for the whole conversation, and ask for the exception in the
-  last message.{% endif %}
+  {% if setting == 'model' %}Keep a conversation on one model, and hand side jobs to another
+  model with a short prompt of their own. {{ remedy.words if remedy.edits }}
+  {% elif remedy.edits %}{{ remedy.words }}
+  {% else %}Set {{ setting }} once for the whole conversation.{% endif %}
 remedy: {change: pin-settings, with: {key: "setting == 'prompt_cache_key'"}}
 silences: [unread-cache-writes, low-cache-hit-rate]

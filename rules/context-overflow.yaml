@@ -37,10 +37,12 @@ example: |
   input      7,000
   limit      2,000   808 too many: context_length_exceeded
 fix: >-
-  {% if blames_limit %}Lower {{ calls.api.limit }} to {{ worst.room | number }} or less, and work it
-  out for each call as the window less the input.
-  {% if worst.limit < worst.window / 2 %}To keep it, cut {{ worst.excess | number }} tokens of
-  input.{% endif %}
+  {{ remedy.words if remedy.edits }}
+  {% if blames_limit and not remedy.edits %}Lower {{ calls.api.limit }} to
+  {{ worst.room | number }} or less, and work it out for each call as the window less the input.
+  {% endif %}
+  {% if blames_limit %}{% if worst.limit < worst.window / 2 %}To keep the limit as it is, cut
+  {{ worst.excess | number }} tokens of input.{% endif %}
   {% elif sized %}Count the input before sending, and cut {{ worst.excess | number }} tokens or more.
   The largest zone is {{ worst.largest }}.
   {% else %}Count the input before sending, and keep it and {{ calls.api.limit }} within the window.

@@ -27,8 +27,7 @@ example: |
   [Source 1] Refunds are paid within five working days...
   [Source 4] Refunds are paid within five working days...
 fix: >-
-  Drop each chunk whose text is already in the prompt before formatting, and look for documents
-  that were indexed twice.
-  {% if not worst.exact %}For near copies, rerank for diversity (MMR).{% endif %}
+  {{ remedy.words }} Look for documents that were indexed twice
+  {{- ', and rerank for diversity (MMR)' if not worst.exact }}.
 remedy: {change: drop-duplicate-chunks, with: {near: worst.only_near}}
 silences: [repeated-content]

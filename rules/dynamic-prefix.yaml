@@ -7,9 +7,6 @@ params: {min_stranded: 256, min_saving: 0.03, min_share: 0.05}
 let:
   found: cache.changed_prefix or cache.volatile_spans
   guessed: not cache.changed_prefix
-  it: >-
-    {'a clock': 'clock', 'a date': 'date', 'an id': 'id', 'text': 'changing text'}
-    .get(found.worst.kind, found.worst.kind)
   stranded: found and found.worst.stranded >= min_stranded
   # A difference or two, among calls that otherwise agree, is an edit, a variant or a new day.
   recurs: >-
@@ -33,16 +30,5 @@ why: >-
   recalled note near the top makes every token after it full price, on every call.
 example: |
   system: "Current time: 09:14:07\nYou are the support agent for ... (4,000 tokens)"
-fix: >-
-  {% if found.worst.kind == 'the order of the text' %}Build the prompt in the same order every time.
-  {% else %}{% if found.worst.in_history %}
-  Take the {{ it }} out of {{ calls.api.instructions }} and send it after the last message, without storing it
-  in the history.
-  {% else %}Move the {{ it }} behind the fixed text{% if cache.takes_markers %},
-  into a block of its own{% endif %}.{% endif %}
-  {% if cache.takes_markers and calls.api.marker %}
-  Put {{ calls.api.marker }} on the last block before it
-  {%- if cache.needs_long_lifetime %}, with {{ calls.api.long_lifetime }}{% endif %}.
-  {% endif %}{% endif %}
 remedy: {change: hoist-fixed-text}
 silences: [misplaced-cache-marker, unread-cache-writes, low-cache-hit-rate]

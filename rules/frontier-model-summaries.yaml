@@ -25,6 +25,6 @@ why: >-
 example: |
   Every third turn, the chat's own model is asked to "Summarize the conversation so far".
 fix: >-
-  {% if movable %}Send these calls to {{ costly.worst.cheaper }}.
-  {% else %}Summarize less often, once history nears the window, and with a small model.{% endif %}
+  {{ remedy.words if movable or remedy.edits }}
+  {{ 'Summarize less often: once history nears the window.' if not movable }}
 remedy: {change: cheaper-summaries}

@@ -7,9 +7,8 @@ params: {within_steps: 20, min_results: 2, min_tokens: 1000, agent_tokens: 20000
 let:
   again: compaction.refetched(within_steps)
   found: again.count >= min_results and again.tokens >= min_tokens
-  in_agent: calls.producer in ('claude-code', 'claude-trace', 'codex')
 when:
-  warning: found and (not in_agent or again.tokens >= agent_tokens)
+  warning: found and (not owner.manages_window or again.tokens >= agent_tokens)
   info: found
 evidence: again
 confidence: {high: again.count >= 10, medium: true}
@@ -28,9 +27,5 @@ why: >-
 example: |
   Right after a compaction, the agent reads the same three files that it had read before it.
 fix: >-
-  {% if calls.producer in ('claude-code', 'claude-trace') %}Compact between tasks, before it happens
-  by itself, and say what to keep: /compact keep the files being edited.
-  {% elif calls.producer == 'codex' %}Run /compact between tasks, before it happens by itself in the
-  middle of one.
-  {% else %}Keep the latest results, and the files being worked on, through a cut. Have the summary
-  record what was learned from the rest.{% endif %}
+  Keep the latest results, and the files being worked on, through a cut. Have the summary record
+  what was learned from the rest.

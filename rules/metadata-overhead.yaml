@@ -21,7 +21,4 @@ example: |
   doc_id: 7f3c9a1e-52b4-4c0d-9e61-0b8a7d2f4c13
   file_path: /srv/index/policies/2026/returns_v4_final.pdf
   Refunds are paid within five working days.
-fix: >-
-  Give each chunk a short label, such as [Source 3], and only the fields that answers need. Keep
-  the rest in your own code, and look it up by label when you show a citation.
 remedy: {change: trim-metadata}

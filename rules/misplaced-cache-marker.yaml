@@ -38,14 +38,8 @@ example: |
   system: [{"text": "... 4,000 fixed tokens ..."}]
   messages: [{"content": [{"text": "<the question>", "cache_control": {...}}]}]
 fix: >-
-  {% set marker = calls.api.marker or 'the marker' %}
-  {% if fault == 'excess' %}Keep {{ marker }} on the fixed text and the last message, and take it
-  off older messages.
-  {% elif fault == 'short' %}Mark a longer shared prefix, if there is one, or use a model with a
-  lower minimum.
-  {% elif fault == 'stuck' %}Move {{ marker }} to the last block on every call, and take it off
-  older messages.
-  {% elif fault == 'look-back' %}Also keep {{ marker }} on the block where the previous call ended.
-  {% else %}End a block where the shared text ends, and put {{ marker }} on it.{% endif %}
+  {{ remedy.words }}
+  {% if fault == 'short' and not (saving.known and saving.usd > 0) %}To gain from the cache, share a longer prefix,
+  or use a model with a lower minimum.{% endif %}
 remedy: {change: place-markers}
 silences: [unread-cache-writes, low-cache-hit-rate]

@@ -21,11 +21,5 @@ why: >-
   one says otherwise. A cache read costs a tenth of plain input, or less.
 example: |
   system: [{"type": "text", "text": "... 4,000 fixed tokens ..."}]
-fix: >-
-  Put {{ calls.api.marker or 'a cache marker' }} on the last block of the fixed text
-  {%- if found.worst.in_history %}, and on the last block of {{ calls.api.messages }} in every call
-  {%- endif %}.
-  {% if cache.needs_long_lifetime %}Calls are far apart, so add {{ calls.api.long_lifetime }}.
-  {% endif %}
 remedy: {change: place-markers}
 silences: [unread-cache-writes, low-cache-hit-rate]

@@ -29,10 +29,9 @@ example: |
   input      7,900   no output limit
   reply        292   finish_reason: length
 fix: >-
-  {% if tight %}Reserve the reply first: set {{ calls.api.limit }} to {{ tight.worst.need | number }}, keep
-  {{ margin | percent }} of the window spare, and fit the input into the rest. Up to
-  {{ tight.worst.excess | number }} tokens must go; the largest zone is {{ tight.worst.largest }}.
-  {% else %}Set {{ calls.api.limit }} to what the longest reply needs, reasoning included, and take
-  it off the window before you add history or documents.{% endif %}
+  {% if tight %}Reserve {{ tight.worst.need | number }} tokens for the reply first. Up to
+  {{ tight.worst.excess | number }} tokens of input must go; the largest zone is
+  {{ tight.worst.largest }}.{% endif %}
+  {{ remedy.words }}
 remedy: {change: reserve-output, with: {min_tokens: min_reply_tokens, margin: margin}}
 silences: [truncated-reply, window-pressure]

@@ -24,6 +24,5 @@ why: >-
 example: |
   <memory> holds every fact ever saved about the user: 4,000 of a call's 6,000 tokens.
 fix: >-
-  Give it a budget of about {{ cap | number }} tokens. Merge or expire old entries, or store them
-  outside the prompt and recall only those that bear on the request.
+  {{ remedy.words }} Store the rest outside the prompt, and recall only what bears on the request.
 remedy: {change: cap-memory, with: {tokens: cap}}

@@ -24,16 +24,4 @@ why: >-
   window ends the session, since each retry sends it again.
 example: |
   A shell tool returns a whole 30,000-token log file, and the next 40 calls carry it.
-fix: >-
-  {% if calls.producer in ('claude-code', 'claude-trace') %}
-  {% if it.tool == 'Read' %}Ask for line ranges of large files, or set
-  CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS={{ cap }}.
-  {% elif it.tool == 'Bash' %}Filter the command's output, or set BASH_MAX_OUTPUT_LENGTH={{ 3 * cap }}.
-  {% elif it.tool.startswith('mcp__') %}Set MAX_MCP_OUTPUT_TOKENS={{ cap }}.
-  {% else %}Ask for less at a time, or leave the reading to a subagent that reports briefly.{% endif %}
-  {% elif calls.producer == 'codex' %}Set tool_output_token_limit = {{ cap }} in config.toml.
-  {% elif calls.producer == 'mini-swe-agent' %}Cut the output shorter in observation_template.
-  {% else %}Cap results at about {{ cap | number }} tokens before they enter
-  `{{ calls.api.messages }}`: keep the start and the end, and let the model page through or search
-  the rest.{% endif %}
 remedy: {change: cap-results, with: {tokens: cap}}

@@ -25,6 +25,7 @@ example: |
   gemini-2.5-pro    199,000 tokens of input    $0.25
                     204,000 tokens of input    $0.51
 fix: >-
-  Keep the input under {{ near.worst.step | number }} tokens: compact or trim history before it gets
-  there, or send fewer documents.
+  {% if remedy.edits %}{{ remedy.words }}
+  {% else %}Keep the input under {{ near.worst.step | number }} tokens: send fewer or shorter
+  documents.{% endif %}
 remedy: {change: stay-under-price-step}

@@ -19,11 +19,4 @@ why: >-
   message, such as a file before and after an edit.
 example: |
   An agent reads the same unchanged file three times, and all three results stay in the history.
-fix: >-
-  {% if calls.producer in ('claude-code', 'claude-trace', 'codex', 'mini-swe-agent') %}Tell the
-  agent, in its instructions file, not to fetch again what it has already read, and do not paste or
-  attach a file twice.
-  {% elif it.tool %}When a result equals one that is still in the history, return a line that says so.
-  {% else %}Send the text once. Standing instructions belong in {{ calls.api.instructions }}, not in
-  every message.{% endif %}
 remedy: {change: drop-repeats}

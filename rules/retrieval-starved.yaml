@@ -23,12 +23,8 @@ example: |
   turn  1   history      0   retrieved 4,000
   turn 20   history 11,000   retrieved 1,200
 fix: >-
-  Set aside {{ [worst.at_first, worst.retrieved] | max | number }} tokens for retrieval first, and
-  trim {{ calls.api.messages }} until retrieval is at least {{ min_share | percent }} of the input,
-  several turns at a time so that the cache holds.
-risk: >-
-  Older turns are forgotten.
-  {% if worst.shrank %}The saving leaves out the cost of the chunks that would come back.{% endif %}
+  {{ remedy.words }}
+  {{ 'The saving leaves out the cost of the chunks that would come back.' if worst.shrank }}
 remedy:
   change: retrieval-floor
   with: {tokens: '[worst.at_first, worst.retrieved] | max', share: min_share}

@@ -28,12 +28,5 @@ why: >-
 example: |
   call 11  messages: [turn 1 ... turn 11]
   call 12  messages: [turn 2 ... turn 12]
-fix: >-
-  {% if change == 'key order' %}Store tool call arguments as the text that the model sent, and
-  resend that text.
-  {% elif change == 'last turn' %}Store each message exactly as it was sent, or send what is only
-  for this turn in a last block, behind any cache marker.
-  {% else %}Only append to {{ calls.api.messages }}. Let it grow by half, then make the same cuts
-  in one step, so that the calls in between read the cache.{% endif %}
 remedy: {change: append-only}
 silences: [dynamic-prefix, misplaced-cache-marker, unread-cache-writes, low-cache-hit-rate]

@@ -29,6 +29,6 @@ example: |
   system   the whole handbook, 120,000 tokens
   user     How many days of leave do I get?
 fix: >-
-  Index the documents, and send the best {{ retrieved_tokens | number }} tokens or so with each
-  question. The saving leaves out the index, assumed to cost {{ index_usd_per_day | usd }} a day.
+  {{ remedy.words }} The saving leaves out the index, assumed to cost
+  {{ index_usd_per_day | usd }} a day.
 remedy: {change: retrieve-from-corpus, with: {tokens: retrieved_tokens}}

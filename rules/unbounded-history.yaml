@@ -12,15 +12,12 @@ params:
   keep_turns: 5
   keep_steps: 25
 let:
-  in_claude_code: calls.producer in ('claude-code', 'claude-trace')
-  compacts_itself: in_claude_code or calls.producer == 'codex'
-  in_mini_swe: calls.producer == 'mini-swe-agent'  # its "user" may be the shell
-  long: not in_mini_swe and history.long(max_turns, max_share, min_tokens)
-  filling: not compacts_itself and history.filling(turns_left)
+  long: owner.takes_turns and history.long(max_turns, max_share, min_tokens)
+  filling: not owner.manages_window and history.filling(turns_left)
   flat: not (long or filling) and history.flattened(max_turns, max_share, min_tokens)
   found: long or filling or flat or history.large(large_tokens)
   it: found.worst
-  usual: keep_steps if it.unit == 'step' or in_mini_swe else keep_turns
+  usual: keep_steps if it.unit == 'step' or not owner.takes_turns else keep_turns
   keep: "[usual, [1, (it.overflows or 3 * usual) // 3] | max] | min"
 when:
   warning: long or filling or flat
@@ -44,23 +41,8 @@ why: >-
   and fill the window. A very long agent session that still fits its window is reported as advice.
 example: |
   Turn 1 sends 400 tokens, turn 15 sends 6,000 and turn 30 sends 12,000.
-fix: >-
-  {% if in_claude_code %}Run /clear between tasks and /compact within a long one, or lower
-  CLAUDE_AUTOCOMPACT_PCT_OVERRIDE so that it compacts sooner.
-  {% elif calls.producer == 'codex' %}Run /new between tasks and /compact within a long one, or
-  lower model_auto_compact_token_limit in config.toml.
-  {% elif in_mini_swe %}mini-swe-agent never trims: lower agent.step_limit,
-  or drop old steps in batches in a subclass of the agent.
-  {% elif it.stored %}The server holds the history behind previous_response_id, and bills it on
-  every call. At {{ 2 * keep }} earlier {{ it.unit }}s, start a new chain: leave the id out, and
-  send a summary or the latest {{ keep }} in `input`. Or turn on compaction in context_management.
-  {% else %}Trim or summarize {{ 'the transcript in ' if flat }}`{{ calls.api.messages }}` in
-  batches: at {{ 2 * keep }} earlier {{ it.unit }}s, cut back to {{ keep }}.
-  A window that slides on every call breaks the cache.
-  {% endif %}
-  {% if compacts_itself or in_mini_swe %}The saving assumes that the latest
-  {{ keep }} to {{ 2 * keep }} {{ it.unit }}s are kept, and leaves out the cost of summaries.{% endif %}
+fix: "{{ remedy.words }} A window that slides on every call breaks the cache."
 risk: >-
-  Older turns are forgotten.{% if history.binds_thinking %} This model rejects thinking blocks once
-  what precedes them changes, so drop those at each cut.{% endif %}
+  {% if history.binds_thinking %}This model rejects thinking blocks once what precedes them changes,
+  so drop those at each cut.{% endif %}
 remedy: {change: history-batch, with: {turns: keep}}

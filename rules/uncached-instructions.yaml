@@ -17,10 +17,5 @@ why: >-
   reaches them.
 example: |
   {"model": "gpt-6.2-sol", "instructions": "... 3,000 tokens ...", "input": "..."}
-fix: >-
-  Send them as the first item of input: {"role": "developer", "content": ...}. With
-  previous_response_id, send them in the first call only.
-  {% if found.worst.hides_prefix %}Part of them changes from call to call: move it behind the fixed
-  text.{% endif %}
 remedy: {change: move-instructions, with: {hoist: found.worst.hides_prefix}}
 silences: [unread-cache-writes, low-cache-hit-rate]

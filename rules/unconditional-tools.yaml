@@ -43,10 +43,5 @@ why: >-
   of tools. MCP servers often bring many more than a task needs.
 example: |
   25 tools go with each of 60 calls, and the replies only ever call three.
-fix: >-
-  {% if calls.producer == 'claude-trace' %}Turn off the MCP servers that you do not use with /mcp,
-  or set ENABLE_TOOL_SEARCH=true.
-  {% elif tools.can_defer %}Mark the rarely used tools {{ calls.api.defer }}.
-  {% else %}Take the tools that this prompt does not need out of `{{ calls.api.tools }}`.{% endif %}
-  Keep the list the same from call to call, or the cache is lost.
+fix: "{{ remedy.words }} Keep the list the same from call to call, or the cache is lost."
 remedy: {change: defer-tools}

@@ -20,7 +20,5 @@ why: >-
   Merging the results of several searches, or passing them through a set, loses the ranking.
 example: |
   [Source 1] 0.55  [Source 2] 0.93  [Source 3] 0.48  [Source 4] 0.71  [Source 5] 0.60
-fix: >-
-  Sort by score last, just before formatting, with the best first and the second best last. It
-  saves no money.
+fix: "{{ remedy.words }} It saves no money."
 remedy: {change: reorder-chunks}

@@ -16,9 +16,4 @@ why: >-
   question or a document that is sent once should not be written.
 example: |
   Each call writes its own 1,500-token question behind a shared system prompt.
-fix: >-
-  {% if cache.takes_markers and not cache.needs_markers %}Set prompt_cache_options.mode to "explicit", and put
-  {% elif found.worst.automatic %}Remove the top-level cache_control, and put
-  {% else %}Put{% endif %} {{ calls.api.marker or 'a cache marker' }} only on text that another
-  call sends again within the cache's lifetime.
 remedy: {change: place-markers}

@@ -28,15 +28,5 @@ why: >-
 example: |
   call 1  tools: [search, read_file, run_tests]
   call 2  tools: [run_tests, search, read_file]
-fix: >-
-  {% if change == 'set' %}Send one {{ calls.api.tools }} list for the whole conversation
-  {%- if calls.api.name.startswith('openai') %}, and narrow it with tool_choice.allowed_tools
-  {%- endif %}.
-  {% elif change == 'definition' %}Keep what changes out of {{ calls.api.tools }}: send it in the
-  last message.
-  {% else %}Sort {{ calls.api.tools }} by name, and serialise each schema with sorted keys, after
-  any gateway that may reorder them.{% endif %}
-  {% if found.worst.hides_prefix %}Part of the system prompt changes too: move it to the end.
-  {% endif %}
 remedy: {change: stabilize-tools, with: {unify: differs, hoist: found.worst.hides_prefix}}
 silences: [dynamic-prefix, misplaced-cache-marker, unread-cache-writes, low-cache-hit-rate]

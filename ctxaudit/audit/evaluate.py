@@ -14,7 +14,7 @@ from jinja2 import TemplateError
 from ctxaudit.analysis.hits import Hit, Hits, Place
 from ctxaudit.analysis.log import Log, NotShown
 from ctxaudit.audit.finding import Diagnosis, Location
-from ctxaudit.audit.language import Code
+from ctxaudit.language import Code
 from ctxaudit.audit.rule import SEVERITIES, Rule
 from ctxaudit.audit.savings import Saving
 from ctxaudit.changes import Remedy

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 from jinja2 import TemplateSyntaxError, nodes
 
 from ctxaudit.analysis.hits import Hits
-from ctxaudit.audit.language import ENVIRONMENT, Code
+from ctxaudit.language import ENVIRONMENT, Code
 from ctxaudit.audit.rule import Keys, Rule
 from ctxaudit.audit.savings import Saving
 from ctxaudit.errors import did_you_mean

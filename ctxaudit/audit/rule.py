@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ctxaudit.audit.language import Code, expression, template
+from ctxaudit.language import Code, expression, template
 from ctxaudit.changes import CHANGES, Change
 from ctxaudit.config.documents import load_document
 from ctxaudit.errors import UsageError

@@ -1,15 +1,29 @@
 """The tools that changes are written with."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from ctxaudit.catalog import Catalog
 from ctxaudit.tokens import Counter, counter_for
 from ctxaudit.tokens.blocks import BlockMaker
-from ctxaudit.trace import EMPTY, Block, Call, Chain, Links, Options, Part, folding
+from ctxaudit.trace import EMPTY, Block, Call, Chain, Links, Options, Part, folding, grouped
 
 # Given a block as the last link of its chain, what takes its place.
 Rewrite = Callable[[Chain], Sequence[Block]]
+
+
+def in_groups(
+    calls: Sequence[Call],
+    key: Callable[[Call], Hashable],
+    change: Callable[[list[Call]], Iterable[Call]],
+) -> list[Call]:
+    """Changes the calls of each key together, and keeps their order. The key None stays."""
+    groups = grouped(calls, key)
+    changed = {k: iter(group if k is None else change(group)) for k, group in groups.items()}
+    keys = {id(call): k for k, group in groups.items() for call in group}
+    return [next(changed[keys[id(call)]]) for call in calls]
 
 
 class Editor:
@@ -21,6 +35,12 @@ class Editor:
         self._links = Links()
         self._makers: dict[Counter, BlockMaker] = {}
         self._remarked: dict[tuple[Block, int | None], Block] = {}
+        self._spliced: dict[tuple[Chain, Chain], dict[Chain, Chain]] = {}
+        self.notes: dict[str, dict[Hashable, None]] = defaultdict(dict)
+
+    def note(self, name: str, value: Hashable = True) -> None:
+        """Tells the words and the risk of the change what it did."""
+        self.notes[name][value] = None
 
     def counter(self, call: Call) -> Counter:
         return counter_for(self.catalog.of(call), call.api, self._tokenizer)
@@ -30,6 +50,9 @@ class Editor:
         counter = self.counter(call)
         maker = self._makers.get(counter) or self._makers.setdefault(counter, BlockMaker(counter))
         return maker.make(part)
+
+    def reworded(self, call: Call, block: Block, text: str) -> Block:
+        return self.block(call, block.rewritten(text))
 
     def chain(self, blocks: Iterable[Block], after: Chain = EMPTY) -> Chain:
         return self._links.extend(after, blocks)
@@ -60,6 +83,23 @@ class Editor:
             return self.mark_end(done, link.block.marker) if lost else done
 
         return folding(step, EMPTY)
+
+    def revised(
+        self, calls: Iterable[Call], revise: Callable[[Call, Chain], Block]
+    ) -> Iterator[Call]:
+        """Each block of the system text and the messages, as the first call to send it has it
+        revised. Signed thinking stays, as in an application that had made the edit from the start.
+        """
+        rewrite = self.rewriter(lambda link: [revise(call, link)])
+        for call in calls:
+            yield self.edit(call, system=rewrite(call.system), messages=rewrite(call.messages))
+
+    def spliced(self, chain: Chain, cut: Chain, head: Chain) -> Chain:
+        """The chain with `head` in place of its prefix `cut`, visiting a shared link once."""
+        made = self._spliced.setdefault((cut, head), {cut: head})
+        for link in reversed(list(takewhile(lambda link: link not in made, chain.back()))):
+            made[link] = self.chain([link.block], made[link.parent])
+        return made[chain]
 
     def edit(
         self,

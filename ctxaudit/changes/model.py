@@ -5,10 +5,11 @@ from dataclasses import replace
 from functools import cache
 from itertools import islice
 
+from ctxaudit.analysis.history.summaries import condenses, on_cheaper_model
 from ctxaudit.catalog import Model
 from ctxaudit.changes.cache.markers import place_markers
-from ctxaudit.changes.editor import Editor
-from ctxaudit.trace import Block, Call, Chain, Count, Gap, Kind, Options, Usage, grouped
+from ctxaudit.changes.editor import Editor, in_groups
+from ctxaudit.trace import Block, Call, Chain, Count, Gap, Kind, Options, Usage
 
 # Two tokenizers are compared on the start of this many texts.
 SAMPLE_TEXTS = 100
@@ -24,15 +25,25 @@ def gains_markers(old: Model, new: Model) -> bool:
 
 def switch(calls: Sequence[Call], editor: Editor, model: str) -> list[Call]:
     """Send the calls to another model, with its tokenizer, cache, window and prices."""
-    switched: dict[int, Call] = {}
     new = editor.catalog.model(model)
-    for group in grouped(calls, lambda call: (call.model, call.host, call.api)).values():
-        old = editor.catalog.of(group[0])
-        if model != group[0].model and (new.name != old.name or new.host):
-            moved = list(map(_Mover(group, editor, model).moved, group))
-            moved = place_markers(moved, editor) if gains_markers(old, new) else moved
-            switched |= zip(map(id, group), moved, strict=True)
-    return [switched.get(id(call), call) for call in calls]
+
+    def switched(alike: list[Call]) -> list[Call]:
+        old = editor.catalog.of(alike[0])
+        if model == alike[0].model or (new.name == old.name and not new.host):
+            return alike
+        moved = list(map(_Mover(alike, editor, model).moved, alike))
+        return place_markers(moved, editor) if gains_markers(old, new) else moved
+
+    return in_groups(calls, lambda call: (call.model, call.host, call.api), switched)
+
+
+def cheapen_summaries(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """Have the vendor's small model write the summaries of conversations."""
+    moved = [on_cheaper_model(call, editor.catalog) if condenses(call) else call for call in calls]
+    for old, new in zip(calls, moved, strict=True):
+        if new is not old:
+            editor.note("model", new.model)
+    return moved
 
 
 def use_batch(calls: Sequence[Call], editor: Editor) -> list[Call]:

@@ -8,7 +8,7 @@ from ctxaudit.analysis.retrieval.retrievals import Retrievals
 from ctxaudit.changes.budget.limits import MARGIN, USUAL_REPLY, longest_replies, trimmed_to
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import Trimmer
-from ctxaudit.changes.retrieval.arranger import Arranger, placed
+from ctxaudit.changes.retrieval.chunk_editor import ChunkEditor, placed
 from ctxaudit.trace import Call
 
 Excess = Callable[[Call], int]  # the tokens that a call must lose
@@ -85,16 +85,16 @@ class _Fitter:
     """For one session: later calls resend only the chunks that earlier ones kept."""
 
     def __init__(self, editor: Editor, excess: Excess, least: int) -> None:
-        self._excess, self._least, self._arranger = excess, least, Arranger(editor)
+        self._excess, self._least, self._chunks = excess, least, ChunkEditor(editor)
         self._counts: dict[Hashable, int] = {}
 
     def fitted(self, call: Call, retrievals: list[Retrieval]) -> Call:
         # A chunk's tokens are only its share of a block's, so count again after dropping.
-        while (excess := self._excess(edited := self._arranger.edit(call))) > 0:
+        while (excess := self._excess(edited := self._chunks.edit(call))) > 0:
             if not (thinned := self._thin(retrievals, excess, call.counted.scale)):
                 break
             for retrieval in thinned:
-                self._arranger.plan(
+                self._chunks.plan(
                     call, retrieval, placed(retrieval, sorted(self._kept(retrieval)))
                 )
         return edited

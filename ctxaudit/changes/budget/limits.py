@@ -47,7 +47,8 @@ def reserve_output(
         ample = int(COMFORTABLE * window) - call.input_tokens
         if ample >= max(2 * longest, USUAL_REPLY):
             wanted = min(wanted, ample)
-        return call._replace(options=call.options._replace(output_limit=max(least, wanted)))
+        editor.note("limit", limit := max(least, wanted))
+        return call._replace(options=call.options._replace(output_limit=limit))
 
     return list(map(reserved, calls))
 
@@ -64,7 +65,10 @@ def stay_under_price_step(calls: Sequence[Call], editor: Editor, keep: float = K
     """
 
     def step(call: Call) -> int | None:
-        return None if call.rejected else editor.catalog.of(call).price_step
+        size = None if call.rejected else editor.catalog.of(call).price_step
+        if size and call.input_tokens > size:
+            editor.note("step", size)
+        return size
 
     pairs = zip(calls, trimmed_to(calls, editor, step, keep), strict=True)
     return [new if new.input_tokens <= (step(old) or 0) else old for old, new in pairs]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
-from ctxaudit.analysis.cache.breaks import _instructs
+from ctxaudit.analysis.cache.breaks import _instructs, kind_of_filling
 from ctxaudit.assembly.cache_sources import SHARED_TOKENS
 from ctxaudit.assembly.sessions import answered
 from ctxaudit.assembly.shapes import Run, Shape
@@ -25,15 +25,6 @@ def hoist_fixed_text(calls: Sequence[Call], editor: Editor) -> list[Call]:
         return moved
     marked = place_markers(moved, editor)
     return [_with_tail(call, tail, editor) for call, tail in zip(marked, tails, strict=True)]
-
-
-def lifting_risk(calls: Sequence[Call], editor: Editor) -> str | None:
-    template = _template(calls).narrow
-    in_turn = {call.system: call for call in calls if not call.api.startswith("openai")}
-    runs = (run for call in in_turn.values() for run in template.system(call).filled)
-    if any(map(_instructs, runs)) and _strands_messages(calls, template):
-        return "Instructions move to the user's turn, where they carry less weight."
-    return None
 
 
 def _template(calls: Sequence[Call]) -> Template:
@@ -107,9 +98,9 @@ def _behind(call: Call, runs: Sequence[Run], editor: Editor, *, opens: bool) -> 
     """The runs as blocks that follow others: text is joined, documents and media stay whole."""
     blocks = []
     for is_text, group in groupby(runs, lambda run: run.link.block.kind is Kind.TEXT):
-        stretch = list(group)
-        joined = Part(Kind.TEXT, stretch[0].link.block.role, _text_of(stretch))
-        parts = [joined] if is_text else [run.link.block.part for run in stretch]
+        alike = list(group)
+        joined = Part(Kind.TEXT, alike[0].link.block.role, _text_of(alike))
+        parts = [joined] if is_text else [run.link.block.part for run in alike]
         blocks += [editor.block(call, part._replace(opens=opens, marker=None)) for part in parts]
     return blocks
 
@@ -119,24 +110,60 @@ def _system(call: Call, template: Template, lifts: bool, editor: Editor) -> tupl
     shape = template.system(call)
     if not shape.is_filled:
         usual = template.in_usual_order(call.system)
-        return call.system if usual.digest == call.system.digest else usual, ""
+        if usual.digest == call.system.digest:
+            return call.system, ""
+        editor.note("moved", "order")
+        return usual, ""
+    lifts = lifts and _can_be_lifted(shape)
     if found := _as_json(shape):
         link, json = found
         lifts = lifts and bool(json.steady and json.changing)
         text = json.written(json.steady if lifts else json.steady + json.changing)
         blocks = [*link.parent, *split_block(call, link.block, [text], editor)]
         blocks += (later.block for later in call.system.since(link.depth))
-        return editor.chain(blocks), json.written(json.changing) if lifts else ""
-    if lifts:
-        return editor.chain(_kept(call, [*shape.body, *shape.tail], editor)), _text_of(shape.filled)
-    if not shape.fillings:
+        lifted = json.written(json.changing) if lifts else ""
+    elif lifts:
+        blocks, lifted = _kept(call, [*shape.body, *shape.tail], editor), _text_of(shape.filled)
+    elif shape.fillings:
+        behind = _behind(call, [*shape.fillings, *shape.tail], editor, opens=True)
+        blocks, lifted = _kept(call, shape.body, editor) + behind, ""
+    else:
         return call.system, ""
-    behind = _behind(call, [*shape.fillings, *shape.tail], editor, opens=True)
-    return editor.chain(_kept(call, shape.body, editor) + behind), ""
+    _note("after" if lifts else "system", shape, editor)
+    if lifts and not _has_late_system_role(call) and (not blocks or _instructs_in(shape)):
+        editor.note("demoted")
+    return editor.chain(blocks), lifted
+
+
+def _can_be_lifted(shape: Shape) -> bool:
+    """A system prompt with no fixed text is another job's instructions, unless it is a clock."""
+    if any(run.link.block.kind is not Kind.TEXT for run in shape.filled):
+        return False
+    has_fixed_text = any(run.fixed for run in (*shape.body, *shape.tail))
+    return has_fixed_text or all(kind_of_filling(run) != "text" for run in shape.filled)
+
+
+def _instructs_in(shape: Shape) -> bool:
+    """By its words or, in any language, because most of the system prompt is that text."""
+    own = sum(run.tokens for run in shape.filled if kind_of_filling(run) == "text")
+    fixed = sum(run.tokens for run in (*shape.body, *shape.tail) if run.fixed)
+    return own > fixed or any(map(_instructs, shape.filled))
+
+
+def _note(place: str, shape: Shape, editor: Editor) -> None:
+    if place not in editor.notes["moved"]:
+        editor.note("moved", place)
+        for run in shape.filled:
+            editor.note("filling", kind_of_filling(run))
+
+
+def _has_late_system_role(call: Call) -> bool:
+    return call.api.startswith("openai")
 
 
 def _rearranged(call: Call, shape: Shape, editor: Editor) -> dict[Chain, list[Block]]:
     """The whole turn takes the place of its first block."""
+    _note("turn", shape, editor)
     if found := _as_json(shape):
         link, json = found
         text = json.written(json.steady + json.changing)
@@ -152,15 +179,15 @@ def _as_json(shape: Shape) -> tuple[Chain, JsonPrompt] | None:
     """The first block that is partly filling, if it is a JSON object."""
     link = shape.filled[0].link
     spans = [run.span for run in shape.filled if run.link is link]
-    members = json_prompt_of(link.block.text, spans) if spans != [(0, link.block.length)] else None
-    return (link, members) if members else None
+    json = json_prompt_of(link.block.text, spans) if spans != [(0, link.block.length)] else None
+    return (link, json) if json else None
 
 
 def _with_tail(call: Call, text: str, editor: Editor) -> Call:
     """Text that is sent last and never stored in the history, so it costs the cache nothing."""
     if not text:
         return call
-    own_message = call.api.startswith("openai")
+    own_message = _has_late_system_role(call)
     part = Part(Kind.TEXT, "system" if own_message else "user", text, opens=own_message)
     asked = next((k for k in call.messages.back() if k.block.role != "assistant"), call.messages)
     prefill = [editor.marked(link.block, None) for link in call.messages.since(asked.depth)]

@@ -1,4 +1,4 @@
-"""A prompt that is one JSON object: its members are moved whole, so that it stays JSON."""
+"""A prompt that is one JSON object: its fields are moved whole, so that it stays JSON."""
 
 import json
 import re
@@ -18,11 +18,11 @@ class JsonPrompt(NamedTuple):
     steady: list[Span]
     changing: list[Span]
 
-    def written(self, members: Sequence[Span]) -> str:
-        """An object of these members, spaced as the original is."""
+    def written(self, fields: Sequence[Span]) -> str:
+        """An object of these fields, spaced as the original is."""
         text, spans = self.text, self.spans
         comma = text[spans[0].end : spans[1].start] if spans[1:] else ""
-        inside = comma.join(text[start:end] for start, end in members)
+        inside = comma.join(text[start:end] for start, end in fields)
         return text[: spans[0].start] + inside + text[spans[-1].end :]
 
 
@@ -42,6 +42,6 @@ def json_prompt_of(text: str, fillings: Sequence[Span]) -> JsonPrompt | None:
     )
 
 
-def _is_filled(member: Span, fillings: Sequence[Span]) -> bool:
-    overlaps = (min(member.end, end) - max(member.start, start) for start, end in fillings)
-    return 2 * sum(max(0, overlap) for overlap in overlaps) > member.end - member.start
+def _is_filled(field: Span, fillings: Sequence[Span]) -> bool:
+    overlaps = (min(field.end, end) - max(field.start, start) for start, end in fillings)
+    return 2 * sum(max(0, overlap) for overlap in overlaps) > field.end - field.start

@@ -1,5 +1,6 @@
 """How long cache entries last."""
 
+import functools
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
@@ -20,7 +21,10 @@ def set_lifetime(
 
     Without `messages`, only the markers on the tools and the system prompt change.
     """
-    rewriters: dict[int, Callable[[Chain], Chain]] = {}
+
+    @functools.cache
+    def retimer(lifetime: int) -> Callable[[Chain], Chain]:
+        return editor.rewriter(lambda k: [editor.marked(k.block, k.block.marker and lifetime)])
 
     def retimed(call: Call) -> Call:
         cache = editor.catalog.of(call).cache
@@ -30,11 +34,8 @@ def set_lifetime(
         if not cache.needs_markers:
             asked = call.options._replace(cache_lifetime=lifetime if long else None)
             return call._replace(options=asked)
-        if lifetime not in rewriters:
-            rewriters[lifetime] = editor.rewriter(
-                lambda link: [editor.marked(link.block, link.block.marker and lifetime)]
-            )
-        retime = rewriters[lifetime]
+        editor.note("on_markers")
+        retime = retimer(lifetime)
         head = call._replace(tools=retime(call.tools), system=retime(call.system))
         options = call.options._replace(auto_marker=call.options.auto_marker and lifetime)
         return head._replace(messages=retime(call.messages), options=options) if messages else head

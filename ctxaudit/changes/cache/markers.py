@@ -9,28 +9,20 @@ from itertools import pairwise
 from ctxaudit.assembly.cache_sources import CacheSources
 from ctxaudit.assembly.shapes import Shape
 from ctxaudit.assembly.template import Template
+from ctxaudit.catalog import Model
 from ctxaudit.changes.cache.lifetimes import REUSE_THAT_PAYS, lifetime_that_pays
-from ctxaudit.changes.editor import Editor
-from ctxaudit.trace import EMPTY, Block, Call, Chain, Gap, Kind, grouped
-
-
-def takes_markers(call: Call, editor: Editor) -> bool:
-    shown = Gap.PROMPT not in call.gaps and not call.rejected
-    return shown and editor.catalog.of(call).takes_markers
+from ctxaudit.changes.editor import Editor, in_groups
+from ctxaudit.trace import EMPTY, Block, Call, Chain, Gap, Kind
 
 
 def place_markers(calls: Sequence[Call], editor: Editor) -> list[Call]:
     """Put cache markers at the end of the fixed text and of the history, and nowhere else."""
-    placed: dict[int, Call] = {}
-    takers = [call for call in calls if takes_markers(call, editor)]
-    for group in grouped(takers, lambda call: (call.model, call.host)).values():
-        placed |= zip(map(id, group), _Placer(group, editor).place(), strict=True)
-    return [placed.get(id(call), call) for call in calls]
 
+    def model(call: Call) -> Model | None:
+        shown = Gap.PROMPT not in call.gaps and not call.rejected
+        return editor.catalog.of(call) if shown and editor.catalog.of(call).takes_markers else None
 
-def ensure_markers(calls: Sequence[Call], editor: Editor) -> list[Call]:
-    """A steady prefix saves nothing in some caches until it is marked."""
-    return list(calls) if any(call.is_marked for call in calls) else place_markers(calls, editor)
+    return in_groups(calls, model, lambda alike: _Placer(alike, editor).place())
 
 
 def split_block(call: Call, block: Block, texts: Iterable[str], editor: Editor) -> list[Block]:
@@ -88,6 +80,7 @@ class _Placer:
         for run in shape.lead[-1:]:
             if run.span.end < run.link.block.length:
                 self._cuts[run.link.block].add(run.span.end)
+                self._editor.note("split")
 
     def _texts(self, block: Block, end: int) -> list[str]:
         """The block's text up to there, in the pieces that it is cut into."""
@@ -140,44 +133,71 @@ class _Placer:
                 plan.in_messages.add(plan.messages.depth)
 
     def _marked(self, plan: _Plan) -> Call:
-        call = plan.call
+        call, cache = plan.call, self._cache
         if Gap.MARKERS in call.gaps and call.counted.unseen_head:
+            self._note("request", self._lifetime)
             return call._replace(options=call.options._replace(auto_marker=self._lifetime))
         tools, start = self._plain(call.tools), call.counted.head
         # Markers that ask for the longer lifetime go on asking for it.
         late = self._kept_lifetime(call.messages, asked=call.options.auto_marker)
         early = self._kept_lifetime(call.tools, call.system, asked=late)
-        if "tools" in self._cache.marks and 0 in plan.in_system:
-            tools = self._mark(call, tools, [tools.depth], start, early)
+        if "tools" in cache.marks and 0 in plan.in_system:
+            tools = self._mark(call, tools, {tools.depth: "tools"}, start, early)
         start += tools.tokens
-        ends = sorted({min(plan.in_system), max(plan.in_system)})  # two, of the API's four
+        ends = {max(plan.in_system): "variant", min(plan.in_system): "fixed"}  # two, of four
         system = self._mark(call, plan.system, ends, start, early)
-        # The deepest finds the one before it by itself, if that is in its sight and was written.
-        shallowest, deepest = min(plan.in_messages, default=0), max(plan.in_messages, default=0)
-        is_near = self._cache.needs_markers and deepest - shallowest < self._cache.look_back
-        is_found = is_near and shallowest != plan.examples
-        depths = [deepest] if is_found else [shallowest, deepest]
-        messages = self._mark(call, plan.messages, depths, start + system.tokens, late)
-        options = call.options._replace(
-            auto_marker=None, explicit_cache=not self._cache.needs_markers
-        )
+        messages = self._mark(call, plan.messages, self._ends(plan), start + system.tokens, late)
+        options = call.options._replace(auto_marker=None, explicit_cache=not cache.needs_markers)
         if options.instructions and system.cut(1).markers():
             options = options._replace(instructions=False)  # only a message can hold a marker
         edited = self._editor.edit(call, tools=tools, system=system, messages=messages)
-        return edited._replace(options=options, gaps=call.gaps - {Gap.MARKERS})
+        edited = edited._replace(options=options, gaps=call.gaps - {Gap.MARKERS})
+        self._note_difference(call, edited)
+        return edited
+
+    def _ends(self, plan: _Plan) -> dict[int, str]:
+        """The depths to mark in the messages, and what each is."""
+        first, last = min(plan.in_messages, default=0), max(plan.in_messages, default=0)
+        ends = {last: "last" if last == plan.messages.depth != plan.examples else "shared"}
+        if first == plan.examples:
+            return {first: "shared"} | ends
+        # The last finds the one before it by itself, if that is in its sight and was written.
+        is_found = self._cache.needs_markers and last - first < self._cache.look_back
+        return ends if is_found else {first: "previous"} | ends
+
+    def _note(self, place: str, lifetime: int | None) -> None:
+        if lifetime:
+            self._editor.note("markers", place)
+            self._editor.note("long", place if lifetime > self._cache.lifetime else None)
+
+    def _note_difference(self, old: Call, new: Call) -> None:
+        before, after = (
+            {(n, k.depth, k.block.marker) for n, c in enumerate(call.chains) for k in c.markers()}
+            for call in (old, new)
+        )
+        done = {
+            "remarked": before != after or old.options != new.options,
+            "unmarked": before - after,
+            "automatic": old.options.auto_marker,
+            "explicit": new.options.explicit_cache and not old.options.explicit_cache,
+            "as_message": old.options.instructions and not new.options.instructions,
+        }
+        for name in filter(done.get, done):
+            self._editor.note(name)
 
     def _kept_lifetime(self, *chains: Chain, asked: int | None) -> int | None:
         given = (link.block.marker or 0 for chain in chains for link in chain.markers())
         return self._lifetime and max(self._lifetime, asked or 0, *given)
 
     def _mark(
-        self, call: Call, chain: Chain, depths: Sequence[int], start: int, lifetime: int | None
+        self, call: Call, chain: Chain, ends: dict[int, str], start: int, lifetime: int | None
     ) -> Chain:
-        for depth in depths if lifetime else ():
+        for depth, place in ends.items() if lifetime else ():
             link = next((k for k in chain.cut(depth).back() if self._is_markable(call, k)), EMPTY)
             if link and (start + link.tokens) * call.counted.scale >= self._cache.minimum:
                 rest = [later.block for later in chain.since(link.depth)]
                 chain = self._editor.chain(rest, self._editor.mark_end(link, lifetime))
+                self._note(place, lifetime)
         return chain
 
     def _is_markable(self, call: Call, link: Chain) -> bool:

@@ -1,21 +1,19 @@
 """Keeps the start of a request the same from one call to the next."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from functools import cache
+from operator import attrgetter
 from statistics import mode
 
 from ctxaudit.assembly.sentences import nearly_equal
 from ctxaudit.assembly.sessions import answered
-from ctxaudit.changes.cache.hoist import hoist_fixed_text, lifting_risk
-from ctxaudit.changes.cache.markers import ensure_markers, place_markers
-from ctxaudit.changes.editor import Editor
+from ctxaudit.changes.cache.hoist import hoist_fixed_text
+from ctxaudit.changes.cache.markers import place_markers
+from ctxaudit.changes.editor import Editor, in_groups
+from ctxaudit.apis.settings import setting_path
 from ctxaudit.trace import Block, Call, Chain, by_session
 
-# History grows to this multiple of what the application sends, for at least this many calls.
-GROWTH = 1.5
-CALLS_BETWEEN_CUTS = 5
-FULL_WINDOW = 0.85
 WORDINGS_KEPT = 8
 
 
@@ -48,64 +46,48 @@ def stabilize_tools(
         loaded = editor.mark_end(editor.chain(t for t in tools if not t.deferred), marker)
         return editor.chain((t for t in tools if t.deferred), loaded)
 
-    lists = {
-        session: steady(*dict.fromkeys(call.tools for call in members))
-        for session, members in (by_session(calls) if unify else {}).items()
-    }
-    tidy = [editor.edit(c, tools=lists[c.session] if unify else steady(c.tools)) for c in calls]
-    return ensure_markers(hoist_fixed_text(tidy, editor) if hoist else tidy, editor)
+    def steadied(alike: list[Call]) -> Iterator[Call]:
+        tools = steady(*dict.fromkeys(call.tools for call in alike))
+        return (editor.edit(call, tools=tools) for call in alike)
 
-
-def append_only(calls: Sequence[Call], editor: Editor) -> list[Call]:
-    """Resend history exactly as it was sent, and make the same cuts in occasional batches."""
-    done: dict[int, tuple[Call, int]] = {}  # each call, and the calls since its history was cut
-    unmarked = editor.rewriter(lambda link: [editor.marked(link.block, None)], keep_markers=False)
-    result = []
-    for call in calls:
-        before, since_cut = done.get(-1 if call.previous is None else call.previous, (None, 0))
-        exchange = _latest_exchange(call.messages)
-        kept, age = call, 0
-        if before and exchange:
-            history = unmarked(before.messages)
-            is_extended = call.messages.shared_with(history).depth == history.depth
-            whole = (
-                call if is_extended else editor.edit(call, messages=editor.chain(exchange, history))
-            )
-            window = editor.catalog.window(call)
-            fits = not window or whole.input_tokens <= FULL_WINDOW * window
-            is_small = whole.messages.tokens <= GROWTH * call.messages.tokens
-            if is_extended or (fits and (is_small or since_cut < CALLS_BETWEEN_CUTS)):
-                kept, age = whole, since_cut + 1
-        done[call.number] = kept, age
-        result.append(kept)
-    changed = any(new is not old for new, old in zip(result, calls, strict=True))
-    return place_markers(result, editor) if changed else result
-
-
-def _latest_exchange(messages: Chain) -> list[Block]:
-    """The last reply and all that follows it; nothing where there is no reply."""
-    asked = answered(messages)
-    return [link.block for link in messages.since(asked.depth)] if asked else []
+    tidy = in_groups(calls, attrgetter("session" if unify else "tools"), steadied)
+    tidy = hoist_fixed_text(tidy, editor) if hoist else tidy
+    # A steady prefix saves nothing in some caches until it is marked.
+    return tidy if any(call.is_marked for call in tidy) else place_markers(tidy, editor)
 
 
 def pin_settings(calls: Sequence[Call], editor: Editor, key: bool = False) -> list[Call]:
-    """Keep a conversation to its most usual settings or, with `key`, a prompt to one cache key."""
+    """Keep a conversation to its most usual settings or, with `key`, to one cache key."""
 
-    def pinned(members: Sequence[Call]) -> Iterator[Call]:
-        cache = editor.catalog.of(members[0]).cache
-        keyed = cache.settings if cache else {}
+    def pinned(session: list[Call]) -> Iterator[Call]:
+        cache = editor.catalog.of(session[0]).cache
         # The tier sets the price, which is the user's choice and no fault of the cache.
-        names = [name for name in keyed if name != "tier" and (name == "cache_key") == key]
-        usual = mode(tuple(getattr(call.options, name) for name in names) for call in members)
-        for call in members:
-            options = call.options._replace(**dict(zip(names, usual, strict=True)))
-            yield editor.edit(call, options=options)
+        names = [n for n in (cache.settings if cache else ()) if n not in ("tier", "cache_key")]
+        values = mode(tuple(getattr(call.options, name) for name in names) for call in session)
+        usual = dict(zip(names, values, strict=True))
+        for call in session:
+            for name in (n for n in names if getattr(call.options, n) != usual[n]):
+                editor.note("setting", setting_path(call.api, name))
+            yield editor.edit(call, options=call.options._replace(**usual))
 
-    groups = [calls] if key else list(by_session(calls).values())
-    changed = {
-        id(old): new for group in groups for old, new in zip(group, pinned(group), strict=True)
-    }
-    return [changed[id(call)] for call in calls]
+    return _pin_keys(calls, editor) if key else in_groups(calls, attrgetter("session"), pinned)
+
+
+def _pin_keys(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """A key that several conversations use is a tenant's, and stays. Any other gives way to its
+    conversation's first or, if that changes nothing, to one key for all, which is a risk.
+    """
+    uses = Counter(key for key, _ in {(call.options.cache_key, call.session) for call in calls})
+    own = [call for call in calls if uses[call.options.cache_key] == 1]
+    keys = {call.number: call.options.cache_key for call in calls}
+    for call in own:
+        if call.previous in keys and answered(call.messages):
+            keys[call.number] = keys[call.previous]
+    is_steady = all(keys[call.number] == call.options.cache_key for call in own)
+    if is_steady and len({call.options.cache_key for call in own}) > 1:
+        keys |= {call.number: own[0].options.cache_key for call in own}
+        editor.note("merged_keys")
+    return [editor.edit(c, options=c.options._replace(cache_key=keys[c.number])) for c in calls]
 
 
 def move_instructions(calls: Sequence[Call], editor: Editor, hoist: bool = False) -> list[Call]:
@@ -116,9 +98,9 @@ def move_instructions(calls: Sequence[Call], editor: Editor, hoist: bool = False
     # A chain of responses stores the message once, so its calls must all have had the same.
     varying = {
         session
-        for session, members in by_session(calls).items()
-        if any(call.continues for call in members)
-        and (members[0].continues or len({call.system.digest for call in members}) > 1)
+        for session, own in by_session(calls).items()
+        if any(call.continues for call in own)
+        and (own[0].continues or len({call.system.digest for call in own}) > 1)
     }
     moved = [
         call._replace(options=call.options._replace(instructions=False))
@@ -129,15 +111,3 @@ def move_instructions(calls: Sequence[Call], editor: Editor, hoist: bool = False
         for call in calls
     ]
     return hoist_fixed_text(moved, editor) if hoist else moved
-
-
-def unifying_risk(
-    calls: Sequence[Call], editor: Editor, unify: bool = False, hoist: bool = False
-) -> str | None:
-    if unify:
-        return "The model is offered tools, or versions of them, that some calls now leave out."
-    return lifting_risk(calls, editor) if hoist else None
-
-
-def pinning_risk(calls: Sequence[Call], editor: Editor, key: bool = False) -> str | None:
-    return None if key else "Some calls no longer get the settings that they ask for."

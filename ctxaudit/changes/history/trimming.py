@@ -30,13 +30,13 @@ _LASTING = re.compile(
 def window(calls: Sequence[Call], editor: Editor, turns: int) -> list[Call]:
     """Keep only the latest turns, dropping the oldest on every call."""
     trimmer = Trimmer(editor)
-    return [trimmer.drop(call, cut) for call, cut in _cuts(calls, turns, min)]
+    return [trimmer.drop(call, cut) for call, cut in _cuts(calls, editor, turns, min)]
 
 
 def batch(calls: Sequence[Call], editor: Editor, turns: int) -> list[Call]:
     """Let history grow to twice the turns to keep, then cut it back in one step."""
     trimmer = Trimmer(editor)
-    return [trimmer.drop(call, cut) for call, cut in _cuts(calls, turns, kept_in_batches)]
+    return [trimmer.drop(call, cut) for call, cut in _cuts(calls, editor, turns, kept_in_batches)]
 
 
 def summary(
@@ -50,7 +50,7 @@ def summary(
     """Replace older turns, a batch at a time, with a running summary that a model writes."""
     trimmer, changed = Trimmer(editor), []
     latest: dict[str, tuple[Chain, Chain]] = {}  # by session: what is summarized, and the summary
-    for call, cut in _cuts(calls, turns, kept_in_batches):
+    for call, cut in _cuts(calls, editor, turns, kept_in_batches):
         covered, written = latest.get(call.session, (EMPTY, EMPTY))
         if cut.turns and cut.digest != covered.digest:
             carries_on = cut.cut(covered.depth).digest == covered.digest
@@ -84,7 +84,7 @@ def selective(calls: Sequence[Call], editor: Editor, turns: int) -> list[Call]:
     trimmer = Trimmer(editor)
     return [
         trimmer.drop(call, cut, remembered(cut if ends_turn(cut, call.messages) else cut.turn))
-        for call, cut in _cuts(tidied, turns, min)
+        for call, cut in _cuts(tidied, editor, turns, min)
     ]
 
 
@@ -97,12 +97,15 @@ def _ends_in_filler(messages: Chain) -> bool:
 
 
 def _cuts(
-    calls: Sequence[Call], turns: int, kept: Callable[[int, int], int]
+    calls: Sequence[Call], editor: Editor, turns: int, kept: Callable[[int, int], int]
 ) -> Iterator[tuple[Call, Chain]]:
     """Each call with the prefix to drop, given how many earlier turns are kept of how many."""
     steps = Steps()
     loops = {call.session for call in calls if steps.latest(call.messages).in_turn > max(turns, 1)}
     examples = Examples(calls)
+    editor.note("unit", "step" if loops else "turn")
+    if any(call.continues for call in calls):
+        editor.note("chained")
     for call in calls:
         messages = call.messages
         has_just_spoken = messages.asked is messages

@@ -1,7 +1,6 @@
 """Where a conversation can be cut, and dropping what lies before the cut."""
 
 from ctxaudit.changes.editor import Editor
-from ctxaudit.changes.splicer import Splicer
 from ctxaudit.trace import EMPTY, Call, Chain, folding
 
 
@@ -27,8 +26,7 @@ class Trimmer:
     """Drops the oldest part of conversations. Use one for all the calls of a change."""
 
     def __init__(self, editor: Editor) -> None:
-        self._editor, self._splicer = editor, Splicer(editor)
-        self._opening = folding(_opening, EMPTY)
+        self._editor, self._opening = editor, folding(_opening, EMPTY)
 
     def drop_turns(self, call: Call, count: int) -> Call:
         """The call without its oldest `count` turns. The current turn always stays."""
@@ -56,7 +54,7 @@ class Trimmer:
             head = editor.chain((link.block for link in cut.user_turn()), head)
         if head.digest == cut.digest:
             return call
-        kept = self._splicer.spliced(call, messages, cut, head)
+        kept = editor.spliced(messages, cut, head)
         if messages.block.marker:
             kept = editor.mark_end(kept, messages.block.marker)
         return _without_hidden(editor.edit(call, messages=kept), call)

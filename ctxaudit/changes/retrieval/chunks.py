@@ -7,7 +7,7 @@ from ctxaudit.analysis.retrieval.retrieval import Retrieval
 from ctxaudit.analysis.retrieval.retrievals import Retrievals
 from ctxaudit.analysis.retrieval.task import is_material
 from ctxaudit.changes.editor import Editor
-from ctxaudit.changes.retrieval.arranger import Arranger, Placed, arranged, placed
+from ctxaudit.changes.retrieval.chunk_editor import ChunkEditor, Placed, arranged, placed
 from ctxaudit.trace import EMPTY, Call
 
 _POINTER = "(Repeats a passage above.)"
@@ -52,15 +52,11 @@ def drop_duplicates(calls: Sequence[Call], editor: Editor, near: bool = False) -
             repeated.setdefault(retrieval.key, (call, retrieval, found))[2].intersection_update(
                 found
             )
-    arranger = Arranger(editor)
+    chunk_editor = ChunkEditor(editor)
     for call, retrieval, positions in repeated.values():
         if positions:
             chunks = placed(retrieval)
             kept = [chunk for position, chunk in enumerate(chunks) if position not in positions]
             pointer = Placed(chunks[0].sent, chunks[0].piece._replace(body=_POINTER))
-            arranger.plan(call, retrieval, kept or [pointer])
-    return list(map(arranger.edit, calls))
-
-
-def near_risk(calls: Sequence[Call], editor: Editor, near: bool = False) -> str | None:
-    return "A near copy may differ in a detail that matters." if near else None
+            chunk_editor.plan(call, retrieval, kept or [pointer])
+    return list(map(chunk_editor.edit, calls))

@@ -7,7 +7,7 @@ from ctxaudit.analysis.retrieval.lexical import searchable, terms
 from ctxaudit.analysis.retrieval.question import question_of
 from ctxaudit.analysis.retrieval.retrieval import Piece, Retrieval
 from ctxaudit.changes.editor import Editor
-from ctxaudit.changes.retrieval.arranger import Placed, arranged, placed
+from ctxaudit.changes.retrieval.chunk_editor import Placed, arranged, placed
 from ctxaudit.changes.side_calls import condensing
 from ctxaudit.layout import Style
 from ctxaudit.layout.patterns import lazy
@@ -86,6 +86,7 @@ def compact(
     if method not in RATIOS:
         raise ValueError(f"method must be one of {', '.join(RATIOS)}")
     shrink, added = max(1.0, ratio or RATIOS[method]), dict[int, list[Call]]()
+    editor.note("ratio", shrink)
 
     def compacted(call: Call, retrieval: Retrieval) -> list[Placed]:
         if shrink == 1:

@@ -1,7 +1,6 @@
 """Taking the tools that are never called out of the prompt."""
 
 import json
-from collections import Counter
 from collections.abc import Callable, Sequence
 
 from ctxaudit.analysis.tools.definitions import can_defer, is_loaded, tools_called
@@ -43,6 +42,8 @@ def _without_unused(
 
 
 def _deferred(call: Call, editor: Editor, unused: set[Block]) -> Chain:
+    for block in unused:
+        editor.note("deferred", block.name)
     blocks = [
         editor.block(call, block.part._replace(deferred=True)) if block in unused else block
         for block in call.tools
@@ -60,9 +61,11 @@ def _dropped(call: Call, editor: Editor, unused: set[Block]) -> Chain:
     if all(b in unused or b.deferred or b.kind is Kind.OTHER for b in tools):
         # Options such as `tool_choice` are rejected in a request with no tools.
         unused = unused - {min(filter(is_loaded, tools), key=lambda block: block.tokens)}
-    left = Counter(block.ref for block in tools if block.kind is Kind.TOOL and block not in unused)
+    for block in unused:
+        editor.note("dropped", block.name)
+    left = {block.ref for block in tools if block.kind is Kind.TOOL and block not in unused}
     # A namespace's heading goes with the last of its tools.
-    kept = [b for b in tools if b not in unused and (b.kind is not Kind.OTHER or left[b.ref])]
+    kept = [b for b in tools if b not in unused and (b.kind is not Kind.OTHER or b.ref in left)]
     return _listed(call, editor, kept) if unused else call.tools
 
 

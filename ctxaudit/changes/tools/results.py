@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from ctxaudit.analysis.history.steps import Steps
-from ctxaudit.analysis.tools.results import is_result
+from ctxaudit.analysis.tools.results import is_result, tool_of
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import kept_in_batches
 from ctxaudit.changes.side_calls import condensing, sized
-from ctxaudit.changes.splicer import Splicer
 from ctxaudit.trace import Block, Call, Chain
 
 CLEARED = "[Old result cleared. Call the tool again if it is needed.]"
@@ -34,32 +33,27 @@ def cap(calls: Sequence[Call], editor: Editor, tokens: int) -> list[Call]:
         part, counter = block.part, editor.counter(call)
         text = shortened(part.text, tokens, lambda text: counter.part(part._replace(text=text)))
         smaller = editor.block(call, part._replace(text=text))
+        editor.note("tool", tool_of(link))
         return smaller if smaller.tokens < block.tokens else block
 
-    return list(map(Splicer(editor, capped).edit, calls))
+    return list(editor.revised(calls, capped))
 
 
 def clear(calls: Sequence[Call], editor: Editor, keep: int) -> list[Call]:
     """Clear the tool results of all but the latest steps, a batch at a time."""
+    steps, changed = Steps(), []
 
-    def cleared(call: Call, link: Chain) -> Block:
-        block = link.block
-        if block.tokens <= SMALL_RESULT or not is_result(link):
-            return block
-        return editor.block(call, block.rewritten(CLEARED))
+    def cleared(link: Chain) -> list[Block]:
+        is_worth_it = link.block.tokens > SMALL_RESULT and is_result(link)
+        return [editor.reworded(call, link.block, CLEARED) if is_worth_it else link.block]
 
-    steps, clearer, splicer = Steps(), Splicer(editor, cleared), Splicer(editor)
-
-    def edit(call: Call) -> Call:
+    rewrite = editor.rewriter(cleared)
+    for call in calls:
         messages = call.messages
-        kept = max(1, kept_in_batches(steps.latest(messages).number, keep))
-        old = steps.before(messages, kept)
-        head = clearer.spliced(call, old)
-        if head is old:
-            return call
-        return editor.edit(call, messages=splicer.spliced(call, messages, old, head))
-
-    return list(map(edit, calls))
+        old = steps.before(messages, max(1, kept_in_batches(steps.latest(messages).number, keep)))
+        kept = messages if rewrite(old) is old else editor.spliced(messages, old, rewrite(old))
+        changed.append(editor.edit(call, messages=kept))
+    return changed
 
 
 def delegate(
@@ -83,7 +77,6 @@ def delegate(
             changed.append(condensing(editor, call, model, block.tokens, size))
         return sized(editor, call, block.rewritten(f"[Report {block.digest:x}]"), size)
 
-    splicer = Splicer(editor, reported)
-    for call in calls:
-        changed.append(splicer.edit(call))  # after the sub-agents' calls that editing it adds
+    for call in editor.revised(calls, reported):
+        changed += [call]  # after the sub-agents' calls that revising it adds
     return changed

@@ -34,16 +34,16 @@ def placed(retrieval: Retrieval, positions: Sequence[int] | None = None) -> list
 
 def arranged(calls: Sequence[Call], editor: Editor, arrange: Arrange) -> list[Call]:
     """The first call that sends a retrieval decides, so what was cached stays the same."""
-    retrievals, arranger, seen = Retrievals(calls), Arranger(editor), set()
+    retrievals, chunk_editor, seen = Retrievals(calls), ChunkEditor(editor), set()
     for call in calls:
         for retrieval in retrievals.with_history(call):
             if (key := retrieval.key) not in seen:
                 seen.add(key)
-                arranger.plan(call, retrieval, arrange(call, retrieval))
-    return list(map(arranger.edit, calls))
+                chunk_editor.plan(call, retrieval, arrange(call, retrieval))
+    return list(map(chunk_editor.edit, calls))
 
 
-class Arranger:
+class ChunkEditor:
     """Holds what is planned for each retrieval, and edits calls to match."""
 
     def __init__(self, editor: Editor) -> None:

@@ -1,0 +1,71 @@
+"""Taking out of the text what the model has no use for."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from ctxaudit.analysis.content.binary import base64_in
+from ctxaudit.analysis.content.repeats import Repeats, Repetition
+from ctxaudit.changes.editor import Editor, in_groups
+from ctxaudit.changes.tools.results import shortened
+from ctxaudit.layout.spans import replaced
+from ctxaudit.trace import Block, Call, Chain, Span
+
+REMOVED = "[binary data removed]"
+
+
+def strip_binary(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """Put a short note in place of base64 that is sent as text."""
+
+    def stripped(call: Call, link: Chain) -> Block:
+        block, spans = link.block, base64_in(link.block)
+        return editor.reworded(call, block, replaced(block.text, spans, lambda _: REMOVED)) if spans else block
+
+    return list(editor.revised(calls, stripped))
+
+
+def cap_memory(calls: Sequence[Call], editor: Editor, tokens: int) -> list[Call]:
+    """Cut the middle out of every memory or scratchpad that is over a size."""
+
+    def capped(call: Call, link: Chain) -> Block:
+        block = link.block
+        if not (block.layout and block.layout.memory) or block.tokens <= tokens:
+            return block
+        shorten = partial(shortened, tokens=tokens, count=editor.counter(call).text)
+        smaller = editor.reworded(call, block, replaced(block.text, block.layout.memory, shorten))
+        return smaller if smaller.tokens < block.tokens else block
+
+    return list(editor.revised(calls, capped))
+
+
+def drop_repeats(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """Send a text once, and point to it in place of each later copy."""
+    repeats = Repeats()
+
+    def copies_of_system(call: Call) -> tuple[tuple[int, tuple[Span, ...]], ...]:
+        return tuple((copy.link.digest, copy.spans) for copy in repeats.of_system(call))
+
+    def once(of_system: Mapping[int, Sequence[Span]], call: Call, link: Chain) -> Block:
+        block, latest = link.block, repeats.seen(link).latest
+        if spans := of_system.get(link.digest):
+            text = replaced(block.text, spans, lambda _: "[Repeats the system prompt.]")
+        elif latest and latest.link is link:
+            text = _with_pointers(latest)
+        else:
+            return block
+        editor.note("result" if link.is_result else "text")
+        return editor.reworded(call, block, text)
+
+    return in_groups(
+        calls,
+        copies_of_system,
+        lambda alike: editor.revised(alike, partial(once, dict(copies_of_system(alike[0])))),
+    )
+
+
+def _with_pointers(copy: Repetition) -> str:
+    original, block = copy.original.block, copy.link.block
+    if original.role == "tool" and original.ref and original.length == block.length:
+        return f"[Identical to the result of tool call {original.ref} above.]"
+    return replaced(
+        block.text, copy.spans, lambda text: f'[Repeats the text above that begins "{text[:60]}".]'
+    )
