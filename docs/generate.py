@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ctxaudit.analysis.hits import Hits
 from ctxaudit.audit import CATEGORIES, Rule, all_rules
-from ctxaudit.audit.savings import Saving
+from ctxaudit.audit.mistakes import OF_THE_REMEDY
 from ctxaudit.changes import CHANGES
 from ctxaudit.config import Settings
 from ctxaudit.measures import MEASURES
@@ -66,7 +66,7 @@ def measures_page() -> Iterator[str]:
         "are in tokens, and shares run from 0 to 1. Where a log cannot answer, the rule is "
         "reported as not checked. The [glossary](glossary.md) explains the words."
     )
-    for name, holder in {**MEASURES, "saving": Saving}.items():
+    for name, holder in (MEASURES | OF_THE_REMEDY).items():
         yield from holder_section(name, holder, f"{name}.")
     yield from holder_section("Hits", Hits, "")
     yield from facts_section()
@@ -76,7 +76,7 @@ def measures_page() -> Iterator[str]:
         [
             f"`{name}({arguments(change.params.values())})`",
             plain(inspect.cleandoc(change.apply.__doc__ or "").split("\n\n")[0]),
-            change.loses or "None.",
+            change.loses or ("With some arguments or calls." if change.risk else "None."),
         ]
         for name, change in CHANGES.items()
     )

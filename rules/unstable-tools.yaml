@@ -28,5 +28,8 @@ why: >-
 example: |
   call 1  tools: [search, read_file, run_tests]
   call 2  tools: [run_tests, search, read_file]
+fix: >-
+  {{ remedy.words }}
+  {{ 'What changes in a description can go in the last message.' if change == 'definition' }}
 remedy: {change: stabilize-tools, with: {unify: differs, hoist: found.worst.hides_prefix}}
 silences: [dynamic-prefix, misplaced-cache-marker, unread-cache-writes, low-cache-hit-rate]

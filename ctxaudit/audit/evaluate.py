@@ -13,13 +13,15 @@ from jinja2 import TemplateError
 
 from ctxaudit.analysis.hits import Hit, Hits, Place
 from ctxaudit.analysis.log import Log, NotShown
+from ctxaudit.audit.advice import Advice
 from ctxaudit.audit.finding import Diagnosis, Location
-from ctxaudit.language import Code
-from ctxaudit.audit.rule import SEVERITIES, Rule
+from ctxaudit.audit.rule import SEVERITIES, THE_WORDS, Rule
 from ctxaudit.audit.savings import Saving
-from ctxaudit.changes import Remedy
 from ctxaudit.engine import Pricer
+from ctxaudit.catalog import profile_of
+from ctxaudit.changes import AppliedRemedy, Editor, Remedy
 from ctxaudit.engine.signatures import CAUTION
+from ctxaudit.language import Code, template
 from ctxaudit.measures import MEASURES, MeasureGroup
 from ctxaudit.trace import Call, by_session
 
@@ -53,6 +55,8 @@ class Trial:
                 self._values[name] = self.value(self.rule.let[name])
             elif name == "saving" and self.remedy:
                 self._values[name] = Saving(self._pricer, self.remedy, self._subject.log)
+            elif name == "remedy" and self.applied:
+                self._values[name] = Advice(self.applied, self.hits[0].call)
             else:
                 self._values[name] = self._subject.group(name)
         return self._values[name]
@@ -69,12 +73,17 @@ class Trial:
 
     @property
     def fix(self) -> str:
-        """In the API of the worst call, where the prompt's calls use several."""
-        api, subject = self.hits[0].call.api, self._subject
-        alike = [call for call in subject.calls if call.api == api]
+        """In the terms of the worst call's API, or of the agent that sent it."""
+        rule, call = self.rule, self.hits[0].call
+        profile = profile_of(call)
+        if rule.is_built_in and rule.id in profile.rules:
+            return self.text(template(profile.rules[rule.id]))
+        if rule.is_built_in and rule.change and rule.change.name in profile.changes:
+            return self.text(template(THE_WORDS))
+        alike = [other for other in self._subject.calls if other.api == call.api]
         own = copy(self)
-        own._values = self._values | {"calls": MEASURES["calls"](alike, subject.log)}
-        return own.text(self.rule.fix)
+        own._values = self._values | {"calls": MEASURES["calls"](alike, self._subject.log)}
+        return own.text(rule.fix)
 
     def first_that_holds(self, conditions: Mapping[str, Code]) -> str | None:
         """Raises `NotShown` if the log can answer none of them."""
@@ -93,6 +102,12 @@ class Trial:
     def remedy(self) -> Remedy | None:
         params = {name: self.value(code) for name, code in self.rule.change_params.items()}
         return Remedy(self.rule.change, params) if self.rule.change else None
+
+    @cached_property
+    def applied(self) -> AppliedRemedy | None:
+        log = self._subject.log
+        editor = Editor(log.catalog, log.trace.tokenizer)
+        return self.remedy and self.remedy.on(self._pricer.calls, editor)
 
     @cached_property
     def hits(self) -> list[Hit]:

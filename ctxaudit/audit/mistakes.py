@@ -10,14 +10,16 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 from jinja2 import TemplateSyntaxError, nodes
 
 from ctxaudit.analysis.hits import Hits
-from ctxaudit.language import ENVIRONMENT, Code
+from ctxaudit.audit.advice import Advice
 from ctxaudit.audit.rule import Keys, Rule
 from ctxaudit.audit.savings import Saving
 from ctxaudit.errors import did_you_mean
+from ctxaudit.language import ENVIRONMENT, Code
 from ctxaudit.measures import MEASURES
 from ctxaudit.measures.introspection import Measure, Regex, measures_of
 
-_HOLDERS = {holder: name for name, holder in MEASURES.items()} | {Hits: "hits", Saving: "saving"}
+OF_THE_REMEDY: dict[str, type] = {"saving": Saving, "remedy": Advice}
+_HOLDERS = {holder: name for name, holder in (MEASURES | OF_THE_REMEDY | {"hits": Hits}).items()}
 
 
 class Mistake(NamedTuple):
@@ -57,7 +59,8 @@ def _unreadable(rule: Rule) -> Iterator[Mistake]:
 
 def _circular(rule: Rule) -> Iterator[Mistake]:
     needs = {name: sorted(code.names) for name, code in rule.let.items()}
-    needs.setdefault("saving", sorted(n for c in rule.change_params.values() for n in c.names))
+    arguments = sorted(name for code in rule.change_params.values() for name in code.names)
+    needs = dict.fromkeys(OF_THE_REMEDY, arguments) | needs
     try:
         TopologicalSorter(needs).prepare()
     except CycleError as error:
@@ -164,12 +167,12 @@ class _Inspection:
             return None
         if name in rule.let:
             return self._value(("let", name))
-        if name == "saving":
+        if name in OF_THE_REMEDY:
             if rule.change is None:
-                self._report("'saving' needs the rule to have a remedy.", name)
-            return Saving
+                self._report(f"'{name}' needs the rule to have a remedy.", name)
+            return OF_THE_REMEDY[name]
         if name not in MEASURES:
-            known = [*MEASURES, *rule.params, *rule.let, *(["saving"] if rule.change else [])]
+            known = [*MEASURES, *rule.params, *rule.let, *(OF_THE_REMEDY if rule.change else [])]
             self._report(unknown("group or variable", name, known), name)
         return MEASURES.get(name)
 

@@ -6,14 +6,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ctxaudit.language import Code, expression, template
+from ctxaudit.bundled import bundled
 from ctxaudit.changes import CHANGES, Change
 from ctxaudit.config.documents import load_document
 from ctxaudit.errors import UsageError
+from ctxaudit.language import Code, expression, template
 
 CATEGORIES = "budget", "cache", "history", "retrieval", "tools"
 SEVERITIES = "error", "warning", "info"  # worst first
 CONFIDENCES = "high", "medium", "low"
+THE_WORDS = "{{ remedy.words }}"  # the fix of a rule that has a remedy, and no words of its own
 
 Keys = tuple[str | int, ...]  # the way to a value in a rule's file
 
@@ -42,6 +44,10 @@ class Rule:
     severity: str | None = None  # set by the configuration, in place of the one that holds
     # The file and line at which the configuration sets each parameter
     overrides: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def is_built_in(self) -> bool:
+        return self.path.is_relative_to(bundled("rules"))
 
     @cached_property
     def code(self) -> dict[Keys, Code]:
@@ -96,7 +102,7 @@ class Rule:
             evidence=expression(data["evidence"]) if "evidence" in data else None,
             message=template(data["message"]),
             details=template(data.get("details", "")),
-            fix=template(data.get("fix", "")),
+            fix=template(data.get("fix", THE_WORDS if remedy else "")),
             risk=template(data["risk"]) if "risk" in data else None,
             change=CHANGES[remedy["change"]] if remedy else None,
             change_params=expressions(remedy.get("with", {})),

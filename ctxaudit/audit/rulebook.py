@@ -171,7 +171,7 @@ def configured(rule: Rule, settings: Settings, rule_ids: Collection[str]) -> Rul
 
 def _out_of_range(rule: Rule, name: str, value: float) -> str | None:
     """What the value should be. Only our own rules' parameters say by name what they hold."""
-    if not rule.path.is_relative_to(bundled("rules")):
+    if not rule.is_built_in:
         return None
     if name.endswith("share"):
         return None if 0 <= value <= 1 else "from 0 to 1"

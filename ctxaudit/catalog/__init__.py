@@ -2,5 +2,6 @@
 
 from ctxaudit.catalog.catalog import AS_OF, Catalog
 from ctxaudit.catalog.model import PICODOLLARS, CacheTerms, Model, Rates
+from ctxaudit.catalog.profiles import profile_of
 
-__all__ = ["AS_OF", "PICODOLLARS", "CacheTerms", "Catalog", "Model", "Rates"]
+__all__ = ["AS_OF", "PICODOLLARS", "CacheTerms", "Catalog", "Model", "Rates", "profile_of"]

@@ -81,6 +81,10 @@ class AppliedRemedy:
     def calls(self) -> list[Call]:
         return self._made[0]
 
+    @property
+    def edits(self) -> bool:
+        return self.calls != list(self._given)
+
     @cached_property
     def risk(self) -> str | None:
         """What it could cost in quality. None where it is safe."""

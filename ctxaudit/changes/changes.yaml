@@ -170,11 +170,11 @@ make-room:
 reserve-output:
   function: budget.limits:reserve_output
   words: >-
-    Set {{ api.limit }} to
-    {% if did.limit | length == 1 %}{{ did.limit[0] | number }}, and lower it where the input grows
-    {% elif did.limit %}between {{ did.limit | min | number }} and {{ did.limit | max | number }} here
-    {% else %}{{ min_tokens | number }} or more{% endif -%}
-    : the input, the limit and a margin of {{ margin | percent }} share the window.
+    Work out {{ api.limit }} for each call, so that it, the input and a margin of
+    {{ margin | percent }} fit the window.
+    {% if did.limit | length == 1 %}Here, set it to {{ did.limit[0] | number }}.
+    {% elif did.limit %}Here, that is {{ did.limit | min | number }} to {{ did.limit | max | number }}.
+    {% else %}Keep it at {{ min_tokens | number }} or more.{% endif %}
   free: true
   may_need: make-room
 
@@ -230,8 +230,8 @@ append-only:
   words: >-
     Only append to `{{ api.messages }}`: store each message, and each tool call's arguments, exactly
     as sent.
-    {% if did.cut %}Let it grow for 5 calls, and then until it is half as long again as you keep it
-    now. Then make the same cuts in one step.{% endif %}
+    {% if did.cut %}Let it grow for at least 5 calls, and until it is half as long again as you
+    keep it now. Then make the same cuts in one step.{% endif %}
     {{ place_markers if did.remarked }}
   risk: >-
     {% if did.withheld %}Text that is now written into older history, such as a summary or an edit,
@@ -243,16 +243,17 @@ set-lifetime:
     {{ 'Add ' + option + ' to' if long else 'Take ' + option + ' out of' }}
     {% if not did.on_markers %}every request.
     {% elif messages %}every cache marker.
-    {% else %}the markers on {{ api.instructions }} and the tools, and leave
+    {% else %}the markers on {{ api.system_prompt }} and the tools, and leave
     those in `{{ api.messages }}` as they are.{% endif %}
 place-markers:
   function: cache.markers:place_markers
   words: >-
     {% set marker, lifetime = api.marker or 'a cache marker', api.long_lifetime or 'the longer lifetime' %}
+    {% set system = 'that message' if did.as_message or did.in_message else api.system_prompt %}
     {% set places = {
       'tools': 'the last tool',
-      'fixed': 'the end of the fixed text in ' + api.instructions,
-      'variant': 'the end of what only some calls share there',
+      'fixed': 'the last block of fixed text in ' + system,
+      'variant': 'the last block of ' + system + ' that some calls share',
       'previous': 'the block where the previous call ended',
       'shared': 'the last block of `' + api.messages + '` that other calls send too',
       'last': 'the last ' + ('stored ' if 'after' in did.moved else '') + 'block of `' + api.messages + '`',
@@ -261,7 +262,7 @@ place-markers:
     {% if did.explicit %}Set prompt_cache_options.mode to "explicit".{% endif %}
     {% if did.automatic %}Remove the top-level cache_control.{% endif %}
     {% if did.as_message %}Send `instructions` as a first developer message.{% endif %}
-    {% for place in at %}{{ 'Put ' + marker if loop.first else 'and' }} on {{ places[place] }}
+    {% for place in at %}{{ 'Put ' + marker if loop.first else 'and' if loop.last and not did.unmarked }} on {{ places[place] }}
     {%- if place in long and long != at %} (with {{ lifetime }}){% endif %}
     {%- if loop.last %}{{ ', with ' + lifetime if long == at }}{{ ', and on nothing else' if did.unmarked }}.
     {% else %}, {% endif %}
@@ -272,12 +273,15 @@ hoist-fixed-text:
   words: >-
     {% set names = {'a clock': 'the clock', 'a date': 'the date', 'an id': 'the id', 'text': 'the changing text'} %}
     {% set it %}{% for kind in did.filling %}{{ ' and ' if not loop.first }}{{ names.get(kind, 'the ' + kind) }}{% endfor %}{% endset %}
-    {% if 'order' in did.moved %}Build {{ api.instructions }} in the same order every time.{% endif %}
-    {% if 'after' in did.moved %}Take {{ it }} out of {{ api.instructions }}, and send it after the
+    {% set own = ', in a block of its own' if did.markers else '' %}
+    {% if 'order' in did.moved %}Build {{ api.system_prompt }} in the same order every time.{% endif %}
+    {% if 'after' in did.moved %}Take {{ it }} out of {{ api.system_prompt }}, and send it after the
     last message, without storing it in the history.
-    {% elif 'system' in did.moved %}Move {{ it }} to the end of {{ api.instructions }}.
+    {% elif 'system' in did.moved %}Move {{ it }} to the end of {{ api.system_prompt }}{{ own }}.
     {% elif not did.moved %}Move what changes behind the fixed text.{% endif %}
-    {% if 'turn' in did.moved %}In the user's message, move {{ it }} behind the fixed text.{% endif %}
+    {% if did.variants %}Text that only some calls share, such as a tenant's, goes right behind what
+    all share.{% endif %}
+    {% if 'turn' in did.moved %}In the user's message, move {{ it }} behind the fixed text{{ own }}.{% endif %}
     {{ place_markers if did.remarked }}
   risk: >-
     {% if did.demoted %}Instructions move from the system prompt to the user's turn, where they

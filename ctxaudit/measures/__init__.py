@@ -10,6 +10,7 @@ from ctxaudit.measures.history.compaction import CompactionMeasures
 from ctxaudit.measures.history.content import ContentMeasures
 from ctxaudit.measures.history.growth import HistoryMeasures
 from ctxaudit.measures.history.memory import MemoryMeasures
+from ctxaudit.measures.owner import OwnerMeasures
 from ctxaudit.measures.retrieval.chunks import Chunks
 from ctxaudit.measures.retrieval.citations import Citations
 from ctxaudit.measures.retrieval.retrieved import RetrievedText
@@ -22,6 +23,7 @@ from ctxaudit.measures.zones import ZoneMeasures
 # By the names that rules use.
 MEASURES: dict[str, type[MeasureGroup]] = {
     "calls": CallMeasures,
+    "owner": OwnerMeasures,
     "zones": ZoneMeasures,
     "text": TextMeasures,
     "window": WindowMeasures,

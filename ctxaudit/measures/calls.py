@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from ctxaudit.analysis.log import NotShown, needed
-from ctxaudit.apis import APIS
+from ctxaudit.analysis.terms import terms_of
 from ctxaudit.measures.group import MeasureGroup
 from ctxaudit.replay import dollars
 from ctxaudit.trace import Call
@@ -56,15 +56,7 @@ class CallMeasures(MeasureGroup):
         `instructions` (where the system prompt goes, in words), `marker`, `long_lifetime` and
         `defer`. The last three are none where it has no such thing.
         """
-        api = APIS[self._usual.api]
-        terms = {"name": api.name, **vars(api.terms)}
-        is_apart = api.terms.system != api.terms.messages
-        terms["instructions"] = api.terms.system if is_apart else "the system message"
-        cache = self._model(self._usual).cache
-        if api.name.startswith("openai") and cache and cache.marker_api:
-            passed = APIS[cache.marker_api].terms
-            terms |= {"marker": passed.marker, "long_lifetime": passed.long_lifetime}
-        return terms
+        return terms_of(self._usual, self._log.catalog)
 
     @cached_property
     def input_tokens(self) -> int:

@@ -10,7 +10,8 @@ from ctxaudit.analysis.history.cuts import compaction_ratio
 from ctxaudit.analysis.history.growth import history_share
 from ctxaudit.assembly import load
 from ctxaudit.catalog import Catalog
-from ctxaudit.changes import CHANGES, Editor, Trimmer
+from ctxaudit.changes import CHANGES, Editor
+from ctxaudit.changes.history.turns import Trimmer
 from ctxaudit.config import Settings
 from ctxaudit.replay import simulated_bill
 from tests import conversations as made

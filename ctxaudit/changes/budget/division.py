@@ -94,9 +94,7 @@ class _Fitter:
             if not (thinned := self._thin(retrievals, excess, call.counted.scale)):
                 break
             for retrieval in thinned:
-                self._chunks.plan(
-                    call, retrieval, placed(retrieval, sorted(self._kept(retrieval)))
-                )
+                self._chunks.plan(call, retrieval, placed(retrieval, sorted(self._kept(retrieval))))
         return edited
 
     def _kept(self, retrieval: Retrieval) -> list[int]:

@@ -40,8 +40,9 @@ def append_only(calls: Sequence[Call], editor: Editor) -> list[Call]:
         if whole.messages.tokens > messages.tokens + NOISE_TOKENS:
             editor.note("cut")
         window = editor.catalog.window(call)
-        is_due = since_cut >= CALLS_BETWEEN_CUTS and whole.messages.tokens > GROWTH * messages.tokens
-        if is_due or (window and whole.input_tokens > FULL_WINDOW * window):
+        is_full = window and whole.input_tokens > FULL_WINDOW * window
+        is_large = whole.messages.tokens > GROWTH * messages.tokens
+        if is_full or (is_large and since_cut >= CALLS_BETWEEN_CUTS):
             return _Sent(call, 0)
         if "withheld" not in editor.notes and _has_news(asked, history):
             editor.note("withheld")

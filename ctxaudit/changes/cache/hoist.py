@@ -19,7 +19,9 @@ def hoist_fixed_text(calls: Sequence[Call], editor: Editor) -> list[Call]:
     template = _template(calls)
     moved, tails = _moved(calls, template.narrow, editor)
     if template.narrow is not template:  # then what a variant shares goes behind what all share
-        moved, firsts = _moved(moved, _template(moved), editor)
+        within, (moved, firsts) = moved, _moved(moved, _template(moved), editor)
+        if moved != within:
+            editor.note("variants")
         tails = ["\n".join(filter(None, both)) for both in zip(firsts, tails, strict=True)]
     if all(new is old for new, old in zip(moved, calls, strict=True)):
         return moved

@@ -6,12 +6,12 @@ from functools import cache
 from operator import attrgetter
 from statistics import mode
 
+from ctxaudit.apis.settings import setting_path
 from ctxaudit.assembly.sentences import nearly_equal
 from ctxaudit.assembly.sessions import answered
 from ctxaudit.changes.cache.hoist import hoist_fixed_text
 from ctxaudit.changes.cache.markers import place_markers
 from ctxaudit.changes.editor import Editor, in_groups
-from ctxaudit.apis.settings import setting_path
 from ctxaudit.trace import Block, Call, Chain, by_session
 
 WORDINGS_KEPT = 8
@@ -110,4 +110,5 @@ def move_instructions(calls: Sequence[Call], editor: Editor, hoist: bool = False
         else call
         for call in calls
     ]
+    editor.note("in_message")
     return hoist_fixed_text(moved, editor) if hoist else moved

@@ -17,8 +17,9 @@ def strip_binary(calls: Sequence[Call], editor: Editor) -> list[Call]:
     """Put a short note in place of base64 that is sent as text."""
 
     def stripped(call: Call, link: Chain) -> Block:
-        block, spans = link.block, base64_in(link.block)
-        return editor.reworded(call, block, replaced(block.text, spans, lambda _: REMOVED)) if spans else block
+        if not (spans := base64_in(block := link.block)):
+            return block
+        return editor.reworded(call, block, replaced(block.text, spans, lambda _: REMOVED))
 
     return list(editor.revised(calls, stripped))
 

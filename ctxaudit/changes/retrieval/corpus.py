@@ -24,8 +24,8 @@ def retrieve(calls: Sequence[Call], editor: Editor, tokens: int) -> list[Call]:
     def retrieving(asking: list[Call]) -> Iterator[Call]:
         for call, bare in zip(asking, editor.revised(asking, without_documents), strict=True):
             found = Part(Kind.TEXT, "user", f"[Retrieved for {call.messages.asked.digest:x}]")
-            block, asked = sized(editor, call, found, round(tokens / call.counted.scale)), bare.messages.asked
-            head = editor.chain([block], asked)
+            size, asked = round(tokens / call.counted.scale), bare.messages.asked
+            head = editor.chain([sized(editor, call, found, size)], asked)
             yield editor.edit(bare, messages=editor.spliced(bare.messages, asked, head))
 
     large = [call for call in calls if _size(call) > tokens]
