@@ -17,9 +17,9 @@ from ctxaudit.audit.advice import Advice
 from ctxaudit.audit.finding import Diagnosis, Location
 from ctxaudit.audit.rule import SEVERITIES, THE_WORDS, Rule
 from ctxaudit.audit.savings import Saving
-from ctxaudit.engine import Pricer
 from ctxaudit.catalog import profile_of
 from ctxaudit.changes import AppliedRemedy, Editor, Remedy
+from ctxaudit.engine import Pricer
 from ctxaudit.engine.signatures import CAUTION
 from ctxaudit.language import Code, template
 from ctxaudit.measures import MEASURES, MeasureGroup

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ctxaudit import config
+from ctxaudit.analysis.log import Log
 from ctxaudit.assembly import load
+from ctxaudit.audit.finding import Diagnosis
 from ctxaudit.audit.result import Result, audit
 from ctxaudit.audit.rule import Rule
 from ctxaudit.audit.rulebook import all_rules, check_names, configured, is_selected, rule_files
@@ -39,16 +41,17 @@ def try_rules(
     return tried
 
 
-def sample_fix(rule: Rule, settings: Settings) -> str | None:
-    """The fix as a scan words it on a firing fixture, if the rule has one."""
+def first_finding(rule: Rule, settings: Settings) -> tuple[Diagnosis, Log] | None:
+    """On a firing fixture, if the rule has one."""
     # A fixture is made for the rule's own thresholds, and may not reach the configured ones.
     as_written = Rule.parse(load_document(rule.path).data, rule.path)
     folders = filter(rule.path.is_relative_to, [bundled("rules"), *settings.rules])
     for fixture in (path for folder in folders for path in _fixtures(rule, folder, "fires*")):
         for each in rule, as_written:
             with suppress(UsageError):  # `rules test` says what is wrong with it
-                for finding in _run(each, fixture, rule.silences).findings:
-                    return finding.fix
+                result = _run(each, fixture, rule.silences)
+                if result.findings:
+                    return result.findings[0], result.log
     return None
 
 

@@ -8,7 +8,7 @@ from textwrap import indent
 from typing import Any
 
 from ctxaudit.audit import Rule
-from ctxaudit.audit.fixtures import Outcome, sample_fix
+from ctxaudit.audit.fixtures import Outcome, first_finding
 from ctxaudit.config import Settings
 from ctxaudit.reports.plain import wrapped
 
@@ -85,6 +85,6 @@ def _fix(rule: Rule, settings: Settings) -> tuple[str, bool]:
     if rule.fix.names <= rule.params.keys():
         with suppress(Exception):  # a scan reports a template that fails
             return " ".join(rule.fix(rule.params.__getitem__).split()), False
-    elif sample := sample_fix(rule, settings):
-        return sample, True
+    elif sample := first_finding(rule, settings):
+        return sample[0].fix, True
     return " ".join(rule.fix.source.split()), False

@@ -43,7 +43,9 @@ def traffic(seed, api, system_kind, history_kind, aside, keys):
 
     def record(second, reply, system, messages, tenant):
         if api == "claude":
-            return claude(second, reply, system=[text(system, True)], messages=marked_last(messages))
+            return claude(
+                second, reply, system=[text(system, True)], messages=marked_last(messages)
+            )
         key = {"tenant": tenant, "call": f"{tenant}-{writer.id()}"}.get(keys)
         messages = [message("system", system), *messages]
         return openai(second, reply, messages=messages, prompt_cache_key=key)
@@ -58,7 +60,10 @@ def traffic(seed, api, system_kind, history_kind, aside, keys):
             asked = [*messages[-1 if aside == "last exchange" else 0 :], history[-1]]
             if aside:
                 head = head if aside == "same system" else titles
-                yield tenant, record(second + 5, "Title", head, [*asked, message("user", TITLE)], tenant)
+                yield (
+                    tenant,
+                    record(second + 5, "Title", head, [*asked, message("user", TITLE)], tenant),
+                )
 
 
 def sentences(value):
