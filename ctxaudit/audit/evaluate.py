@@ -13,12 +13,11 @@ from jinja2 import TemplateError
 
 from ctxaudit.analysis.hits import Hit, Hits, Place
 from ctxaudit.analysis.log import Log, NotShown
-from ctxaudit.audit.advice import Advice
 from ctxaudit.audit.finding import Diagnosis, Location
 from ctxaudit.audit.rule import SEVERITIES, THE_WORDS, Rule
-from ctxaudit.audit.savings import Saving
+from ctxaudit.audit.savings import Advice, Saving
 from ctxaudit.catalog import profile_of
-from ctxaudit.changes import AppliedRemedy, Editor, Remedy
+from ctxaudit.changes import Remedy
 from ctxaudit.engine import Pricer
 from ctxaudit.engine.signatures import CAUTION
 from ctxaudit.language import Code, template
@@ -55,8 +54,8 @@ class Trial:
                 self._values[name] = self.value(self.rule.let[name])
             elif name == "saving" and self.remedy:
                 self._values[name] = Saving(self._pricer, self.remedy, self._subject.log)
-            elif name == "remedy" and self.applied:
-                self._values[name] = Advice(self.applied, self.hits[0].call)
+            elif name == "remedy" and self.remedy:
+                self._values[name] = Advice(self._pricer, self.remedy, self.hits[0].call)
             else:
                 self._values[name] = self._subject.group(name)
         return self._values[name]
@@ -102,12 +101,6 @@ class Trial:
     def remedy(self) -> Remedy | None:
         params = {name: self.value(code) for name, code in self.rule.change_params.items()}
         return Remedy(self.rule.change, params) if self.rule.change else None
-
-    @cached_property
-    def applied(self) -> AppliedRemedy | None:
-        log = self._subject.log
-        editor = Editor(log.catalog, log.trace.tokenizer)
-        return self.remedy and self.remedy.on(self._pricer.calls, editor)
 
     @cached_property
     def hits(self) -> list[Hit]:

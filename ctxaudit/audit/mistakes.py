@@ -10,9 +10,8 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 from jinja2 import TemplateSyntaxError, nodes
 
 from ctxaudit.analysis.hits import Hits
-from ctxaudit.audit.advice import Advice
 from ctxaudit.audit.rule import Keys, Rule
-from ctxaudit.audit.savings import Saving
+from ctxaudit.audit.savings import Advice, Saving
 from ctxaudit.errors import did_you_mean
 from ctxaudit.language import ENVIRONMENT, Code
 from ctxaudit.measures import MEASURES

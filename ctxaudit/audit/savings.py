@@ -6,6 +6,7 @@ from ctxaudit.analysis.log import Log, NotShown
 from ctxaudit.changes import Remedy
 from ctxaudit.engine import Pricer
 from ctxaudit.replay import dollars
+from ctxaudit.trace import Call
 
 
 class Saving:
@@ -32,3 +33,20 @@ class Saving:
         """As a share of what this prompt's calls cost."""
         cost = dollars(self._log.replay.bill_of(self._pricer.calls).cost)
         return self.usd / cost if self.usd and cost else 0.0
+
+
+class Advice:
+    """The rule's own remedy, as it was priced."""
+
+    def __init__(self, pricer: Pricer, remedy: Remedy, call: Call) -> None:
+        self._pricer, self._remedy, self._call = pricer, remedy, call
+
+    @property
+    def words(self) -> str:
+        """How to make it, with its arguments, in the terms of the user's API."""
+        return self._pricer.account(self._remedy)._replace(call=self._call).words
+
+    @property
+    def edits(self) -> bool:
+        """Whether it finds anything to change in these calls."""
+        return self._pricer.edits(self._remedy)

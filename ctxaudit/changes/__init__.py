@@ -3,7 +3,7 @@
 To add one, write a function from calls to calls, and declare it in changes.yaml.
 """
 
-from ctxaudit.changes.change import CHANGES, AppliedRemedy, Change, Remedy
+from ctxaudit.changes.change import CHANGES, Account, Change, Remedy
 from ctxaudit.changes.editor import Editor
 
-__all__ = ["CHANGES", "AppliedRemedy", "Change", "Editor", "Remedy"]
+__all__ = ["CHANGES", "Account", "Change", "Editor", "Remedy"]

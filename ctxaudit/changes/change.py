@@ -5,13 +5,13 @@ import pkgutil
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ctxaudit.analysis.terms import terms_of
-from ctxaudit.catalog import profile_of
-from ctxaudit.changes.editor import Editor
+from ctxaudit.catalog import Catalog, profile_of
+from ctxaudit.changes.editor import Editor, Notes
 from ctxaudit.config.documents import load_document
 from ctxaudit.language import template
 from ctxaudit.trace import Call
@@ -55,56 +55,48 @@ class Remedy:
     change: Change
     params: Mapping[str, Any] = field(default_factory=dict)
 
-    def on(self, calls: Sequence[Call], editor: Editor) -> "AppliedRemedy":
-        return AppliedRemedy(self, calls, editor)
-
     def apply(self, calls: Sequence[Call], editor: Editor) -> list[Call]:
         return self.change.apply(calls, editor, **self.params)
 
+    def make(self, calls: Sequence[Call], editor: Editor) -> "tuple[list[Call], Account]":
+        notes = editor.notes = defaultdict(dict)
+        return self.apply(calls, editor), Account(self, calls[0], editor.catalog, lambda: notes)
+
+    def account(self, calls: Sequence[Call], editor: Editor) -> "Account":
+        """It makes the remedy only if its words or its risk ask what it did."""
+        notes = cache(lambda: self.make(calls, editor)[1].notes())
+        return Account(self, calls[0], editor.catalog, notes)
+
     def risk(self, calls: Sequence[Call], editor: Editor) -> str | None:
-        return self.on(calls, editor).risk
+        return self.account(calls, editor).risk
 
 
-class AppliedRemedy:
-    """A remedy in one prompt's calls. It is made once, and only if something asks what it did."""
+class Account(NamedTuple):
+    """What a remedy did to one prompt's calls, in words."""
 
-    def __init__(self, remedy: Remedy, calls: Sequence[Call], editor: Editor) -> None:
-        self._remedy, self._given, self._editor = remedy, calls, editor
-
-    @cached_property
-    def _made(self) -> tuple[list[Call], dict[str, list[Any]]]:
-        notes = self._editor.notes = defaultdict(dict)
-        calls = self._remedy.apply(self._given, self._editor)
-        return calls, defaultdict(list, {name: list(values) for name, values in notes.items()})
+    remedy: Remedy
+    call: Call  # whose API, or whose agent, gives the terms
+    catalog: Catalog
+    notes: Callable[[], Notes]
 
     @property
-    def calls(self) -> list[Call]:
-        return self._made[0]
-
-    @property
-    def edits(self) -> bool:
-        return self.calls != list(self._given)
-
-    @cached_property
     def risk(self) -> str | None:
         """What it could cost in quality. None where it is safe."""
-        return self._worded(self._remedy.change.risk, self._given[0]) or None
+        return self._worded(self.remedy.change.risk) or None
 
-    def words(self, call: Call) -> str:
-        """How to make it, in the terms of that call's API, or of the agent that sent the call."""
-        change = self._remedy.change
-        return self._worded(profile_of(call).changes.get(change.name, change.words), call)
+    @property
+    def words(self) -> str:
+        change = self.remedy.change
+        return self._worded(profile_of(self.call).changes.get(change.name, change.words))
 
-    def _worded(self, source: str, call: Call) -> str:
-        params, given = self._remedy.change.params, self._remedy.params
+    def _worded(self, source: str) -> str:
+        return " ".join(template(source)(self._look_up).split()) if "{" in source else source
 
-        def lookup(name: str) -> Any:
-            if name in params:
-                return given.get(name, params[name].default)
-            if name == "api":
-                return terms_of(call, self._editor.catalog)
-            if name == "did":
-                return self._made[1]
-            return self._worded(CHANGES[name.replace("_", "-")].words, call)
-
-        return " ".join(template(source)(lookup).split()) if "{" in source else source
+    def _look_up(self, name: str) -> Any:
+        if parameter := self.remedy.change.params.get(name):
+            return self.remedy.params.get(name, parameter.default)
+        if name == "api":
+            return terms_of(self.call, self.catalog)
+        if name == "did":
+            return defaultdict(list, {key: list(values) for key, values in self.notes().items()})
+        return self._worded(CHANGES[name.replace("_", "-")].words)

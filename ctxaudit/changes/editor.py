@@ -12,6 +12,7 @@ from ctxaudit.trace import EMPTY, Block, Call, Chain, Links, Options, Part, fold
 
 # Given a block as the last link of its chain, what takes its place.
 Rewrite = Callable[[Chain], Sequence[Block]]
+Notes = dict[str, dict[Hashable, None]]  # by name, the values in the order of their noting
 
 
 def in_groups(
@@ -36,7 +37,7 @@ class Editor:
         self._makers: dict[Counter, BlockMaker] = {}
         self._remarked: dict[tuple[Block, int | None], Block] = {}
         self._spliced: dict[tuple[Chain, Chain], dict[Chain, Chain]] = {}
-        self.notes: dict[str, dict[Hashable, None]] = defaultdict(dict)
+        self.notes: Notes = defaultdict(dict)
 
     def note(self, name: str, value: Hashable = True) -> None:
         """Tells the words and the risk of the change what it did."""

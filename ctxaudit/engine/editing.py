@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from ctxaudit.changes import Editor
+from ctxaudit.changes import Account, Editor
 from ctxaudit.engine.variant import REPRICINGS, Edit
 from ctxaudit.replay import simulated_bill
 from ctxaudit.trace import Call, Gap, by_prompt, grouped
@@ -17,10 +17,12 @@ class Effect(NamedTuple):
     added: int = 0  # calls
     removed: int = 0  # input tokens, from the calls that were there
     risk: str | None = None
+    account: Account | None = None  # of the first calls that it changed
 
     def plus(self, other: "Effect") -> "Effect":
         changed, added, removed = map(int.__add__, self[:3], other[:3])
-        return Effect(changed, added, removed, self.risk or other.risk)
+        risk, account = self.risk or other.risk, self.account or other.account
+        return Effect(changed, added, removed, risk, account)
 
 
 class Changed(NamedTuple):
@@ -67,19 +69,21 @@ def _edited(
         if each.numbers is not None:
             given = [call for call in calls if call.number in each.numbers]
             others = [call for call in calls if call.number not in each.numbers]
-        changed = each.remedy.apply(given, editor) if given else []
+        if not given:
+            continue
+        changed, account = each.remedy.make(given, editor)
         if kept := each.kept and {c.number: c for c in given if c.number in each.kept}:
             changed = [kept.get(call.number, call) for call in changed]
         effect = _effect(given, changed)
         if not effect.changed:
             continue
-        risk, edited = each.risk(given, editor), in_order([changed, others])
+        risk, edited = each.risk(account), in_order([changed, others])
         if each.optional:
             expense = expense or _expense(calls, editor)
             if risk or (lower := _expense(edited, editor)) >= expense:
                 continue
         calls, expense = edited, lower if each.optional else None
-        effects[each] = effects[each].plus(effect._replace(risk=risk))
+        effects[each] = effects[each].plus(effect._replace(risk=risk, account=account))
     return calls
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ctxaudit.analysis.cache.sharing import CacheSharing
 from ctxaudit.analysis.log import Log
-from ctxaudit.changes import Remedy
+from ctxaudit.changes import Account, Remedy
 from ctxaudit.changes.cache.repeat import next_like
 from ctxaudit.engine.editing import apply
 from ctxaudit.engine.evaluate import editor_for, evaluate
@@ -20,6 +20,7 @@ from ctxaudit.trace import Call
 class _Price(NamedTuple):
     saving: int | None
     is_idle: bool = False  # the remedies found nothing to edit
+    account: Account | None = None  # of the first that did find something
     openings: Set[Hashable] = frozenset()  # by which the calls may share a cache, before or after
 
 
@@ -36,8 +37,17 @@ class Pricer:
     def changed(self, remedies: Iterable[Remedy]) -> Sequence[Call]:
         return apply(map(self.edit, remedies), self.calls, editor_for(self._log)).calls
 
+    def account(self, remedy: Remedy) -> Account:
+        """What it did as it was priced or, if it was not, what it would do."""
+        return self.price([remedy]).account or remedy.account(self.calls, editor_for(self._log))
+
     def risk(self, remedy: Remedy) -> str | None:
-        return self.edit(remedy).risk(self.calls, editor_for(self._log))
+        return self.edit(remedy).risk(self.account(remedy))
+
+    def edits(self, remedy: Remedy) -> bool:
+        if (price := self.price([remedy])).account or price.is_idle:
+            return not price.is_idle
+        return list(self.changed([remedy])) != list(self.calls)
 
     def breaks_signatures(self, remedy: Remedy) -> bool:
         catalog, calls = self._log.catalog, self._log.trace.calls
@@ -90,12 +100,13 @@ class Pricer:
         if log.replay.bill_of(self.calls).cost is None:
             return _Price(None)
         result = evaluate(log, Variant(tuple(map(self.edit, remedies))), whole=False)
-        if not any(effect.changed for effect in result.effects.values()):
+        account = next((e.account for e in result.effects.values() if e.changed), None)
+        if not account:
             return _Price(0, is_idle=True)
         if len(self.calls) == len(log.trace.calls):
-            return _Price(result.saving)
+            return _Price(result.saving, account=account)
         openings = log.derived(CacheSharing).openings([*self.calls, *result.calls])
-        return _Price(result.saving, openings=openings)
+        return _Price(result.saving, account=account, openings=openings)
 
 
 def joint_saving(log: Log, chosen: Mapping[Pricer, Sequence[Remedy]]) -> int:

@@ -1,11 +1,10 @@
 """What to evaluate: remedies, and the calls to make them in."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ctxaudit.changes import CHANGES, Editor, Remedy
-from ctxaudit.trace import Call
+from ctxaudit.changes import CHANGES, Account, Remedy
 
 # All that can be done to a call whose prompt is not in the log.
 REPRICINGS = "switch-model", "use-batch", "set-window"
@@ -33,8 +32,8 @@ class Edit:
         """The lifetime comes last, so that it holds for the markers that other changes place."""
         return self.stage, self.name == "set-lifetime", list(CHANGES).index(self.name)
 
-    def risk(self, calls: Sequence[Call], editor: Editor) -> str | None:
-        return self.warning or self.remedy.risk(calls, editor)
+    def risk(self, account: Account) -> str | None:
+        return self.warning or account.risk
 
 
 def edit(label: str, change: str, **params: Any) -> Edit:

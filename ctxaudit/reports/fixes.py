@@ -11,7 +11,6 @@ from ctxaudit.fixing import Fix, Rewrite
 from ctxaudit.fixing.choice import EXTRACT
 from ctxaudit.replay import dollars
 from ctxaudit.reports.figures import money, percent, plural
-from ctxaudit.reports.remedies import described
 from ctxaudit.reports.request_diff import Line, folded, hunks
 from ctxaudit.reports.skips import skip_lines
 from ctxaudit.reports.style import hanging
@@ -63,8 +62,8 @@ def fix_text(
             yield hanging(Text(line.margin, style), Text(line.shown, style))
         yield ""
     for each, effect in fixed.evaluation.by_label.items():
-        words = described(each.remedy) + (f" Risk: {effect.risk}" if effect.risk else "")
-        if effect.changed:
+        if effect.account:
+            words = effect.account.words + (f" Risk: {effect.risk}" if effect.risk else "")
             yield hanging(Text("fixed ", "bold green"), Text(clean(f"{each.label}: {words}")))
     for rule, reason in dict.fromkeys((left.rule, left.reason) for left in fixed.left):
         yield hanging(Text("left  ", "bold yellow"), Text(clean(f"{rule}: {reason}")))

@@ -21,11 +21,11 @@ RULES = all_rules(Settings())
 def test_a_fix_gives_the_words_of_its_remedy_with_each_number(name):
     finding, log = first_finding(RULES[name], Settings())
     calls, remedy = log.prompts[finding.prompt], finding.remedy
-    applied = remedy.on(calls, Editor(log.catalog, log.trace.tokenizer))
-    if not applied.edits:
+    changed, account = remedy.make(calls, Editor(log.catalog, log.trace.tokenizer))
+    if changed == calls:
         assert not finding.saving
         return
-    words = applied.words(calls[-1])
+    words = account.words
     assert words and words in finding.fix
     for key, value in remedy.params.items():
         if type(value) in (int, float) and key != "min_tokens":  # the limit that it set is given

@@ -14,7 +14,6 @@ from ctxaudit.replay import dollars
 from ctxaudit.reports.figures import UNKNOWN, money, per, percent, plural, tokens
 from ctxaudit.reports.planning.bills import title
 from ctxaudit.reports.planning.blocks import heading, paragraph, table
-from ctxaudit.reports.remedies import described
 from ctxaudit.reports.style import hanging
 
 
@@ -82,9 +81,9 @@ def _steps(each: Alternative, comparison: BeforeAndAfter) -> RenderableType:
 
 
 def _effect(edit: Edit, effect: Effect, *, briefly: bool) -> Text:
-    if not effect.changed:
+    if not effect.account:
         return Text("It changes no call.")
-    words = [described(edit.remedy)]
+    words = [clean(effect.account.words)]
     size = f"{tokens(abs(effect.removed))} {'fewer' if effect.removed > 0 else 'more'} input tokens"
     words.append(f"{plural(effect.changed, 'call')}{f', {size}' * bool(effect.removed)}.")
     if briefly:
