@@ -4,11 +4,11 @@ from functools import cached_property
 
 from ctxaudit.analysis.cache import breaks, markers
 from ctxaudit.analysis.cache.differences import Cause
+from ctxaudit.analysis.cache.lifetimes import lifetime_that_pays
 from ctxaudit.analysis.cache.logged_reads import ReadFacts, flat_reads
 from ctxaudit.analysis.cache.misses import ASSUMED, Reuse, Reuses, cache_of
 from ctxaudit.analysis.hits import Hit, HitFacts, Hits, Place
 from ctxaudit.analysis.log import NotShown, needed
-from ctxaudit.changes.cache.lifetimes import lifetime_that_pays
 from ctxaudit.measures.group import MeasureGroup
 from ctxaudit.trace import Call, Gap, Span
 
