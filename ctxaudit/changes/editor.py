@@ -69,6 +69,13 @@ class Editor:
     def mark_end(self, chain: Chain, lifetime: int | None) -> Chain:
         return self.chain([self.marked(chain.block, lifetime)], chain.parent) if chain else chain
 
+    def tool_list(self, tools: Iterable[Block], old: Chain) -> Chain:
+        """The old list's marker goes on the last tool that can hold one: a deferred one cannot."""
+        chain = self.chain(self.marked(tool, None) for tool in tools)
+        last = next((link for link in chain.back() if not link.block.deferred), EMPTY)
+        marker = next((link.block.marker for link in old.markers()[-1:]), None)
+        return self.spliced(chain, last, self.mark_end(last, marker))
+
     def rewriter(self, rewrite: Rewrite, *, keep_markers: bool = True) -> Callable[[Chain], Chain]:
         """Rewrites chains block by block, visiting a shared link once.
 

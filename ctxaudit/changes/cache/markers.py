@@ -57,7 +57,7 @@ class _Placer:
         self._is_chained = any(call.continues for call in calls)
         self._template = Template(calls)
         self._cuts: dict[Block, set[int]] = defaultdict(set)
-        self._halves = cache(self._split)
+        self._halves = cache(lambda b: split_block(calls[0], b, self._texts(b, b.length), editor))
         self._plain = editor.rewriter(self._unmarked, keep_markers=False)
 
     def place(self) -> list[Call]:
@@ -86,9 +86,6 @@ class _Placer:
         """The block's text up to there, in the pieces that it is cut into."""
         edges, text = sorted({0, end, *(cut for cut in self._cuts[block] if cut < end)}), block.text
         return [text[start:stop] for start, stop in pairwise(edges)]
-
-    def _split(self, block: Block) -> list[Block]:
-        return split_block(self._calls[0], block, self._texts(block, block.length), self._editor)
 
     def _unmarked(self, link: Chain) -> list[Block]:
         is_cut = link.block in self._cuts
@@ -195,8 +192,7 @@ class _Placer:
         for depth, place in ends.items() if lifetime else ():
             link = next((k for k in chain.cut(depth).back() if self._is_markable(call, k)), EMPTY)
             if link and (start + link.tokens) * call.counted.scale >= self._cache.minimum:
-                rest = [later.block for later in chain.since(link.depth)]
-                chain = self._editor.chain(rest, self._editor.mark_end(link, lifetime))
+                chain = self._editor.spliced(chain, link, self._editor.mark_end(link, lifetime))
                 self._note(place, lifetime)
         return chain
 

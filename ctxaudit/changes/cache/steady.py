@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
-from functools import cache
 from operator import attrgetter
 from statistics import mode
 
@@ -12,7 +11,7 @@ from ctxaudit.assembly.sessions import answered
 from ctxaudit.changes.cache.hoist import hoist_fixed_text
 from ctxaudit.changes.cache.markers import place_markers
 from ctxaudit.changes.editor import Editor, in_groups
-from ctxaudit.trace import Block, Call, Chain, by_session
+from ctxaudit.trace import Block, Call, by_session
 
 WORDINGS_KEPT = 8
 
@@ -38,16 +37,11 @@ def stabilize_tools(
                 wordings[tool.name].append(wording)
         return spellings[tool.meaning]
 
-    @cache
-    def steady(*versions: Chain) -> Chain:
-        by_name = {(t.name, t.ref): usual(t) for version in reversed(versions) for t in version}
-        tools = [by_name[name] for name in sorted(by_name)]
-        marker = next((link.block.marker for link in versions[0].markers()[-1:]), None)
-        loaded = editor.mark_end(editor.chain(t for t in tools if not t.deferred), marker)
-        return editor.chain((t for t in tools if t.deferred), loaded)
-
     def steadied(alike: list[Call]) -> Iterator[Call]:
-        tools = steady(*dict.fromkeys(call.tools for call in alike))
+        versions = reversed(dict.fromkeys(call.tools for call in alike))
+        by_name = {(t.name, t.ref): usual(t) for version in versions for t in version}
+        ordered = sorted(by_name.values(), key=attrgetter("deferred", "name", "ref"))
+        tools = editor.tool_list(ordered, alike[0].tools)
         return (editor.edit(call, tools=tools) for call in alike)
 
     tidy = in_groups(calls, attrgetter("session" if unify else "tools"), steadied)

@@ -6,6 +6,7 @@ counted in place of turns, and the task stays.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import starmap
 
 from ctxaudit.analysis.history.examples import Examples
 from ctxaudit.analysis.history.steps import Steps
@@ -29,14 +30,12 @@ _LASTING = re.compile(
 
 def window(calls: Sequence[Call], editor: Editor, turns: int) -> list[Call]:
     """Keep only the latest turns, dropping the oldest on every call."""
-    trimmer = Trimmer(editor)
-    return [trimmer.drop(call, cut) for call, cut in _cuts(calls, editor, turns, min)]
+    return list(starmap(Trimmer(editor).drop, _cuts(calls, editor, turns, min)))
 
 
 def batch(calls: Sequence[Call], editor: Editor, turns: int) -> list[Call]:
     """Let history grow to twice the turns to keep, then cut it back in one step."""
-    trimmer = Trimmer(editor)
-    return [trimmer.drop(call, cut) for call, cut in _cuts(calls, editor, turns, kept_in_batches)]
+    return list(starmap(Trimmer(editor).drop, _cuts(calls, editor, turns, kept_in_batches)))
 
 
 def summary(

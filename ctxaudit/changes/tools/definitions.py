@@ -53,7 +53,7 @@ def _deferred(call: Call, editor: Editor, unused: set[Block]) -> Chain:
         name = entry.get("name") or entry["type"]
         search = Part(Kind.BUILTIN_TOOL, "", json.dumps(entry), name, opens=True, unseen=True)
         blocks.insert(0, editor.block(call, search))
-    return _listed(call, editor, blocks)
+    return editor.tool_list(blocks, call.tools)
 
 
 def _dropped(call: Call, editor: Editor, unused: set[Block]) -> Chain:
@@ -66,14 +66,4 @@ def _dropped(call: Call, editor: Editor, unused: set[Block]) -> Chain:
     left = {block.ref for block in tools if block.kind is Kind.TOOL and block not in unused}
     # A namespace's heading goes with the last of its tools.
     kept = [b for b in tools if b not in unused and (b.kind is not Kind.OTHER or b.ref in left)]
-    return _listed(call, editor, kept) if unused else call.tools
-
-
-def _listed(call: Call, editor: Editor, blocks: list[Block]) -> Chain:
-    """The new list. A deferred tool cannot hold a marker, so the last loaded one does."""
-    markers = call.tools.markers()
-    blocks = [editor.marked(block, None) for block in blocks]
-    if markers:
-        last = max(index for index, block in enumerate(blocks) if not block.deferred)
-        blocks[last] = editor.marked(blocks[last], markers[-1].block.marker)
-    return editor.chain(blocks)
+    return editor.tool_list(kept, call.tools) if unused else call.tools
