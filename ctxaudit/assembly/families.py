@@ -20,7 +20,7 @@ SHARED_AT_LENGTH = 0.25
 CACHED_CHARACTERS = 4000
 OPENING_LENGTH = 24
 TOOL_WEIGHT = 30
-MEMBERS_COMPARED = 15
+TEXTS_COMPARED = 15
 SKETCH_SIZE = 16
 MANY_SENTENCES = 30
 
@@ -36,27 +36,35 @@ def _mark(sentence: str) -> tuple[int, int]:
     return digest(plain) >> 12 << 1 | numbered, len(plain)
 
 
+def marks_of(text: str, tools: Iterable[str] = ()) -> dict[int, int]:
+    """The hash and the weight of each sentence, and of each tool's name."""
+    marks = {mark: weight for mark, weight in map(_mark, sentences(text)) if weight > 3}
+    return marks | {_mark(f"tool {name}")[0]: TOOL_WEIGHT for name in sorted(tools)}
+
+
 class Family:
     def __init__(self, text: str, tools: Iterable[str], marks: dict[int, int]) -> None:
         self.size = 0  # distinct texts
+        self.own_mark = 0  # where another application shares its text, a sentence of its own
         self.weight = sum(marks.values())
         self.marks = array("Q", marks)
         self.tools = sorted(tools)
         self._title = text[:2000] or ", ".join(tools)
-        self._members: list[array[int]] = []
+        self._others: list[array[int]] = []
 
     def add(self, marks: dict[int, int]) -> None:
         self.size += 1
-        if 1 < self.size <= MEMBERS_COMPARED:
-            self._members.append(array("Q", marks))
+        if 1 < self.size <= TEXTS_COMPARED:
+            self._others.append(array("Q", marks))
 
     def describe(self) -> Prompt:
         """The id rests on one fixed sentence, so that edits elsewhere leave it alone."""
-        seen = Counter(mark for member in (self.marks, *self._members) for mark in member)
-        fixed = [mark for mark, n in seen.items() if 2 * n > len(self._members) + 1]
+        seen = Counter(mark for text in (self.marks, *self._others) for mark in text)
+        fixed = [mark for mark, n in seen.items() if 2 * n > len(self._others) + 1]
         fixed = [mark for mark in fixed if not mark & 1] or fixed or list(self.marks) or [0]
         # In a long prompt an edit is least likely to touch a sentence picked by its hash.
         key = min(fixed) if len(fixed) >= MANY_SENTENCES else fixed[0]
+        key = self.own_mark or key
         opening = sentences(self._title)
         title = " ".join(s.strip() for s in opening if _mark(s)[0] in seen.keys() & fixed)
         title = " ".join((title or self._title).split())[:80]
@@ -74,9 +82,7 @@ class Families:
         self._by_mark: dict[int, deque[Family]] = defaultdict(lambda: deque(maxlen=4))
         self._by_opening: dict[int, Family] = {}
 
-    def place(self, text: str, tools: Iterable[str] = (), *, one_off: bool = False) -> Family:
-        marks = {mark: weight for mark, weight in map(_mark, sentences(text)) if weight > 3}
-        marks |= {_mark(f"tool {name}")[0]: TOOL_WEIGHT for name in sorted(tools)}
+    def place(self, text: str, tools: list[str], marks: dict[int, int], one_off: bool) -> Family:
         ordered = list(marks)
         probes = dict.fromkeys([*ordered[:3], *ordered[-3:], *nsmallest(6, ordered)])
         opening = _mark(text.lstrip()[:OPENING_LENGTH])[0]

@@ -1,10 +1,11 @@
 """Says which prompt each call was built from."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ctxaudit.assembly.families import Families, Family, short_id
+from ctxaudit.assembly.applications import Edition, own_marks
+from ctxaudit.assembly.families import Families, Family, marks_of, short_id
 from ctxaudit.assembly.sentences import own_text
 from ctxaudit.trace import Call, Chain, Gap, Kind, Prompt, folding
 
@@ -12,8 +13,11 @@ from ctxaudit.trace import Call, Chain, Gap, Kind, Prompt, folding
 TELLING_LENGTH = 200
 # A template in the first message must be seen filled in this many ways.
 MIN_FILLINGS = 3
+EDITIONS_COMPARED = 200
 
 UNTEMPLATED = Prompt("untemplated", "")
+
+_Head = tuple[int, int]  # the digests of the system prompt and the tools
 
 
 def infer_prompts(
@@ -37,8 +41,9 @@ def infer_prompts(
             link = first_text(call.messages)
             if link and link.block.length >= TELLING_LENGTH:
                 family = by_opening.get(link.block.digest)
-                is_filled = bool(link.block.layout)
-                family = family or opening_families.place(own_text(link.block), one_off=is_filled)
+                if family is None:
+                    text, is_filled = own_text(link.block), bool(link.block.layout)
+                    family = opening_families.place(text, [], marks_of(text), is_filled)
                 by_opening[link.block.digest] = family
         openings.append(family)
 
@@ -67,25 +72,41 @@ def _first_text(found: Chain | None, link: Chain) -> Chain | None:
     return found or (link if link.block.kind is Kind.TEXT else None)
 
 
-def _head_families(
-    calls: Sequence[Call], previous: Sequence[int | None]
-) -> dict[tuple[int, int], Family]:
-    conversations: Counter[tuple[int, int]] = Counter()
-    examples: dict[tuple[int, int], Call] = {}
+def _head_families(calls: Sequence[Call], previous: Sequence[int | None]) -> dict[_Head, Family]:
+    conversations: Counter[_Head] = Counter()
+    firsts: dict[_Head, Call] = {}
+    lasts: dict[_Head, Call] = {}
     for call, before in zip(calls, previous, strict=True):
         if call.system or call.tools:
-            key = call.system.digest, call.tools.digest
-            examples.setdefault(key, call)
-            conversations[key] += before is None
-    families = Families()
-    return {
-        key: families.place(
-            "\n".join(own_text(block) for block in call.system if block.kind is Kind.TEXT),
-            [tool.name for tool in call.tools],
-            one_off=conversations[key] <= 1,
-        )
-        for key, call in examples.items()
-    }
+            head = call.system.digest, call.tools.digest
+            firsts.setdefault(head, call)
+            lasts[head] = call
+            conversations[head] += before is None
+    families, found = Families(), {}
+    editions: dict[Family, dict[int, Edition]] = defaultdict(dict)
+    for head, call in firsts.items():
+        text, tools, marks = _wording(call)
+        family = found[head] = families.place(text, tools, marks, conversations[head] <= 1)
+        known, key = editions[family], hash(tuple(marks))
+        if marks and (key in known or len(known) < EDITIONS_COMPARED):
+            edition = known.setdefault(key, Edition(marks, call, call))
+            edition.last = lasts[head]
+            edition.conversations += conversations[head]
+    own = {family: own_marks(list(known.values())) for family, known in editions.items()}
+    applications: dict[int, Family] = {}
+    for head in [head for head, family in found.items() if own[family]]:
+        text, tools, marks = _wording(firsts[head])
+        if mark := next(filter(marks.get, own[found[head]]), 0):
+            family = found[head] = applications.setdefault(mark, Family(text, tools, marks))
+            family.own_mark = mark
+            family.add(marks)
+    return found
+
+
+def _wording(call: Call) -> tuple[str, list[str], dict[int, int]]:
+    text = "\n".join(own_text(block) for block in call.system if block.kind is Kind.TEXT)
+    tools = [tool.name for tool in call.tools]
+    return text, tools, marks_of(text, tools)
 
 
 class _Names:

@@ -46,7 +46,7 @@ def sentences(text: str) -> list[str]:
 
 
 def pieces(block: Block) -> list[str]:
-    """The block's sentences, with each stretch of retrieved text or memory left in one piece."""
+    """The block's sentences, with each span of retrieved text or memory left in one piece."""
     text, found, done = block.text, [], 0
     for start, end in block.inserts:
         if start >= done:

@@ -14,6 +14,7 @@ FIXED_SHARE = 0.85
 # A variant is this many versions, with this many characters that the others lack.
 VARIANT_VERSIONS = 3
 VARIANT_LENGTH = 1000
+SHORT = 20  # characters: such a piece may stand in several places
 SAMPLE = 16  # versions: where none of them is in a variant, the rest are not examined
 
 Version = Sequence[Chain]
@@ -33,6 +34,10 @@ class Versions:
             seen.update({hash(piece.strip()) for link in links for piece in pieces_of(link.block)})
         enough = FIXED_SHARE * len(versions)
         self._fixed = {piece for piece, count in seen.items() if count >= enough}
+        optional = {piece for piece in self._fixed if seen[piece] < len(versions)}
+        # Popular passages recur too, but in other orders. An optional instruction keeps its place.
+        if optional and self._is_shuffled({p for p, n in seen.items() if 1 < n < len(versions)}):
+            self._fixed -= optional
         self._recurring = {piece: n for piece, n in seen.items() if VARIANT_VERSIONS <= n < enough}
 
     @cached_property
@@ -66,6 +71,18 @@ class Versions:
                 fixed = [hash(text.strip()) in self._fixed for text in texts]
             runs += runs_of(link, texts, fixed)
         return shape_of(runs)
+
+    def _is_shuffled(self, some: set[int]) -> bool:
+        """Whether two of those pieces come in one order, and in another version in the other."""
+        sample = list(self._versions.values())[:: 1 + len(self._versions) // SAMPLE]
+        orders = []
+        for links in sample:
+            texts = (text.strip() for link in links for text in pieces_of(link.block))
+            found = [hash(text) for text in texts if hash(text) in some and len(text) > SHORT]
+            orders.append(list(dict.fromkeys(found)))
+        ranks = {piece: rank for rank, piece in enumerate(orders[0])}
+        ranked = ([ranks[piece] for piece in order if piece in ranks] for order in orders)
+        return any(order != sorted(order) for order in ranked)
 
     def _variant_key(self, links: Version) -> int | None:
         """Pieces that always come together are seen equally often. Where such pieces are most of

@@ -7,8 +7,8 @@ from ctxaudit.analysis.cache.misses import reuse_of
 from ctxaudit.analysis.history.cuts import compaction_ratio
 from ctxaudit.analysis.history.growth import history_share
 from ctxaudit.analysis.log import Log
-from ctxaudit.measures.retrieval.citations import supported_share
-from ctxaudit.measures.retrieval.retrieved import metadata_share, retrieved_share, sent_share
+from ctxaudit.analysis.retrieval.citations import supported_share
+from ctxaudit.analysis.retrieval.shares import metadata_share, retrieved_share, sent_share
 from ctxaudit.trace import Call
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from ctxaudit.assembly import load
+from ctxaudit.assembly.template import Template
 from ctxaudit.config import Settings
 from tests import cache_faults as faults
 from tests.traffic import Writer, agent, chat, message, moment, openai
@@ -127,3 +128,43 @@ def test_zones_add_up_to_the_input():
     ).calls:
         assert sum(call.zones) == call.input_tokens
         assert min(call.zones) >= 0
+
+
+def taking_turns(systems, calls=24):
+    return [ask(systems[n % len(systems)](n), n) for n in range(calls)]
+
+
+@pytest.mark.parametrize("stamp", ["", "Now: {}\n"])
+def test_applications_that_share_a_policy_are_two_prompts(stamp):
+    policy, sales, support = map(Writer(1).prose, (1500, 300, 500))
+    systems = [
+        lambda _: f"{policy}\n{sales}",
+        lambda n: f"{stamp.format(moment(n))}{policy}\n{support}",
+    ]
+    records = taking_turns(systems)
+    assert len(prompt_ids(records)) == 2
+    assert prompt_ids(records) == prompt_ids(taking_turns(systems[::-1]))
+
+
+@pytest.mark.parametrize(("count", "template"), [(4, "{0}\n{1}"), (2, "{0}\n{1}\nBe brief.")])
+def test_the_tenants_of_one_application_are_one_prompt(count, template):
+    writer = Writer(1)
+    policy = writer.prose(1500)
+    texts = [template.format(policy, writer.prose(500)) for _ in range(count)]
+    assert len(prompt_ids(taking_turns([lambda _, text=text: text for text in texts]))) == 1
+
+
+def test_a_version_that_follows_another_is_the_same_prompt():
+    policy, old, new = map(Writer(1).prose, (1500, 500, 500))
+    records = [ask(f"{policy}\n{old if n < 10 else new}", n) for n in range(20)]
+    assert len(prompt_ids(records)) == 1
+
+
+def test_popular_documents_neither_split_a_prompt_nor_count_as_its_fixed_text():
+    writer = Writer(1)
+    rules, corpus = writer.prose(1300), [writer.prose(300) for _ in range(8)]
+    found = ("\n\n".join(writer.sample(corpus[:n] + corpus[n + 1 :], 7)) for n in [*range(8)] * 4)
+    calls = trace_of([ask(f"{rules}\n\n{text}", n) for n, text in enumerate(found)]).calls
+    assert len({call.prompt for call in calls}) == 1
+    template = Template(calls)
+    assert max(template.system(call).fixed_tokens for call in calls) < 1400

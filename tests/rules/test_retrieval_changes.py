@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxaudit.analysis.log import Log
+from ctxaudit.analysis.retrieval.citations import supported_share
 from ctxaudit.analysis.retrieval.retrievals import Retrievals
+from ctxaudit.analysis.retrieval.shares import metadata_share, retrieved_share, sent_share
 from ctxaudit.assembly import load
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes import CHANGES, Editor
 from ctxaudit.config import Settings
-from ctxaudit.measures.retrieval.citations import supported_share
-from ctxaudit.measures.retrieval.retrieved import metadata_share, retrieved_share, sent_share
 from ctxaudit.replay import Replay, dollars, simulated_bill
 from tests.rag import (
     BURIED,

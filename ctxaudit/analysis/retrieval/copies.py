@@ -17,20 +17,20 @@ _MARKS, _SENTENCES, _MARK_LENGTH = 5, 16, 32
 _NEARLY = 0.8  # of a chunk's runs of three words
 
 
-class Copy(NamedTuple):
+class ChunkCopy(NamedTuple):
     sent: Sent
     original: Sent
     exact: bool
 
 
-class Held(NamedTuple):
+class HeldChunks(NamedTuple):
     """The chunks of a chain. Chains that grow from one another share one `marks`."""
 
     marks: dict[int | str, Sent]
     known: int = 0  # how many of the marks are this chain's
     copies: int = 0
     tokens: int = 0
-    latest: tuple[Copy, ...] = ()  # those of the last block that has any
+    latest: tuple[ChunkCopy, ...] = ()  # those of the last block that has any
 
 
 class Copies:
@@ -38,10 +38,10 @@ class Copies:
 
     def __init__(self, calls: Sequence[Call]) -> None:
         self._examples = Examples(calls).with_chunks
-        self._by_digest: dict[tuple[int, int], Held] = {}
+        self._by_digest: dict[tuple[int, int], HeldChunks] = {}
         self._after = cache(self._folder)
 
-    def of(self, call: Call) -> Held:
+    def of(self, call: Call) -> HeldChunks:
         system = call.system if call.system.tally.retrieved else EMPTY
         if not call.messages.tally.retrieved:
             return self._after(EMPTY)(system)
@@ -58,10 +58,10 @@ class Copies:
             and (copy.sent.link.digest, copy.sent.chunk) == (sent.link.digest, sent.chunk)
         }
 
-    def _folder(self, system: Chain) -> Callable[[Chain], Held]:
+    def _folder(self, system: Chain) -> Callable[[Chain], HeldChunks]:
         """What each chain holds when it follows that system text."""
 
-        def step(held: Held, link: Chain) -> Held:
+        def step(held: HeldChunks, link: Chain) -> HeldChunks:
             layout = link.block.layout
             if not (layout and layout.chunks) or link.digest in self._examples:
                 return held
@@ -69,27 +69,29 @@ class Copies:
                 self._by_digest[key] = _adding(held, link)
             return self._by_digest[key]
 
-        return folding(step, self._after(EMPTY)(system) if system else Held({}))
+        return folding(step, self._after(EMPTY)(system) if system else HeldChunks({}))
 
 
-def _adding(held: Held, link: Chain) -> Held:
+def _adding(held: HeldChunks, link: Chain) -> HeldChunks:
     is_first_heir = held.known and len(held.marks) == held.known
     marks = held.marks if is_first_heir else dict(islice(held.marks.items(), held.known))
     copies = []
     for sent, body in _bodies(link):
         if (whole := digest(body)) in marks:
-            copies.append(Copy(sent, marks[whole], exact=True))
+            copies.append(ChunkCopy(sent, marks[whole], exact=True))
             continue
         fragments = dict.fromkeys(_fragments(body), sent)
         if shared := fragments.keys() & marks.keys():
             suspects = dict.fromkeys(marks[mark] for mark in fragments if mark in shared)
             if original := next((s for s in suspects if _is_mostly_in(body, s)), None):
-                copies.append(Copy(sent, original, exact=False))
+                copies.append(ChunkCopy(sent, original, exact=False))
             fragments |= {mark: marks[mark] for mark in shared}
         marks[whole] = sent
         marks.update(fragments.items())
     tokens = held.tokens + sum(copy.sent.tokens for copy in copies)
-    return Held(marks, len(marks), held.copies + len(copies), tokens, tuple(copies) or held.latest)
+    return HeldChunks(
+        marks, len(marks), held.copies + len(copies), tokens, tuple(copies) or held.latest
+    )
 
 
 def _bodies(link: Chain) -> Iterator[tuple[Sent, str]]:

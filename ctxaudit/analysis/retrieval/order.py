@@ -20,10 +20,10 @@ _IN_DOCUMENT = lazy(r"(.*\w)[#:/_.-]\D{0,10}(\d+)")
 _NO_DOCUMENT = lazy(r"\w{1,3}|(?:document|source|passage|chunk|result|article|item)s?", re.I)
 _OVERLAP = 30
 
-Place = tuple[str, tuple[int, ...]] | None  # a document, and a position in it
+DocumentPosition = tuple[str, tuple[int, ...]] | None  # a document, and a position in it
 
 
-def place_in_header(header: str, label: str | None, position: int) -> Place:
+def place_in_header(header: str, label: str | None, position: int) -> DocumentPosition:
     """A label that only counts the chunks, as in `Chunk 2`, says nothing of their document."""
     if label in (str(position), str(position + 1)):
         header = header.replace(label, "", 1)
@@ -34,12 +34,12 @@ def place_in_header(header: str, label: str | None, position: int) -> Place:
     return document, tuple(map(int, re.split("[.:]", found[1])))
 
 
-def place_in_id(name: str | None) -> Place:
+def place_in_id(name: str | None) -> DocumentPosition:
     found = _IN_DOCUMENT.fullmatch(name or "")
     return (found[1], (int(found[2]),)) if found and not _NO_DOCUMENT.fullmatch(found[1]) else None
 
 
-def ascends(places: Iterable[Place]) -> bool:
+def ascends(places: Iterable[DocumentPosition]) -> bool:
     advances = False
     for first, second in pairwise(places):
         if not (first and second and first[0] == second[0] and first <= second):

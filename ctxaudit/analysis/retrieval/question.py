@@ -14,32 +14,32 @@ _QUESTION_END = lazy(r"\n\n|\n(?:helpful )?(?:answer|context):|</|\Z", re.I)
 _PARAGRAPH = lazy(r"[^\n]+(?:\n[^\n]+)*")
 
 
-class Excerpt(NamedTuple):
+class Words(NamedTuple):
     link: Chain
     span: Span
     text: str
 
-    def part(self, start: int, end: int) -> "Excerpt":
+    def part(self, start: int, end: int) -> "Words":
         start, end = trimmed(self.text, start, end)
         span = Span(self.span.start + start, self.span.start + end)
-        return Excerpt(self.link, span, self.text[start:end])
+        return Words(self.link, span, self.text[start:end])
 
 
-def own_words(links: list[Chain]) -> Iterator[Excerpt]:
+def own_words(links: list[Chain]) -> Iterator[Words]:
     for link in links:
         if link.block.kind is Kind.TEXT and (spans := own_spans(link.block)):
             text = link.block.text
-            yield from (Excerpt(link, span, text[span.start : span.end]) for span in spans)
+            yield from (Words(link, span, text[span.start : span.end]) for span in spans)
 
 
-def question_of(call: Call) -> Excerpt | None:
+def question_of(call: Call) -> Words | None:
     """What is labelled as the question; or else the last paragraph that asks, or that states."""
     words = list(own_words(call.messages.user_turn()))
-    for excerpt in reversed(words):
-        if labels := list(QUESTION.finditer(excerpt.text)):
-            start = trimmed(excerpt.text, labels[-1].end(), len(excerpt.text)).start
-            end = _QUESTION_END.search(excerpt.text, start)
-            return excerpt.part(start, end.start() if end else start)
+    for said in reversed(words):
+        if labels := list(QUESTION.finditer(said.text)):
+            start = trimmed(said.text, labels[-1].end(), len(said.text)).start
+            end = _QUESTION_END.search(said.text, start)
+            return said.part(start, end.start() if end else start)
     paragraphs = [e.part(*found.span()) for e in words for found in _PARAGRAPH.finditer(e.text)]
     return max(reversed(paragraphs), key=_likelihood, default=None)
 
@@ -48,7 +48,7 @@ def asks(text: str) -> bool:
     return any(mark in text for mark in QUESTION_MARKS)
 
 
-def _likelihood(paragraph: Excerpt) -> tuple[bool, bool, bool]:
+def _likelihood(paragraph: Words) -> tuple[bool, bool, bool]:
     text = paragraph.text
     is_label = not text or text.endswith((":", ">", "-"))
     return asks(text), not is_label, not instructs(text, Span(0, len(text)))

@@ -8,12 +8,11 @@ from itertools import count, groupby
 from operator import attrgetter
 from typing import NamedTuple
 
+from ctxaudit.analysis.hits import Place
 from ctxaudit.analysis.retrieval import order
 from ctxaudit.layout.style import Style
 from ctxaudit.layout.styles.json_lists import unescaped
-from ctxaudit.trace import Block, Chain, Chunk, Kind, Passage
-
-_LINK = attrgetter("link")
+from ctxaudit.trace import Block, Call, Chain, Chunk, Kind, Passage
 
 
 class Basis(StrEnum):
@@ -36,6 +35,10 @@ class Sent(NamedTuple):
     def tokens(self) -> int:
         block, (start, end) = self.link.block, self.chunk.whole
         return block.tokens * (end - start) // block.length
+
+    def place(self, call: Call, note: str) -> Place:
+        is_system = call.system.cut(self.link.depth).digest == self.link.digest
+        return Place(call, "system" if is_system else "messages", self.link, self.chunk.whole, note)
 
 
 class Piece(NamedTuple):
@@ -94,10 +97,6 @@ class Retrieval:
         return sum(b.tokens_in(*b.layout.retrieved) for b in self.blocks if b.layout)
 
     @cached_property
-    def sizes(self) -> list[int]:
-        return [sent.tokens for sent in self.chunks]
-
-    @cached_property
     def scores(self) -> list[float]:
         return [sent.score or 0.0 for sent in self.chunks]
 
@@ -107,19 +106,21 @@ class Retrieval:
         scores = self.scores
         return sorted(range(len(scores)), key=lambda position: -scores[position])
 
+    def depth(self, position: int) -> float:
+        """The share of the tokens that precede a chunk's midpoint."""
+        sizes = [sent.tokens for sent in self.chunks]
+        return (sum(sizes[:position]) + sizes[position] / 2) / (sum(sizes) or 1)
+
     def pieces(self) -> list[Piece]:
         found = []
-        for link, chunks in groupby(self.chunks, _LINK):
+        for link, chunks in groupby(self.chunks, attrgetter("link")):
             text = link.block.text
             for (start, end), (opens, closes), _, _ in (sent.chunk for sent in chunks):
                 found.append(Piece(text[start:opens], text[opens:closes], text[closes:end]))
         return found
 
     def bodies(self) -> list[str]:
-        bodies = []
-        for link, chunks in groupby(self.chunks, _LINK):
-            text = link.block.text
-            bodies += [text[slice(*sent.chunk.body)] for sent in chunks]
+        bodies = [piece.body for piece in self.pieces()]
         return list(map(unescaped, bodies)) if self.style == Style.JSON else bodies
 
     @cached_property

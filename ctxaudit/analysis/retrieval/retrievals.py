@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
 
+from ctxaudit.analysis.log import Log
 from ctxaudit.analysis.retrieval.lexical import bm25
 from ctxaudit.analysis.retrieval.question import question_of
 from ctxaudit.analysis.retrieval.retrieval import Basis, Retrieval, Sent
@@ -15,15 +16,15 @@ RECENT_LINKS = 40  # an agent's older results were judged when they were new
 _PROBE = 50
 _FEWEST_SEARCHES = 3
 
-_Run = tuple[Chain, ...]
+_Links = tuple[Chain, ...]
 
 
 class Retrievals:
     """Reads each retrieval of one prompt's calls once."""
 
     def __init__(self, calls: Sequence[Call]) -> None:
-        self._of_system: dict[Chain, list[_Run]] = {}
-        self._made: dict[tuple[_Run, tuple[Passage, ...]], Retrieval] = {}
+        self._of_system: dict[Chain, list[_Links]] = {}
+        self._made: dict[tuple[_Links, tuple[Passage, ...]], Retrieval] = {}
         self._visited: set[Chain] = set()
         self._questions: dict[tuple[int, ...], set[int]] = defaultdict(set)
         paragraphs: dict[tuple[int, ...], int] = {}
@@ -56,7 +57,7 @@ class Retrievals:
         older = [run for run in older if not _continues(run[0])]
         return [*(_scored(Retrieval("messages", _chunks(run)), None) for run in older), *latest]
 
-    def _retrieval(self, call: Call, section: str, run: _Run) -> Retrieval:
+    def _retrieval(self, call: Call, section: str, run: _Links) -> Retrieval:
         if (key := (run, call.retrieved)) not in self._made:
             standing = len(self._questions[_digests(run)]) > 1
             retrieval = Retrieval(section, _chunks(run), None, standing)
@@ -64,7 +65,7 @@ class Retrievals:
             self._made[key] = _scored(retrieval, call, may_guess=may_guess)
         return self._made[key]
 
-    def _runs(self, call: Call) -> list[tuple[str, _Run]]:
+    def _runs(self, call: Call) -> list[tuple[str, _Links]]:
         system, messages = call.system, call.messages
         runs = []
         if system.tally.retrieved:
@@ -76,6 +77,21 @@ class Retrievals:
         return runs
 
 
+def retrievals(call: Call, log: Log) -> list[Retrieval]:
+    """What was retrieved for the call's latest turn, with its scores."""
+    has_any = call.system.tally.retrieved or call.messages.tally.retrieved
+    return log.derived(_of_call, call.number) if has_any else []
+
+
+def _of_call(log: Log, number: int) -> list[Retrieval]:
+    call = log.trace.calls[number]
+    return log.derived(_of_prompt, call.prompt).of(call)
+
+
+def _of_prompt(log: Log, prompt: str) -> Retrievals:
+    return Retrievals(log.prompts[prompt])
+
+
 def _latest_turn(messages: Chain) -> list[Chain]:
     """The user's turn, system messages that lead into it, and the latest steps since."""
     turn, asked = messages.turn, messages.asked
@@ -84,7 +100,7 @@ def _latest_turn(messages: Chain) -> list[Chain]:
     return [*reversed(lead_in), *messages.user_turn(), *reversed(list(steps))]
 
 
-def _runs_of(links: Iterable[Chain]) -> list[_Run]:
+def _runs_of(links: Iterable[Chain]) -> list[_Links]:
     runs: list[list[Chain]] = []
     for link in links:
         if link.block.layout and link.block.layout.chunks:
@@ -104,7 +120,7 @@ def _continues(link: Chain) -> bool:
     return are_alike and all(b.layout and len(b.layout.chunks) == 1 for b in (first, second))
 
 
-def _digests(run: _Run) -> tuple[int, ...]:
+def _digests(run: _Links) -> tuple[int, ...]:
     """Paragraphs are known by their own text, since the question may share their block."""
     block = run[0].block
     if block.layout and _are_paragraphs(block):
@@ -116,7 +132,7 @@ def _are_paragraphs(block: Block) -> bool:
     return block.layout is not None and block.layout.style == Style.PARAGRAPHS
 
 
-def _chunks(run: _Run) -> tuple[Sent, ...]:
+def _chunks(run: _Links) -> tuple[Sent, ...]:
     layouts = ((link, link.block.layout) for link in run)
     return tuple(Sent(link, chunk) for link, layout in layouts if layout for chunk in layout.chunks)
 

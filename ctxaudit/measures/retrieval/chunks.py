@@ -2,23 +2,39 @@
 
 from collections.abc import Callable, Hashable
 from functools import cache, cached_property
-from typing import Any, NamedTuple
 
-from ctxaudit.analysis.hits import Hit, Hits
+from ctxaudit.analysis.hits import Hit, HitFacts, Hits
 from ctxaudit.analysis.log import NotShown
 from ctxaudit.analysis.retrieval.copies import Copies
 from ctxaudit.analysis.retrieval.retrieval import Basis, Retrieval
 from ctxaudit.analysis.retrieval.task import is_material
 from ctxaudit.layout import Style
-from ctxaudit.measures.retrieval.sourced import Sourced, place
+from ctxaudit.measures.retrieval.group import RetrievalGroup
 
 
-class _Fault(NamedTuple):
+class PositionFacts(HitFacts):
     position: int
-    note: str
+    count: int
+    rank: int  # 1 for the best chunk, 2 for the second best
+    depth: float  # a share of the chunks' tokens
+    score: float
+    basis: str  # of the scores: logged, headers or BM25
+    delimited: bool  # false where only line breaks part the chunks
 
 
-class Chunks(Sourced):
+class DuplicateFacts(HitFacts):
+    copies: int
+    exact: bool
+    only_near: bool  # whether no call has an exact copy
+    input_share: float  # every call's copies, as a share of every call's input
+
+
+class ChunkCountFacts(HitFacts):
+    count: int
+    weak: int
+
+
+class Chunks(RetrievalGroup):
     """Retrieved chunks: their order, their number and their copies.
 
     Scores are the logged ones, or those in the chunks' headers, or failing both BM25's against
@@ -26,78 +42,73 @@ class Chunks(Sourced):
     on, such as segments to translate or versions to compare, has no wrong order and no copies.
     """
 
-    def buried(self, chunks: int, middle: float, lead: float, guessed_lead: float) -> Hits:
+    def buried(
+        self, chunks: int, middle: float, lead: float, guessed_lead: float
+    ) -> Hits[PositionFacts]:
         """Calls of that many chunks or more whose best lies in that middle share of their tokens.
 
         Its score must lead those of both ends by `lead`, as a share; by BM25, every other chunk's
-        by `guessed_lead`. Facts: `position`, `count`, `depth` (a share), `score`, `basis`, and
-        `delimited`: false where only line breaks part the chunks.
+        by `guessed_lead`.
         """
 
-        def fault(retrieval: Retrieval) -> _Fault | None:
+        def fault(retrieval: Retrieval) -> int | None:
             scores, (best, second) = retrieval.scores, retrieval.ranking[:2]
             if retrieval.basis is Basis.BM25:
                 leads = _lead(scores[best], scores[second]) >= guessed_lead
             else:
                 leads = _lead(scores[best], max(scores[0], scores[-1])) >= lead
             is_buried = leads and _is_in_middle(retrieval, best, middle)
-            return _Fault(best, "the best chunk") if is_buried else None
+            return best if is_buried else None
 
         return self._misplaced(chunks, fault)
 
-    def unordered(self, chunks: int, middle: float, lead: float) -> Hits:
+    def unordered(self, chunks: int, middle: float, lead: float) -> Hits[PositionFacts]:
         """Calls whose best chunk is at neither end, or whose second best is in that middle share.
 
-        Only the retriever's own scores count. The parameters and facts are those of `buried`, and
-        `rank` is 1 or 2.
+        Only the retriever's own scores count. The parameters are those of `buried`.
         """
 
-        def fault(retrieval: Retrieval) -> _Fault | None:
+        def fault(retrieval: Retrieval) -> int | None:
             scores, (best, second) = retrieval.scores, retrieval.ranking[:2]
             if retrieval.basis is Basis.BM25:
                 return None
             if _lead(scores[best], max(scores[0], scores[-1])) >= lead:
-                return _Fault(best, "the best chunk")
+                return best
             leads = _lead(scores[second], min(scores[0], scores[-1])) >= lead
             is_lost = leads and _is_in_middle(retrieval, second, middle)
-            return _Fault(second, "the second best chunk") if is_lost else None
+            return second if is_lost else None
 
         return self._misplaced(chunks, fault)
 
     @cached_property
-    def duplicates(self) -> Hits:
-        """Calls that hold a passage twice, or nearly. Chunks in worked examples do not count.
-
-        Facts: `copies`, `exact`, `only_near`: whether no call has an exact copy, and
-        `input_share`: every call's copies, as a share of every call's input.
-        """
+    def duplicates(self) -> Hits[DuplicateFacts]:
+        """Calls that hold a passage twice, or nearly. Chunks in worked examples do not count."""
         copies, hits = Copies(self._calls), []
         found = [
             (call, held)
-            for call, retrievals in self._sourced
+            for call, retrievals in self._with_chunks
             if (held := copies.of(call)).latest
             and not all(is_material(call, retrieval) for retrieval in retrievals)
         ]
         only_near = not any(copy.exact for _, held in found for copy in held.latest)
         copied = sum(call.scaled(held.tokens) for call, held in found)
         share = copied / (sum(call.input_tokens for call in self._calls) or 1)
-        overall = {"only_near": only_near, "input_share": share}
         for call, held in found:
             sent, original, exact = max(held.latest, key=lambda copy: copy.exact)
             note = "the same again" if exact else "nearly the same again"
-            places = place(call, sent, note), place(call, original, "first sent here")
-            facts = {"copies": held.copies, "exact": exact, **overall}
+            places = sent.place(call, note), original.place(call, "first sent here")
+            facts = DuplicateFacts(held.copies, exact, only_near, share)
             hits.append(Hit(call, call.scaled(held.tokens), places, facts))
-        return self._hits(hits, len(self._sourced))
+        return self._hits(hits, len(self._with_chunks))
 
-    def fixed(self, weak: float) -> Hits:
+    def fixed(self, weak: float) -> Hits[ChunkCountFacts]:
         """A hit for each question, if all got the same number of chunks.
 
-        Facts: `count`, and how many are `weak`: scored under that share of the best.
+        A chunk is `weak` when it is scored under that share of the best.
         """
         asked = {
             retrieval.key: (call, retrieval)
-            for call, found in self._sourced
+            for call, found in self._with_chunks
             for retrieval in found
             if not (retrieval.standing or retrieval.is_result or retrieval.style == Style.FRAMED)
         }
@@ -106,44 +117,46 @@ class Chunks(Sourced):
         for call, retrieval in asked.values() if is_fixed else ():
             best = max(retrieval.scores) if retrieval.basis is not Basis.BM25 else 0
             poor = [s for s in retrieval.chunks if best > 0 and (s.score or 0) < weak * best]
-            facts = {"count": len(retrieval.chunks), "weak": len(poor)}
+            facts = ChunkCountFacts(len(retrieval.chunks), len(poor))
             hits.append(Hit(call, sum(sent.tokens for sent in poor), (), facts))
         return self._hits(hits, len(asked))
 
-    def _misplaced(self, chunks: int, fault: Callable[[Retrieval], _Fault | None]) -> Hits:
+    def _misplaced(
+        self, chunks: int, fault: Callable[[Retrieval], int | None]
+    ) -> Hits[PositionFacts]:
         @cache
-        def confirmed(retrieval: Retrieval) -> _Fault | None:
+        def confirmed(retrieval: Retrieval) -> int | None:
             found = fault(retrieval) if retrieval.is_ranked else None
-            return None if not found or retrieval.in_document_order else found
+            return None if found is None or retrieval.in_document_order else found
 
         hits, among, results = [], 0, set[Hashable]()
-        for call, found in self._sourced:
+        for call, found in self._with_chunks:
             long = [retrieval for retrieval in found if len(retrieval.chunks) >= max(chunks, 2)]
             # A tool's result counts in the first call that sends it, not in each step after.
             long = [retrieval for retrieval in long if retrieval.key not in results]
             results.update(retrieval.key for retrieval in long if retrieval.is_result)
             among += bool(long)
             for retrieval in long:
-                if (wrong := confirmed(retrieval)) and not is_material(call, retrieval):
-                    sent = retrieval.chunks[wrong.position]
-                    places = (place(call, sent, wrong.note),)
-                    hits.append(Hit(call, sent.tokens, places, _facts(retrieval, wrong.position)))
-        every = (retrieval for _, found in self._sourced for retrieval in found)
+                if (wrong := confirmed(retrieval)) is not None and not is_material(call, retrieval):
+                    sent, facts = retrieval.chunks[wrong], _facts(retrieval, wrong)
+                    note = "the best chunk" if facts.rank == 1 else "the second best chunk"
+                    hits.append(Hit(call, sent.tokens, (sent.place(call, note),), facts))
+        every = (retrieval for _, found in self._with_chunks for retrieval in found)
         if not any(r.chunks[1:] and (r.basis or not r.is_guess) for r in every):
             raise NotShown("delimited chunks")
         return self._hits(hits, among)
 
 
-def _facts(retrieval: Retrieval, position: int) -> dict[str, Any]:
-    return {
-        "position": position + 1,
-        "count": len(retrieval.chunks),
-        "rank": retrieval.ranking.index(position) + 1,
-        "depth": _depth(retrieval, position),
-        "score": retrieval.scores[position],
-        "basis": str(retrieval.basis),
-        "delimited": not retrieval.is_guess,
-    }
+def _facts(retrieval: Retrieval, position: int) -> PositionFacts:
+    return PositionFacts(
+        position=position + 1,
+        count=len(retrieval.chunks),
+        rank=retrieval.ranking.index(position) + 1,
+        depth=retrieval.depth(position),
+        score=retrieval.scores[position],
+        basis=str(retrieval.basis),
+        delimited=not retrieval.is_guess,
+    )
 
 
 def _lead(score: float, rival: float) -> float:
@@ -152,12 +165,6 @@ def _lead(score: float, rival: float) -> float:
     return (score - rival) / scale
 
 
-def _depth(retrieval: Retrieval, position: int) -> float:
-    """The share of the tokens that precede a chunk's midpoint."""
-    sizes = retrieval.sizes
-    return (sum(sizes[:position]) + sizes[position] / 2) / (sum(sizes) or 1)
-
-
 def _is_in_middle(retrieval: Retrieval, position: int, middle: float) -> bool:
     is_inside = 0 < position < len(retrieval.chunks) - 1
-    return is_inside and abs(_depth(retrieval, position) - 0.5) <= middle / 2
+    return is_inside and abs(retrieval.depth(position) - 0.5) <= middle / 2

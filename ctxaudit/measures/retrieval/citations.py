@@ -1,175 +1,33 @@
-"""Whether citations are asked for, and whether their sources bear them out."""
+"""Measures of the citations in replies."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import cache, cached_property, lru_cache
-from typing import NamedTuple
+from functools import cache, cached_property
 
-from ctxaudit.analysis.hits import Hit, Hits, Place
-from ctxaudit.analysis.log import Log, NotShown
-from ctxaudit.analysis.retrieval.lexical import differ_in_language, searchable, terms
-from ctxaudit.analysis.retrieval.question import own_words
-from ctxaudit.analysis.retrieval.retrieval import Sent
-from ctxaudit.layout import Style
-from ctxaudit.layout.patterns import lazy
-from ctxaudit.layout.styles.headers import NOUN
-from ctxaudit.layout.styles.json_lists import unescaped
-from ctxaudit.measures.retrieval.sourced import Sourced, place, retrievals
-from ctxaudit.trace import EMPTY, Call, Chain, Gap, Kind, Span
-
-_CITATION = rf"\[\[?\^?[^\[\]\n]{{1,80}}\]\]?|\u3010\d+\u3011|\({NOUN}s? [^()\n]{{1,40}}\)"
-_CITATIONS = lazy(rf"(?:{_CITATION})(?:[ ,]*(?:{_CITATION}))*")
-_LABEL = lazy(r"[^\[\]()^,;\u3010\u3011]+")
-_PREFIX = lazy(rf"^(?:{NOUN}s?[ _:#-]*(?=\d)|{NOUN}s?: *|id[:=] *)")
-# Code, and an index in the middle of a sentence, as in "set rows[7] to".
-_CODE = lazy(r"```.*?(?:```|\Z)|`[^`\n]*`|\[(?<=\w\[)\d+\](?= [a-z=]|\.\w|\()", re.S)
-_SENTENCE_END = lazy(r"[.!?]\s+(?=[A-Z])|[\n\u3002]")
-_VARYING = lazy(r"\d+|^.+(?=\.\w+#)")  # in a label: its numbers, and the name in `a.pdf#page=2`
-_NUMBERS = lazy(r"\[\d+(?:, ?\d+)+\]")
-_GOES_ON = lazy(r" [a-z]")
-_ASKS = lazy(
-    rf"\bcit(?:e|es|ed|ing|ations?|[ae]r?z?)\b|\bfootnote|\bzitier|\u5f15\u7528|\[{NOUN}|\[(?:\d|n|id)\]"
-    r"|\b(?:attribut|referenc|quot|nam|list|mention|includ|indicat|stat|giv|provid|link)\w*"
-    r" (?:\w+ ){0,3}(?:sources?|references?|links?|urls?)\b",
-    re.I,
+from ctxaudit.analysis.hits import Hit, HitFacts, Hits
+from ctxaudit.analysis.log import needed
+from ctxaudit.analysis.retrieval.citations import (
+    HIDES_SOURCES,
+    Cited,
+    asks_for_citations,
+    citations_of,
 )
-_HIDING = frozenset({Gap.SYSTEM, Gap.CONTENT})
-_LARGEST_LABEL = 99  # a larger bare number is a year or a value
-_FEWEST_TERMS = 3
-_SHARED_TERMS = 0.4
+from ctxaudit.analysis.retrieval.retrievals import retrievals
+from ctxaudit.layout import Style
+from ctxaudit.measures.retrieval.group import RetrievalGroup
+from ctxaudit.trace import Call
 
 
-class _Claim(NamedTuple):
-    """A sentence that cites."""
-
-    text: str
-    labels: list[str]
-    mark: re.Match[str]
-    place: Place
+class UnsentFacts(HitFacts):
+    citations: int
+    sent: int  # chunks
 
 
-class Cited(NamedTuple):
-    """A reply's citations."""
-
-    supported: int = 0
-    unsupported: tuple[tuple[Place, Sent], ...] = ()
-    unsent: tuple[Place, ...] = ()
-
-    @property
-    def judged(self) -> int:
-        return self.supported + len(self.unsupported) + len(self.unsent)
+class UnaskedFacts(HitFacts):
+    labelled: bool
+    asked: bool
 
 
-def supported_share(call: Call, log: Log) -> float | None:
-    """Citations whose source was sent and shares their numbers and key terms, as a share."""
-    cited = log.derived(_citing)(call.number) if retrievals(call, log) else Cited()
-    return cited.supported / cited.judged if cited.judged else None
-
-
-def _citing(log: Log) -> Callable[[int], Cited]:
-    return cache(lambda number: _cited(log.trace.calls[number], log))
-
-
-def _cited(call: Call, log: Log) -> Cited:
-    claims, sources = list(_claims(call)), dict[str, list[Sent]]()
-    for retrieval in retrievals(call, log) if claims else ():
-        for sent in retrieval.chunks:
-            if sent.chunk.label:
-                sources.setdefault(_plain(sent.chunk.label), []).append(sent)
-    supported, unsupported, unsent = 0, [], []
-    for claim in claims if sources else ():
-        absent = [label for label in claim.labels if label not in sources]
-        if absent and _is_values(claim, claims, sources):
-            continue
-        unsent += [claim.place for label in absent if _is_unsent(label, sources, call)]
-        cited = [sent for label in claim.labels for sent in sources.get(label, ())]
-        verdict = _bears_out(cited, claim.text) if cited else None
-        supported += verdict is True
-        unsupported += [(claim.place, cited[0])] if verdict is False else []
-    if unsupported and _is_translated(claims, sources):
-        supported, unsupported = 0, []
-    return Cited(supported, tuple(unsupported), tuple(unsent))
-
-
-def _claims(call: Call) -> Iterator[_Claim]:
-    for block in call.reply.blocks if call.reply else ():
-        if block.kind is not Kind.TEXT:
-            continue
-        text, done = _CODE.sub(lambda code: " " * len(code[0]), block.text), 0
-        for found in _CITATIONS.finditer(text):
-            before = _SENTENCE_END.split(text[done : found.start()].rstrip(" ."))[-1]
-            labels = [_plain(label) for label in _LABEL.findall(found[0]) if label.strip()]
-            done = found.end()
-            # `[0.2, 1]` is a list of values.
-            if not any(re.fullmatch(r"0|-\d+|\d*\.\d+", label) for label in labels):
-                where = Place(call, "response", Chain(EMPTY, block), Span(*found.span()))
-                yield _Claim(before, labels, found, where)
-
-
-def _is_values(claim: _Claim, claims: list[_Claim], sources: dict[str, list[Sent]]) -> bool:
-    """Whether a list such as `[5, 60]` is data: far past the labels, read on from, or unlike the
-    reply's `[Source 1]`.
-    """
-    if not _NUMBERS.fullmatch(claim.mark[0]):
-        return False
-    last = max((int(label) for label in sources if label.isdecimal()), default=0)
-    return (
-        max(map(int, claim.labels)) > 2 * last
-        or bool(_GOES_ON.match(claim.mark.string, claim.mark.end()))
-        or any(_PREFIX.match(other.mark[0][1:]) for other in claims)
-    )
-
-
-def _is_translated(claims: list[_Claim], sources: dict[str, list[Sent]]) -> bool:
-    sent = _text_of([sent for alike in sources.values() for sent in alike])
-    return differ_in_language(" ".join(claim.text for claim in claims), unescaped(sent))
-
-
-def _text_of(chunks: list[Sent]) -> str:
-    return "\n".join(sent.link.block.text[slice(*sent.chunk.whole)] for sent in chunks)
-
-
-@lru_cache(1024)
-def _plain(label: str) -> str:
-    return _PREFIX.sub("", label.strip()).lower()
-
-
-def _is_unsent(label: str, sources: dict[str, list[Sent]], call: Call) -> bool:
-    """Whether it is shaped like the labels that were sent, and is nowhere in the prompt."""
-    is_alike = any(_VARYING.sub("0", label) == _VARYING.sub("0", other) for other in sources)
-    is_hidden = call.gaps & _HIDING or call.options.server_state
-    if not is_alike or is_hidden or (label.isdigit() and int(label) > _LARGEST_LABEL):
-        return False
-    return not any(_has(link, label) for link in (*call.system.back(), *call.messages.back()))
-
-
-def _has(link: Chain, label: str) -> bool:
-    """As a chunk's label, as a header that was not recognized, or as a source's own footnote."""
-    block = link.block
-    chunks = block.layout.chunks if block.layout else ()
-    if any(_plain(chunk.label or "") == label for chunk in chunks):
-        return True
-    if block.role == "assistant":
-        return False
-    text = block.text
-    is_header = re.search(rf"(?im)^\W*(?:{NOUN}\W*)?{re.escape(label)}\]", text)
-    return bool(is_header) or any(text.find(f"[{label}]", *chunk.body) >= 0 for chunk in chunks)
-
-
-def _bears_out(cited: list[Sent], claim: str) -> bool | None:
-    """None for a claim with too few words to judge."""
-    text = _text_of(cited)
-    if claim.count(" ") >= _FEWEST_TERMS and claim in text:
-        return True
-    wanted, source = terms(claim), searchable(unescaped(text).replace("\\n", " "))
-    if len(wanted) < _FEWEST_TERMS:
-        return None
-    missing = [term for term in wanted if term not in source]
-    has_numbers = all(term.strip() in source for term in missing if term.strip().isdigit())
-    return has_numbers and len(missing) <= (1 - _SHARED_TERMS) * len(wanted)
-
-
-class Citations(Sourced):
+class Citations(RetrievalGroup):
     """Citations in replies. Support is a lexical test: it cannot tell a paraphrase or a denial."""
 
     @cached_property
@@ -184,15 +42,15 @@ class Citations(Sourced):
         return supported / self.judged if self.judged else 1.0
 
     @cached_property
-    def unsent(self) -> Hits:
-        """Calls whose reply cites a source that was not sent. Facts: `citations` and `sent`."""
+    def unsent(self) -> Hits[UnsentFacts]:
+        """Calls whose reply cites a source that was not sent."""
         hits = []
         for call, cited in self._replies:
             if cited.unsent:
                 sent = [chunk for found in retrievals(call, self._log) for chunk in found.chunks]
-                facts = {"citations": len(cited.unsent), "sent": len(sent)}
+                facts = UnsentFacts(len(cited.unsent), len(sent))
                 citation = cited.unsent[0]._replace(note="cites a source that was not sent")
-                places = citation, place(call, sent[-1], "the last source sent")
+                places = citation, sent[-1].place(call, "the last source sent")
                 hits.append(Hit(call, 0, places, facts))
         return self._hits(hits, len(self._replies))
 
@@ -201,40 +59,31 @@ class Citations(Sourced):
         """Each citation whose source lacks its numbers or key terms."""
         note = "cited for a claim that it does not seem to make"
         hits = (
-            Hit(call, 0, (citation._replace(note="the citation"), place(call, sent, note)))
+            Hit(call, 0, (citation._replace(note="the citation"), sent.place(call, note)))
             for call, cited in self._replies
             for citation, sent in cited.unsupported
         )
         return self._hits(hits, len(self._replies))
 
     @cached_property
-    def unasked(self) -> Hits:
-        """Calls with several chunks that have no labels, or that nothing asks to cite.
-
-        Facts: `labelled` and `asked`.
-        """
-        hits, among, system_asks = [], 0, cache(lambda system: _asks(system.since(0)))
-        for call, found in self._sourced:
+    def unasked(self) -> Hits[UnaskedFacts]:
+        """Calls with several chunks that have no labels, or that nothing asks to cite."""
+        hits, among, in_system = [], 0, cache(lambda system: asks_for_citations(system.since(0)))
+        for call, found in self._with_chunks:
             # Whether the API's own citations are on for document blocks is not kept.
             given = [r for r in found if not r.is_result and r.style != Style.DOCUMENT]
             chunks = [sent for retrieval in given for sent in retrieval.chunks]
-            if len(chunks) < 2 or call.gaps & _HIDING:
+            if len(chunks) < 2 or call.gaps & HIDES_SOURCES:
                 continue
             among += 1
             labelled = all(sent.chunk.label for sent in chunks)
-            asked = system_asks(call.system) or _asks(call.messages.user_turn())
+            asked = in_system(call.system) or asks_for_citations(call.messages.user_turn())
             asked = asked or bool(re.search("cit|source", call.options.output_format or ""))
-            if not (labelled and asked) and not self._log.derived(_citing)(call.number).judged:
-                hits.append(Hit(call, 0, (), {"labelled": labelled, "asked": asked}))
+            if not (labelled and asked) and not citations_of(call, self._log).judged:
+                hits.append(Hit(call, 0, (), UnaskedFacts(labelled, asked)))
         return self._hits(hits, among)
 
     @cached_property
     def _replies(self) -> list[tuple[Call, Cited]]:
-        calls = [call for call, _ in self._sourced if call.reply and call.reply.blocks]
-        if not calls:
-            raise NotShown("replies")
-        return [(call, self._log.derived(_citing)(call.number)) for call in calls]
-
-
-def _asks(links: list[Chain]) -> bool:
-    return any(_ASKS.search(excerpt.text) for excerpt in own_words(links))
+        calls = [call for call, _ in self._with_chunks if call.reply and call.reply.blocks]
+        return [(call, citations_of(call, self._log)) for call in needed(calls, "replies")]
