@@ -9,7 +9,7 @@ from ctxaudit.analysis.hits import Place
 from ctxaudit.analysis.log import Log
 from ctxaudit.analysis.retrieval.lexical import differ_in_language, searchable, terms
 from ctxaudit.analysis.retrieval.question import own_words
-from ctxaudit.analysis.retrieval.retrieval import Sent
+from ctxaudit.analysis.retrieval.retrieval import SentChunk
 from ctxaudit.analysis.retrieval.retrievals import retrievals
 from ctxaudit.layout.patterns import lazy
 from ctxaudit.layout.styles.headers import NOUN
@@ -51,7 +51,7 @@ class Cited(NamedTuple):
     """A reply's citations."""
 
     supported: int = 0
-    unsupported: tuple[tuple[Place, Sent], ...] = ()
+    unsupported: tuple[tuple[Place, SentChunk], ...] = ()
     unsent: tuple[Place, ...] = ()
 
     @property
@@ -75,7 +75,7 @@ def asks_for_citations(links: list[Chain]) -> bool:
 
 def _cited(log: Log, number: int) -> Cited:
     call = log.trace.calls[number]
-    claims, sources = list(_claims(call)), dict[str, list[Sent]]()
+    claims, sources = list(_claims(call)), dict[str, list[SentChunk]]()
     for retrieval in retrievals(call, log) if claims else ():
         for sent in retrieval.chunks:
             if sent.chunk.label:
@@ -110,7 +110,7 @@ def _claims(call: Call) -> Iterator[_Claim]:
                 yield _Claim(before, labels, found, where)
 
 
-def _is_values(claim: _Claim, claims: list[_Claim], sources: dict[str, list[Sent]]) -> bool:
+def _is_values(claim: _Claim, claims: list[_Claim], sources: dict[str, list[SentChunk]]) -> bool:
     """Whether a list such as `[5, 60]` is data: far past the labels, read on from, or unlike the
     reply's `[Source 1]`.
     """
@@ -124,12 +124,12 @@ def _is_values(claim: _Claim, claims: list[_Claim], sources: dict[str, list[Sent
     )
 
 
-def _is_translated(claims: list[_Claim], sources: dict[str, list[Sent]]) -> bool:
+def _is_translated(claims: list[_Claim], sources: dict[str, list[SentChunk]]) -> bool:
     sent = _text_of([sent for alike in sources.values() for sent in alike])
     return differ_in_language(" ".join(claim.text for claim in claims), unescaped(sent))
 
 
-def _text_of(chunks: list[Sent]) -> str:
+def _text_of(chunks: list[SentChunk]) -> str:
     return "\n".join(sent.link.block.text[slice(*sent.chunk.whole)] for sent in chunks)
 
 
@@ -138,7 +138,7 @@ def _plain(label: str) -> str:
     return _PREFIX.sub("", label.strip()).lower()
 
 
-def _is_unsent(label: str, sources: dict[str, list[Sent]], call: Call) -> bool:
+def _is_unsent(label: str, sources: dict[str, list[SentChunk]], call: Call) -> bool:
     """Whether it is shaped like the labels that were sent, and is nowhere in the prompt."""
     is_alike = any(_VARYING.sub("0", label) == _VARYING.sub("0", other) for other in sources)
     is_hidden = call.gaps & HIDES_SOURCES or call.options.server_state
@@ -160,7 +160,7 @@ def _has(link: Chain, label: str) -> bool:
     return bool(is_header) or any(text.find(f"[{label}]", *chunk.body) >= 0 for chunk in chunks)
 
 
-def _bears_out(cited: list[Sent], claim: str) -> bool | None:
+def _bears_out(cited: list[SentChunk], claim: str) -> bool | None:
     """None for a claim with too few words to judge."""
     text = _text_of(cited)
     if claim.count(" ") >= _FEWEST_TERMS and claim in text:

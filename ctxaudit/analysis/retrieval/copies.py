@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ctxaudit.analysis.history.examples import Examples
 from ctxaudit.analysis.retrieval.lexical import searchable
-from ctxaudit.analysis.retrieval.retrieval import Retrieval, Sent
+from ctxaudit.analysis.retrieval.retrieval import Retrieval, SentChunk
 from ctxaudit.layout.style import Style
 from ctxaudit.layout.styles.json_lists import unescaped
 from ctxaudit.trace import EMPTY, Call, Chain, digest, folding
@@ -18,15 +18,15 @@ _NEARLY = 0.8  # of a chunk's runs of three words
 
 
 class ChunkCopy(NamedTuple):
-    sent: Sent
-    original: Sent
+    sent: SentChunk
+    original: SentChunk
     exact: bool
 
 
 class HeldChunks(NamedTuple):
     """The chunks of a chain. Chains that grow from one another share one `marks`."""
 
-    marks: dict[int | str, Sent]
+    marks: dict[int | str, SentChunk]
     known: int = 0  # how many of the marks are this chain's
     copies: int = 0
     tokens: int = 0
@@ -94,12 +94,12 @@ def _adding(held: HeldChunks, link: Chain) -> HeldChunks:
     )
 
 
-def _bodies(link: Chain) -> Iterator[tuple[Sent, str]]:
+def _bodies(link: Chain) -> Iterator[tuple[SentChunk, str]]:
     text, layout = link.block.text, link.block.layout
     for chunk in layout.chunks if layout else ():
         body = text[chunk.body.start : chunk.body.end]
         if layout and len(body) >= _SHORTEST:
-            yield Sent(link, chunk), unescaped(body) if layout.style == Style.JSON else body
+            yield SentChunk(link, chunk), unescaped(body) if layout.style == Style.JSON else body
 
 
 def _fragments(body: str) -> list[str]:
@@ -108,7 +108,7 @@ def _fragments(body: str) -> list[str]:
     return [part[:_MARK_LENGTH] for part in (body, *picked) if len(part) >= _MARK_LENGTH]
 
 
-def _is_mostly_in(body: str, other: Sent) -> bool:
+def _is_mostly_in(body: str, other: SentChunk) -> bool:
     text = other.link.block.text[other.chunk.body.start : other.chunk.body.end]
     mine, theirs = _triples(body), _triples(unescaped(text))
     return bool(mine) and len(mine & theirs) >= _NEARLY * len(mine)

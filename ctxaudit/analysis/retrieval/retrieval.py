@@ -23,7 +23,7 @@ class Basis(StrEnum):
     BM25 = "BM25"
 
 
-class Sent(NamedTuple):
+class SentChunk(NamedTuple):
     """A chunk in its place in a prompt."""
 
     link: Chain
@@ -41,7 +41,7 @@ class Sent(NamedTuple):
         return Place(call, "system" if is_system else "messages", self.link, self.chunk.whole, note)
 
 
-class Piece(NamedTuple):
+class ChunkText(NamedTuple):
     """A chunk's text."""
 
     header: str
@@ -59,9 +59,9 @@ class Retrieval:
     """The chunks of one block, or of neighbouring blocks that hold one each, in order."""
 
     section: str  # system or messages
-    chunks: tuple[Sent, ...]
+    chunks: tuple[SentChunk, ...]
     basis: Basis | None = None  # None where the chunks have no scores
-    standing: bool = False  # sent whatever the question
+    is_reused: bool = False  # sent whatever the question
 
     @property
     def style(self) -> str:
@@ -74,8 +74,8 @@ class Retrieval:
 
     @property
     def is_ranked(self) -> bool:
-        """Whether the scores say what bears on this question. Those of standing text do not."""
-        return bool(self.basis) and not (self.standing and self.basis is Basis.HEADERS)
+        """Whether the scores say what bears on this question. Those of reused text do not."""
+        return bool(self.basis) and not (self.is_reused and self.basis is Basis.HEADERS)
 
     @property
     def is_guess(self) -> bool:
@@ -111,12 +111,12 @@ class Retrieval:
         sizes = [sent.tokens for sent in self.chunks]
         return (sum(sizes[:position]) + sizes[position] / 2) / (sum(sizes) or 1)
 
-    def pieces(self) -> list[Piece]:
+    def pieces(self) -> list[ChunkText]:
         found = []
         for link, chunks in groupby(self.chunks, attrgetter("link")):
             text = link.block.text
             for (start, end), (opens, closes), _, _ in (sent.chunk for sent in chunks):
-                found.append(Piece(text[start:opens], text[opens:closes], text[closes:end]))
+                found.append(ChunkText(text[start:opens], text[opens:closes], text[closes:end]))
         return found
 
     def bodies(self) -> list[str]:

@@ -8,7 +8,7 @@ from itertools import islice, takewhile
 from ctxaudit.analysis.log import Log
 from ctxaudit.analysis.retrieval.lexical import bm25
 from ctxaudit.analysis.retrieval.question import question_of
-from ctxaudit.analysis.retrieval.retrieval import Basis, Retrieval, Sent
+from ctxaudit.analysis.retrieval.retrieval import Basis, Retrieval, SentChunk
 from ctxaudit.layout.style import Style
 from ctxaudit.trace import Block, Call, Chain, Passage, digest, unvisited
 
@@ -59,9 +59,9 @@ class Retrievals:
 
     def _retrieval(self, call: Call, section: str, run: _Links) -> Retrieval:
         if (key := (run, call.retrieved)) not in self._made:
-            standing = len(self._questions[_digests(run)]) > 1
-            retrieval = Retrieval(section, _chunks(run), None, standing)
-            may_guess = not standing and (self._is_searched or not retrieval.is_guess)
+            is_reused = len(self._questions[_digests(run)]) > 1
+            retrieval = Retrieval(section, _chunks(run), None, is_reused)
+            may_guess = not is_reused and (self._is_searched or not retrieval.is_guess)
             self._made[key] = _scored(retrieval, call, may_guess=may_guess)
         return self._made[key]
 
@@ -132,9 +132,11 @@ def _are_paragraphs(block: Block) -> bool:
     return block.layout is not None and block.layout.style == Style.PARAGRAPHS
 
 
-def _chunks(run: _Links) -> tuple[Sent, ...]:
+def _chunks(run: _Links) -> tuple[SentChunk, ...]:
     layouts = ((link, link.block.layout) for link in run)
-    return tuple(Sent(link, chunk) for link, layout in layouts if layout for chunk in layout.chunks)
+    return tuple(
+        SentChunk(link, chunk) for link, layout in layouts if layout for chunk in layout.chunks
+    )
 
 
 def _scored(retrieval: Retrieval, call: Call | None, *, may_guess: bool = False) -> Retrieval:
@@ -150,7 +152,9 @@ def _scored(retrieval: Retrieval, call: Call | None, *, may_guess: bool = False)
         guessed = _guessed(retrieval, call) if call and may_guess else None
         basis, scores = (Basis.BM25, guessed) if guessed else (None, [None] * len(chunks))
     scored = zip(chunks, scores, passages, strict=True)
-    chunks = tuple(Sent(sent.link, sent.chunk, score, passage) for sent, score, passage in scored)
+    chunks = tuple(
+        SentChunk(sent.link, sent.chunk, score, passage) for sent, score, passage in scored
+    )
     return replace(retrieval, chunks=chunks, basis=basis)
 
 

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from ctxaudit.analysis.retrieval.retrieval import Piece, Retrieval, Sent, identity
+from ctxaudit.analysis.retrieval.retrieval import ChunkText, Retrieval, SentChunk, identity
 from ctxaudit.analysis.retrieval.retrievals import Retrievals
 from ctxaudit.changes.editor import Editor
 from ctxaudit.layout.frames import extents
@@ -19,8 +19,8 @@ _WORD = lazy(r"\w")
 class Placed(NamedTuple):
     """A chunk to be sent, and its text from now on."""
 
-    sent: Sent
-    piece: Piece
+    sent: SentChunk
+    piece: ChunkText
 
 
 # Given a retrieval, the chunks to send in its place: at least one, and no more than it has.

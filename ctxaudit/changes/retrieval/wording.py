@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ctxaudit.analysis.retrieval.lexical import searchable, terms
 from ctxaudit.analysis.retrieval.question import question_of
-from ctxaudit.analysis.retrieval.retrieval import Piece, Retrieval
+from ctxaudit.analysis.retrieval.retrieval import ChunkText, Retrieval
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.retrieval.chunk_editor import Placed, arranged, placed
 from ctxaudit.changes.side_calls import condensing
@@ -39,22 +39,22 @@ def trim_metadata(calls: Sequence[Call], editor: Editor) -> list[Call]:
     return arranged(calls, editor, trimmed)
 
 
-def _labelled(piece: Piece, label: str, style: str) -> Piece:
+def _labelled(piece: ChunkText, label: str, style: str) -> ChunkText:
     if style == Style.JSON and piece.header.startswith("{"):
-        return Piece(f'{{"source":{json.dumps(label)},"text":"', piece.body, '"}')
+        return ChunkText(f'{{"source":{json.dumps(label)},"text":"', piece.body, '"}')
     if style == Style.JSON:  # inside one string, where a header of its own can be told
         header = escaped(f"[Source {label}]\n" if label.isdigit() else f"[Source: {label}]\n")
-        return Piece(header, piece.body, "") if piece.header.startswith(("[", "<")) else piece
+        return ChunkText(header, piece.body, "") if piece.header.startswith(("[", "<")) else piece
     if style == Style.REPR:
         quote = piece.header[-1]
         header = f"Document(metadata={{'source': {label!r}}}, page_content={quote}"
-        return Piece(header, piece.body, f"{quote})")
+        return ChunkText(header, piece.body, f"{quote})")
     if style == Style.TAGS and (tag := _TAG.match(piece.header)):
-        return Piece(f'<{tag[1]} id="{label}">', piece.body, f"</{tag[1]}>")
+        return ChunkText(f'<{tag[1]} id="{label}">', piece.body, f"</{tag[1]}>")
     if not label.isdigit():
-        return Piece(f"[Source: {label}]\n", piece.body, "")
+        return ChunkText(f"[Source: {label}]\n", piece.body, "")
     numbered = _NUMBERED.match(piece.header)
-    return Piece(f"{numbered[0] if numbered else f'[Source {label}]'}\n", piece.body, "")
+    return ChunkText(f"{numbered[0] if numbered else f'[Source {label}]'}\n", piece.body, "")
 
 
 def extract_sentences(calls: Sequence[Call], editor: Editor) -> list[Call]:
@@ -114,7 +114,7 @@ def _wanted(call: Call, retrieval: Retrieval) -> list[bytes]:
     is_earlier = (
         retrieval.section == "messages" and retrieval.chunks[0].link.turns < call.messages.turns
     )
-    return terms(question.text) if question and not (retrieval.standing or is_earlier) else []
+    return terms(question.text) if question and not (retrieval.is_reused or is_earlier) else []
 
 
 def _reworded(retrieval: Retrieval, bodies: list[str]) -> list[Placed]:

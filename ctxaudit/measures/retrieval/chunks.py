@@ -110,7 +110,7 @@ class Chunks(RetrievalGroup):
             retrieval.key: (call, retrieval)
             for call, found in self._with_chunks
             for retrieval in found
-            if not (retrieval.standing or retrieval.is_result or retrieval.style == Style.FRAMED)
+            if not (retrieval.is_reused or retrieval.is_result or retrieval.style == Style.FRAMED)
         }
         is_fixed = len({len(retrieval.chunks) for _, retrieval in asked.values()}) == 1
         hits = []

@@ -80,7 +80,7 @@ class RetrievedText(RetrievalGroup):
         """
         hits, first = [], dict[str, Call]()
         for call, found in self._with_chunks:
-            if any(retrieval.is_result or retrieval.standing for retrieval in found):
+            if any(retrieval.is_result or retrieval.is_reused for retrieval in found):
                 continue
             opening = first.setdefault(call.session, call)
             earlier, least = call.messages.turn.tokens, max(history, call.input_tokens / 2)
