@@ -17,10 +17,12 @@ when:
   error: cache.excess_markers
   warning: idle or (missed and (not saving.known or saving.share >= min_saving))
 evidence: found
-confidence: {high: found.calls >= 3 or fault == 'excess', medium: true}
+confidence: {high: found.calls >= 3 or cache.excess_markers, medium: true}
 message: >-
   {% if fault == 'excess' %}A request has {{ found.worst.markers }} cache markers; the API rejects
   more than 4.
+  {% elif fault == 'order' %}A marker with the longer lifetime follows one with the shorter, which
+  the API rejects.
   {% elif fault == 'short' %}The last marker closes only {{ found.worst.tokens | number }} tokens,
   under the {{ cache.minimum | number }} that {{ calls.model }} caches, so nothing is cached.
   {% else %}

@@ -5,21 +5,25 @@ from collections.abc import Iterator
 
 from ctxaudit.assembly.calibration import is_fully_shown, logged_size
 from ctxaudit.catalog import AS_OF
-from ctxaudit.replay import Replay
+from ctxaudit.replay import Replay, dollars
+from ctxaudit.replay.bill import is_charged, list_cost
 from ctxaudit.trace import Call, Gap, Kind
 
 SHORT_REPLY = 50  # tokens: under this, our own count of a reply proves nothing
+COST_TOLERANCE = 0.02  # of a logged cost: a list price this close agrees with it
 _WRITTEN = Kind.TEXT, Kind.TOOL_CALL
 
 
 def notes(replay: Replay) -> Iterator[str]:
     calls = replay.trace.calls
+    catalog = replay.catalog
     served = [call for call in calls if not call.rejected]
 
     def among(count: int) -> str:
         return f" in {count:,} of {len(calls):,} calls" if count < len(calls) else ""
 
-    price_date = replay.catalog.settings.price_date
+    yield from _on_logged_costs(replay)
+    price_date = catalog.settings.price_date
     if price_date:
         yield f"Every call is priced as on {price_date}."
     elif repriced := _repriced(replay):
@@ -46,7 +50,7 @@ def notes(replay: Replay) -> Iterator[str]:
         yield f"Logged output is far less than the reply{among(short)}: the cost is a floor."
     if tiers := _unpriced_tiers(replay):
         yield f"No price is listed for this service tier: {', '.join(sorted(tiers))}."
-    if fees := sum(call.usage.has_fees for call in served if call.usage):
+    if fees := sum(c.usage.has_fees and not is_charged(c, catalog) for c in served if c.usage):
         yield f"Audio or web searches{among(fees)} cost more than text: the cost is a floor."
     if unlogged_calls := sum(call.after_unlogged for call in calls):
         yield f"Compactions whose own call is not logged: {unlogged_calls:,}. The cost is a floor."
@@ -54,6 +58,32 @@ def notes(replay: Replay) -> Iterator[str]:
         yield f"Rejected calls, which cost nothing: {rejected:,}."
     if replay.trace.duplicates:
         yield f"Duplicate records, merged: {replay.trace.duplicates:,}."
+
+
+def _on_logged_costs(replay: Replay) -> Iterator[str]:
+    charged = [call for call in replay.trace.calls if is_charged(call, replay.catalog)]
+    costs = [
+        (
+            replay.costs[call.number] or 0,
+            list_cost(call, replay.billed[call.number], replay.catalog),
+        )
+        for call in charged
+    ]
+    if free := sum(not cost for cost, _ in costs):
+        yield f"Refusals before any output, which cost nothing: {free:,}."
+    both = [(cost, listed) for cost, listed in costs if cost and listed is not None]
+    logged, listed = sum(cost for cost, _ in both), sum(listed for _, listed in both)
+    if abs(logged - listed) > COST_TOLERANCE * logged:
+        yield (
+            f"The log gives the cost of {len(both):,} of {len(replay.costs):,} calls as"
+            f" ${dollars(logged):,.4f}, and the price list as ${dollars(listed):,.4f}."
+            " The log is believed, and savings are scaled to it."
+        )
+    if unlisted := sum(listed is None for cost, listed in costs if cost):
+        yield (
+            f"Calls with a logged cost and no list price: {unlisted:,}. Their savings are"
+            " estimates, with output at four times the input's price and no cache discount."
+        )
 
 
 def _unpriced_tiers(replay: Replay) -> set[str]:
@@ -66,7 +96,8 @@ def _unpriced_tiers(replay: Replay) -> set[str]:
 def _repriced(replay: Replay) -> str | None:
     """A model whose latest call was priced otherwise than it would be today."""
     catalog = replay.catalog
-    latest = {call.model: call for call in replay.trace.calls if call.time is not None}
+    listed = (call for call in replay.trace.calls if not is_charged(call, catalog))
+    latest = {call.model: call for call in listed if call.time is not None}
     for model, call in latest.items():
         then, now = catalog.rates(call, 0), catalog.rates(call._replace(time=None), 0)
         if then and now and then != now and not catalog.has_peak_prices(model):

@@ -6,7 +6,7 @@ from ctxaudit.apis.outcome import tier_of
 from ctxaudit.apis.paths import path_of
 from ctxaudit.apis.registry import APIS, Api
 from ctxaudit.apis.replies import read_response
-from ctxaudit.apis.usage import read_usage
+from ctxaudit.apis.usage import picodollars, read_usage, with_cost
 from ctxaudit.apis.writing.body import write
 from ctxaudit.apis.writing.originals import Originals
 
@@ -21,8 +21,10 @@ __all__ = [
     "detect",
     "model_of",
     "path_of",
+    "picodollars",
     "read_response",
     "read_usage",
     "tier_of",
+    "with_cost",
     "write",
 ]

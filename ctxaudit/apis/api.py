@@ -33,6 +33,8 @@ class Response(NamedTuple):
     time: float | None = None
     tier: str | None = None  # the service tier that was billed
     region: str | None = None  # where it ran, if that was pinned
+    upstream: str | None = None  # the provider that a router chose
+    status: int | None = None  # HTTP, of an error
 
 
 @dataclass(frozen=True)

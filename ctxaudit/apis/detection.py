@@ -9,14 +9,15 @@ from ctxaudit.apis.api import Json, Unreadable
 from ctxaudit.apis.fields import word
 from ctxaudit.apis.registry import APIS, Api
 
-CHAT, RESPONSES, ANTHROPIC, GEMINI, BEDROCK = APIS
+CHAT, RESPONSES, ANTHROPIC, GEMINI, BEDROCK, INTERACTIONS = APIS
 
 _ENDPOINTS = {
-    CHAT: r"/chat/completions$",
+    CHAT: r"/chat/completions$|/api/chat$",
     RESPONSES: r"/responses(/compact)?$",
     ANTHROPIC: r"/v1/messages$|/anthropic/models/",
     GEMINI: r":(stream)?generateContent$",
     BEDROCK: r"/converse(-stream)?$",
+    INTERACTIONS: r"/interactions$",
 }
 _NOT_GENERATION = {
     "counts tokens": r"count[-_]?tokens(:rawPredict)?$|/input_tokens$|/tokenize$",
@@ -35,6 +36,7 @@ _OWN_KEYS = {
     CHAT: {"max_completion_tokens", "response_format", "functions", "stream_options"}
     | {"reasoning_effort", "parallel_tool_calls", "prompt_cache_key", "prompt_cache_options"},
 }
+_INTERACTIONS_KEYS = {"system_instruction", "generation_config", "previous_interaction_id"}
 _BLOCK_TYPES = {
     **dict.fromkeys(("tool_use", "tool_result", "image", "document", "search_result"), ANTHROPIC),
     **dict.fromkeys(("image_url", "input_audio", "file"), CHAT),
@@ -45,6 +47,8 @@ def detect(request: Json | None, response: object, url: str | None, model: str |
     """The wire format of an exchange. Raises `Unreadable` if it is no generation request."""
     found = _by_url(url) if url else None
     if request is not None:
+        if "input" in request and _is_interaction(request, found or reply_format(response)):
+            return APIS[INTERACTIONS]
         found = _by_prompt(request, model) or _of_messages(request, found)
     return APIS[found or reply_format(response) or _by_model(model or "")]
 
@@ -60,6 +64,8 @@ def reply_format(body: object) -> str | None:
         return None
     if "choices" in body:
         return CHAT
+    if "status" in body and isinstance(body.get("steps", body.get("outputs")), list):
+        return INTERACTIONS
     if not body.keys().isdisjoint(("candidates", "usageMetadata", "usage_metadata")):
         return GEMINI if "content" not in body and "output" not in body else _by_output(body)
     return _by_output(body)
@@ -89,8 +95,15 @@ def _by_url(url: str) -> str | None:
     return next((n for n, end in _ENDPOINTS.items() if re.search(end, path, re.IGNORECASE)), None)
 
 
+def _is_interaction(request: Json, otherwise_shown: str | None) -> bool:
+    """Responses keeps its prompt in `input` too."""
+    if otherwise_shown == INTERACTIONS or not _INTERACTIONS_KEYS.isdisjoint(request):
+        return True
+    return any(step.get("type") == "user_input" for step in _objects(request["input"], 1))
+
+
 def _by_prompt(request: Json, model: str | None) -> str | None:
-    """Three formats keep their prompt in `messages`; the other two have a key of their own."""
+    """Three formats keep their prompt in `messages`; the others have a key of their own."""
     if "messages" in request:
         return None
     if "encoding_format" in request or _NOT_A_CHAT_MODEL.search(model or ""):

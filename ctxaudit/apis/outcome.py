@@ -9,11 +9,12 @@ from ctxaudit.trace import Kind, Part, Stop
 
 _STOPS = {
     **dict.fromkeys(("stop", "end_turn", "stop_sequence", "eos", "completed"), Stop.END),
-    **dict.fromkeys(("tool_calls", "function_call", "tool_use"), Stop.TOOL),
+    **dict.fromkeys(("tool_calls", "function_call", "tool_use", "requires_action"), Stop.TOOL),
     **dict.fromkeys(("length", "max_tokens", "max_output_tokens"), Stop.LIMIT),
     **dict.fromkeys(("model_context_window_exceeded", "model_length"), Stop.WINDOW),
 }
 STANDARD = "standard"
+BACKGROUND = "background-"  # then the completion window, which sets the price
 _TIERS = ("batch", "flex", "priority", "fast", "ultrafast")
 # From 2020 to 2100. Mocks and scrubbed recordings hold 0, 1234567890 and the like.
 _BELIEVABLE = range(1_577_836_800, 4_102_444_800)
@@ -33,6 +34,7 @@ def answer(body: Json, said: Sequence[Part], reason: str | None) -> Response:
         model=word(body, "model"),
         time=float(created) if created and created in _BELIEVABLE else None,
         tier=served_tier(body, "service_tier"),
+        upstream=word(body, "provider"),
     )
 
 

@@ -4,9 +4,11 @@ from typing import Any
 
 from ctxaudit.apis.api import Json
 from ctxaudit.apis.fields import dumps, get, required, sorted_dumps
-from ctxaudit.trace import FIVE_MINUTES, HALF_HOUR, ONE_HOUR, Kind, Part, digest
+from ctxaudit.trace import FIVE_MINUTES, HALF_HOUR, ONE_HOUR, TWELVE_HOURS, Kind, Part, digest
 
 MARKER_KEYS = frozenset({"cache_control", "prompt_cache_breakpoint", "cachePoint"})
+# A breakpoint of HALF_HOUR has its request's lifetime, so one that names "30m" is a second short.
+BREAKPOINT_LIFETIMES: dict[str | None, int] = {"30m": HALF_HOUR - 1, "12h": TWELVE_HOURS}
 # Not prompt text: credentials, and fields that differ between a reply and its copy in a request.
 _LEFT_OUT = MARKER_KEYS | {"authorization", "headers", "defer_loading", "status", "caller"}
 _OPAQUE = ("encrypted_", "bytes", "file_data")
@@ -22,7 +24,11 @@ def marker_of(node: Json) -> int | None:
         return lifetime(control)
     if "cachePoint" in node:
         return lifetime(get(node, "cachePoint", dict))
-    return HALF_HOUR if node.get("prompt_cache_breakpoint") else None
+    if point := node.get("prompt_cache_breakpoint"):
+        return BREAKPOINT_LIFETIMES.get(
+            point.get("ttl") if type(point) is dict else None, HALF_HOUR
+        )
+    return None
 
 
 def marked(parts: list[Part], node: Json) -> list[Part]:

@@ -11,10 +11,13 @@ def path_of(call: Call, section: str, link: Chain) -> str:
     if not link.depth:
         return field
     block, index = link.block, link.items - 1
+    is_interaction = call.api == "gemini-interactions"
+    if is_interaction and section == "system":
+        return field
     if section == "messages":
         index -= call.inherited
         if index < 0:
-            return "previous_response_id"
+            return f"previous_{'interaction' if is_interaction else 'response'}_id"
     if call.api == "gemini" and section == "system":
         return block.slot.lstrip(".") or field
     if call.api == "bedrock" and section != "messages":

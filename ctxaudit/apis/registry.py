@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from ctxaudit.apis.api import Json, Parse, Response, Sections, Terms
 from ctxaudit.apis.fields import SHAPE_ERRORS, located
-from ctxaudit.apis.formats import anthropic, bedrock, chat, gemini, responses
+from ctxaudit.apis.formats import anthropic, bedrock, chat, gemini, interactions, responses
 from ctxaudit.trace import Options
 
 T = TypeVar("T")
@@ -36,4 +36,5 @@ class Api:
         self.response: Callable[[Json], Response] = partial(checked, "response", file.response)
 
 
-APIS = {api.name: api for api in map(Api, (chat, responses, anthropic, gemini, bedrock))}
+_FILES = chat, responses, anthropic, gemini, bedrock, interactions
+APIS = {api.name: api for api in map(Api, _FILES)}

@@ -1,13 +1,14 @@
 """Whatever came back: a reply, a stream or an error, in any format's shape."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
 from ctxaudit.apis import parts
 from ctxaudit.apis.api import Json, Response
 from ctxaudit.apis.detection import CHAT, reply_format
-from ctxaudit.apis.fields import word
+from ctxaudit.apis.fields import as_object, word
 from ctxaudit.apis.outcome import answer
 from ctxaudit.apis.registry import APIS, Api, checked
 from ctxaudit.apis.streams import assemble, is_sse, sse_events
@@ -15,6 +16,7 @@ from ctxaudit.trace import Stop
 
 MAX_ERROR_LENGTH = 400
 _ENVELOPE = frozenset({"error", "message", "Message", "usage", "role"})
+_OLLAMA_STREAM = re.compile(r'\{"model":.*"done": ?false\}\r?\n')
 
 
 def read_response(api: Api, response: object, status: int | None) -> Response | None:
@@ -23,7 +25,7 @@ def read_response(api: Api, response: object, status: int | None) -> Response | 
         return None
     body = checked("response", _whole, response)
     if status and status >= 400:
-        return Response(error=_error(body) or f"HTTP {status}")
+        return Response(error=_error(body) or f"HTTP {status}", status=status)
     if isinstance(body, str):
         # A NUL means a binary stream, which is not what the model said.
         return Response([parts.text(body, "assistant")]) if body and "\0" not in body else None
@@ -45,6 +47,8 @@ def _whole(response: Any) -> Any:
         return assemble(response) if isinstance(response, list) else response
     if is_sse(response):
         return assemble(sse_events(response))
+    if _OLLAMA_STREAM.match(response):
+        return assemble(list(map(as_object, response.splitlines())))
     with suppress(ValueError):
         body = json.loads(response)
         body = assemble(body) if isinstance(body, list) else body
@@ -56,6 +60,9 @@ def _whole(response: Any) -> Any:
 def _reply(api: Api, body: Json) -> Response:
     if name := reply_format(body):
         return APIS[name].response(body)
+    if "done" in body and isinstance(body.get("message"), dict):  # Ollama's own
+        choice = {"message": body["message"], "finish_reason": body.get("done_reason")}
+        return APIS[CHAT].response(body | {"choices": [choice], "usage": body})
     if "content" in body or "tool_calls" in body:
         return APIS[CHAT].response(body | {"choices": [{"message": body}]})
     if "parts" in body:

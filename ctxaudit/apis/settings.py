@@ -19,6 +19,7 @@ _PATHS = {
         "effort": "additionalModelRequestFields.output_config.effort",
         "output_format": "outputConfig.textFormat",
     },
+    "gemini-interactions": {"effort": "generation_config.thinking_level"},
     "openai-chat": _OPENAI | {"effort": "reasoning_effort", "output_format": "response_format"},
     "openai-responses": _OPENAI
     | {"effort": "reasoning.effort", "output_format": "text.format", "verbosity": "text.verbosity"},

@@ -48,6 +48,10 @@ def assemble(events: list[Any]) -> Json:
         body = _anthropic(events)
     elif keys & {"candidates", "usageMetadata", "usage_metadata"}:
         body = _gemini(events)
+    elif "event_type" in keys:
+        body = _interaction(events)
+    elif keys >= {"message", "done"}:
+        body = _ollama(events)
     elif keys & _CONVERSE_EVENTS:
         body = _converse(events)
     else:
@@ -145,6 +149,34 @@ def _gemini(events: list[Json]) -> Json:
             elif piece != {"text": ""}:
                 pieces.append(dict(piece))
     return _latest(events) | {"candidates": [_latest(candidates) | {"content": {"parts": pieces}}]}
+
+
+def _interaction(events: list[Json]) -> Json:
+    steps: dict[int, Json] = defaultdict(dict)
+    for event in events:
+        delta = {key: value for key, value in get(event, "delta", dict).items() if key != "type"}
+        if "step" in event:
+            steps[event["index"]] = event["step"] | {"arguments": ""}
+        elif "text" in delta or "content" in delta:  # of the answer, or of a thought's summary
+            key, piece = ("content", delta) if "text" in delta else ("summary", delta["content"])
+            pieces = steps[event["index"]].get(key) or [{"type": "text", "text": ""}]
+            grown = pieces[-1] | {"text": get(pieces[-1], "text", str) + get(piece, "text", str)}
+            steps[event["index"]][key] = [*pieces[:-1], grown]
+        elif delta:
+            _grow(steps[event["index"]], delta)
+    body = _latest([get(event, "interaction", dict) for event in events])
+    for start in (event for event in events if "step" in event):
+        sent = steps[start["index"]].pop("arguments")
+        if arguments := as_object(sent) or sent or start["step"].get("arguments"):
+            steps[start["index"]]["arguments"] = arguments
+    return body | {"steps": body.get("steps") or list(steps.values())}
+
+
+def _ollama(events: list[Json]) -> Json:
+    message: Json = {}
+    for event in events:
+        _grow(message, get(event, "message", dict))
+    return _latest(events) | {"message": message, "done": True}
 
 
 def _converse(events: list[Json]) -> Json:

@@ -4,19 +4,43 @@ from typing import Any
 
 from ctxaudit.apis.api import Json
 from ctxaudit.apis.fields import get, number, word
+from ctxaudit.catalog import PICODOLLARS
 from ctxaudit.trace import Usage
+
+MAX_DOLLARS = 10**6  # for one call
+TICKS = 10**10  # xAI's, in a dollar
 
 
 def read_usage(usage: Any) -> Usage | None:
     if isinstance(usage, dict):
         for key, dialect in _DIALECTS:
             if (tokens := number(usage, key)) is not None:
-                billed = dialect(usage, tokens)
+                billed = with_cost(dialect(usage, tokens), usage)
                 return billed._replace(has_fees=True) if _has_fees(usage) else billed
         # What `fix` leaves: the reply's size, without the input figures that no longer apply.
         if outputs := [n for key in _OUTPUT_KEYS if (n := number(usage, key)) is not None]:
             return Usage(0, sum(outputs))
     return None
+
+
+def picodollars(dollars: Any) -> int | None:
+    """Loggers write 0 for a model that they cannot price, so only more than that is a cost."""
+    is_cost = type(dollars) in (int, float) and 0 < dollars < MAX_DOLLARS
+    return round(dollars * PICODOLLARS) if is_cost else None
+
+
+def with_cost(billed: Usage, usage: Json) -> Usage:
+    """With what the provider or the router says that it charged."""
+    if ticks := usage.get("cost_in_usd_ticks") and number(usage, "cost_in_usd_ticks"):
+        return billed._replace(cost=ticks * PICODOLLARS // TICKS)
+    given = usage.get("cost", usage.get("estimated_cost"))
+    if given is None:
+        return billed
+    cost = picodollars(given.get("total_cost") if isinstance(given, dict) else given)
+    if usage.get("is_byok"):  # the router's own charge is then a fee on top of the upstream's
+        upstream = picodollars(get(usage, "cost_details", dict).get("upstream_inference_cost"))
+        cost = upstream and upstream + (cost or 0)
+    return billed._replace(cost=cost)
 
 
 def _chat(usage: Json, tokens: int) -> Usage:
@@ -61,7 +85,7 @@ def _responses(usage: Json, tokens: int) -> Usage:
         tokens,
         number(usage, "output_tokens"),
         number(details, "cached_tokens", "cached_input_tokens"),
-        number(details, "cache_write_tokens"),
+        number(details, "cache_write_tokens", "cache_write_input_tokens"),
         number(get(details, "cache_write_tokens_details", dict), "ttl_12h_tokens"),
         number(output_details, "reasoning_tokens", "reasoning_output_tokens"),
     )
@@ -111,7 +135,13 @@ def _gemini(usage: Json, tokens: int) -> Usage:
 def _interactions(usage: Json, tokens: int) -> Usage:
     reasoning = number(usage, "total_thought_tokens")
     output = _sum(number(usage, "total_output_tokens"), reasoning)
-    return Usage(tokens, output, number(usage, "total_cached_tokens") or 0, reasoning=reasoning)
+    read, by_tools = number(usage, "total_cached_tokens"), number(usage, "total_tool_use_tokens")
+    context = tokens if by_tools else None
+    return Usage(tokens + (by_tools or 0), output, read or 0, reasoning=reasoning, context=context)
+
+
+def _ollama(usage: Json, tokens: int) -> Usage:
+    return Usage(tokens, number(usage, "eval_count"), number(usage, "prompt_eval_cached_count"))
 
 
 def _has_fees(usage: Json) -> bool:
@@ -138,6 +168,9 @@ _FEES = (
     ("prompt_tokens_details", "audio_tokens"),
     ("completion_tokens_details", "audio_tokens"),
     ("server_tool_use", "web_search_requests"),
+    ("server_side_tool_usage_details", "web_search_calls"),
+    ("cost", "request_cost"),
+    ("cost_details", "upstream_inference_request_cost"),
 )
 _DIALECTS = (
     ("prompt_tokens", _chat),
@@ -147,4 +180,5 @@ _DIALECTS = (
     ("promptTokenCount", _gemini),
     ("prompt_token_count", _gemini),
     ("total_input_tokens", _interactions),
+    ("prompt_eval_count", _ollama),
 )

@@ -9,6 +9,7 @@ from ctxaudit.assembly.merge import merge
 from ctxaudit.assembly.prompts import infer_prompts
 from ctxaudit.assembly.sessions import are_siblings, predecessors
 from ctxaudit.assembly.snapshots import as_served
+from ctxaudit.assembly.usage import mend_usage
 from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
@@ -43,6 +44,7 @@ def assemble(reading: Reading, catalog: Catalog, *, calibrate: bool = True) -> T
     reading.calls.clear()  # each call is about to be copied; do not hold both
     previous = predecessors(calls)
     prompt_ids, prompts = infer_prompts(calls, previous)
+    mend_usage(calls, previous, prompt_ids, catalog)
     calibrations = compare(calls)
     calibrator = Calibrator(calibrations)
     lasting = _lasting_prompts(calls, prompt_ids)
@@ -62,6 +64,8 @@ def assemble(reading: Reading, catalog: Catalog, *, calibrate: bool = True) -> T
             latest[session, prompt] = number
         if calibrate:
             call = _assume_markers(call, catalog)
+        if call.usage and call.usage.cost is not None:
+            call = call._replace(charged_for=(call.model, call.options.tier))
         counted = calibrator.count(call, session) if calibrate else call.counted
         calls[number] = call._replace(
             number=number,

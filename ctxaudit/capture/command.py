@@ -13,7 +13,7 @@ import httpx2
 
 from ctxaudit.capture.proxy import Proxy
 from ctxaudit.capture.tape import Tape
-from ctxaudit.capture.upstreams import proxy_exemption
+from ctxaudit.capture.upstreams import kept_behaviour, proxy_exemption
 from ctxaudit.errors import UsageError
 
 _FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
@@ -42,7 +42,7 @@ def run_recorded(command: Sequence[str], upstreams: Mapping[str, httpx2.URL], ta
     async def run() -> int:
         async with AsyncExitStack() as stack:
             client = await stack.enter_async_context(_upstream_client())
-            environment = os.environ | proxy_exemption()
+            environment = os.environ | proxy_exemption() | kept_behaviour(upstreams)
             for variable, upstream in upstreams.items():
                 proxy = Proxy(upstream, client, tape)
                 environment[variable] = await stack.enter_async_context(proxy.listening())

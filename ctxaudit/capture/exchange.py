@@ -14,11 +14,12 @@ from ctxaudit.capture.tape import Tape
 VERSION = 1
 
 _GENERATION = re.compile(
-    r"(/chat/completions|/responses|/v1/messages|:generateContent|:streamGenerateContent)/?$"
+    r"(/chat/completions|/responses|/v1/messages|/interactions"
+    r"|:generateContent|:streamGenerateContent)/?$"
 )
 _LAST_EVENT = re.compile(
     rb'^(data: ?\[DONE\]|(event: ?|data: ?\{"type": ?")'
-    rb"(message_stop|error|response\.(completed|incomplete|failed))\b)",
+    rb"(message_stop|error|interaction\.completed|response\.(completed|incomplete|failed))\b)",
     re.MULTILINE,
 )
 

@@ -10,7 +10,7 @@ from aiohttp import web
 
 from ctxaudit.capture.exchange import Exchange, is_generation
 from ctxaudit.capture.tape import Tape
-from ctxaudit.capture.upstreams import LOOPBACK, stand_in
+from ctxaudit.capture.upstreams import LOOPBACK, stand_in, upstream_path
 from ctxaudit.capture.websocket import relay_websocket
 
 Headers = list[tuple[str, str]]
@@ -63,14 +63,14 @@ class Proxy:
         prefix = self._upstream.path.rstrip("/") + "/"
         if not f"{request.path}/".startswith(prefix) or ".." in request.path.split("/"):
             return _error(404, "this path is outside the upstream's base URL")
-        path = request.rel_url.raw_path_qs.encode()
+        path = upstream_path(self._upstream, request.rel_url.raw_path_qs).encode()
         url = self._upstream.copy_with(userinfo=b"", raw_path=path, fragment=None)
         headers = _end_to_end(request.headers.items())
         as_sent = [(k.encode(), v.encode(errors="surrogateescape")) for k, v in headers]
 
         if request.headers.get("Upgrade", "").lower() == "websocket":
             return await relay_websocket(request, str(url), headers)
-        if not is_generation(request.method, request.path):
+        if not is_generation(request.method, url.path):
             body = request.content.iter_any() if request.body_exists else None
             onward = httpx2.Request(request.method, url, headers=as_sent, content=body)
             return await self._forward(request, onward, None)

@@ -1,6 +1,8 @@
 """Where the SDKs would send their calls, and the environment that sends them to us instead."""
 
 import os
+import re
+from collections.abc import Mapping
 from urllib.request import getproxies
 
 from httpx2 import URL, InvalidURL
@@ -8,6 +10,7 @@ from httpx2 import URL, InvalidURL
 from ctxaudit.errors import UsageError
 
 LOOPBACK = "127.0.0.1"
+TOOL_SEARCH = "ENABLE_TOOL_SEARCH"
 
 # The official SDK's variable: its default, and the other names that frameworks know it by.
 _VARIABLES = {
@@ -29,6 +32,22 @@ def configured_upstreams() -> dict[str, URL]:
         # alias's gateway, or the gateway's key would go to the provider.
         upstreams |= {official: next(iter(given.values()), URL(default)), **given}
     return upstreams
+
+
+def upstream_path(upstream: URL, path: str) -> str:
+    """Vercel's SDK adds Anthropic's `/v1` only to the default address, which it no longer sees."""
+    is_default = _is_anthropic(upstream)
+    return f"/v1{path}" if is_default and re.match(r"/(messages|files|skills)\b", path) else path
+
+
+def kept_behaviour(upstreams: Mapping[str, URL]) -> dict[str, str]:
+    """Claude Code loads every tool up front once its address is not Anthropic's."""
+    was_on = _is_anthropic(upstreams["ANTHROPIC_BASE_URL"]) and TOOL_SEARCH not in os.environ
+    return {TOOL_SEARCH: "true"} if was_on else {}
+
+
+def _is_anthropic(upstream: URL) -> bool:
+    return str(upstream).rstrip("/") == _VARIABLES["ANTHROPIC_BASE_URL"][0]
 
 
 def stand_in(upstream: URL, port: int) -> str:

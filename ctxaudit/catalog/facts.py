@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import yaml
 
@@ -51,28 +52,40 @@ def check_descriptions(settings: Settings) -> None:
 
 
 def gather(name: str, host: str, described: Mapping[str, Mapping[str, Any]]) -> Facts:
-    """Layers the model's entry, then what its host changes, then the user's description."""
+    """Layers the model's entry, then its host's rules, then the user's description."""
     own = _description(name, described)
     facts = listed(own.get("like", name))
-    sold_as, host = _route(name, host, facts)
+    known, vendor = bool(facts or own), table("hosts")["vendors"].get(facts.get("vendor"), {})
+    sold_as, host = _route(name, host, facts, vendor.get("host", ""))
     if "prices" in own:
         facts = facts | {"price_step": None}
-    place, traits = _host(host)
-    for layer in (
-        traits.get("facts", {}) if facts else {},
-        traits.get("open", {}) if facts.get("open") else {},
-        facts.get("hosts", {}).get(place, {}),
-        own,
-    ):
+    traits = _host(host)
+    # Behind no host or a private gateway, closed weights can only be at their vendor's.
+    is_at_vendor = not is_public(host) and not facts.get("open")
+    rules = _rules(vendor["host"] if is_at_vendor and "host" in vendor else host, facts)
+    for layer in (*rules, own):
         facts = _overlaid(facts, layer)
-    return {"name": name, "known": bool(facts), **facts} | {
+    return {"name": name, **facts} | {
+        "known": known,
         "host": host,
-        "api": table("hosts")["vendor_apis"].get(facts.get("vendor"), "openai-chat"),
+        "api": vendor.get("api", "openai-chat"),
+        "may_cache": "cache" not in facts and (not known or "open" in facts),
+        "own_prices": "prices" in own,
         "sold_as": own.get("like", sold_as),
         "uniform": facts.get("vendor") in table("hosts")["uniform_vendors"] and "open" not in facts,
         "list_prices": traits.get("list_prices", False),
         "pinned": "regional" in traits and bool(re.match(traits["regional"], f"{host} {name}")),
     }
+
+
+def _rules(host: str, facts: Facts) -> list[Facts]:
+    """Those of the host that hold for the model."""
+    return [
+        rule
+        for rule in _host(host).get("rules", ())
+        if "open" not in rule or facts.get("open")
+        if "models" not in rule or (facts and re.fullmatch(rule["models"], facts["name"]))
+    ]
 
 
 def _description(name: str, described: Mapping[str, Mapping[str, Any]]) -> Mapping[str, Any]:
@@ -82,7 +95,7 @@ def _description(name: str, described: Mapping[str, Mapping[str, Any]]) -> Mappi
     return described.get(name) or next((respelled[key] for key in keys if key in respelled), {})
 
 
-def _route(name: str, host: str, facts: Facts) -> tuple[str, str]:
+def _route(name: str, host: str, facts: Facts, vendors_host: str) -> tuple[str, str]:
     """The model's name at the host that serves it, and that host: empty for its vendor's API."""
     hosts = table("hosts")
     host = re.sub(r":\d+$", "", host.lower())
@@ -95,25 +108,36 @@ def _route(name: str, host: str, facts: Facts) -> tuple[str, str]:
     if BEDROCK_NAME.search(name):
         return name, hosts["prefixes"]["bedrock"]
     if not host and facts.get("open"):
-        has_own_api = not slash and facts["vendor"] in facts.get("hosts", ())
-        return name, hosts["prefixes"][facts["vendor"] if has_own_api else "vllm"]
+        has_own_api = not slash and any("models" in rule for rule in _rules(vendors_host, facts))
+        return name, vendors_host if has_own_api else hosts["prefixes"]["vllm"]
     return name, host
 
 
+def host_of(url: str) -> str:
+    """Its host's name, followed by its endpoint if that has rules of its own."""
+    endpoints = table("hosts")["endpoints"].items()
+    endpoint = next((added for pattern, added in endpoints if re.search(pattern, url)), "")
+    return (urlsplit(url).hostname or "") + endpoint
+
+
 def is_public(host: str) -> bool:
-    return bool(host) and _host(host)[0] != "self-hosted"
+    return bool(host) and not _host(host).get("private")
 
 
-def _host(host: str) -> tuple[str, Facts]:
-    hosts = table("hosts")["hosts"].items()
-    return next((entry for entry in hosts if re.fullmatch(entry[1]["pattern"], host)), ("", {}))
+def _host(host: str) -> Facts:
+    hosts = table("hosts")["hosts"].values()
+    return next((traits for traits in hosts if re.fullmatch(traits["pattern"], host)), {})
 
 
 def _overlaid(facts: Facts, layer: Mapping[str, Any]) -> Facts:
     """A cache is amended field by field, from its family's defaults if it changes family."""
-    if not layer.get("cache"):
-        return {**facts, **layer}
-    before = facts.get("cache") or {}
-    family = layer["cache"].get("family", before.get("family"))
-    start = before if family == before.get("family") else table("caches")[family]
-    return {**facts, **layer, "cache": start | layer["cache"]}
+    merged = {**facts, **layer}
+    if "source" in layer:
+        merged["source"] = [*facts.get("source", ()), *layer["source"]]
+    if amended := layer.get("cache"):
+        before = facts.get("cache") or {}
+        family = amended.get("family", before.get("family"))
+        start = before if family == before.get("family") else table("caches")[family]
+        unknown = [term for term in start.get("unknown", ()) if term not in amended]
+        merged["cache"] = start | amended | {"unknown": unknown} if family else None
+    return merged

@@ -39,9 +39,13 @@ class CacheTerms:
     short_only: Sequence[str] = ()  # APIs that have no word for the longer lifetime
     # The settings whose change loses the cache, and the first section lost, the earliest first.
     settings: Mapping[str, str] = field(default_factory=dict)
+    maximum: int | None = None  # tokens past which nothing is cached
+    default_effort: str | None = None  # naming it is the same as leaving it out
     routes_by_key: bool = False  # a steady cache key helps calls to reach one machine
     minds_images: bool = False  # the first image loses the messages
     minds_thinking: bool = False  # so does thinking, once the model drops it
+    unknown: Sequence[str] = ()  # the terms that have no source, and are only assumed
+    source: Sequence[str] = ()
 
     @property
     def needs_markers(self) -> bool:
@@ -65,8 +69,12 @@ class Model:
     max_output: int | None = None
     default_output: int | None = None  # where replies stop when the request sets no limit
     clamps_output: bool = False  # input + limit over the window is accepted, not rejected
+    refuses_large_limit: bool = False  # a limit over `max_output` is known to be rejected
+    cuts_input: bool = False  # an input over the window is cut in silence, not rejected
     tokenizer: str | None = None
     cache: CacheTerms | None = None
+    may_cache: bool = False  # nothing says whether it has a cache
+    own_prices: bool = False  # the user gave them
     price_step: int | None = None  # input size above which the whole call costs more
     reasons: bool = True  # false only where it is known never to
     keeps_thinking: bool = True  # earlier turns' thinking is billed as input
@@ -74,6 +82,7 @@ class Model:
     caches_instructions: bool = True
     defers_tools: bool = False
     cheaper: str | None = None  # the vendor's small model, for summaries and the like
+    source: Sequence[str] = ()
 
     @property
     def cache_family(self) -> str | None:
@@ -83,6 +92,11 @@ class Model:
     def takes_markers(self) -> bool:
         """Such a cache charges for writes."""
         return self.cache is not None and self.cache.max_markers > 0
+
+    @property
+    def takes_cache_key(self) -> bool:
+        cache = self.cache
+        return cache is not None and (cache.routes_by_key or "cache_key" in cache.settings)
 
     @property
     def needs_markers(self) -> bool:

@@ -104,6 +104,8 @@ def _tier_factors(
     facts: Facts, listing: ModelInfo | None, when: datetime, size: int, tier: str | None
 ) -> Prices | None:
     """What the tier multiplies each standard price by; `None` where that is unknown."""
+    if tier in facts.get("tiers", ()):
+        return dict.fromkeys(_KEYS, Decimal(str(facts["tiers"][tier])))
     if tier not in _CONTEXTS or not (listing or facts["uniform"]):
         return dict.fromkeys(_KEYS, Decimal(1))
     if listing:

@@ -205,6 +205,14 @@ pin-settings:
     tenant, keep one for each.
     {% elif not key %}Some calls no longer get the {{ did.setting | join(' and ') or 'settings' }}
     that they ask for.{% endif %}
+pin-host:
+  function: cache.steady:pin_host
+  words: >-
+    Send every call of a conversation to the host that answered its first.
+    {% if did.routed %}On OpenRouter, put the `provider` of that reply in `provider.order`.
+    {% else %}Have the proxy choose a deployment by the conversation's id, not for each call.{% endif %}
+  risk: Load is spread less evenly, and a conversation stays on a host that has become slow.
+  writable: false
 move-instructions:
   function: cache.steady:move_instructions
   words: >-

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from ctxaudit.analysis.budget.fit import is_refused
+from ctxaudit.analysis.budget.fit import is_too_large
 from ctxaudit.analysis.log import Log
 from ctxaudit.apis import Json, projected
+from ctxaudit.catalog import Catalog
 from ctxaudit.engine import Evaluation
 from ctxaudit.errors import UsageError
 from ctxaudit.fixing.requests import Request, Requests
@@ -16,7 +17,7 @@ from ctxaudit.readers.producers import text as text_prompts
 from ctxaudit.readers.producers.records import USAGE_KEYS
 from ctxaudit.readers.producers.shared.usage import usage_if_any
 from ctxaudit.readers.values import decoded
-from ctxaudit.replay import Tokens
+from ctxaudit.replay import Tokens, cost_of, is_charged
 from ctxaudit.trace import Call, Usage
 
 _REQUEST_KEYS = "request", "body", "params", "modelInput"
@@ -40,13 +41,14 @@ def write_log(log: Log, requests: Requests, evaluation: Evaluation, suffix: str)
         yield text.encode(errors="backslashreplace").decode() + "\n"
 
 
-def projected_usage(call: Call, tokens: Tokens) -> Usage:
+def projected_usage(call: Call, tokens: Tokens, catalog: Catalog) -> Usage:
     """What the provider would have logged for a changed call."""
     logged = call.usage or Usage(0)
     output = None if call.output_tokens is None else tokens.output
     usage = Usage(tokens.input, output, tokens.read, tokens.write, tokens.long_write)
     context = logged.context and call.input_tokens
-    return usage._replace(reasoning=logged.reasoning, context=context, projected=True)
+    cost = cost_of(call, tokens, catalog) if is_charged(call, catalog) else None
+    return usage._replace(reasoning=logged.reasoning, context=context, projected=True, cost=cost)
 
 
 def _entries(log: Log, requests: Requests, evaluation: Evaluation) -> Iterator[Json]:
@@ -61,26 +63,26 @@ def _entries(log: Log, requests: Requests, evaluation: Evaluation) -> Iterator[J
         is_stale = call != old or tokens != log.replay.billed[old.number]
         # An envelope that becomes a record leaves behind the usage that was not in its reply.
         is_stale |= old.producer != "records" and bool(request.record.usage)
-        if is_refused(old) and request.after != request.before:  # another request was refused
+        if is_too_large(old) and request.after != request.before:  # another request was refused
             entry = {
                 key: field for key, field in entry.items() if key not in ("response", "status")
             }
         elif is_stale and not old.rejected and (old.usage or not is_replayable):
             entry = _without_billed_input(entry, request, call.model != old.model)
             if not is_replayable or (old.usage and old.usage.input):
-                entry |= _projection(call, tokens)
+                entry |= _projection(call, tokens, log.catalog)
         yield entry
     for call, tokens in priced:
         if call.number < 0:  # added by a change, and known only by its size
             messages = [{"role": block.role, "content": block.text} for block in call.messages]
             body = {"model": call.model, "messages": messages}
-            yield _known({"timestamp": _moment(call.time), "request": body}) | _projection(
-                call, tokens
-            )
+            entry = _known({"timestamp": _moment(call.time), "request": body})
+            yield entry | _projection(call, tokens, log.catalog)
 
 
-def _projection(call: Call, tokens: Tokens) -> Json:
-    return {projected.KEY: projected.write(projected_usage(call, tokens), call.options.tier)}
+def _projection(call: Call, tokens: Tokens, catalog: Catalog) -> Json:
+    usage = projected_usage(call, tokens, catalog)
+    return {projected.KEY: projected.write(usage, call.options.tier)}
 
 
 def _entry(request: Request) -> Json:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ctxaudit.analysis.budget.fit import is_refused
+from ctxaudit.analysis.budget.fit import is_too_large
 from ctxaudit.analysis.log import Log
 from ctxaudit.audit import audit, selected_rules
 from ctxaudit.engine import Edit, Evaluation, Variant, evaluate
@@ -70,10 +70,10 @@ def _as_if_sent(evaluation: Evaluation, trace: Trace) -> Trace:
     """The trace that the fixed log will give."""
     calls = list(trace.calls)
     for call, tokens in zip(evaluation.calls, evaluation.tokens, strict=True):
-        if call.number >= 0 and is_refused(call) and call != calls[call.number]:
+        if call.number >= 0 and is_too_large(call) and call != calls[call.number]:
             calls[call.number] = call._replace(reply=None)  # it was another that was refused
         elif call.number >= 0:
             is_billed = call.usage and call.usage.input and not call.rejected
-            usage = projected_usage(call, tokens) if is_billed else call.usage
+            usage = projected_usage(call, tokens, evaluation.catalog) if is_billed else call.usage
             calls[call.number] = call._replace(usage=usage)
     return replace(trace, calls=calls)

@@ -2,6 +2,7 @@
 
 from ctxaudit.measures.budget.estimates import EstimateMeasures
 from ctxaudit.measures.budget.replies import ReplyMeasures
+from ctxaudit.measures.budget.service import ServiceMeasures
 from ctxaudit.measures.budget.window import WindowMeasures
 from ctxaudit.measures.cache import CacheMeasures
 from ctxaudit.measures.calls import CallMeasures
@@ -28,6 +29,7 @@ MEASURES: dict[str, type[MeasureGroup]] = {
     "text": TextMeasures,
     "window": WindowMeasures,
     "replies": ReplyMeasures,
+    "service": ServiceMeasures,
     "estimates": EstimateMeasures,
     "cache": CacheMeasures,
     "retrieval": RetrievedText,

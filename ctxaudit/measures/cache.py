@@ -58,7 +58,8 @@ class CacheMeasures(MeasureGroup):
 
     def _missed(self, cause: Cause, hidden_by: Gap | None = None) -> Hits:
         self._require(hidden_by)
-        needed(cause in _IN_THE_TEXT or not self.assumed, _NO_CACHE)
+        is_seen = cause is Cause.HOST and any(c.usage and c.usage.read for c in self._judged)
+        needed(cause in _IN_THE_TEXT or is_seen or not self.assumed, _NO_CACHE)
         found = [(c, m) for c, reuse in self._reuses for m in reuse.misses if m.cause is cause]
         found.sort(key=lambda each: -each[1].tokens)
         hits = [
@@ -69,12 +70,12 @@ class CacheMeasures(MeasureGroup):
 
     @cached_property
     def assumed(self) -> bool:
-        """Whether the model is unknown, and so only taken to cache prefixes of 1,024 tokens."""
+        """Whether its cache is unknown, and only taken to hold prefixes of 1,024 tokens."""
         return self._model(self._judged[0]).cache is None
 
     @cached_property
     def family(self) -> str:
-        """How the model caches: claude, gpt-markers, gpt, gemini, deepseek, vllm or unknown."""
+        """How the model caches: a [family](models.md#caches), such as claude or gpt, or unknown."""
         return self._model(self._judged[0]).cache_family or "unknown"
 
     @cached_property
@@ -144,6 +145,11 @@ class CacheMeasures(MeasureGroup):
         return self._missed(Cause.SETTING, Gap.PROMPT)
 
     @cached_property
+    def changed_hosts(self) -> Hits[breaks.HostFacts]:
+        """Misses from a conversation's move to another provider, region or deployment."""
+        return self._missed(Cause.HOST)
+
+    @cached_property
     def unmarked(self) -> Hits[breaks.UnmarkedFacts]:
         """Misses for want of a marker."""
         return self._missed(Cause.NO_MARKER, Gap.MARKERS)
@@ -182,7 +188,7 @@ class CacheMeasures(MeasureGroup):
 
     @cached_property
     def excess_markers(self) -> Hits[markers.MarkerFacts]:
-        """Calls with more markers than Claude accepts."""
+        """Calls whose markers the API rejects: too many, or a longer lifetime after a shorter."""
         self._require(Gap.MARKERS)
         return self._hits(markers.excess(self._marked_only, self._log))
 

@@ -4,12 +4,11 @@ import sys
 from collections.abc import Hashable
 from functools import cache, lru_cache, partial
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 from ctxaudit import apis
 from ctxaudit.apis import Api, Response, Sections, Unreadable
-from ctxaudit.apis.outcome import STANDARD
-from ctxaudit.catalog import Catalog
+from ctxaudit.apis.outcome import BACKGROUND, STANDARD
+from ctxaudit.catalog import Catalog, Model, host_of
 from ctxaudit.readers.fields import scalar_fields
 from ctxaudit.readers.interface import Record
 from ctxaudit.readers.memo import MEMO_LIMIT, Memo
@@ -47,16 +46,18 @@ class CallBuilder:
 
         host = _host(record.url)
         names = (named, response.model) if named or response.model else (self._default_model,)
-        model, counter = self._model(names, host, api.name)
+        model, facts, counter = self._model(names, host, api.name)
         memo = self._memo(api, counter)
         if request is None:
             sections, options, gaps = _NO_PROMPT
         else:
             sections, options, gaps = api.sections(request, host), api.options(request), record.gaps
-        if tier := record.tier or response.tier:
-            options = options._replace(tier=None if tier == STANDARD else tier)
-        if response.region:  # a workspace can pin it for requests that do not
-            options = options._replace(region=response.region)
+        options = _as_served(options, record.tier or response.tier, response.region)
+        if options.effort and facts.cache and options.effort == facts.cache.default_effort:
+            # In OpenAI's formats, a gateway takes any effort to turn thinking on.
+            options = options if api.name.startswith("openai") else options._replace(effort=None)
+        if usage and record.cost:
+            usage = usage._replace(cost=usage.cost or record.cost)
         passages = tuple(record.retrieved)
         call = Call(
             file=file,
@@ -82,7 +83,8 @@ class CallBuilder:
             fields=self._fields(record),
             project=self._share(record.project or ""),
             subagent=record.subagent,
-            window=record.window,
+            window=record.window or options.window,
+            upstream=self._share(response.upstream or ""),
             after_unlogged=record.after_unlogged,
             session=self._share(record.session or ""),
             prompt=self._share(record.prompt or ""),
@@ -114,18 +116,26 @@ class CallBuilder:
         return shared
 
 
+def _as_served(options: Options, tier: str | None, region: str | None) -> Options:
+    if tier and not (tier == STANDARD and (options.tier or "").startswith(BACKGROUND)):
+        options = options._replace(tier=None if tier == STANDARD else tier)
+    # A workspace can pin the region for requests that do not.
+    return options._replace(region=region) if region else options
+
+
 def _model(
     catalog: Catalog, tokenizer: str, names: tuple[str | None, ...], host: str, api: str
-) -> tuple[str, Counter]:
+) -> tuple[str, Model, Counter]:
     """A deployment's or a router's name gives way to the model that the reply names."""
     given = [name for name in names if name]
     if len(given) == 2 and catalog.was_rerouted(given[0], given[1], host):
         del given[0]
     known = [name for name in given if catalog.model(name, host).known]
     name = (known or given or ["unknown"])[0]
-    return sys.intern(name), counter_for(catalog.model(name, host), api, tokenizer)
+    model = catalog.model(name, host)
+    return sys.intern(name), model, counter_for(model, api, tokenizer)
 
 
 @lru_cache(1024)
 def _host(url: str | None) -> str:
-    return sys.intern(urlsplit(url).hostname or "") if url else ""
+    return sys.intern(host_of(url)) if url else ""

@@ -50,6 +50,7 @@ class Record:
     fields: Json = field(default_factory=dict)  # whatever else the log says, to group by
     project: str | None = None
     subagent: bool = False
+    cost: int | None = None  # picodollars, as a gateway charged; never a tracer's estimate
     window: int | None = None
     after_unlogged: bool = False
 

@@ -93,7 +93,9 @@ class Memo:
         ]
         tokens = max(0, sum(written) - self._reply_framing)
         model = response.model and sys.intern(response.model)
-        return Reply(blocks, tokens, response.stop, response.id, response.error, model)
+        return Reply(
+            blocks, tokens, response.stop, response.id, response.error, model, response.status
+        )
 
 
 def _key(value: Any) -> int:

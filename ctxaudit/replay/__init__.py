@@ -1,6 +1,6 @@
 """A cache model per provider family, and the bill."""
 
-from ctxaudit.replay.bill import Bill, Replay, cost_of, dollars, priced, simulated_bill
+from ctxaudit.replay.bill import Bill, Replay, cost_of, dollars, is_charged, priced, simulated_bill
 from ctxaudit.replay.rebill import rebill
 from ctxaudit.replay.simulate import Tokens, simulate
 
@@ -10,6 +10,7 @@ __all__ = [
     "Tokens",
     "cost_of",
     "dollars",
+    "is_charged",
     "priced",
     "rebill",
     "simulate",

@@ -4,9 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
-from ctxaudit.catalog import PICODOLLARS, Catalog
+from ctxaudit.catalog import PICODOLLARS, Catalog, Rates
 from ctxaudit.replay.simulate import NOTHING, Tokens, as_billed, simulate
 from ctxaudit.trace import Call, Trace
+
+# How a logged cost is taken to divide, on a model with no list price.
+USUAL_PROPORTIONS = Rates(input=1, output=4, read=1, write=1, long_write=1)
 
 
 def dollars(picodollars: float | None) -> float | None:
@@ -38,6 +41,34 @@ class Bill:
 
 
 def cost_of(call: Call, tokens: Tokens, catalog: Catalog) -> int | None:
+    """Of the call, had it been billed for those tokens. A logged cost sets the scale."""
+    usage = call.usage
+    if not (usage and call.charged_for and is_charged(call, catalog)) or tokens is NOTHING:
+        return list_cost(call, tokens, catalog)
+    charged, logged, tier = usage.cost or 0, as_billed(call, NOTHING), call.charged_for[1]
+    # A cache that the usage is silent on was no part of the charge.
+    tokens = tokens._replace(read=0) if usage.read is None else tokens
+    tokens = tokens._replace(write=0, long_write=0) if usage.write is None else tokens
+    if not charged or (tokens[:5] == logged[:5] and tier == call.options.tier):
+        return charged
+    sent = call._replace(options=call.options._replace(tier=tier))
+    was, now = list_cost(sent, logged, catalog), list_cost(call, tokens, catalog)
+    if not was:
+        was, now = logged.cost(USUAL_PROPORTIONS), tokens.cost(USUAL_PROPORTIONS)
+    elif now is not None and usage.has_fees and charged > was:
+        return charged + now - was  # a fee does not shrink with the prompt
+    return None if now is None else charged * now // max(1, was)
+
+
+def is_charged(call: Call, catalog: Catalog) -> bool:
+    """Whether its cost goes by the logged one. Prices or a date that the user set come first."""
+    if not (call.charged_for and call.usage) or call.usage.cost is None or call.rejected:
+        return False
+    is_overruled = catalog.of(call).own_prices or catalog.settings.price_date
+    return call.model == call.charged_for[0] and not (call.usage.cost and is_overruled)
+
+
+def list_cost(call: Call, tokens: Tokens, catalog: Catalog) -> int | None:
     if tokens is NOTHING:
         return 0
     rates = catalog.rates(call, min(tokens.input, call.input_tokens) or tokens.input)

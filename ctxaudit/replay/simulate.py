@@ -38,10 +38,10 @@ NOTHING = Tokens()
 
 def simulate(calls: Iterable[Call], catalog: Catalog, *, caching: bool = True) -> list[Tokens]:
     """What each call would be billed for, starting from cold caches."""
-    caches: dict[tuple[str, str], PromptCache | None] = {}
+    caches: dict[tuple[str, str, str], PromptCache | None] = {}
     simulated = []
     for call in calls:
-        key = call.model, call.host
+        key = call.model, call.host, call.upstream
         if key not in caches:
             caches[key] = empty_cache(catalog.of(call)) if caching else None
         cache = caches[key]

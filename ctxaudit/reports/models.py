@@ -54,6 +54,9 @@ def _details(sheet: Sheet) -> str:
     }
     if sheet["default_output"]:
         facts["Default limit"] = sheet["default_output"]
+    if sheet["assumed"]:
+        facts["Unknown"] = f"{', '.join(sheet['assumed'])}: the figures used are assumed"
+    facts["Sources"] = f"\n{'':15}".join(sheet["sources"])
     lines = [sheet["name"], "", *(f"{label:15}{_cell(fact)}" for label, fact in facts.items())]
     rows = [["Tier", "From tokens", "Input", "Output", "Read", "Write", "Long write"]]
     for prices in sheet["prices"]:

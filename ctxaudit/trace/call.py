@@ -35,6 +35,14 @@ class Usage(NamedTuple):
     side_steps: tuple[tuple[str | None, "Usage"], ...] = ()
     has_fees: bool = False  # it shows audio or searches, which cost more than their tokens
     projected: bool = False  # by `fix` or `whatif`, for a request that was never sent
+    cost: int | None = None  # picodollars, as the provider or a router charged
+
+
+class Doubt(NamedTuple):
+    """Logged usage that cannot be true."""
+
+    fault: str  # see assembly/usage.py
+    logged: Usage
 
 
 class Stop(StrEnum):
@@ -52,6 +60,7 @@ class Reply(NamedTuple):
     id: str | None = None
     error: str | None = None  # set when the call was rejected: the provider's code and message
     model: str | None = None  # as the reply names it
+    status: int | None = None  # HTTP, of a rejected call
 
 
 class Options(NamedTuple):
@@ -70,11 +79,12 @@ class Options(NamedTuple):
     cache_lifetime: int | None = None  # asked for on a cache that needs no markers
     explicit_cache: bool = False  # only markers write the cache
     instructions: bool = False  # the first system block came as Responses `instructions`
-    tier: str | None = None  # batch, flex, priority or fast
+    tier: str | None = None  # batch, flex, priority, fast or background-WINDOW
     region: str | None = None
     server_edits: bool = False  # the server may cut or compact the history
     server_state: bool = False  # part of the prompt is stored at the provider
     choices: int = 1  # replies asked for, each with the whole output limit
+    window: int | None = None  # where the request sets it
 
 
 class Passage(NamedTuple):
@@ -147,6 +157,9 @@ class Call(NamedTuple):
     number: int = -1  # position in the trace; -1 for a call that a change added
     previous: int | None = None  # number of the call whose conversation this one carries on
     latency: float = 0  # seconds until the cache is taken to hold what it wrote
+    upstream: str = ""  # the provider or deployment that a router chose
+    charged_for: tuple[str, str | None] | None = None  # the model and tier of `usage.cost`
+    doubt: Doubt | None = None  # set where `usage` is not what was logged
 
     @property
     def chains(self) -> tuple[Chain, Chain, Chain]:

@@ -83,7 +83,8 @@ def test_no_name_of_the_table_is_taken_by_another_entry():
 def test_the_table_agrees_with_the_price_list():
     without_list_price = {"claude-mythos-preview", "claude-opus-5-6", "claude-sonnet-5-6"}
     for name in catalog.names():
-        model, tariff = catalog.model(name), catalog.tariff(name, "aiplatform.googleapis.com")
+        model = catalog.model(name)
+        tariff = catalog.tariff(name, "aiplatform.googleapis.com" * (model.vendor == "google"))
         if model.cheaper and tariff:
             assert catalog.tariff(model.cheaper)[-1][1].input < catalog.tariff(name)[-1][1].input
         if model.vendor in ("anthropic", "openai", "google") and "open" not in listed(name):

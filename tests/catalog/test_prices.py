@@ -122,8 +122,8 @@ def test_a_listing_without_prices_is_not_free():
 
 
 def test_a_model_outside_the_table_is_priced_by_its_exact_name():
-    assert not shipped.model("grok-3-mini", "api.x.ai").known
-    assert prices("grok-3-mini", "api.x.ai")[:2] == (0.3, 0.5)
+    assert not shipped.model("grok-3-mini-fast", "api.x.ai").known
+    assert prices("grok-3-mini-fast", "api.x.ai")[:2] == (0.6, 4)
     assert prices("us.amazon.nova-2-lite-v1:0", BEDROCK)[0] == 0.33
     assert prices("global.amazon.nova-2-lite-v1:0", BEDROCK)[0] == 0.3
 

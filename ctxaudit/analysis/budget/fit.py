@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ctxaudit.analysis.budget.refusals import refusal
+from ctxaudit.analysis.budget.refusals import refusal, refused_limit
 from ctxaudit.analysis.log import Log
 from ctxaudit.catalog import Model
 from ctxaudit.tokens import ESTIMATED
@@ -50,6 +50,23 @@ def is_refused(call: Call) -> bool:
     return bool(call.reply and call.reply.error and refusal(call.reply.error))
 
 
+def is_too_large(call: Call) -> bool:
+    """Whether it was rejected for its length or its output limit, which a change can mend."""
+    error = call.reply and call.reply.error
+    return bool(error and (refusal(error) or refused_limit(error)))
+
+
+def exceeded_maximum(call: Call, model: Model) -> int | None:
+    """The model's largest output limit, if the call was refused for a larger one, or will be."""
+    if call.reply and call.reply.error:
+        return refused_limit(call.reply.error)
+    # An answer shows that the host lowered the limit. Batches may have a higher maximum.
+    if call.reply or call.usage or call.options.tier == "batch" or not model.refuses_large_limit:
+        return None
+    is_over = model.max_output and (call.options.output_limit or 0) > model.max_output
+    return model.max_output if is_over else None
+
+
 def shows_limit(call: Call) -> bool:
     return call.options.output_limit is not None or not call.gaps & {Gap.LIMIT, Gap.PROMPT}
 
@@ -93,6 +110,8 @@ def _disproved(log: Log) -> set[tuple[str, str, int]]:
     for call in log.trace.calls:
         model = log.catalog.of(call)
         window = log.catalog.window(call)
+        if model.cuts_input:
+            continue
         if window and call.input_tokens > (most := min(window, model.max_input or window)):
             is_answered = (call.reply or call.usage) and not call.rejected
             if (

@@ -31,12 +31,25 @@ _OUTPUT = re.compile(
     r"(\d+)(?: > \d| in the (?:completion|output)| output tokens| `max_new_tokens`)"
 )
 _TOTAL = re.compile(r"requested (?:about )?(\d+) tokens")
+_LIMIT_NAME = re.compile(r"max.?(completion.?|output.?|new.?)?tokens|maximum tokens", re.I)
+# Each gives the most that the model writes.
+_MOST_OUTPUT = re.compile(
+    r"supports at most (\d+)|> (\d+), which is the maximum|model limit of (\d+)"
+    r"|less than or equal to `?(\d+)|range (?:of \w+ )?(?:is|should be) \[1, ?(\d+)\]"
+    r"|to (?P<exclusive>\d+) \(exclusive\)"
+)
 
 
 class Refusal(NamedTuple):
     window: int | None
     input: int | None
     output: int | None
+
+
+def refused_limit(error: str) -> int | None:
+    """The model's maximum, if the error is that the output limit is over it."""
+    found = _MOST_OUTPUT.search(error) if _LIMIT_NAME.search(error) else None
+    return int(found[found.lastindex or 0]) - bool(found["exclusive"]) if found else None
 
 
 @lru_cache(maxsize=1024)

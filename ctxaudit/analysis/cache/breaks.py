@@ -51,6 +51,11 @@ class SettingFacts(HitFacts):
     setting: str
 
 
+class HostFacts(HitFacts):
+    host: str
+    before: str  # that of the call before
+
+
 class UnmarkedFacts(HitFacts):
     in_history: bool
 
@@ -187,6 +192,15 @@ def _setting(call: Call, miss: Miss) -> Hit:
     return Hit(call, miss.tokens, places, SettingFacts(path))
 
 
+def _host(call: Call, miss: Miss) -> Hit:
+    before = miss.before
+    is_routed = (call.host, call.model) == (before.host, before.model)
+    field = "upstream" if is_routed else "host" if call.host != before.host else "model"
+    places = Place(call, note="on another host"), Place(before, note="the call before")
+    facts = HostFacts(getattr(call, field), getattr(before, field))
+    return Hit(call, miss.tokens, places, facts)
+
+
 def _end_of_shared(call: Call, miss: Miss) -> Place:
     before, template = miss.before, miss.template
     note = "what calls share ends here"
@@ -247,6 +261,7 @@ EXPLAIN: dict[Cause, Callable[[Call, Miss], Hit]] = {
     Cause.TOOLS: _tools,
     Cause.HISTORY: _history,
     Cause.SETTING: _setting,
+    Cause.HOST: _host,
     Cause.NO_MARKER: _no_marker,
     Cause.MISPLACED_MARKER: _misplaced,
     Cause.EXPIRED: _late,

@@ -15,6 +15,7 @@ MIN_STRANDED = 256
 
 class Cause(StrEnum):
     SETTING = "setting"
+    HOST = "host"
     TOOLS = "tools"
     PREFIX = "prefix"
     HISTORY = "history"

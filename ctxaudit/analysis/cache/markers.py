@@ -15,7 +15,7 @@ SURELY_UNDER = 0.9
 
 
 class MarkerFacts(HitFacts):
-    fault: str  # changing, stuck, early, look-back, excess or short
+    fault: str  # changing, stuck, early, look-back, excess, order or short
     markers: int | None = None  # how many, where they are too many
 
 
@@ -50,6 +50,14 @@ def excess(calls: Sequence[Call], log: Log) -> Iterator[Hit]:
         if cache and count > cache.max_markers and not was_served:
             places = _at_last_marker(call, "one too many")
             yield Hit(call, 0, places, MarkerFacts("excess", count))
+        elif cache and cache.long_lifetime and not was_served and _is_out_of_order(call):
+            yield Hit(call, 0, _at_last_marker(call, "the last marker"), MarkerFacts("order"))
+
+
+def _is_out_of_order(call: Call) -> bool:
+    lifetimes = [link.block.marker or 0 for chain in call.chains for link in chain.markers()]
+    lifetimes.append(call.options.auto_marker or 0)
+    return Gap.MARKERS not in call.gaps and lifetimes != sorted(lifetimes, reverse=True)
 
 
 def short(calls: Sequence[Call], log: Log) -> Iterator[Hit]:

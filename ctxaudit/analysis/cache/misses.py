@@ -6,6 +6,7 @@ from math import inf
 from typing import NamedTuple
 
 from ctxaudit.analysis.cache.differences import Cause, Difference, Pair, marks_messages
+from ctxaudit.analysis.cache.hosts import has_moved
 from ctxaudit.analysis.log import Log
 from ctxaudit.assembly.cache_sources import CacheSources, seconds_between
 from ctxaudit.assembly.template import Template
@@ -20,7 +21,7 @@ NOISE_SHARE = 0.03
 ONE_OFF_KEYS = 0.8
 # For this many seconds after it is first sent, a prefix may not be cached yet.
 WRITE_DELAY = 2
-# What an unknown model's prompts are judged by. It is never priced, nor shown as reads.
+# What prompts are judged by where the cache is unknown. It is never priced, nor shown as reads.
 ASSUMED = CacheTerms("unknown", minimum=1024, lifetime=ONE_HOUR, settings={"cache_key": "tools"})
 
 
@@ -44,7 +45,7 @@ class Reuse(NamedTuple):
 
 
 def cache_of(model: Model) -> CacheTerms | None:
-    return model.cache if model.known else model.cache or ASSUMED
+    return ASSUMED if model.may_cache else model.cache
 
 
 def reuse_of(call: Call, log: Log) -> Reuse | None:
@@ -53,7 +54,7 @@ def reuse_of(call: Call, log: Log) -> Reuse | None:
     return log.derived(Reuses, call.prompt).by_call.get(call.number) if has_cache else None
 
 
-def _assumed(model: Model) -> AutomaticCache:
+def _assumed(model: Model, upstream: str) -> AutomaticCache:
     return AutomaticCache(replace(model, cache=ASSUMED))
 
 
@@ -78,7 +79,8 @@ class Reuses:
             model, previous = log.catalog.of(call), log.previous(call)
             cache = model.cache or ASSUMED
             read = log.replay.billed[call.number].read
-            read = read if model.cache else max(read, log.shared(_assumed, model).serve(call).read)
+            if not model.cache:
+                read = max(read, log.shared(_assumed, model, call.upstream).serve(call).read)
             previous = previous if previous and self._is_cacheable(previous) else None
             if before := sources.of(call, previous, cache.lifetime):
                 pair = Pair(call, before, model, template.between(call, before))
@@ -129,6 +131,8 @@ class Reuses:
             return Cause.NO_MARKER
         if seconds_between(before, call) > (before.lifetime or cache.lifetime):
             return Cause.EXPIRED
+        if pair.continues and has_moved(before, call, self._log.catalog):
+            return Cause.HOST
         if waited <= WRITE_DELAY or (waited < inf and call.time == before.time):
             return Cause.COLD  # sent before the other was cached
         simulated = self._log.replay.simulated[call.number].read

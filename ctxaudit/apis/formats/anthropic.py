@@ -22,6 +22,8 @@ terms = Terms(
 )
 
 ROLES = {role: role for role in ("user", "assistant", "system")}
+# Any other refusal that comes before the output is free, though its usage is reported.
+_BILLED_REFUSALS = "bio", "frontier_llm", "reasoning_extraction"
 _BILLING_HEADER = "x-anthropic-billing-header:"
 
 
@@ -131,7 +133,7 @@ def options(body: Json) -> Options:
         tool_choice=f"tool:{get(choice, 'name', str)}" if mode == "tool" else mode,
         parallel_tools=False if choice.get("disable_parallel_tool_use") else None,
         thinking=sorted_dumps(thinking) if word(thinking, "type", "disabled") else None,
-        effort=word(config, "effort", "high"),
+        effort=word(config, "effort"),
         output_format=parts.output_format(word(wanted, "type"), wanted),
         auto_marker=parts.lifetime(control) if control else None,
         tier=tier_of(body, "speed"),
@@ -145,7 +147,11 @@ def options(body: Json) -> Options:
 def response(body: Json) -> Response:
     usage = get(body, "usage", dict)
     said = each(body, "content", lambda node: block(node, "assistant"))
-    return answer(body, said, word(body, "stop_reason"))._replace(
+    reply = answer(body, said, word(body, "stop_reason"))
+    if reply.usage and not said and body.get("stop_reason") == "refusal":
+        is_billed = get(body, "stop_details", dict).get("category") in _BILLED_REFUSALS
+        reply = reply if is_billed else reply._replace(usage=reply.usage._replace(cost=0))
+    return reply._replace(
         tier=tier_of(usage, "speed", "service_tier") or served_tier(usage, "speed"),
         region=word(usage, "inference_geo", "global", "not_available"),
     )

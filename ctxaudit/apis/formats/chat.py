@@ -24,7 +24,7 @@ terms = Terms(
 
 _EXTRAS = frozenset(
     {"tool_calls", "function_call", "refusal", "audio"}
-    | {"reasoning", "reasoning_content", "reasoning_details", "thinking_blocks"}
+    | {"reasoning", "reasoning_content", "reasoning_details", "thinking_blocks", "thinking"}
 )
 # A request with no other keys has no option but its output limit.
 _PLAIN_KEYS = frozenset(
@@ -55,6 +55,8 @@ def message(item: Any) -> list[Part]:
     speaker = get(item, "name", str)
     ref = get(item, "tool_call_id", str) or speaker if role == "tool" else ""
     found = openai.content(item, "content", role, ref, speaker)
+    if "images" in item and role == "user":  # Ollama's own API
+        found += each(item, "images", lambda data: [media("image", role, ref, data)])
     if role == "assistant" and not _EXTRAS.isdisjoint(item):
         said = [part for part in found if part.text or part.kind is not Kind.TEXT]
         found = _reasoning(item) + said + _actions(item)
@@ -71,6 +73,7 @@ def _reasoning(item: Json) -> list[Part]:
         or each(item, "reasoning_details", _reasoning_detail)
         or each(item, "reasoning_content", _plain_reasoning)
         or each(item, "reasoning", _plain_reasoning)
+        or each(item, "thinking", _plain_reasoning)
     )
 
 
@@ -110,12 +113,14 @@ def options(body: Json) -> Options:
     limit = number(body, "max_completion_tokens", "max_tokens")
     if body.keys() <= _PLAIN_KEYS:
         return Options(limit)
+    local = body["options"] if isinstance(body.get("options"), dict) else {}  # Ollama's own API
     wanted, reasoning = get(body, "response_format", dict), get(body, "reasoning", dict)
     budget = {key: reasoning[key] for key in ("enabled", "max_tokens") if key in reasoning}
     thinking = get(body, "thinking", dict) or budget
     return openai.options(
         body,
-        output_limit=limit,
+        output_limit=limit or number(local, "num_predict"),
+        window=number(local, "num_ctx"),
         thinking=sorted_dumps(thinking) if thinking else None,
         effort=word(body, "reasoning_effort") or word(reasoning, "effort"),
         verbosity=word(body, "verbosity", "medium"),

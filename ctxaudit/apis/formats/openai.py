@@ -8,8 +8,8 @@ from ctxaudit.apis.api import Json
 from ctxaudit.apis.fields import each, get, joined, word
 from ctxaudit.apis.formats import anthropic
 from ctxaudit.apis.media import media, media_type
-from ctxaudit.apis.outcome import tier_of
-from ctxaudit.trace import FIVE_MINUTES, TWELVE_HOURS, Options, Part
+from ctxaudit.apis.outcome import BACKGROUND, tier_of
+from ctxaudit.trace import FIVE_MINUTES, ONE_HOUR, TWELVE_HOURS, Options, Part
 
 ROLES = {
     "system": "system",
@@ -19,6 +19,7 @@ ROLES = {
     "tool": "tool",
     "function": "tool",
 }
+_LIFETIMES = {"1h": ONE_HOUR, "12h": TWELVE_HOURS}  # Moonshot's longer one, and OpenAI's
 TEXT_TYPES = ("text", "input_text", "output_text", "reasoning_text", "summary_text")
 
 
@@ -91,14 +92,15 @@ def options(body: Json, **own: Any) -> Options:
     # The other retention, "24h", is the default.
     retention = FIVE_MINUTES if word(body, "prompt_cache_retention", "24h") else None
     control = get(body, "cache_control", dict)
+    window = word(get(body, "background_options", dict), "completion_window")
     return Options(
         tool_choice=tool_choice(body.get("tool_choice") or body.get("function_call")),
         allowed_tools=_allowed_tools(body.get("tool_choice")),
         parallel_tools=False if body.get("parallel_tool_calls") is False else None,
         cache_key=word(body, "prompt_cache_key") or word(body, "cache_salt"),
         auto_marker=parts.lifetime(control) if control else None,
-        cache_lifetime=TWELVE_HOURS if cache.get("ttl") == "12h" else retention,
+        cache_lifetime=_LIFETIMES.get(word(cache, "ttl") or "", retention),
         explicit_cache=cache.get("mode") == "explicit",
-        tier=tier_of(body, "service_tier"),
+        tier=BACKGROUND + window if window else tier_of(body, "service_tier"),
         **own,
     )

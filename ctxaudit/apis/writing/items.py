@@ -109,6 +109,8 @@ def _leaf(piece: Anchored, writer: Writer) -> Any:
         return with_definition(node, json.loads(block.text))
     if part.slot.endswith(".response"):  # Gemini takes nothing but an object as a result
         return as_object(block.text) or {"output": block.text}
+    if part.slot.endswith(".result") and isinstance(node, dict):  # an object, in Interactions
+        return as_object(block.text) or block.text
     if not node:
         return [writer.text(block.text, block.role)]
     changed = with_text(node, part.text, block.text) if block.kind is part.kind else None

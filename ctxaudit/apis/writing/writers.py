@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from ctxaudit.apis.api import Json, Sections
-from ctxaudit.apis.formats import anthropic, bedrock, chat, gemini, responses
+from ctxaudit.apis.formats import anthropic, bedrock, chat, gemini, interactions, responses
+from ctxaudit.apis.parts import BREAKPOINT_LIFETIMES
 from ctxaudit.apis.writing.values import with_field
 from ctxaudit.trace import FIVE_MINUTES, HALF_HOUR, ONE_HOUR, TWELVE_HOURS, Call
 
@@ -85,8 +86,9 @@ class _Chat(Writer):
         return {"type": "function", "function": neutral}
 
     def marker(self, lifetime: int) -> Json:
-        if lifetime in (HALF_HOUR, TWELVE_HOURS):
-            return {"prompt_cache_breakpoint": {"mode": "explicit"}}
+        ttl = next((ttl for ttl, asked in BREAKPOINT_LIFETIMES.items() if asked == lifetime), None)
+        if ttl or lifetime == HALF_HOUR:
+            return {"prompt_cache_breakpoint": with_field({"mode": "explicit"}, "ttl", ttl)}
         return super().marker(lifetime)
 
     def place(self, body: Json, section: str, items: Sections, call: Call) -> Json:
@@ -100,6 +102,8 @@ class _Chat(Writer):
 
     def limit_key(self, body: Json, call: Call) -> str:
         """OpenAI's newer models reject `max_tokens`; many other hosts know nothing else."""
+        if call.host.endswith("/api/chat") or call.options.window:  # Ollama's own API
+            return "options.num_predict"
         given = [key for key in ("max_completion_tokens", "max_tokens") if body.get(key)]
         is_openai = call.host.endswith(("openai.com", "azure.com")) or _OPENAI_MODEL.match(
             call.model
@@ -109,8 +113,9 @@ class _Chat(Writer):
     def settings(self, body: Json, call: Call) -> dict[str, Json]:
         options = call.options
         lifetime = options.cache_lifetime
+        key = "cache_salt" if "cache_salt" in body else "prompt_cache_key"  # vLLM reads only that
         return super().settings(body, call) | {
-            "cache_key": {"prompt_cache_key": options.cache_key},
+            "cache_key": {key: options.cache_key},
             "explicit_cache": {
                 "prompt_cache_options.mode": "explicit" if options.explicit_cache else None
             },
@@ -196,6 +201,34 @@ class _Gemini(Writer):
         return f"{config}.{gemini.spelled(body.get(config) or {}, 'maxOutputTokens')}"
 
 
+class _Interactions(Writer):
+    mixed_messages = False
+
+    def message(self, text: str, role: str) -> Json:
+        kind = "model_output" if role == "assistant" else "user_input"
+        return {"type": kind, "content": [self.text(text, role)]}
+
+    def tool(self, neutral: Json) -> Json:
+        return {"type": "function"} | neutral
+
+    def marker(self, lifetime: int) -> Json:
+        return {}
+
+    def editable(self, item: Any, section: str) -> Any:
+        return interactions.as_step(item) if section == "messages" else item
+
+    def place(self, body: Json, section: str, items: Sections, call: Call) -> Json:
+        if section == "system":
+            texts = (item if isinstance(item, str) else item["text"] for item in items.system)
+            return with_field(body, "system_instruction", "\n\n".join(texts) or None)
+        if section == "messages":
+            return body | {"input": list(map(interactions.as_step, items.messages))}
+        return super().place(body, section, items, call)
+
+    def limit_key(self, body: Json, call: Call) -> str:
+        return interactions.terms.limit
+
+
 class _Bedrock(Writer):
     def text(self, text: str, role: str) -> Json:
         return {"text": text}
@@ -245,4 +278,5 @@ WRITERS: dict[str, Writer] = {
     anthropic.name: _Anthropic(),
     gemini.name: _Gemini(),
     bedrock.name: _Bedrock(),
+    interactions.name: _Interactions(),
 }

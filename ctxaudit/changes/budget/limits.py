@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from ctxaudit.analysis.budget.fit import exceeded_maximum
 from ctxaudit.analysis.history.steps import Steps
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import Trimmer
@@ -20,7 +21,7 @@ _THINKING_BUDGET = re.compile(r'budget\w*": ?(\d+)', re.IGNORECASE)
 def reserve_output(
     calls: Sequence[Call], editor: Editor, min_tokens: int = USUAL_REPLY, margin: float = MARGIN
 ) -> list[Call]:
-    """Set the output limit where there is none, or where it is too large for the window.
+    """Set the output limit where there is none, or where it is too large for the window or model.
 
     The limit is never under `min_tokens` or the longest logged reply, so a call whose input leaves
     less than that stays as it is. The margin is kept where there is room for it.
@@ -28,7 +29,11 @@ def reserve_output(
     replies = longest_replies(calls)
 
     def reserved(call: Call) -> Call:
-        model, limit = editor.catalog.of(call), call.options.output_limit
+        model = editor.catalog.of(call)
+        if (maximum := exceeded_maximum(call, model)) and Gap.LIMIT not in call.gaps:
+            editor.note("limit", maximum)
+            call = call._replace(options=call.options._replace(output_limit=maximum))
+        limit = call.options.output_limit
         window = editor.catalog.window(call)
         if not window or call.gaps & {Gap.LIMIT, Gap.PROMPT} or call.options.server_edits:
             return call

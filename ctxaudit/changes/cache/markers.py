@@ -184,7 +184,8 @@ class _Placer:
 
     def _kept_lifetime(self, *chains: Chain, asked: int | None) -> int | None:
         given = (link.block.marker or 0 for chain in chains for link in chain.markers())
-        return self._lifetime and max(self._lifetime, asked or 0, *given)
+        longest = self._cache.long_lifetime or self._cache.lifetime  # the host refuses any longer
+        return self._lifetime and min(longest, max(self._lifetime, asked or 0, *given))
 
     def _mark(
         self, call: Call, chain: Chain, ends: dict[int, str], start: int, lifetime: int | None
@@ -204,4 +205,4 @@ class _Placer:
         if call.options.instructions and block.role == "system" and link.depth == 1:
             # As a message they would be stored, and sent again, with each `previous_response_id`.
             return self._model.caches_instructions and not self._is_chained
-        return block.role != "assistant" or "assistant" in self._cache.marks
+        return (block.role or "tools") in self._cache.marks

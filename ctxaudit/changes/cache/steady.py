@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from statistics import mode
 
+from ctxaudit.analysis.cache.hosts import has_moved
 from ctxaudit.apis.settings import setting_path
 from ctxaudit.assembly.sentences import nearly_equal
 from ctxaudit.assembly.sessions import answered
@@ -82,6 +83,25 @@ def _pin_keys(calls: Sequence[Call], editor: Editor) -> list[Call]:
         keys |= {call.number: own[0].options.cache_key for call in own}
         editor.note("merged_keys")
     return [editor.edit(c, options=c.options._replace(cache_key=keys[c.number])) for c in calls]
+
+
+def pin_host(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """Keep a conversation on the host that answered its first call."""
+    homes: dict[tuple[str, str], Call] = {}
+
+    def pinned(call: Call) -> Call:
+        if call.rejected:
+            return call
+        home = homes.setdefault((call.session, editor.catalog.of(call).name), call)
+        if not has_moved(home, call, editor.catalog):
+            return call
+        if call.upstream != home.upstream:
+            editor.note("routed")
+        charged_for = call.charged_for and (home.model, call.charged_for[1])
+        moved = call._replace(model=home.model, host=home.host, upstream=home.upstream)
+        return moved._replace(charged_for=charged_for)
+
+    return list(map(pinned, calls))
 
 
 def move_instructions(calls: Sequence[Call], editor: Editor, hoist: bool = False) -> list[Call]:

@@ -2,7 +2,14 @@
 
 from functools import cached_property
 
-from ctxaudit.analysis.budget.fit import Fit, fit, is_refused, shows_limit, size_error
+from ctxaudit.analysis.budget.fit import (
+    Fit,
+    exceeded_maximum,
+    fit,
+    is_refused,
+    shows_limit,
+    size_error,
+)
 from ctxaudit.analysis.budget.replies import is_cut, needs
 from ctxaudit.analysis.hits import Hit, HitFacts, Hits, Place
 from ctxaudit.analysis.log import needed
@@ -28,6 +35,13 @@ class WindowFacts(HitFacts):
 
 class RefusalFacts(HitFacts):
     refused: bool = True
+
+
+class MaximumFacts(HitFacts):
+    model: str
+    limit: int | None
+    maximum: int
+    refused: bool
 
 
 class PriceStepFacts(HitFacts):
@@ -87,6 +101,21 @@ class WindowMeasures(MeasureGroup):
         if unsized and not self._fits:
             return unsized
         return self._hits(_hit(f) for f in self._over if f.fails(self._model(f.call))) + unsized
+
+    @cached_property
+    def over_maximum(self) -> Hits[MaximumFacts]:
+        """Calls whose output limit is over the most that the model writes, and that fail for it."""
+        hits = []
+        for call in self._calls:
+            if most := exceeded_maximum(call, self._model(call)):
+                facts = MaximumFacts(call.model, call.options.output_limit, most, call.rejected)
+                hits.append(Hit(call, 0, (Place(call, APIS[call.api].terms.limit),), facts))
+        return self._hits(hits)
+
+    @cached_property
+    def cuts(self) -> bool:
+        """Whether the host cuts an input that is over the window, and does not reject it."""
+        return any(self._model(call).cuts_input for call in self._calls)
 
     @cached_property
     def squeezed(self) -> Hits[WindowFacts]:

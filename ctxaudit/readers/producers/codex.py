@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from ctxaudit.apis import tier_of
 from ctxaudit.readers.interface import Gap, Json, MessageThread, Producer, Record, Transcript, Usage
 from ctxaudit.readers.producers.shared.usage import usage_in
 from ctxaudit.readers.values import epoch_seconds, first, mappings, name, present, whole_number
@@ -47,6 +48,9 @@ class _Rollout(Transcript):
         elif event in ("turn_context", "task_started"):
             self._settings |= present(payload)
             self._inherited = self._predates_fork(str(payload.get("turn_id")))
+        elif event == "thread_settings_applied":
+            settings = payload["thread_settings"]
+            self._settings |= present(settings) | {"service_tier": settings.get("service_tier")}
         elif event == "response_item" and payload["type"] != "ghost_snapshot":
             self._add_item(line, payload, time)
         elif event == "token_count" and payload.get("info"):
@@ -109,6 +113,7 @@ class _Rollout(Transcript):
             model=name(self._settings.get("model")),
             time=exchange.time,
             usage=usage,
+            tier=tier_of(self._settings, "service_tier"),
             gaps=_GAPS if instructions else _GAPS | {Gap.SYSTEM},
             identity=self._root and f"codex {self._root} {_fingerprint(exchange, info)}",
             session=name(self._meta.get("id")),

@@ -2,6 +2,7 @@
 
 import re
 
+from ctxaudit.apis import picodollars
 from ctxaudit.readers.interface import Gap, Json, Producer, Record
 from ctxaudit.readers.producers.shared.http import origin
 from ctxaudit.readers.producers.shared.observed import is_request, observed
@@ -50,6 +51,7 @@ def read(row: Json) -> Record | None:
     if "litellm_truncated" in logged:
         record.gaps |= {Gap.CONTENT, Gap.EXACT_TEXT}
     record.model, record.url = name(row.get("model")), origin(row.get("api_base"))
+    record.cost = picodollars(first(row, "response_cost", "spend"))
     record.time = epoch_seconds(row.get("startTime"))
     record.fields = {key: decoded(first(row, *paths)) for key, paths in _FIELDS.items()}
     if call_id := first(row, "request_id", "id"):

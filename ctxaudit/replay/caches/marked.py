@@ -8,7 +8,10 @@ from itertools import groupby, islice
 from ctxaudit.catalog import Model
 from ctxaudit.replay.caches.prefix import MESSAGES, Position, Prefix
 from ctxaudit.replay.caches.use import UNUSED, CacheUse, PromptCache, is_alive
-from ctxaudit.trace import Call, Gap, Kind
+from ctxaudit.trace import FIVE_MINUTES, HALF_HOUR, ONE_HOUR, Call, Gap, Kind
+
+# The lifetimes of a breakpoint that names none, and of the markers of other caches.
+_UNNAMED = HALF_HOUR, FIVE_MINUTES, ONE_HOUR
 
 Writes = list[tuple[Position, int]]
 
@@ -50,6 +53,7 @@ class MarkedCache(PromptCache):
         stored = long_stored = read
         for position, lifetime in writes:
             key, size = prefix.key(*position), prefix.size(*position)
+            size = min(size, self.terms.maximum or size)
             if entry := self._entry(key, call):
                 entry.used = call.time
             elif size >= self.terms.minimum:
@@ -104,12 +108,16 @@ class MessageEndCache(MarkedCache):
 
     def writes(self, prefix: Prefix) -> Writes:
         options = prefix.call.options
-        positions = [position for position, _ in prefix.markers()[-self.terms.max_markers :]]
+        markers = dict(prefix.markers()[-self.terms.max_markers :])
+        positions = list(markers)
         if not options.explicit_cache:
             implicit = [prefix.head, *islice(self._message_ends(prefix), 1)]
             positions = list(dict.fromkeys(positions[1 - self.terms.max_markers :] + implicit))
             positions.sort(key=_place)
-        return [(position, options.cache_lifetime or self.terms.lifetime) for position in positions]
+        # A marker that names no lifetime has the request's.
+        own = {at: asked for at, asked in markers.items() if asked not in _UNNAMED}
+        usual = options.cache_lifetime or self.terms.lifetime
+        return [(position, own.get(position, usual)) for position in positions]
 
     def lookups(self, prefix: Prefix, writes: Writes) -> Iterator[Position]:
         positions = [position for position, _ in prefix.markers()]

@@ -48,7 +48,7 @@ def usage_in(value: Any, cache_included: bool = False) -> Usage | None:
         total=total,
         **kinds,
     )
-    return with_thinking(usage, total)
+    return with_thinking(usage and apis.with_cost(usage, fields), total)
 
 
 def usage_if_any(value: Any) -> Usage | None:

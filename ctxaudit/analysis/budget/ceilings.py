@@ -1,0 +1,86 @@
+"""Calls that a server cut in silence: what it billed stops growing where the prompt does not."""
+
+from collections.abc import Sequence
+from math import log2
+from statistics import median
+from typing import NamedTuple
+
+from ctxaudit.analysis.log import Log
+from ctxaudit.assembly.calibration import logged_size
+from ctxaudit.trace import Call, grouped
+
+MIN_TOKENS = 200  # in smaller calls the framing outweighs the text
+MIN_CEILING = 1000  # a steady figure under this is a mock's
+SHORT = 0.8  # of what the model's other calls lead one to expect
+# No tokenizer needs fewer tokens than these shares of our count: usually, and ever.
+LEANEST_USUAL, LEANEST = 0.7, 0.55
+NEAR = 0.25  # a server that drops whole messages stops anywhere this close to its ceiling
+GROWTH = 1.25
+
+
+class Truncation(NamedTuple):
+    sent: int  # by our count, in the server's tokens
+    billed: int
+    ceiling: int  # the most that was billed for any call that was cut
+
+
+def truncations(log: Log) -> dict[int, Truncation]:
+    """By call. Each server is judged on all its calls, whatever their prompt."""
+    judged = (
+        call
+        for call in log.trace.calls
+        if call.usage and call.usage.input and call.own_tokens >= MIN_TOKENS
+        if not (call.options.server_edits or call.rejected or call.usage.projected)
+    )
+    found: dict[int, Truncation] = {}
+    for calls in grouped(judged, lambda call: (call.model, call.host, call.upstream)).values():
+        ratio = min(1, max(LEANEST_USUAL, *map(_ratio, calls)))
+        short = [call for call in calls if _ratio(call) < SHORT * ratio]
+        whole = [call for call in calls if _ratio(call) >= SHORT * ratio]
+        ratio = ratio if whole else 1
+        for cut in grouped(short, lambda call: call.window).values():
+            cut = _at_ceiling([call for call in cut if not _leaves_out_cache(call, log)])
+            if cut and _is_ceiling(cut, whole, ratio):
+                ceiling = max(map(_billed, cut))
+                for call in cut:
+                    sent = round(call.own_tokens * ratio)
+                    found[call.number] = Truncation(sent, _billed(call), ceiling)
+    return found
+
+
+def _billed(call: Call) -> int:
+    return logged_size(call) or 0
+
+
+def _ratio(call: Call) -> float:
+    return _billed(call) / call.own_tokens
+
+
+def _leaves_out_cache(call: Call, log: Log) -> bool:
+    """Some servers count only what they had not cached: what is new since the last call."""
+    if call.usage and call.usage.read is not None:
+        return False
+    previous, head = log.previous(call), call.tools.tokens + call.system.tokens
+    held = head + call.messages.shared_with(previous.messages).tokens if previous else head
+    new, reply = call.own_tokens - held, previous and previous.reply
+    fewest = new - (reply.tokens if reply else 0)
+    return held >= MIN_TOKENS and SHORT * fewest <= _billed(call) <= new / SHORT
+
+
+def _at_ceiling(short: Sequence[Call]) -> list[Call]:
+    usual = median(map(_billed, short)) if short else 0
+    near = [call for call in short if abs(_billed(call) - usual) <= NEAR * usual]
+    return near if usual >= MIN_CEILING else []
+
+
+def _is_ceiling(cut: Sequence[Call], whole: Sequence[Call], ratio: float) -> bool:
+    """As opposed to a tokenizer that is lean on some text."""
+    sent, billed = [call.own_tokens for call in cut], list(map(_billed, cut))
+    if (window := cut[0].window) and min(sent) * ratio > window >= max(billed):
+        return True
+    if any(_billed(call) > max(max(billed) / SHORT, min(sent) * ratio) for call in whole):
+        return False  # as long a prompt went through
+    if max(sent) / min(sent) >= GROWTH * max(billed) / min(billed):
+        return True
+    is_round = all(abs(size / 2 ** round(log2(size)) - 1) < 0.01 for size in billed)
+    return min(map(_ratio, cut)) < LEANEST * ratio and (bool(whole) or is_round)
