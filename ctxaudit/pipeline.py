@@ -48,6 +48,19 @@ def scan_trace(trace: Trace | Callable[[Settings], Trace], settings: Settings) -
     return Report(_judged(scan, comparison, settings), result, settings)
 
 
+def scan_for_savings(
+    sources: Iterable[Source], settings: Settings, keys: Iterable[str], progress: Progress | None
+) -> Report:
+    """As much of a scan as its savings rest on, for a breakdown by those keys. It has no gates."""
+    from ctxaudit.attribution.tables import key_readers
+
+    rules = [rule for rule in selected_rules(settings) if rule.change or rule.silences]
+    trace = load(sources, settings, progress)
+    key_readers(keys, trace, settings)  # a mistyped key should not wait for the audit
+    result = audit(trace, rules, settings)
+    return Report(describe(result, settings, gauges=False), result, settings)
+
+
 def compare_sides(
     old: str, new: str, settings: Settings, progress: Progress | None = None
 ) -> tuple[Comparison, tuple[Skipped, ...]]:

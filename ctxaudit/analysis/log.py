@@ -36,6 +36,12 @@ class Log:
         """`make(*keys)`, made once for all the prompts and rules that ask for it."""
         return cast(T, self._kept(make, *keys))
 
+    @cached_property
+    def reported(self) -> dict[str, list[Call]]:
+        """By prompt, the calls that rules judge and reports count."""
+        is_all = len(self.trace.reported) == len(self.trace.calls)
+        return self.prompts if is_all else by_prompt(self.trace.reported)
+
     def derived(self, derive: Callable[..., T], *keys: Hashable) -> T:
         """`derive(log, *keys)`, computed once."""
         return cast(T, self._kept(derive, self, *keys))

@@ -15,13 +15,16 @@ _WRITTEN = Kind.TEXT, Kind.TOOL_CALL
 
 
 def notes(replay: Replay) -> Iterator[str]:
-    calls = replay.trace.calls
+    calls = replay.trace.reported
     catalog = replay.catalog
     served = [call for call in calls if not call.rejected]
 
     def among(count: int) -> str:
         return f" in {count:,} of {len(calls):,} calls" if count < len(calls) else ""
 
+    if len(calls) < len(replay.trace.calls):
+        chosen = f"{len(calls):,} of {len(replay.trace.calls):,} calls are chosen."
+        yield f"{chosen} The others are replayed with them, since they share a cache."
     yield from _on_logged_costs(replay)
     price_date = catalog.settings.price_date
     if price_date:
@@ -61,7 +64,7 @@ def notes(replay: Replay) -> Iterator[str]:
 
 
 def _on_logged_costs(replay: Replay) -> Iterator[str]:
-    charged = [call for call in replay.trace.calls if is_charged(call, replay.catalog)]
+    charged = [call for call in replay.trace.reported if is_charged(call, replay.catalog)]
     costs = [
         (
             replay.costs[call.number] or 0,
@@ -75,7 +78,7 @@ def _on_logged_costs(replay: Replay) -> Iterator[str]:
     logged, listed = sum(cost for cost, _ in both), sum(listed for _, listed in both)
     if abs(logged - listed) > COST_TOLERANCE * logged:
         yield (
-            f"The log gives the cost of {len(both):,} of {len(replay.costs):,} calls as"
+            f"The log gives the cost of {len(both):,} of {len(replay.trace.reported):,} calls as"
             f" ${dollars(logged):,.4f}, and the price list as ${dollars(listed):,.4f}."
             " The log is believed, and savings are scaled to it."
         )
@@ -88,7 +91,7 @@ def _on_logged_costs(replay: Replay) -> Iterator[str]:
 
 def _unpriced_tiers(replay: Replay) -> set[str]:
     """Of the calls whose model has a price, but not on their tier."""
-    unpriced = (c for c, cost in zip(replay.trace.calls, replay.costs, strict=True) if cost is None)
+    unpriced = (call for call in replay.trace.reported if replay.costs[call.number] is None)
     kinds = {(call.model, call.host, call.options.tier) for call in unpriced}
     return {tier for model, host, tier in kinds if tier and replay.catalog.tariff(model, host)}
 
@@ -96,7 +99,7 @@ def _unpriced_tiers(replay: Replay) -> set[str]:
 def _repriced(replay: Replay) -> str | None:
     """A model whose latest call was priced otherwise than it would be today."""
     catalog = replay.catalog
-    listed = (call for call in replay.trace.calls if not is_charged(call, catalog))
+    listed = (call for call in replay.trace.reported if not is_charged(call, catalog))
     latest = {call.model: call for call in listed if call.time is not None}
     for model, call in latest.items():
         then, now = catalog.rates(call, 0), catalog.rates(call._replace(time=None), 0)
@@ -118,16 +121,16 @@ def _understates_output(call: Call) -> bool:
 
 def unpriced_models(replay: Replay) -> dict[str, int]:
     """The models with no known price, and their calls."""
-    priced = zip(replay.trace.calls, replay.costs, strict=True)
-    return dict(Counter(call.model for call, cost in priced if cost is None).most_common())
+    unpriced = (call for call in replay.trace.reported if replay.costs[call.number] is None)
+    return dict(Counter(call.model for call in unpriced).most_common())
 
 
 def cache_agreement(replay: Replay) -> tuple[float, float] | None:
     """The logged and the simulated hit rate, over the calls whose reads are logged."""
     size = logged = simulated = 0
-    for call, tokens in zip(replay.trace.calls, replay.simulated, strict=True):
+    for call in replay.trace.reported:
         if call.usage and call.usage.read is not None and Gap.PROMPT not in call.gaps:
             size += call.usage.input
             logged += call.usage.read
-            simulated += tokens.read
+            simulated += replay.simulated[call.number].read
     return (logged / size, simulated / size) if size and (logged or simulated) else None

@@ -32,7 +32,7 @@ class Projection:
 def billed_calls(calls: Iterable[Call], costs: Iterable[int | None]) -> int:
     """The application's own calls that were served and have a price."""
     priced = (call for call, cost in zip(calls, costs, strict=True) if cost is not None)
-    return sum(call.number >= 0 and not call.rejected for call in priced)
+    return sum(call.number >= 0 and not (call.rejected or call.left_out) for call in priced)
 
 
 def daily(calls: float) -> str:
@@ -41,11 +41,11 @@ def daily(calls: float) -> str:
 
 def project(replay: Replay) -> Projection:
     trace, calls_per_day = replay.trace, replay.catalog.settings.calls_per_day
-    calls = billed_calls(trace.calls, replay.costs) or len(trace.calls)
+    calls = billed_calls(trace.calls, replay.costs) or len(trace.reported)
     if calls_per_day:
         basis = f"{daily(calls_per_day)}, as given"
         return Projection("month", calls_per_day * MONTH_DAYS, basis, calls)
-    times = [call.time for call in trace.calls if call.time is not None]
+    times = [call.time for call in trace.reported if call.time is not None]
     days = (times[-1] - times[0]) / DAY if times else 0
     if days < 1:
         reason = "spans under a day" if times else "has no timestamps"

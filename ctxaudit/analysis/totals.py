@@ -31,6 +31,14 @@ class Totals:
         return self.cache_read_tokens / (self.input_tokens or 1)
 
 
+@dataclass(frozen=True)
+class TotalsWithSavings(Totals):
+    """The savings are those of the errors' and warnings' remedies, made together."""
+
+    saving_usd: float | None
+    safe_saving_usd: float | None
+
+
 def totals_of(calls: Sequence[Call], replay: Replay) -> Totals:
     bill, rejected = replay.bill_of(calls), sum(call.rejected for call in calls)
     served, is_priced = len(calls) - rejected, bill.cost is not None and not bill.unpriced

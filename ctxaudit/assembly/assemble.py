@@ -7,6 +7,7 @@ from operator import attrgetter
 from ctxaudit.assembly.calibration import Calibrator, compare
 from ctxaudit.assembly.merge import merge
 from ctxaudit.assembly.prompts import infer_prompts
+from ctxaudit.assembly.selection import Selection
 from ctxaudit.assembly.sessions import are_siblings, predecessors
 from ctxaudit.assembly.snapshots import as_served
 from ctxaudit.assembly.usage import mend_usage
@@ -30,12 +31,13 @@ def load(
     calibrate: bool = True,
 ) -> Trace:
     """Without `calibrate`, nothing is taken from logged usage."""
+    selection = Selection(settings)
     reading = read(sources, settings, progress)
     if not reading.calls:
         raise UsageError(_complaint("no call could be read", reading.skipped))
     if settings.strict and reading.skipped:
         raise UsageError(_complaint("--strict forbids skipping input", reading.skipped))
-    return assemble(reading, Catalog(settings), calibrate=calibrate)
+    return selection.of(assemble(reading, Catalog(settings), calibrate=calibrate))
 
 
 def assemble(reading: Reading, catalog: Catalog, *, calibrate: bool = True) -> Trace:

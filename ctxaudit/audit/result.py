@@ -13,7 +13,7 @@ from ctxaudit.audit.rule import Rule
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes import Remedy
 from ctxaudit.config import Settings, Suppression
-from ctxaudit.engine import Pricer, joint_saving
+from ctxaudit.engine import Edit, Pricer, joint_saving
 from ctxaudit.replay import Bill, Replay
 from ctxaudit.trace import Trace
 
@@ -25,6 +25,8 @@ class Result:
     findings: Sequence[Diagnosis]  # worst first
     saving: int | None  # picodollars, from the warnings' and errors' remedies made together
     safe_saving: int | None  # the part that puts no answer at risk
+    edits: tuple[Edit, ...]  # that make `saving`
+    safe_edits: tuple[Edit, ...]
     projection: Projection
     unchecked: dict[str, str]  # rule id to what the log would need
     suppressed: int
@@ -48,7 +50,7 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
     safe: dict[Pricer, list[Remedy]] = {}
     every: dict[Pricer, list[Remedy]] = {}
     suppressed = 0
-    for calls in log.prompts.values():
+    for calls in log.reported.values():
         prompt_audit, kept = PromptAudit(calls, log), []
         for finding, files in prompt_audit.run(rules):
             hiding = [entry for entry in settings.suppressions if _hides(entry, finding, files)]
@@ -65,11 +67,12 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
             every[pricer] = pricer.combine(risky, safe[pricer])
 
     unchecked = {
-        rule: min(needs) for rule, needs in lacking.items() if len(needs) == len(log.prompts)
+        rule: min(needs) for rule, needs in lacking.items() if len(needs) == len(log.reported)
     }
     cost, ran = log.replay.bill.cost, {None, *(rule.id for rule in rules)}
     safely_saved = joint_saving(log, safe)
     saved = safely_saved if every == safe else max(safely_saved, joint_saving(log, every))
+    safe_edits = _edits(safe) if safely_saved else ()
     findings = escalated(findings, rules, cost or 0)
     return Result(
         log=log,
@@ -77,11 +80,17 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
         findings=sorted(findings, key=lambda finding: finding.rank),
         saving=None if cost is None else saved,
         safe_saving=None if cost is None else safely_saved,
+        edits=safe_edits if saved == safely_saved else _edits(every),
+        safe_edits=safe_edits,
         projection=projection,
         unchecked=unchecked,
         suppressed=suppressed,
         stale_suppressions=[s for s in settings.suppressions if s not in used and s.rule in ran],
     )
+
+
+def _edits(chosen: dict[Pricer, list[Remedy]]) -> tuple[Edit, ...]:
+    return tuple(pricer.edit(remedy) for pricer, remedies in chosen.items() for remedy in remedies)
 
 
 def _projected(finding: Diagnosis, pricer: Pricer, projection: Projection, log: Log) -> Diagnosis:

@@ -25,4 +25,5 @@ def condensing(editor: Editor, call: Call, model: str | None, read: int, written
         time=call.time,
         session=f"{call.session}/{call.number}",
         prompt=call.prompt,
+        left_out=call.left_out,
     )

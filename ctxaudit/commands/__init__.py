@@ -17,6 +17,7 @@ from ctxaudit.commands.plan import plan
 from ctxaudit.commands.record import record
 from ctxaudit.commands.rules import app as rules
 from ctxaudit.commands.scan import scan
+from ctxaudit.commands.spend import spend
 from ctxaudit.commands.whatif import whatif
 from ctxaudit.errors import UsageError
 
@@ -39,6 +40,7 @@ def _show_version(asked: bool) -> None:
 _VERSION = option("--version", "Show the version and exit.", bool, callback=_show_version)
 app.callback()(takes(_VERSION)(lambda: None))
 app.command()(scan)
+app.command()(spend)
 app.command()(demo)
 app.command()(diff)
 app.command()(fix)

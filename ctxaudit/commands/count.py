@@ -26,7 +26,7 @@ def count(
     log = replayed(paths, options.settings(context), calibrate=False)
     trace, simulated = log.trace, log.replay.simulated
     naive = tokens.naive_counter() if compare else None
-    calls = sorted(trace.calls, key=lambda call: (call.file, call.line))
+    calls = sorted(trace.reported, key=lambda call: (call.file, call.line))
     rows = (
         count_row(call, simulated[call.number], naive(call) if naive else None) for call in calls
     )

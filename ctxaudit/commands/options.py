@@ -65,6 +65,10 @@ NO_EXCERPTS = option("--no-excerpts", "Leave all prompt text out.", bool)
 VOLUME = amount("--calls-per-day N", "The volume to project a month from.", 0.001)
 TOKENIZER = option("--tokenizer METHOD", "auto, estimate, ctok, api or hf:NAME.")
 READING = [
+    *option("--since TIME", "Report calls from then on: 2026-03-02, 2026-03-02T09:30 or 7d."),
+    *option("--until TIME", "Report calls before this time, or to the end of this day."),
+    *option("--where FIELD=VALUE", "Report only the calls with this value. Repeatable.", list[str]),
+    *option("--timezone NAME", "For days and times, such as Asia/Tokyo. Default: UTC."),
     *option("--input-format NAME", "Read every file as this producer's log."),
     *TOKENIZER,
     *option("--strict", "Exit 2 if any input has to be skipped.", bool),

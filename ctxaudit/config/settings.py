@@ -39,6 +39,11 @@ class Settings:
     strict: bool = False
     jobs: int | None = None
     scheduler: str | None = None
+    # The calls to report, as the flags give them
+    since: str | None = None
+    until: str | None = None
+    where: tuple[str, ...] = ()
+    timezone: str | None = None
     # Counting and pricing
     tokenizer: str = "auto"
     models: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

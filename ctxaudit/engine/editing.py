@@ -95,10 +95,15 @@ def _expense(calls: Sequence[Call], editor: Editor) -> tuple[int, int]:
 
 def _effect(before: Sequence[Call], after: Sequence[Call]) -> Effect:
     now = {call.number: call for call in after if call.number >= 0}
-    changed = removed = own = 0
+    changed = removed = 0
     for old in before:
-        own += old.number >= 0
-        if old.number >= 0 and (new := now.get(old.number)) is not old and new != old:
+        if (
+            old.number >= 0
+            and not old.left_out
+            and (new := now.get(old.number)) is not old
+            and new != old
+        ):
             changed += 1
             removed += 0 if old.rejected else old.input_tokens - (new.input_tokens if new else 0)
-    return Effect(changed, len(after) - len(now) - (len(before) - own), removed)
+    added = [sum(c.number < 0 and not c.left_out for c in calls) for calls in (before, after)]
+    return Effect(changed, added[1] - added[0], removed)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import compress
 
 from ctxaudit.analysis.cache.sharing import CacheSharing
 from ctxaudit.analysis.log import Log
@@ -10,7 +11,7 @@ from ctxaudit.engine.editing import Changed, apply, in_order
 from ctxaudit.engine.evaluation import Evaluation
 from ctxaudit.engine.overflow import overflows
 from ctxaudit.engine.variant import REPRICINGS, Edit, Variant
-from ctxaudit.replay import rebill, simulate
+from ctxaudit.replay import Tokens, rebill, simulate
 from ctxaudit.trace import Call
 
 # Each prompt's remedies are priced beside all that share its cache, up to this many times the
@@ -30,9 +31,10 @@ def evaluate(log: Log, variant: Variant, *, whole: bool = True) -> Evaluation:
     first = tuple(each for each in variant.edits if each.stage < 0 or each.name in REPRICINGS)
     started = log.derived(_first_edits)(first)
     calls, effects = apply(variant.without(first).edits, started.calls, editor_for(log))
-    tokens = replay.billed
+    tokens: Sequence[Tokens] = replay.billed
     if variant != Variant():
         tokens = rebill(calls, replay, replay.simulated, caching=variant.caching)
+    calls, tokens = _reported(calls, tokens, log)
     effects, overflowing = started.effects | effects, overflows(calls, log)
     return Evaluation(variant, effects, calls, tokens, catalog, replay.bill, overflowing)
 
@@ -46,15 +48,26 @@ def _first_edits(log: Log) -> Callable[[tuple[Edit, ...]], Changed]:
     return lru_cache(1)(lambda edits: apply(edits, log.trace.calls, editor_for(log)))
 
 
+def _reported(
+    calls: Sequence[Call], tokens: Sequence[Tokens], log: Log
+) -> tuple[Sequence[Call], Sequence[Tokens]]:
+    """The others were changed and replayed too, for what they leave in the cache."""
+    if len(log.trace.reported) == len(log.trace.calls):
+        return calls, tokens
+    kept = [not call.left_out for call in calls]
+    return list(compress(calls, kept)), list(compress(tokens, kept))
+
+
 def _of_named_prompts(log: Log, variant: Variant) -> Evaluation:
     replay, catalog = log.replay, log.catalog
     prompts = {each.prompt or "" for each in variant.edits}
     own = in_order([log.prompts[prompt] for prompt in prompts])
     calls, effects = apply(variant.edits, own, editor_for(log))
     if not any(effect.changed for effect in effects.values()):
-        tokens = [replay.billed[call.number] for call in own]
-        return Evaluation(variant, effects, own, tokens, catalog, replay.bill_of(own))
+        same = _reported(own, [replay.billed[call.number] for call in own], log)
+        return Evaluation(variant, effects, *same, catalog, replay.bill_of(own))
     others: Sequence[Call] = []
+    tokens: Sequence[Tokens]
     if len(prompts) < len(log.prompts):
         others = log.derived(CacheSharing).others([*own, *calls], prompts)
     if len(others) * len(log.prompts) > MAX_SHARING * len(log.trace.calls) * len(prompts):
@@ -63,4 +76,5 @@ def _of_named_prompts(log: Log, variant: Variant) -> Evaluation:
     else:
         own, calls = [*own, *others], in_order([calls, others])
         tokens = rebill(calls, replay, replay.simulated)
+    calls, tokens = _reported(calls, tokens, log)
     return Evaluation(variant, effects, calls, tokens, catalog, replay.bill_of(own))

@@ -92,7 +92,7 @@ class Pricer:
 
     @cached_property
     def _numbers(self) -> frozenset[int] | None:
-        is_all = len(self.calls) == len(self._log.prompts[self.calls[0].prompt])
+        is_all = len(self.calls) == len(self._log.reported[self.calls[0].prompt])
         return None if is_all else frozenset(call.number for call in self.calls)
 
     def _evaluated(self, remedies: Sequence[Remedy]) -> _Price:

@@ -27,7 +27,7 @@ def choose(
     """`held` are the calls whose requests the log holds."""
     findings = grouped(result.findings, lambda finding: finding.prompt)
     edits, left = list[Edit](), list[Left]()
-    for prompt, calls in result.log.prompts.items():
+    for prompt, calls in result.log.reported.items():
         pricer, made, reasons = Pricer(calls, result.log), list[Edit](), dict[str, str]()
         if extract and any(call.zones.retrieved for call in calls):
             made.append(replace(pricer.edit(Remedy(CHANGES["extract-sentences"])), label=EXTRACT))

@@ -52,7 +52,7 @@ class Requests:
     @property
     def shortfalls(self) -> Iterator[str]:
         """How what was written differs from what was priced."""
-        if missing := len(self._trace.calls) - len(self.held):
+        if missing := len(self._trace.reported) - len(self.held):
             yield f"calls left out, since the log lacks their requests as sent: {missing:,}."
         if self._refused:
             yield f"requests that could not take the change: {len(self._refused):,}."
@@ -69,7 +69,8 @@ class Requests:
             if calls := waiting[_place(read)]:
                 same = (n for n, c in enumerate(calls) if c.messages.digest == read.messages.digest)
                 call, body = calls.pop(next(same, 0)), record.request
-                yield Request(call, source.entry.value, record, body, body)
+                if not call.left_out:
+                    yield Request(call, source.entry.value, record, body, body)
 
 
 def _rewritten(request: Request, new: Call, originals: apis.Originals) -> Request:

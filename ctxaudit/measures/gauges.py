@@ -35,7 +35,7 @@ def distributions(log: Log) -> dict[str, dict[str, float]]:
     """For each gauge that applies to any call: how many, and their spread."""
     found = {}
     for name, gauge in GAUGES.items():
-        readings = (gauge(call, log) for call in log.trace.calls)
+        readings = (gauge(call, log) for call in log.trace.reported)
         if values := sorted(value for value in readings if value is not None):
             last = len(values) - 1
             spread = {point: round(values[round(at * last)], 4) for point, at in _POINTS.items()}

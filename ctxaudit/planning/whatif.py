@@ -41,7 +41,7 @@ def whatif(log: Log, requests: Requests, choices: Choices) -> WhatIf:
 
 
 def _graded(replay: Replay) -> Graded | None:
-    calls = replay.trace.calls
+    calls = replay.trace.reported
     graded = [call for call in calls if call.correct is not None]
     if not graded:
         return None

@@ -101,10 +101,14 @@ class Replay:
         self.simulated = simulate(calls, catalog)
         self.billed = list(map(as_billed, calls, self.simulated))
         self.costs = [cost_of(c, t, catalog) for c, t in zip(calls, self.billed, strict=True)]
-        self.bill = Bill.of(self.billed, self.costs)
+        self.bill = self._summed(trace.reported)
 
     def bill_of(self, calls: Sequence[Call]) -> Bill:
+        """Of those that are reported."""
         if len(calls) == len(self.billed):
             return self.bill
+        return self._summed([call for call in calls if not call.left_out])
+
+    def _summed(self, calls: Sequence[Call]) -> Bill:
         tokens = [self.billed[call.number] for call in calls]
         return Bill.of(tokens, (self.costs[call.number] for call in calls))

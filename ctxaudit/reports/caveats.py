@@ -27,6 +27,13 @@ def caveats(scan: ScanResult, verbose: bool) -> dict[str, list[str]]:
     return {heading: said for heading, lines in found.items() if (said := list(lines))}
 
 
+def about_the_bill(scan: ScanResult, verbose: bool) -> dict[str, list[str]]:
+    found = caveats(scan, verbose).items()
+    return {
+        heading: said for heading, said in found if heading in ("Skipped", "Unpriced", "Assumed")
+    }
+
+
 def notices(scan: ScanResult) -> list[str]:
     """The caveats a line each, for formats that programs read."""
     return [f"{head}: {text}" for head, texts in caveats(scan, False).items() for text in texts]

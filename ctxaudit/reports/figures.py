@@ -31,6 +31,13 @@ def percent(share: float | None) -> str:
     return ">99%" if 0.995 <= share < 1 else f"{share:,.0%}"
 
 
+def duration(seconds: float) -> str:
+    for unit, size in ("day", 86400), ("hour", 3600):
+        if seconds >= 2 * size:
+            return plural(round(seconds / size), unit)
+    return plural(round(seconds / 60), "minute")
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 

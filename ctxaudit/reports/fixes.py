@@ -24,7 +24,7 @@ def fix_data(fixed: Fix, output: str | None, *, verbose: bool, excerpts: bool) -
     made = ((e.label, e.prompt, e.name, effect.risk) for e, effect in effects if effect.changed)
     return {
         "output": output,
-        "calls": len(fixed.trace.calls),
+        "calls": len(fixed.trace.reported),
         "written": fixed.writable,
         "duplicates": fixed.trace.duplicates,
         "rewritten": len(fixed.rewrites),
@@ -74,10 +74,10 @@ def fix_text(
 
 def _summary(fixed: Fix, output: str | None) -> Iterator[str]:
     if not fixed.rewrites:
-        yield f"Nothing to rewrite in {plural(len(fixed.trace.calls), 'call')}."
+        yield f"Nothing to rewrite in {plural(len(fixed.trace.reported), 'call')}."
     else:
         verb = "Rewrote" if output else "Would rewrite"
-        yield f"{verb} {len(fixed.rewrites):,} of {plural(len(fixed.trace.calls), 'request')}."
+        yield f"{verb} {len(fixed.rewrites):,} of {plural(len(fixed.trace.reported), 'request')}."
     before, saving = fixed.evaluation.before, fixed.evaluation.saving
     if before and before.cost and saving:
         amount, cost = money(dollars(abs(saving))), money(dollars(before.cost))
@@ -89,7 +89,7 @@ def _summary(fixed: Fix, output: str | None) -> Iterator[str]:
         yield "Write them with --output FILE."
     if output and fixed.trace.duplicates:
         yield f"Left out {plural(fixed.trace.duplicates, 'duplicate record')}."
-    if missing := len(fixed.trace.calls) - fixed.writable:
+    if missing := len(fixed.trace.reported) - fixed.writable:
         yield f"The log does not hold {plural(missing, 'request')} as sent."
 
 

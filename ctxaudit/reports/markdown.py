@@ -1,7 +1,7 @@
 """The report as a job summary or a comment on a pull request."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ctxaudit.excerpts import clean, shorten
 from ctxaudit.pipeline import Report
@@ -23,23 +23,23 @@ _LINKED = re.compile(r"(\S*(?:@|://|www\.|#\d|:\w+:)\S*)", re.IGNORECASE)
 
 
 def render(report: Report, verbose: bool) -> str:
-    return _document(_blocks(report.scan, verbose))
+    return document(_blocks(report.scan, verbose))
 
 
 def render_diff(comparison: Comparison, skipped: Sequence[Skipped], verbose: bool) -> str:
     causes = _changes(comparison, ("new", "worse", "gone"), verbose)
     skips = (f"Skipped {line}" for line in skip_lines(skipped, verbose))
-    notes = _list(_text(clean(note)) for note in (*skips, *comparison.notes))
-    return _document([f"## ctxaudit: {_text(diff.headline(comparison))}", *causes, notes])
+    notes = _list(escaped(clean(note)) for note in (*skips, *comparison.notes))
+    return document([f"## ctxaudit: {escaped(diff.headline(comparison))}", *causes, notes])
 
 
 def _blocks(scan: ScanResult, verbose: bool) -> Iterator[str]:
     lead = diff.headline(scan.comparison) if scan.comparison else f"Spend is {wording.spend(scan)}"
-    yield f"## ctxaudit: {_text(lead)}"
+    yield f"## ctxaudit: {escaped(lead)}"
     if scan.alert:
-        yield f"> **{_text(scan.alert)}**"
+        yield f"> **{escaped(scan.alert)}**"
     yield _list(
-        f"**{'Passed' if gate.passed else 'Failed'}** {_text(wording.verdict(gate, scan))}"
+        f"**{'Passed' if gate.passed else 'Failed'}** {escaped(wording.verdict(gate, scan))}"
         for gate in scan.gates
     )
     if scan.comparison:
@@ -47,7 +47,7 @@ def _blocks(scan: ScanResult, verbose: bool) -> Iterator[str]:
     yield _summary(scan)
     entries = wording.entries(scan, fold=not verbose)
     if step := wording.first_step(wording.entries(scan)):
-        yield f"**Do first** ({_code(step[0].worst.rule)}): {_text(step[1])}"
+        yield f"**Do first** ({_code(step[0].worst.rule)}): {escaped(step[1])}"
     pressing = sum(entry.is_pressing for entry in entries)
     count = len(entries) if verbose else min(pressing, IN_FULL)
     entries.sort(key=lambda entry: not entry.is_pressing)
@@ -55,9 +55,13 @@ def _blocks(scan: ScanResult, verbose: bool) -> Iterator[str]:
         yield from _entry(entry, verbose)
     if rest := entries[count:]:
         yield "### Other findings"
-        yield _list(f"{_heading(e)}: {_text(e.worst.message)} ({_text(e.reach)})" for e in rest)
-    for heading, paragraphs in caveats(scan, verbose).items():
-        first, *others = (_fenced(p) if "\n" in p else _text(p) for p in paragraphs)
+        yield _list(f"{_heading(e)}: {escaped(e.worst.message)} ({escaped(e.reach)})" for e in rest)
+    yield from caveat_blocks(caveats(scan, verbose))
+
+
+def caveat_blocks(found: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    for heading, paragraphs in found.items():
+        first, *others = (_fenced(p) if "\n" in p else escaped(p) for p in paragraphs)
         yield "\n\n".join([f"**{heading}:** {first}", *(_bulleted(other) for other in others)])
 
 
@@ -72,13 +76,13 @@ def _summary(scan: ScanResult) -> str:
         "Zones": ", ".join(zones),
     }
     heading = f"Score {scan.score}/100", ", ".join(scores)
-    return _table([heading, *(fact for fact in facts.items() if fact[1])], ":--")
+    return table([heading, *(fact for fact in facts.items() if fact[1])], ":--")
 
 
 def _changes(comparison: Comparison, statuses: tuple[str, ...], verbose: bool) -> Iterator[str]:
-    yield _table([("", "Before", "After", "Change"), *diff.rows(comparison)], "--:")
+    yield table([("", "Before", "After", "Change"), *diff.rows(comparison)], "--:")
     causes = [*diff.finding_causes(comparison, statuses), *diff.prompt_causes(comparison, verbose)]
-    yield _list(f"**{_text(head)}** {_text(sentence)}" for head, sentence in causes)
+    yield _list(f"**{escaped(head)}** {escaped(sentence)}" for head, sentence in causes)
 
 
 def _heading(entry: FindingGroup) -> str:
@@ -89,7 +93,7 @@ def _heading(entry: FindingGroup) -> str:
 def _entry(entry: FindingGroup, verbose: bool) -> Iterator[str]:
     worst = entry.worst
     yield f"### {_heading(entry)}"
-    yield f"**Found:** {_text(worst.message)}"
+    yield f"**Found:** {escaped(worst.message)}"
     evidence = []
     for location in worst.locations if verbose else wording.telling(worst.locations):
         note = f" ({location.note})" if location.note else ""
@@ -103,10 +107,14 @@ def _entry(entry: FindingGroup, verbose: bool) -> Iterator[str]:
         "Risk": worst.risk,
         "Seen": f"{entry.reach}; {worst.confidence} confidence",
     }
-    yield _list(f"**{label}:** {_text(fact)}" for label, fact in facts.items() if fact)
+    yield labelled(facts.items())
 
 
-def _text(text: str) -> str:
+def labelled(facts: Iterable[tuple[str, str | None]]) -> str:
+    return _list(f"**{label}:** {escaped(fact)}" for label, fact in facts if fact)
+
+
+def escaped(text: str) -> str:
     pieces = _LINKED.split(shorten(text, LONGEST))
     return "".join(
         _code(piece) if number % 2 else _PUNCTUATION.sub(r"\\\g<0>", piece)
@@ -136,11 +144,11 @@ def _list(items: Iterable[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
 
 
-def _table(rows: Sequence[Sequence[str]], alignment: str) -> str:
-    heading, *body = ([_text(cell) for cell in row] for row in rows)
-    rule = [":--", *[alignment] * (len(heading) - 1)]
+def table(rows: Sequence[Sequence[str]], alignment: str, labels: int = 1) -> str:
+    heading, *body = ([escaped(cell) for cell in row] for row in rows)
+    rule = [":--"] * labels + [alignment] * (len(heading) - labels)
     return "\n".join(f"| {' | '.join(row)} |" for row in (heading, rule, *body))
 
 
-def _document(blocks: Iterable[str]) -> str:
+def document(blocks: Iterable[str]) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"

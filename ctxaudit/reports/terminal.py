@@ -1,6 +1,6 @@
 """The report of `ctxaudit scan` on a terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 from textwrap import indent
 
@@ -44,12 +44,15 @@ def parts(scan: ScanResult, verbose: bool = False) -> Iterator[RenderableType]:
     entries = wording.entries(scan, fold=not verbose)
     full = entries if verbose else [entry for entry in entries if entry.is_pressing][:IN_FULL]
     shown = {id(entry) for entry in full}
+    notes = caveats(scan, verbose)
+    if is_brief:
+        notes.pop("Unchecked", None)  # the last line names them
     sections = [
         _summary(scan, verbose, SHORT_BAR if is_brief else BAR),
         *(_entry(entry, verbose) for entry in full),
         _lines([entry for entry in entries if id(entry) not in shown], is_brief),
         _inventory(scan) if verbose else (),
-        _caveats(scan, verbose, is_brief),
+        caveat_rows(notes),
         _closing(scan, verbose),
     ]
     for number, section in enumerate(filter(None, map(list, sections))):
@@ -172,10 +175,8 @@ def _inventory(scan: ScanResult) -> Iterator[RenderableType]:
         yield row("Gauges", *gauges)
 
 
-def _caveats(scan: ScanResult, verbose: bool, is_brief: bool) -> Iterator[RenderableType]:
-    for heading, paragraphs in caveats(scan, verbose).items():
-        if is_brief and heading == "Unchecked":  # the last line names them
-            continue
+def caveat_rows(found: Mapping[str, Sequence[str]]) -> Iterator[RenderableType]:
+    for heading, paragraphs in found.items():
         is_loud = heading in ("Skipped", "Unpriced")
         prose = (Text(each, "" if is_loud else "dim") for each in paragraphs if "\n" not in each)
         yield row(heading, *prose, style="yellow" if is_loud else "dim")

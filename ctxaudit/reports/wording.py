@@ -183,6 +183,18 @@ def first_step(folded: Sequence[FindingGroup]) -> tuple[FindingGroup, str] | Non
     return entry, f"{entry.worst.fix or entry.worst.message}{gain}"
 
 
+def savings(scan: ScanResult) -> list[tuple[str, str]]:
+    """The rules whose errors and warnings save money, the most first, each with its advice."""
+    raised = (each for each in entries(scan) if each.worst.severity != "info" and each.projected)
+    return [
+        (
+            each.worst.rule,
+            f"{each.worst.fix} It {each.saving}{', at a risk' * bool(each.worst.risk)}.",
+        )
+        for each in sorted(raised, key=lambda each: -each.projected)
+    ]
+
+
 def gist(message: str) -> str:
     """Its first sentence."""
     return re.split(r"(?<=[.?!]) (?=[A-Z\d])", message, maxsplit=1)[0]

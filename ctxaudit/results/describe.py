@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime
 
 from ctxaudit import audit, tokens
 from ctxaudit.analysis.notes import cache_agreement, notes, unpriced_models
-from ctxaudit.analysis.totals import totals_of
+from ctxaudit.analysis.totals import TotalsWithSavings, totals_of
 from ctxaudit.catalog import AS_OF
 from ctxaudit.config import Settings
 from ctxaudit.excerpts import clean, safe_skips, snippet
@@ -21,21 +21,21 @@ from ctxaudit.trace import Call, Gap, Zones
 TITLE_WIDTH = 40
 
 
-def describe(result: audit.Result, settings: Settings) -> model.ScanResult:
+def describe(result: audit.Result, settings: Settings, *, gauges: bool = True) -> model.ScanResult:
     """Before any gate or baseline is applied."""
     trace, replay = result.trace, result.log.replay
-    prompts = [_prompt(name, result, settings.excerpts) for name in result.log.prompts]
+    prompts = [_prompt(name, result, settings.excerpts) for name in result.log.reported]
     categories = {rule.id: rule.category for rule in result.rules}
     scores = score(result)
     return model.ScanResult(
         schema_version=SCHEMA_VERSION,
         passed=True,
-        alert=_alert(trace.calls),
+        alert=_alert(trace.reported),
         score=scores.overall,
         categories=scores.categories,
         files=trace.files,
-        totals=model.TotalsWithSavings(
-            **vars(totals_of(trace.calls, replay)),
+        totals=TotalsWithSavings(
+            **vars(totals_of(trace.reported, replay)),
             saving_usd=dollars(result.saving),
             safe_saving_usd=dollars(result.safe_saving),
         ),
@@ -46,9 +46,9 @@ def describe(result: audit.Result, settings: Settings) -> model.ScanResult:
         gates=(),
         comparison=None,
         prompts=tuple(sorted(prompts, key=lambda p: (-(p.totals.cost_usd or 0), p.id))),
-        gauges=distributions(result.log),
+        gauges=distributions(result.log) if gauges else {},
         counting=_counting(result),
-        price_date=str(settings.price_date or _last_day(trace.calls)),
+        price_date=str(settings.price_date or _last_day(trace.reported)),
         hit_rates=model.HitRates(*rates) if (rates := cache_agreement(replay)) else None,
         notes=tuple(map(clean, notes(replay))),
         unpriced=tuple(
@@ -119,7 +119,7 @@ def _finding(finding: audit.Diagnosis, excerpts: bool) -> model.Finding:
 
 
 def _prompt(name: str, result: audit.Result, excerpts: bool) -> model.PromptSummary:
-    calls, known = result.log.prompts[name], result.trace.prompts[name]
+    calls, known = result.log.reported[name], result.trace.prompts[name]
     zones = [0] * len(Zones._fields)
     for call in calls:
         if not call.rejected:
@@ -138,7 +138,7 @@ def _counting(result: audit.Result) -> model.Counting:
     trace = result.trace
     counted = Counter(
         (call.counted.method, call.counted.exact, call.usage is None, call.model, call.host)
-        for call in trace.calls
+        for call in trace.reported
         if not call.rejected and Gap.PROMPT not in call.gaps
     )
     calls: Counter[tuple[str, bool]] = Counter()

@@ -17,6 +17,7 @@ from ctxaudit.audit import Location
 from ctxaudit.excerpts import clean, safe_skips, snippet
 from ctxaudit.replay import dollars
 from ctxaudit.results.causes import exact_cause
+from ctxaudit.results.spend import session_name
 from ctxaudit.trace import Call, Chain, Gap, Kind
 
 
@@ -32,7 +33,7 @@ class Inspection:
         self.call, self.calls = position + 1, len(calls)
         self.model, self.api = clean(call.model), call.api
         self.timestamp = time.isoformat(timespec="seconds") if time else None
-        self.session, self.prompt = clean(call.session), clean(call.prompt)
+        self.session, self.prompt = session_name(call.session, log), clean(call.prompt)
         # A provider's message may quote the prompt.
         self.error = None if error is None else snippet(error, 200) if excerpts else ""
         self.method = "logged" if call.usage and call.usage.input else clean(call.counted.method)

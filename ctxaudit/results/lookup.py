@@ -14,12 +14,12 @@ def split_place(place: str) -> tuple[str, int | None]:
 
 def calls_at(trace: Trace, file: str, line: int | None) -> list[Call]:
     """The calls on a line, or with none all of them, in the order they were made."""
-    if calls := [call for call in trace.calls if line in (None, call.line)]:
+    if calls := [call for call in trace.reported if line in (None, call.line)]:
         return calls
     assert line is not None
     reason = next((skip.reason for skip in trace.skipped if skip.line == line), None)
     problem = f"this line was skipped ({reason})" if reason else "no call starts on this line"
-    lines = {call.line for call in trace.calls}
+    lines = {call.line for call in trace.reported}
     before = max((each for each in lines if each < line), default=None)
     after = min((each for each in lines if each > line), default=None)
     nearest = " or ".join(str(each) for each in (before, after) if each is not None)

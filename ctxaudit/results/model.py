@@ -7,20 +7,12 @@ Every text in it is safe to print. Money is in dollars, and `None` is unknown.
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ctxaudit.analysis.totals import Totals
+from ctxaudit.analysis.totals import Totals, TotalsWithSavings
 from ctxaudit.audit import Location
 from ctxaudit.config import Suppression
 from ctxaudit.scoring.comparison import Comparison
 from ctxaudit.scoring.gates import Gate
 from ctxaudit.trace import Calibration, Skipped
-
-
-@dataclass(frozen=True)
-class TotalsWithSavings(Totals):
-    """The savings are those of the errors' and warnings' remedies, made together."""
-
-    saving_usd: float | None
-    safe_saving_usd: float | None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A session as a chart shows it: its calls' sizes, and its cache misses by cause."""
+"""A session as a chart shows it: its growth, pauses, compactions and cache misses."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -8,9 +8,12 @@ from ctxaudit.analysis.anatomy import misses_of
 from ctxaudit.analysis.budget.fit import fit
 from ctxaudit.analysis.history.threads import CallSeries
 from ctxaudit.analysis.log import Log
+from ctxaudit.assembly.cache_sources import seconds_between
+from ctxaudit.attribution.causes import follows_compaction, follows_pause
 from ctxaudit.excerpts import clean
 from ctxaudit.replay import dollars
 from ctxaudit.results.causes import CAUSES
+from ctxaudit.results.spend import folder_name, session_name
 from ctxaudit.trace import Call, grouped
 
 MAX_BARS = 300  # that a longer session is drawn in
@@ -20,7 +23,8 @@ class SessionView:
     def __init__(self, thread: CallSeries, log: Log) -> None:
         calls = thread.calls
         largest = max(calls, key=lambda call: call.input_tokens)
-        self.name = thread.session and clean(thread.session)
+        self.name = thread.session and session_name(thread.session, log)
+        self.project = clean(folder_name(largest.project))
         self.prompt, self.start = clean(largest.prompt), _place(calls[0])
         self.models = sorted({clean(call.model) or "an unknown model" for call in calls})
         self.bill = log.replay.bill_of(calls)
@@ -31,6 +35,9 @@ class SessionView:
         self.step = step = ceil(len(calls) / MAX_BARS)
         self.bars = [Bar(n, calls[n : n + step], log) for n in range(0, len(calls), step)]
         self.misses = _by_cause(calls, log)
+        self.pauses = [pause for bar in self.bars for pause in bar.pauses]
+        self.compactions = sum(bar.compactions for bar in self.bars)
+        self.subagent_calls = sum(call.subagent for call in calls)
 
 
 class Bar:
@@ -42,6 +49,9 @@ class Bar:
         self.input = fmean(call.input_tokens for call in calls)
         self.read = min(self.input, fmean(each.read for each in billed))
         self.cached = min(self.input, fmean(each.cached for each in billed))
+        pairs = ((call, log.previous(call)) for call in calls)
+        self.pauses = [seconds_between(b, c) for c, b in pairs if b and follows_pause(c, b, log)]
+        self.compactions = sum(follows_compaction(call, log) for call in calls)
         lost = [sum(miss.tokens for miss in misses_of(call, log)) for call in calls]
         worst = lost.index(max(lost))
         self.number, self.place = start + worst + 1, _place(calls[worst])

@@ -156,6 +156,7 @@ class Call(NamedTuple):
     prompt: str = ""
     number: int = -1  # position in the trace; -1 for a call that a change added
     previous: int | None = None  # number of the call whose conversation this one carries on
+    left_out: bool = False  # of reports, by --since, --until or --where; it is still replayed
     latency: float = 0  # seconds until the cache is taken to hold what it wrote
     upstream: str = ""  # the provider or deployment that a router chose
     charged_for: tuple[str, str | None] | None = None  # the model and tier of `usage.cost`

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
 from ctxaudit.trace.call import Call
@@ -51,6 +52,10 @@ class Trace:
     duplicates: int = 0  # records merged into another
     files: int = 0
     tokenizer: str = "estimate"  # the setting that it was counted with, resolved
+
+    @cached_property
+    def reported(self) -> Sequence[Call]:
+        return [call for call in self.calls if not call.left_out]
 
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:

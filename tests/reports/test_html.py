@@ -5,6 +5,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import sync_playwright
 
+from ctxaudit.reports.figures import money
 from ctxaudit.reports.html import page as html_page
 from ctxaudit.results import sessions
 from tests.traffic import Writer, agent, chat, claude, message, text
@@ -70,9 +71,11 @@ def test_the_page_shows_the_scan(opened, cli, log):
 
 
 def test_a_session_is_drawn_with_its_reads_misses_and_window(opened, log, tmp_path):
-    (tmp_path / "ctxaudit.yaml").write_text("models: {claude-sonnet-4-5: {window: 10000}}")
+    (tmp_path / "ctxaudit.yaml").write_text("models: {claude-sonnet-4-5: {window: 9000}}")
     with opened(log(loop())) as page:
-        drawn = (page.locator(f".chart .{name}") for name in ("uncached", "read", "window"))
+        drawn = (
+            page.locator(f"#sessions .chart .{name}") for name in ("uncached", "read", "window")
+        )
         whole, read, window = (each.bounding_box() for each in drawn)
         assert whole["width"] > 800 and whole["height"] > read["height"] > 30
         assert window["y"] < whole["y"]
@@ -80,17 +83,34 @@ def test_a_session_is_drawn_with_its_reads_misses_and_window(opened, log, tmp_pa
         assert "calls.jsonl:8" in miss and "expired" in miss
 
 
-def test_tools_are_ranked_by_all_that_they_put_into_the_input(opened, cli, log):
-    records = loop()
-    path = log(records)
-    calls = (cli("inspect", f"{path}:{n}", "--format", "json").json for n in range(1, 9))
-    blocks = [block for call in calls for block in call["blocks"]]
+def test_the_breakdowns_are_those_of_spend(opened, cli, log):
+    path = log([r | {"metadata": {"tenant": "ab"[n % 2]}} for n, r in enumerate(loop())])
     with opened(path) as page:
-        rows = [row.split() for row in page.locator("#tools tr").all_inner_texts()[1:]]
-    assert [row[0] for row in rows] == [tool["name"] for tool in records[0]["request"]["tools"]]
-    assert [row[-3] for row in rows] == ["4", "3", "0"]
-    for name, *_, size, _ in rows:
-        assert size == f"{sum(b['tokens'] for b in blocks if b['name'] == name):,}"
+        for key in "cause", "zone", "tool", "metadata.tenant":
+            rows = cli("spend", path, "--by", key, "--format", "json").json["rows"]
+            shown = page.locator(f'[data-key="{key}"] td b').all_text_contents()
+            assert shown == [money(row["cost_usd"]) for row in rows]
+
+
+def test_cost_over_time_has_a_place_for_each_day(opened, log):
+    days = [claude(86400 * day, messages=[message("user", "Hello")]) for day in (0, 1, 1, 4)]
+    with opened(log(days)) as page:
+        assert page.locator("#timeline text:not(.y)").count() == 5
+        first, second, last = (
+            bar.bounding_box() for bar in page.locator("#timeline .new").all()[:3]
+        )
+    assert second["height"] == pytest.approx(2 * first["height"], abs=1)
+    assert last["x"] - first["x"] == pytest.approx(4 * (second["x"] - first["x"]), abs=1)
+
+
+def test_a_session_shows_its_pauses_and_compactions(opened, log):
+    records = loop()
+    summary = [message("user", "Summary of the conversation so far: all is well.")]
+    after = records[-1]["request"] | {"messages": summary}
+    records.append(records[-1] | {"request": after, "timestamp": claude(700)["timestamp"]})
+    with opened(log([record | {"session_id": "s"} for record in records])) as page:
+        marks = page.locator("#sessions .mark title").all_text_contents()
+    assert marks == ["Before call 8: a pause of 10 minutes", "Before call 9: a compaction"]
 
 
 def test_light_dark_and_narrow(opened, log):
@@ -98,7 +118,7 @@ def test_light_dark_and_narrow(opened, log):
     for scheme in "light", "dark":
         with opened(path, color_scheme=scheme, viewport={"width": 390, "height": 800}) as page:
             style = "element => getComputedStyle(element).fill"
-            colours.add(page.locator(".chart .read").evaluate(style))
+            colours.add(page.locator("#sessions .chart .read").evaluate(style))
             assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert len(colours) == 2
 
@@ -110,7 +130,7 @@ def test_text_from_the_log_stays_text(opened, log):
     with opened(path, "--verbose") as page:
         assert page.locator("script, img, #in, [onerror]").count() == 0
         assert page.title().startswith("ctxaudit")
-        for section in "#sessions", "#tools", "#prompts", "#notes":
+        for section in "#sessions", "[data-key=tool]", "[data-key=prompt]", "#notes":
             assert ODD.replace("\x1b", r"\x1b") in page.text_content(section)
         assert "</script>" in page.text_content("#fixes")
         assert "<img id=in>" in page.text_content(".chart .miss title")

@@ -63,4 +63,4 @@ def whatif_text(result: WhatIf) -> Iterator[RenderableType]:
 
 
 def _sessions(result: WhatIf) -> int:
-    return len({call.session for call in result.trace.calls})
+    return len({call.session for call in result.trace.reported})

@@ -1,0 +1,49 @@
+"""The page's breakdowns of the bill."""
+
+from ctxaudit.assembly.keys import PERIODS, every_period, time_zone
+from ctxaudit.attribution import causes
+from ctxaudit.attribution.overview import grouping_fields, overview
+from ctxaudit.pipeline import Report
+from ctxaudit.reports.spend.tables import SpendTable, label
+from ctxaudit.results.spend import breakdowns_of
+
+FIELDS = 2  # of the log's own, such as a tenant
+# The style sheet's class for each cause, in the order in which they are stacked.
+_CAUSES = {
+    causes.READ: "read",
+    causes.NEW: "new",
+    causes.OUTPUT: "output",
+    causes.COMPACTION: "compaction",
+    causes.EXPIRED: "written",
+    causes.CHANGED: "changed",
+    causes.UNMARKED: "unmarked",
+    causes.UNEXPLAINED: "unexplained",
+}
+
+
+class Money:
+    def __init__(self, report: Report, rows: int) -> None:
+        trace, settings = report.result.trace, report.settings
+        keys = [key for (key,) in overview(trace)]
+        self.period = keys.pop(0) if keys[0] in PERIODS else None
+        # A field's values may be people's names.
+        keys += grouping_fields(trace.reported)[:FIELDS] if settings.excerpts else []
+        over_time = [(self.period, "cause")] if self.period else []
+        found = breakdowns_of(report.result, [*over_time, *((key,) for key in keys)])
+        self.tables = [SpendTable((key,), found[key,], report, rows) for key in keys]
+
+        self.zone = time_zone(settings.timezone)
+        names = every_period(self.period, trace.reported, self.zone) if self.period else []
+        self.periods: dict[str, dict[str, float]] = {name: {} for name in names}
+        for (period, cause), totals in found[over_time[0]] if over_time else ():
+            if period in self.periods and totals.cost_usd:
+                self.periods[period][label("cause", cause)] = totals.cost_usd
+        self.peak = max((sum(costs.values()) for costs in self.periods.values()), default=0)
+        seen = {cause for costs in self.periods.values() for cause in costs}
+        self.causes = [cause for cause in _CAUSES if cause in seen] + sorted(seen - _CAUSES.keys())
+
+    @staticmethod
+    def colour(key: str, value: str | None) -> str:
+        if key == "zone" and value:
+            return value.removesuffix("_start")
+        return _CAUSES.get(value or "", "rest") if key == "cause" else "paid"

@@ -1,0 +1,1 @@
+"""The bill by any key, as text, Markdown, CSV and JSON."""
