@@ -7,7 +7,8 @@ from heapq import nsmallest
 from itertools import product
 from statistics import fmean
 
-from ctxaudit.readers.identity import BATCH_REQUEST, BATCH_RESULT, is_placeholder
+from ctxaudit.assembly.halves import join_halves, joined, size_error
+from ctxaudit.readers.identity import BATCH_REQUEST, BATCH_RESULT, HALVES, is_placeholder
 from ctxaudit.trace import Call, Gap
 
 _LINES_COMPARED = 20
@@ -20,7 +21,7 @@ _Batch = dict[str, list[int]]
 def merge(calls: Iterable[Call]) -> list[Call]:
     """Each call once, in the order given. Which record survives does not depend on that order."""
     merged = _fullest_by(_identity, list(calls))
-    return _join_batches(_without_overlaps(merged))
+    return _join_batches(_without_overlaps(join_halves(merged)))
 
 
 def _fullest_by(key_of: Callable[[Call], Hashable], calls: list[Call]) -> list[Call]:
@@ -52,8 +53,8 @@ def _shortfall(call: Call) -> tuple[object, ...]:
 
 
 def _identity(call: Call) -> Hashable:
-    # Every batch may number its lines from 1 again.
-    if call.identity is None or call.identity.startswith((BATCH_REQUEST, BATCH_RESULT)):
+    # Every batch may number its lines from 1 again, and a task's calls have no ids.
+    if call.identity is None or call.identity.startswith(HALVES):
         return None
     return call.identity
 
@@ -108,38 +109,18 @@ def _join_batches(calls: list[Call]) -> list[Call]:
         return (
             len(sample) - len(pairs),
             sum(not result.model.startswith(request.model) for request, result in pairs),
-            round(fmean([_size_error(*pair) for pair in pairs] or [1]), 1),
+            round(fmean([size_error(*pair) for pair in pairs] or [1]), 1),
             -SequenceMatcher(None, *files).ratio() if pairs else 0,
             files,
         )
 
-    joined = set()
+    pairs = []
     for asked_in, answered_in in sorted(product(requests, results), key=distance):
         asked, answered = requests[asked_in], results[answered_in]
         for custom_id in asked.keys() & answered.keys():
             while asked[custom_id] and answered[custom_id]:
-                at, result_at = asked[custom_id].pop(0), answered[custom_id].pop(0)
-                calls[at] = _answered(calls[at], calls[result_at])
-                joined.add(result_at)
-    return [call for index, call in enumerate(calls) if index not in joined]
-
-
-def _size_error(request: Call, result: Call) -> float:
-    logged = result.usage.input if result.usage else 0
-    return abs(request.own_tokens / logged - 1) if logged else 0
-
-
-def _answered(request: Call, result: Call) -> Call:
-    """The request may name a deployment, where the result names the model."""
-    same_model = result.usage is None or result.model.startswith(request.model)
-    return request._replace(
-        model=request.model if same_model else result.model,
-        host=result.host or request.host,
-        options=request.options._replace(region=result.options.region or request.options.region),
-        reply=result.reply,
-        usage=result.usage,
-        time=result.time,
-    )
+                pairs.append((asked[custom_id].pop(0), answered[custom_id].pop(0)))
+    return joined(calls, pairs)
 
 
 def _batches(calls: list[Call], prefix: str) -> dict[str, _Batch]:

@@ -1,8 +1,10 @@
 """Records to calls."""
 
+import re
 import sys
 from collections.abc import Hashable
 from functools import cache, lru_cache, partial
+from pathlib import PurePath
 from typing import Any, TypeVar
 
 from ctxaudit import apis
@@ -12,11 +14,13 @@ from ctxaudit.catalog import Catalog, Model, host_of
 from ctxaudit.readers.fields import scalar_fields
 from ctxaudit.readers.interface import Record
 from ctxaudit.readers.memo import MEMO_LIMIT, Memo
+from ctxaudit.readers.producers.shared.usage import IMPOSSIBLE, is_possible
 from ctxaudit.tokens import Counter, counter_for
 from ctxaudit.trace import EMPTY, Call, Gap, Options
 
 H = TypeVar("H", bound=Hashable)
 
+NOTHING_TO_COUNT = "it has neither a prompt nor usage"
 _NO_PROMPT = Sections((), (), ()), Options(), frozenset(Gap)
 
 
@@ -24,6 +28,7 @@ class CallBuilder:
     def __init__(self, catalog: Catalog, tokenizer: str, default_model: str | None) -> None:
         self._default_model = default_model
         self._model = cache(partial(_model, catalog, tokenizer))
+        self._model_in = cache(partial(_model_in, catalog))
         self._memos: dict[tuple[str, Counter], Memo] = {}
         self._shared: dict[Any, Any] = {}
 
@@ -41,11 +46,15 @@ class CallBuilder:
             api = apis.detect(request, record.response, record.url, named or self._default_model)
         response = apis.read_response(api, record.response, record.status) or Response()
         usage = record.usage or response.usage
-        if request is None and usage is None and response.error is None:
-            raise Unreadable("it has neither a prompt nor usage")
+        if request is None and usage is None and response.error is None and not response.parts:
+            raise Unreadable(NOTHING_TO_COUNT)
+        if not is_possible(usage, record):
+            raise Unreadable(IMPOSSIBLE)
 
         host = _host(record.url)
         names = (named, response.model) if named or response.model else (self._default_model,)
+        if record.model_in_path and not any(names):
+            names = (self._model_in(file),)
         model, facts, counter = self._model(names, host, api.name)
         memo = self._memo(api, counter)
         if request is None:
@@ -134,6 +143,18 @@ def _model(
     name = (known or given or ["unknown"])[0]
     model = catalog.model(name, host)
     return sys.intern(name), model, counter_for(model, api, tokenizer)
+
+
+def _model_in(catalog: Catalog, file: str) -> str | None:
+    """The first known model in the name of a file or of its folders, as in `gpt-4o-airline`."""
+    for part in PurePath(file).with_suffix("").parts[:-4:-1]:
+        for phrase in part.split("_"):
+            words = re.sub(r"^gpt(?=\d)", "gpt-", phrase).split("-")
+            spans = ((a, b) for a in range(len(words)) for b in range(len(words), a, -1))
+            for name in ("-".join(words[a:b]) for a, b in spans):
+                if re.search(r"\d", name) and catalog.model(name, "").known:
+                    return name
+    return None
 
 
 @lru_cache(1024)

@@ -6,14 +6,25 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
+from io import BytesIO
 from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 CHUNK = 2**20
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
-ARCHIVES = {".gz": "gzip", ".zst": _ZSTD, ".bz2": "bz2", ".xz": "lzma"}
+ARCHIVES = (".gz", ".zst", ".bz2", ".xz")
+# What unpacks a file that begins with these bytes, whatever its name.
+_MODULES = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": _ZSTD, b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
+_ZIP = b"PK\x03\x04"
+_ZIPFILE = "zipfile" if sys.version_info >= (3, 14) else "backports.zstd.zipfile"
+
+
+class ForeignZip(OSError):
+    def __init__(self) -> None:
+        super().__init__(None, "it is a compressed zip archive: unpack it")
 
 
 @dataclass(frozen=True)
@@ -25,9 +36,9 @@ class File:
     doubtful: bool = False  # found in a folder under a name that may or may not be a log's
 
     @property
-    def archive(self) -> str | None:
-        """The module that unpacks it."""
-        return ARCHIVES.get(PurePosixPath(self.name).suffix.lower())
+    def archive(self) -> bool:
+        """By its name."""
+        return self.name.lower().endswith(ARCHIVES)
 
     @property
     def suffix(self) -> str:
@@ -47,7 +58,7 @@ class File:
 
     def open(self) -> AbstractContextManager[IO[bytes]]:
         if isinstance(self.place, Path):
-            return self.place.open("rb")
+            return _events(self.place) if self.place.is_dir() else self.place.open("rb")
         if isinstance(self.place, str):
             import fsspec
 
@@ -78,7 +89,7 @@ class ShardText:
 
     def __init__(self, shard: Shard, advance: Callable[[int], None] | None = None) -> None:
         self._shard, self._advance = shard, advance
-        self.damaged = False
+        self.damaged = self.was_packed = False
 
     def __iter__(self) -> Iterator[str]:
         chunks = self._chunks()
@@ -90,18 +101,52 @@ class ShardText:
         file, start, end = self._shard
         with file.open() as stream:
             try:
-                kind = file.archive
-                for chunk in _unpacked(stream, kind) if kind else _between(stream, start, end):
+                unpacked = _unpacked(stream) if self._shard.whole else None
+                self.was_packed = unpacked is not None
+                for chunk in unpacked or _between(stream, start, end):
                     yield chunk
                     if self._advance:
                         self._advance(stream.tell() - start)
+            except ForeignZip:
+                raise
             except Exception:  # every archive and object store has errors of its own
                 self.damaged = True
 
 
-def _unpacked(stream: IO[bytes], archive: str) -> Iterator[bytes]:
-    unpacking = import_module(archive).open(stream)
-    return iter(lambda: unpacking.read1(CHUNK), b"")  # `read` would lose what precedes a cut
+def _unpacked(stream: IO[bytes]) -> Iterator[bytes] | None:
+    head = stream.read(8)
+    stream.seek(0)
+    for opening, module in _MODULES.items():
+        if head.startswith(opening):  # `read` would lose what precedes a cut
+            return iter(partial(import_module(module).open(stream).read1, CHUNK), b"")
+    return _evaluation(stream) if head.startswith(_ZIP) else None
+
+
+def _evaluation(stream: IO[bytes]) -> Iterator[bytes]:
+    """Inspect AI's `.eval`: its header, and then a line for each sample."""
+    with import_module(_ZIPFILE).ZipFile(stream) as archive:
+        names = dict.fromkeys(archive.namelist())  # a sample that was retried is there twice
+        header = next(
+            (name for name in ("header.json", "_journal/start.json") if name in names), None
+        )
+        if header is None:
+            raise ForeignZip
+        samples = (name for name in names if name.startswith("samples/") and name.endswith(".json"))
+        for name in (header, *samples):
+            with archive.open(name) as member:
+                yield from map(_one_line, iter(partial(member.read, CHUNK), b""))
+            yield b"\n"
+
+
+def _events(folder: Path) -> IO[bytes]:
+    """OpenHands keeps a file for each event. They are read as one, with a line for each."""
+    files = (file for file in folder.iterdir() if file.stem.isdecimal())
+    ordered = sorted(files, key=lambda file: int(file.stem))
+    return BytesIO(b"".join(_one_line(file.read_bytes()) + b"\n" for file in ordered))
+
+
+def _one_line(data: bytes) -> bytes:
+    return data.replace(b"\n", b" ")
 
 
 def _between(stream: IO[bytes], start: int, end: int | None) -> Iterator[bytes]:

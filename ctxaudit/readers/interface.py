@@ -34,6 +34,7 @@ class Record:
     producer: str = ""  # set for it
     thread: MessageThread | None = None  # the messages that precede the request's own
     model: str | None = None  # wins over the body's
+    model_in_path: bool = False  # the file's name may be all that names the model
     url: str | None = None
     status: int | None = None
     time: float | None = None

@@ -12,7 +12,7 @@ from ctxaudit.readers.file import File, Shard, ShardText
 from ctxaudit.readers.interface import Skip
 from ctxaudit.readers.json_entries import JsonEntries
 from ctxaudit.readers.producers import mapped, records
-from ctxaudit.readers.routing import producers_for, recogniser
+from ctxaudit.readers.routing import producers_for, recognised
 from ctxaudit.trace import Call, Skipped
 
 _PROBED = 20  # entries at the top of a file
@@ -27,7 +27,7 @@ def unread_logs(files: Iterable[File], settings: Settings) -> Iterator[Skipped]:
             yield Skipped(file.name, 1, "this kind of archive is not read: unpack it")
             continue
         opening = takewhile(lambda entry: isinstance(entry, LogEntry), _first_entries(file))
-        if any(recogniser(value, producers) for _, value in opening):
+        if any(producer for _, producer in recognised(opening, producers)):
             reason = "it looks like a log, but is not named as one: to read it, give its path"
             yield Skipped(file.name, 1, reason)
 

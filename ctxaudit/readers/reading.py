@@ -14,10 +14,11 @@ from ctxaudit.readers.json_entries import NOT_JSON
 from ctxaudit.readers.overlooked import unmatched_fields, unread_logs
 from ctxaudit.readers.plan import tasks_of
 from ctxaudit.readers.producers import text
-from ctxaudit.readers.routing import UNKNOWN, SourcedCall, producers_for
+from ctxaudit.readers.routing import SourcedCall, producers_for
 from ctxaudit.readers.shard_reader import ShardContent, ShardReader, collector_paused
 from ctxaudit.readers.sources import Source, files_of, listing
 from ctxaudit.readers.workers import cluster, processes
+from ctxaudit.readers.wrappers import UNKNOWN
 from ctxaudit.trace import Call, Skipped
 
 # Called with the bytes read so far and, where it is known, the total.
@@ -116,12 +117,14 @@ class _Dispatcher:
 
 def _add(reading: Reading, file: File, content: ShardContent) -> None:
     skips = sorted(content.skips)
-    foreign = sum(skip.reason in (NOT_JSON, UNKNOWN) for skip in skips)
+    foreign = sum(skip.reason.startswith((NOT_JSON, UNKNOWN)) for skip in skips)
     if not content.calls and file.suffix in TABLES:
         skips = [Skip(1, "a table is not read: export the log as JSON or JSONL")]
     elif not content.calls and foreign >= 0.9 * len(skips):  # any bytes may hold a stray brace
         if skips:
-            skips = [Skip(skips[0].line, "nothing in it is a request, or a log of a known format")]
+            hint = next((r.removeprefix(UNKNOWN) for _, r in skips if r.startswith(UNKNOWN)), "")
+            reason = f"nothing in it is a request, or a log of a known format{hint}"
+            skips = [Skip(skips[0].line, reason)]
         elif file.named:
             skips = [Skip(1, "it holds no calls to a model")]
     elif file.suffix in text.ALSO_OF_LOGS:

@@ -3,6 +3,8 @@
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ctxaudit.config import Settings
@@ -10,10 +12,10 @@ from ctxaudit.errors import did_you_mean
 from ctxaudit.readers.entry import LogEntry, reason_for
 from ctxaudit.readers.interface import Json, Producer, Record, Skip, Transcript
 from ctxaudit.readers.producers import PRODUCERS, mapped, text
-from ctxaudit.readers.values import decoded
+from ctxaudit.readers.values import decoded, mapping
+from ctxaudit.readers.wrappers import UNKNOWN, WrappedEntry, described, unwrapped, whole_lines
 from ctxaudit.trace import Call
 
-UNKNOWN = "not a request, or a record of a known format"
 # Entries of no known format that wait for a transcript to claim them as its bookkeeping.
 MAX_STRAYS = 1000
 
@@ -40,7 +42,7 @@ def producers_for(settings: Settings) -> list[Producer]:
     if name == text.NAME:
         return []
     if named := [producer for producer in known if producer.name == name]:
-        return [*named, named[-1]._replace(recognises=lambda _: True)]
+        return [*named, named[-1]._replace(recognises=_anything)]
     if name == mapped.NAME:
         problem = f"The input format '{name}' needs `fields` in the configuration."
         raise settings.error(("input_format",), problem)
@@ -48,6 +50,10 @@ def producers_for(settings: Settings) -> list[Producer]:
     hint = did_you_mean(name, names)
     problem = f"Unknown input format '{name}'.{hint} The formats: {', '.join(names)}."
     raise settings.error(("input_format",), problem)
+
+
+def _anything(value: Json) -> bool:
+    return True
 
 
 def recogniser(value: Any, producers: Sequence[Producer]) -> Producer | None:
@@ -61,20 +67,46 @@ def recogniser(value: Any, producers: Sequence[Producer]) -> Producer | None:
     return None
 
 
+def recognised(
+    entries: Iterable[LogEntry | Skip], producers: Sequence[Producer]
+) -> Iterator[tuple[LogEntry | Skip, Producer | None]]:
+    """Each entry, or what it wraps, with its producer."""
+    strictly = partial(
+        recogniser, producers=[p for p in producers if p.recognises is not _anything]
+    )
+    in_transcript = False  # where an unknown entry is bookkeeping, whatever it holds
+    for entry in whole_lines(entries):
+        if isinstance(entry, Skip):
+            yield entry, None
+            continue
+        if isinstance(entry.value, str):
+            entry = LogEntry(entry.line, decoded(entry.value))
+        if producer := strictly(entry.value):
+            in_transcript |= producer.whole_file
+            yield entry, producer
+        else:
+            for inner in (not in_transcript and unwrapped(entry, strictly)) or [entry]:
+                yield inner, recogniser(inner.value, producers)
+
+
 def route(
     entries: Iterable[LogEntry | Skip], producers: Sequence[Producer], whole: bool
 ) -> Iterator[SourcedCall]:
     """The records of a file, or of a part of one. Those that need the whole file come last."""
     claimed: dict[str, tuple[Producer, list[LogEntry]]] = {}
     strays: deque[LogEntry] = deque()
-    for entry in entries:
+    hints: dict[tuple[object, ...], str] = {}
+
+    def unknown(entry: LogEntry) -> SourcedCall:
+        keys = tuple(mapping(entry.value))
+        if keys not in hints:
+            hints[keys] = described(entry.value, partial(recogniser, producers=producers))
+        return SourcedCall(entry, Skip(entry.line, UNKNOWN + hints[keys]))
+
+    for entry, producer in recognised(entries, producers):
         if isinstance(entry, Skip):
             yield SourcedCall(LogEntry(entry.line, None), entry)
-            continue
-        if isinstance(entry.value, str):
-            entry = LogEntry(entry.line, decoded(entry.value))
-        producer = recogniser(entry.value, producers)
-        if producer and not producer.whole_file:
+        elif producer and not producer.whole_file:
             yield from _read(producer, [entry], entry.value)
         elif producer and not whole:
             raise NeedsWholeFile
@@ -83,29 +115,27 @@ def route(
             own += (*strays, entry)
             strays.clear()
         elif not isinstance(entry.value, dict):
-            yield _unknown(entry)
+            yield unknown(entry)
         elif claimed:
             own.append(entry)
         else:
             strays.append(entry)
             if len(strays) > MAX_STRAYS:
-                yield _unknown(strays.popleft())
-    yield from map(_unknown, strays)
+                yield unknown(strays.popleft())
+    yield from map(unknown, strays)
     for producer, own in claimed.values():
         opening = next(entry.value for entry in own if recogniser(entry.value, [producer]))
         yield from _read(producer, own, opening)
 
 
-def _unknown(entry: LogEntry) -> SourcedCall:
-    return SourcedCall(entry, Skip(entry.line, UNKNOWN))
-
-
 def _read(producer: Producer, entries: list[LogEntry], opening: Json) -> Iterator[SourcedCall]:
     for record in _records(producer, entries, opening):
+        entry = entries[bisect_right(entries, record.line, key=attrgetter("line")) - 1]
         if isinstance(record, Record):
             record.producer = producer.name
-        at = bisect_right(entries, record.line, key=lambda entry: entry.line)
-        yield SourcedCall(entries[at - 1], record)
+            if isinstance(entry, WrappedEntry):
+                entry.complete(record)
+        yield SourcedCall(entry, record)
 
 
 def _records(producer: Producer, entries: list[LogEntry], opening: Json) -> Iterator[Record | Skip]:

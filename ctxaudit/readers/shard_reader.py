@@ -16,8 +16,8 @@ from ctxaudit.readers.file import File, Shard, ShardText
 from ctxaudit.readers.interface import Record, Skip
 from ctxaudit.readers.json_entries import JsonEntries
 from ctxaudit.readers.producers import mapped, text
-from ctxaudit.readers.producers.shared.usage import without_reply
-from ctxaudit.readers.routing import NeedsWholeFile, SourcedCall, producers_for, recogniser, route
+from ctxaudit.readers.producers.shared.usage import IMPOSSIBLE, without_reply, without_usage
+from ctxaudit.readers.routing import NeedsWholeFile, SourcedCall, producers_for, recognised, route
 from ctxaudit.trace import Call
 
 Advance = Callable[[int], None]  # called with the bytes of the shard that have been read
@@ -68,10 +68,15 @@ class ShardReader:
     def outcomes(self, shard: Shard, advance: Advance | None = None) -> Iterator[SourcedCall]:
         for entry, record, _ in self._routed(shard, advance):
             built = record if isinstance(record, Skip) else self._built(record, shard.file.name)
-            if isinstance(built, Skip) and isinstance(record, Record) and record.response:
-                call = self._built(without_reply(record), shard.file.name)
+            if isinstance(built, Skip) and isinstance(record, Record):
+                part, without = (
+                    ("usage", without_usage)
+                    if built.reason == IMPOSSIBLE
+                    else ("reply", without_reply)
+                )
+                call = self._built(without(record), shard.file.name)
                 if not isinstance(call, Skip):
-                    yield SourcedCall(entry, Skip(built.line, f"only its reply: {built.reason}"))
+                    yield SourcedCall(entry, Skip(built.line, f"only its {part}: {built.reason}"))
                     built = call
             if isinstance(built, Skip):
                 yield SourcedCall(entry, built)
@@ -110,9 +115,8 @@ class ShardReader:
             return self._settings.input_format == text.NAME
         if file.suffix not in text.ALSO_OF_LOGS:
             return file.suffix in text.SUFFIXES
-        entries = JsonEntries(ShardText(Shard(file)))
-        values = (entry.value for entry in entries if isinstance(entry, LogEntry))
-        known = (value for value in values if recogniser(value, self._producers))
+        entries = recognised(JsonEntries(ShardText(Shard(file))), self._producers)
+        known = (entry[1] for entry, producer in entries if producer)
         examples = list(islice(known, text.MAX_EXAMPLES + 1))
         if not examples or len(examples) > text.MAX_EXAMPLES or not self._settings.model:
             return not examples
@@ -133,7 +137,7 @@ class ShardReader:
             if shard.end is not None and (entries.unfinished or chunks.damaged):
                 raise NeedsWholeFile
         if chunks.damaged:
-            what = "the archive is cut short or damaged" if shard.file.archive else "a read failed"
+            what = "the archive is cut short or damaged" if chunks.was_packed else "a read failed"
             yield Skip(self._line, f"{what}: nothing from here on was read")
 
 

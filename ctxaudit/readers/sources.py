@@ -19,7 +19,8 @@ from ctxaudit.readers.file import ARCHIVES, CHUNK, File
 Source = str | os.PathLike[str] | Mapping[str, Any]
 
 # Such as calls.jsonl, calls.log.1, calls.jsonl.2026-06-01.gz and 000000.gz
-_LOG_NAME = re.compile(r"\.(jsonl?|ndjson|har|log)([.-][\d._T-]+)?$", re.I)
+_LOG_NAME = re.compile(r"\.(jsonl?|ndjson|har|log|traj|eval)([.-][\d._T-]+)?$", re.I)
+_EVENT_NAME = re.compile(r"\d+\.json")
 _CASSETTE_NAME = re.compile(r"(cassette|vcr).*\.ya?ml$", re.I)
 # Such as part-00000, calls.txt and calls.jsonl.old
 _DOUBTFUL_NAME = re.compile(r"(^|/)[^./]+$|\.(te?xt|out|\d+|(jsonl?|ndjson|har|log)\.\w+)$", re.I)
@@ -80,6 +81,10 @@ def _local(name: str) -> Iterator[File]:
     if path.is_dir():
         unlisted: list[OSError] = []
         for file in sorted(_walk(path, unlisted)):
+            if file.is_dir():  # of events
+                size = sum(event.stat().st_size for event in file.glob("*.json"))
+                yield File(str(file), file.resolve(), size, named=False)
+                continue
             likely = _likely_log(file.as_posix())
             if (likely or _doubtful(file.name)) and file.is_file():
                 size = file.stat().st_size
@@ -104,7 +109,9 @@ def _walk(folder: Path, errors: list[OSError]) -> Iterator[Path]:
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not _HIDDEN.match(name))
-        yield from (Path(parent, name) for name in names if not _HIDDEN.match(name))
+        files = [Path(parent, name) for name in names if not _HIDDEN.match(name)]
+        is_stream = real.name == "events" and all(_EVENT_NAME.fullmatch(f.name) for f in files)
+        yield from [Path(parent)] if files and is_stream else files
 
 
 def _likely_log(path: str) -> bool:

@@ -35,6 +35,7 @@ class Usage(NamedTuple):
     side_steps: tuple[tuple[str | None, "Usage"], ...] = ()
     has_fees: bool = False  # it shows audio or searches, which cost more than their tokens
     projected: bool = False  # by `fix` or `whatif`, for a request that was never sent
+    is_share: bool = False  # an estimate: this call's part of a total that the log gives
     cost: int | None = None  # picodollars, as the provider or a router charged
 
 

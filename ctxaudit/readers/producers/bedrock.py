@@ -1,26 +1,13 @@
 """Amazon Bedrock's model invocation logs, from S3 or CloudWatch."""
 
-from collections.abc import Iterator
-
 from ctxaudit.readers.interface import Json, Producer, Record
 from ctxaudit.readers.producers.shared.observed import failure
 from ctxaudit.readers.producers.shared.usage import best_usage, usage_in
-from ctxaudit.readers.values import epoch_seconds, first, mapping, mappings, name
-
-_SCHEMA = "ModelInvocationLog"
-_TELLTALES = frozenset({"schemaType", "events", "logEvents", "results", "message", "@message"})
+from ctxaudit.readers.values import epoch_seconds, first, mapping, name
 
 
 def recognises(value: Json) -> bool:
-    return not _TELLTALES.isdisjoint(value) and any(_invocations(value))
-
-
-def _invocations(value: Json) -> Iterator[Json]:
-    cells = [cell for row in value.get("results") or () for cell in mappings(row)]  # Logs Insights
-    for event in mappings(first(value, "events", "logEvents")) or cells or [value]:
-        logged = mapping(first(event, "message", "@message", "value")) or event
-        if logged.get("schemaType") == _SCHEMA:
-            yield logged
+    return value.get("schemaType") == "ModelInvocationLog"
 
 
 def read(logged: Json) -> Record | None:
@@ -44,4 +31,4 @@ def read(logged: Json) -> Record | None:
     )
 
 
-PRODUCER = Producer("bedrock", recognises, read, _invocations)
+PRODUCER = Producer("bedrock", recognises, read)

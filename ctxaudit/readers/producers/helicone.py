@@ -3,27 +3,13 @@
 from ctxaudit.readers.interface import Json, Producer, Record, Usage
 from ctxaudit.readers.producers.shared.http import header, is_other_work, origin
 from ctxaudit.readers.producers.shared.usage import best_usage, usage_in
-from ctxaudit.readers.values import (
-    decoded,
-    epoch_seconds,
-    first,
-    mapping,
-    mappings,
-    name,
-    whole_number,
-)
+from ctxaudit.readers.values import decoded, epoch_seconds, first, mapping, name, whole_number
 
 _HTTP_STATUSES = {str(status): status for status in range(200, 600)}  # Helicone's own are negative
 
 
 def recognises(value: Json) -> bool:
-    rows = _rows(value)[:1] if "data" in value else [value]
-    return any("request_created_at" in row and "response_status" in row for row in rows)
-
-
-def _rows(value: Json) -> list[Json]:
-    data = value.get("data", value)
-    return [data] if isinstance(data, dict) else mappings(data)
+    return "request_created_at" in value and "response_status" in value
 
 
 def read(row: Json) -> Record | None:
@@ -58,4 +44,4 @@ def _usage(row: Json, path: str) -> Usage | None:
     return usage_in(row)
 
 
-PRODUCER = Producer("helicone", recognises, read, _rows)
+PRODUCER = Producer("helicone", recognises, read)

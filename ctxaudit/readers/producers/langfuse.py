@@ -30,8 +30,6 @@ _SPAN_ATTRIBUTES = {
 
 
 def recognises(value: Json) -> bool:
-    if "data" in value:
-        return any(map(recognises, mappings(value["data"])[:1]))
     if "observations" in value:
         return "trace" in value or "projectId" in value or "htmlPath" in value
     if "bookmarked" in value:  # a trace exported apart from its observations
@@ -40,8 +38,7 @@ def recognises(value: Json) -> bool:
 
 
 def _items(value: Json) -> Iterator[Json]:
-    inside = mappings(value.get("data")) + mappings(value.get("observations"))
-    for item in inside + mappings([value.get("trace")]):
+    for item in mappings(value.get("observations")) + mappings([value.get("trace")]):
         yield from _items(item)
     yield value
 

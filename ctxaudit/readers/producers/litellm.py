@@ -7,7 +7,7 @@ from ctxaudit.readers.interface import Gap, Json, Producer, Record
 from ctxaudit.readers.producers.shared.http import origin
 from ctxaudit.readers.producers.shared.observed import is_request, observed
 from ctxaudit.readers.producers.shared.usage import usage_in
-from ctxaudit.readers.values import decoded, epoch_seconds, first, mapping, mappings, name
+from ctxaudit.readers.values import decoded, epoch_seconds, first, mapping, name
 
 _GENERATES = re.compile(r"completion|responses$|messages$|generate_content|pass_?through|^$")
 _CHAT = ("completion", "acompletion")
@@ -22,12 +22,6 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def recognises(value: Json) -> bool:
-    if "data" in value:
-        return any(map(_is_row, mappings(value["data"])[:1]))
-    return _is_row(value)
-
-
-def _is_row(value: Json) -> bool:
     if "spend" in value:
         return "request_id" in value
     return "response_cost" in value and "call_type" in value
@@ -73,4 +67,4 @@ def _prompt(row: Json) -> object:
     return messages or None
 
 
-PRODUCER = Producer("litellm", recognises, read, lambda value: value.get("data", [value]))
+PRODUCER = Producer("litellm", recognises, read)

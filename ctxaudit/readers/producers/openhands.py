@@ -2,6 +2,7 @@
 
 from ctxaudit.readers.interface import Gap, Json, Producer, Record
 from ctxaudit.readers.producers.shared.observed import failure, sent
+from ctxaudit.readers.producers.shared.usage import response_in
 from ctxaudit.readers.values import (
     epoch_seconds,
     first,
@@ -40,6 +41,7 @@ def read(value: Json) -> Record:
         reply,
         api="openai-chat" if "messages" in value else "openai-responses",
         time=ended and ended - (number(value.get("latency_sec")) or 0),
+        usage=response_in(value.get("response")).usage,  # `raw_response` may have none
         gaps=frozenset(gaps),
         session=name(first(request, "metadata/session_id")),
         window=whole_number(value.get("context_window")),

@@ -19,8 +19,9 @@ _TIMES = ("timestamp", "time", "ts", "created_at", "created")
 def recognises(value: Json) -> bool:
     if any(isinstance(value.get(key), dict | list | str) for key in _PROMPTS):
         return False
-    if response_in(value.get("response")).usage:
-        return True
+    reply = response_in(value.get("response", value if _is_bare_reply(value) else None))
+    if reply.usage or reply.parts or reply.error is not None:
+        return True  # with no usage, only as the other half of a request's line
     return _usage(value) is not None and (_is_reply(value) or first(value, *_MODELS) is not None)
 
 
@@ -38,6 +39,10 @@ def read(value: Json) -> Record | None:
 
 def _is_reply(value: Json) -> bool:
     return any(isinstance(value.get(key), list | dict) for key in _REPLIES)
+
+
+def _is_bare_reply(value: Json) -> bool:
+    return not value.keys().isdisjoint(("choices", "candidates", "stop_reason"))
 
 
 def _usage(value: Json) -> Usage | None:

@@ -36,7 +36,7 @@ def observed(
     prompt, reply = decoded(prompt), decoded(reply)
     request, gaps = (sent(prompt), set()) if is_request(prompt) else _rebuilt(prompt, settings)
     api = "openai-chat" if gaps else None
-    response = reply if _is_response(reply) else _completion(reply, stop)
+    response = reply if _is_response(reply) else completion(reply, stop)
     usage = best_usage(response, usage or _usage_beside(reply))
     if error and usage is None and response is None:
         response = failure(error)
@@ -131,7 +131,7 @@ def _generation(reply: Any) -> Json:
     return mapping(value)
 
 
-def _completion(reply: Any, stop: Any) -> Json | None:
+def completion(reply: Any, stop: Any = None) -> Json | None:
     generation = _generation(reply)
     said = (
         generation if first(reply, "generations") else first(reply, "messages", "output") or reply

@@ -11,6 +11,8 @@ from ctxaudit.apis.fields import SHAPE_ERRORS
 from ctxaudit.readers.interface import Json, Record, Usage
 from ctxaudit.readers.values import first, mapping, whole_number
 
+IMPOSSIBLE = "a count of tokens is one that no call could have"
+_MOST_IN_A_CALL, _MOST_IN_A_SUM = 10**8, 10**12  # tokens
 # Names that frameworks, gateways and ledgers give to counts, where no provider does.
 _READ = ("cachedInputTokens", "cached_tokens", "cache_read_tokens", "prompt_cache_read_tokens")
 _WRITE = ("cache_write_tokens", "prompt_cache_write_tokens")
@@ -96,6 +98,12 @@ def billed(
     return Usage(prompt, output, read, write, long_write, whole_number(reasoning))
 
 
+def writes_included(prompt: Any, read: Any, write: Any) -> int | None:
+    """For an input that has the cache's reads in it, but may lack its writes."""
+    prompt, read, write = (whole_number(count) or 0 for count in (prompt, read, write))
+    return int(prompt + write * (read + write > prompt)) or None
+
+
 def with_thinking(usage: Usage | None, total: Any, model: str | None = None) -> Usage | None:
     """Tools copy Gemini's output count, which leaves its thinking to the total.
 
@@ -123,6 +131,30 @@ def best_usage(reply: object, logged: Usage | None) -> Usage | None:
     if own is None or not own.input:
         return logged
     return logged if logged and own.read is None and logged.read is not None else own
+
+
+def is_possible(usage: Usage | None, record: Record) -> bool:
+    """A line with no prompt may be a ledger's sum of many calls."""
+    most = _MOST_IN_A_CALL if record.request else _MOST_IN_A_SUM
+    if usage and usage.input and usage.output is not None:
+        return max(usage.input, usage.output, usage.read or 0, usage.write or 0) <= most
+    # A provider's figure that is no count at all was left out of `usage`.
+    logged = (
+        mapping(first(record.response, "usage", "usageMetadata"))
+        if isinstance(record.response, dict)
+        else {}
+    )
+    figures = (*logged.values(), *(usage[:4] if usage else ()))
+    return all(0 <= figure <= most for figure in figures if isinstance(figure, int | float))
+
+
+def without_usage(record: Record) -> Record:
+    reply = record.response
+    if isinstance(reply, dict):
+        reply = {
+            key: value for key, value in reply.items() if key not in ("usage", "usageMetadata")
+        }
+    return replace(record, response=reply if isinstance(reply, dict) else None, usage=None)
 
 
 def without_reply(record: Record) -> Record:
