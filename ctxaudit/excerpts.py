@@ -12,21 +12,28 @@ from ctxaudit.trace import Skipped
 
 MASK = "[masked]"
 WIDTH = 72
+CONTEXT = 200
+SPAN_LIMIT = 400
+LEAD = 40  # for the words that say a key follows
+LONGEST_KEY = 16_000
 
 # Never after a letter, so that `task-runner-configuration` is not taken for a key.
-_KEY = r"""(?:(?<![A-Za-z])|(?<=\\[nrt]))(?:
+_KEY = r"""(?:(?<![A-Za-z])|(?<=\\[nrt])|(?<=%[\dA-Fa-f]{2})|(?<=%25[\dA-Fa-f]{2})|(?<=\\u00\w\w))
+(?:
     sk-(?=[\w-]*[A-Za-z0-9]{12})[\w-]{16,}
   | (?:[sr]k_(?:live|test)_|gh[opusr]_|github_pat_|glpat-|xox[a-z]-|gsk_|AIza|ya29\.)[\w-]{16,}
   | (?:hf_|xai-|pplx-|npm_|r8_)[A-Za-z0-9]{20,}
   | A[KS]IA[A-Z0-9]{16}
   | eyJ[\w-]{8,}\.[\w.-]{8,}
-) | (?<=://)[^\s/@:]*:[^\s/@]+(?=@)"""
+) | (?<=://)[^\s/@:]*:[^\s/@]+(?=@)
+  | (?i:(?<=%3A%2F%2F)[\w.~-]*%3A(?:(?!%2F|%40)[\w.~%-])+(?=%40))"""
 # Too wide for names, in which a long hash is ordinary.
 _SECRET = r"""
     (?<=PRIVATE\ KEY-----)[\s\S]+
   | \bsk-[\w-]{8,}
-  | (?i:bearer\s+|(?:api.?key|[_-]key|secret|token|passw(?:or)?d)\W{0,2}[:=][\s"'\\]*
-      |authorization\W+basic\s+)
+  | (?i:(?:bearer|authorization(?:\W|%3[AD]|%20)+basic)(?:\s|\+|%(?:25)?20)+
+      |(?:api.?key|[_-]key|%(?:3F|26)key|[?&](?:key|sig)|secret|token|passw(?:or)?d|signature)
+        (?:\W|%22){0,2}(?:[:=]|%(?:25)?3[AD])(?:[\s"'\\]|%2[02])*)
     (?P<value>(?=[^\s"']*\d)[^\s"']{6,}|[^\s"']{16,})
   | (?<![\w+/])(?=[\w+/]*\d)(?=[\w+/]*[A-Z])(?=[\w+/]*[a-z])[\w+/]{40,}
   | (?<![A-Za-z\d])(?=[A-Za-z]*\d)[A-Za-z\d]{32,}
@@ -75,6 +82,15 @@ def quote(before: str, span: str, after: str, width: int = WIDTH) -> Quote:
     room = width - cell_len(span)
     before = shorten(before[::-1], max(room - cell_len(after), (room + 1) // 2))[::-1]
     return Quote(before, span, shorten(after.rstrip(), room - cell_len(before)))
+
+
+def surroundings(text: str, start: int, end: int) -> tuple[str, str, str]:
+    """What `quote` needs of a span's line. A key is known by its start, so no word is cut."""
+    line = text[max(0, start - LONGEST_KEY) : start].rpartition("\n")[2]
+    is_whole = end - start <= SPAN_LIMIT
+    after = text[end : end + CONTEXT].partition("\n")[0] if is_whole else ""
+    word_start = line.rfind(" ", 0, max(0, len(line) - CONTEXT))
+    return line[max(0, word_start - LEAD) :], text[start:end][:SPAN_LIMIT], after
 
 
 def snippet(text: str, width: int = WIDTH) -> str:

@@ -9,6 +9,8 @@ from ctxaudit.trace import Call
 
 DAY = 24 * 3600
 MONTH_DAYS = 30
+FEWEST_TIMES = 6  # among fewer, none can be called a stray
+STRAY_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,35 @@ def daily(calls: float) -> str:
     return f"{calls:,.15g} call{'s' * (calls != 1)} a day"
 
 
+def stray_calls(calls: Iterable[Call]) -> list[Call]:
+    """Those whose time lies so far from the rest that it is left out of the log's span."""
+    return _timeline(calls)[1]
+
+
+def _timeline(calls: Iterable[Call]) -> tuple[list[float], list[Call]]:
+    timed = [call for call in calls if call.time is not None]
+    times = [call.time or 0 for call in timed]
+    if len(times) < FEWEST_TIMES:
+        return times, []
+    low = 1 + int(len(times) * STRAY_SHARE)
+    high = len(times) - low
+    core = times[low:high]
+    lull = max(later - earlier for earlier, later in pairwise(core))
+    far = max(DAY / 2, 5 * lull, (core[-1] - core[0]) / 4)
+    while low and times[low] - times[low - 1] <= far:
+        low -= 1
+    while high < len(times) and times[high] - times[high - 1] <= far:
+        high += 1
+    return times[low:high], timed[:low] + timed[high:]
+
+
 def project(replay: Replay) -> Projection:
     trace, calls_per_day = replay.trace, replay.catalog.settings.calls_per_day
     calls = billed_calls(trace.calls, replay.costs) or len(trace.reported)
     if calls_per_day:
         basis = f"{daily(calls_per_day)}, as given"
         return Projection("month", calls_per_day * MONTH_DAYS, basis, calls)
-    times = [call.time for call in trace.reported if call.time is not None]
+    times, _ = _timeline(trace.reported)
     days = (times[-1] - times[0]) / DAY if times else 0
     if days < 1:
         reason = "spans under a day" if times else "has no timestamps"

@@ -1,7 +1,7 @@
 """Where the text of each zone lies in a call."""
 
-import re
 from collections.abc import Iterator
+from time import process_time
 from typing import Literal, NamedTuple, get_args
 
 from ctxaudit.layout.spans import own_spans
@@ -62,22 +62,40 @@ def zone_sizes(call: Call) -> Iterator[tuple[Zone, int, int]]:
         yield zone, sum(length for length, _ in found), sum(tokens for _, tokens in found)
 
 
+# A pattern may take this long, and more for each character that it searches.
+PATTERN_SECONDS, SECONDS_A_CHARACTER = 2.0, 1e-5
+
+
 class PatternSearch:
     """One pattern over one sort of text. Each distinct block is searched once."""
 
     def __init__(self, pattern: str, sort: str) -> None:
-        self._pattern, self._sort = re.compile(pattern), sort
+        import regex  # unlike `re`, it can be stopped
+
+        self._pattern, self._sort = regex.compile(pattern), sort
+        self._seconds_left = PATTERN_SECONDS
         self._found: dict[tuple[int, Span], Span | None] = {}
         self.last = folding(lambda last, link: link if self.within(link.block) else last, EMPTY)
+
+    def _search(self, text: str) -> Span | None:
+        self._seconds_left += SECONDS_A_CHARACTER * len(text)
+        began = process_time()
+        try:
+            found = self._pattern.search(text, timeout=max(self._seconds_left, 0.001))
+        except TimeoutError:
+            raise ValueError(
+                f"the pattern {self._pattern.pattern!r} is too slow. Look for a repeat"
+                " within a repeat, as in (a+)+"
+            ) from None
+        self._seconds_left = min(PATTERN_SECONDS, self._seconds_left - process_time() + began)
+        return Span(*found.span()) if found else None
 
     def within(self, block: Block) -> Span | None:
         for start, end in spans(block, self._sort):
             key = block.digest, Span(start, end)
             if key not in self._found:
-                found = self._pattern.search(block.text[start:end])
-                self._found[key] = (
-                    Span(start + found.start(), start + found.end()) if found else None
-                )
+                found = self._search(block.text[start:end])
+                self._found[key] = found and Span(start + found.start, start + found.end)
             if self._found[key]:
                 return self._found[key]
         return None

@@ -30,7 +30,7 @@ def is_fully_shown(call: Call) -> bool:
 def compare(calls: Sequence[Call]) -> list[Calibration]:
     ratios: dict[tuple[str, str], list[float]] = defaultdict(list)
     for call in calls:
-        logged = logged_size(call)
+        logged = None if call.usage and call.usage.is_share else logged_size(call)
         if logged and logged >= MIN_TOKENS and call.own_tokens > 0 and is_fully_shown(call):
             ratios[call.model, call.counted.method].append(logged / call.own_tokens)
     return [

@@ -6,13 +6,11 @@ from ctxaudit.analysis.hits import Place
 from ctxaudit.apis import path_of
 from ctxaudit.audit.rule import SEVERITIES
 from ctxaudit.changes import Remedy
-from ctxaudit.excerpts import Quote, clean, quote
+from ctxaudit.excerpts import Quote, clean, quote, surroundings
 from ctxaudit.readers.producers import text as text_prompts
 from ctxaudit.trace import Span, digest
 
 # Enough around a span to find whole secrets in it before it is cut and masked.
-CONTEXT = 200
-SPAN_LIMIT = 400
 
 
 @dataclass(frozen=True)
@@ -35,10 +33,7 @@ class Location:
             text = link.block.text
             span = Span(span.start, span.start + len(text[span.start : span.end].rstrip("\n")))
             line += text.count("\n", 0, span.start) if call.producer == text_prompts.NAME else 0
-            before = text[max(0, span.start - CONTEXT) : span.start].rpartition("\n")[2]
-            is_whole = span.end - span.start <= SPAN_LIMIT
-            after = text[span.end : span.end + CONTEXT].partition("\n")[0] if is_whole else ""
-            excerpt = quote(before, text[span.start : span.end][:SPAN_LIMIT], after)
+            excerpt = quote(*surroundings(text, *span))
         return cls(clean(call.file), line, clean(path), excerpt, clean(place.note))
 
     def shown(self, excerpts: bool) -> "Location":

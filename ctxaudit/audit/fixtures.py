@@ -69,7 +69,7 @@ def _fixtures(rule: Rule, folder: Path, *patterns: str) -> Iterator[Path]:
 def _run(rule: Rule, fixture: Path, rule_ids: Collection[str]) -> Result:
     # Only the fixture's own configuration counts, so that it passes from any folder.
     own = fixture.with_name("ctxaudit.yaml")
-    settings = replace(config.load(own) if own.is_file() else Settings(), strict=True)
+    settings = replace(config.load(own, found=True) if own.is_file() else Settings(), strict=True)
     return audit(load([str(fixture)], settings), [configured(rule, settings, rule_ids)], settings)
 
 

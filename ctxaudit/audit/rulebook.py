@@ -34,7 +34,7 @@ def rule_files(folder: Path) -> list[Path]:
 
     def is_rule(path: Path) -> bool:
         aside = any(part == "fixtures" or part[0] == "." for part in path.relative_to(folder).parts)
-        return path.suffix in (".yaml", ".yml") and path.stem != "ctxaudit" and not aside
+        return path.suffix.lower() in (".yaml", ".yml") and path.stem != "ctxaudit" and not aside
 
     return sorted(filter(is_rule, folder.rglob("*")))
 

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import signal
 import sys
 
 import typer
@@ -57,9 +58,11 @@ def main() -> None:
     # A trace is millions of lasting objects with few cycles, so collecting often finds nothing.
     gc.set_threshold(1_000_000, 20, 100)
     atexit.register(gc.freeze)
+    # Unwinding stops the workers, and removes a file that is half written.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app()
-    except UsageError as error:
+    except (UsageError, OSError) as error:  # such as a full disk
         from ctxaudit.excerpts import clean  # an error may name files and models
 
         print("ctxaudit:", "\n".join(map(clean, str(error).split("\n"))), file=sys.stderr)

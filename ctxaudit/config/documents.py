@@ -10,12 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
+from ctxaudit.config.yaml_size import first_excess
 from ctxaudit.errors import UsageError
 
 if TYPE_CHECKING or not yaml.__with_libyaml__:
     from yaml import SafeLoader
 else:
     from yaml import CSafeLoader as SafeLoader
+
+MAX_REPEATED = 1_000_000
+MAX_DEPTH = 100
 
 KeyPath = Sequence[str | int]
 
@@ -52,6 +56,7 @@ def load_document(path: Path, schema: Mapping[str, Any] | None = None) -> Docume
     """Reads a YAML or JSON file. Dates stay text, and an empty file is an empty mapping."""
     try:
         content = path.read_bytes()
+        _refuse_excess(path, content)
         loader = _StrictLoader(content)
         root = loader.get_single_node()
         data = loader.construct_document(root) if root else None
@@ -71,6 +76,13 @@ def load_document(path: Path, schema: Mapping[str, Any] | None = None) -> Docume
     if schema is not None:
         document.validate(schema)
     return document
+
+
+def _refuse_excess(path: Path, content: bytes) -> None:
+    if excess := first_excess(content, SafeLoader, len(content) + MAX_REPEATED, MAX_DEPTH):
+        deep = f"it is nested deeper than {MAX_DEPTH} levels"
+        large = f"its aliases repeat more than {MAX_REPEATED:,} characters"
+        raise UsageError(f"{path}:{excess.line}: {deep if excess.is_depth else large}.")
 
 
 class _StrictLoader(SafeLoader):

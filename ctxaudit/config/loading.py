@@ -11,6 +11,7 @@ from typing import Any
 from ctxaudit.config.documents import Document, load_document
 from ctxaudit.config.pyproject import load_section
 from ctxaudit.config.settings import Settings, Suppression
+from ctxaudit.config.trust import distrusted
 from ctxaudit.errors import UsageError
 
 VERSION = 1
@@ -20,10 +21,11 @@ _ADDED_TO = ("ignore", "rules")
 _PLACE_DEPTH = 3  # reaches models.NAME.like and params.RULE.NAME
 
 
-def load(path: Path | None = None, **flags: Any) -> Settings:
+def load(path: Path | None = None, *, found: bool = False, **flags: Any) -> Settings:
     """The settings of `path`, or else of the nearest file. A flag that is `None` or empty is unset.
 
     A flag replaces the file's value, except that `ignore` and `rules` add to it.
+    `found` says that the user did not name `path`.
     """
     document = _read(path) if path else _nearest(Path.cwd())
     settings = _settings(document) if document else Settings()
@@ -42,7 +44,8 @@ def load(path: Path | None = None, **flags: Any) -> Settings:
     }
     for key in given.keys() & _ADDED_TO:
         given[key] = tuple(dict.fromkeys((*getattr(settings, key), *given[key])))
-    return replace(settings, places=places, **given)
+    settings = replace(settings, places=places, **given)
+    return distrusted(settings) if found or not path else settings
 
 
 def check(values: Mapping[str, Any]) -> None:
@@ -54,7 +57,9 @@ def check(values: Mapping[str, Any]) -> None:
 
 
 def _read(path: Path) -> Document | None:
-    return load_section(path, required=True) if path.suffix == ".toml" else load_document(path)
+    return (
+        load_section(path, required=True) if path.suffix.lower() == ".toml" else load_document(path)
+    )
 
 
 def _nearest(start: Path) -> Document | None:

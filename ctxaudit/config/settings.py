@@ -64,6 +64,7 @@ class Settings:
     max_cost_increase: float | None = None
     excerpts: bool = True
     source: Path | None = field(default=None, compare=False)  # the configuration file
+    is_trusted: bool = field(default=True, compare=False)  # that file was named, not found
     # The file and line of each setting that came from a file
     places: Mapping[tuple[str | int, ...], str] = field(
         default_factory=dict, compare=False, repr=False

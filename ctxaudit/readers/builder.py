@@ -149,7 +149,7 @@ def _model_in(catalog: Catalog, file: str) -> str | None:
     """The first known model in the name of a file or of its folders, as in `gpt-4o-airline`."""
     for part in PurePath(file).with_suffix("").parts[:-4:-1]:
         for phrase in part.split("_"):
-            words = re.sub(r"^gpt(?=\d)", "gpt-", phrase).split("-")
+            words = phrase.split("-")
             spans = ((a, b) for a in range(len(words)) for b in range(len(words), a, -1))
             for name in ("-".join(words[a:b]) for a, b in spans):
                 if re.search(r"\d", name) and catalog.model(name, "").known:

@@ -1,9 +1,12 @@
 """Other processes that read shards: on this machine, or on a Dask cluster."""
 
 import logging
+import os
 import pickle
 import signal
 import sys
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -64,7 +67,7 @@ def read_task(task: Task, settings: Settings, tokenizer: str) -> bytes:
 def processes(count: int) -> Iterator[Workers]:
     from loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(count, initializer=_ignore_interrupts)
+    pool = ProcessPoolExecutor(count, initializer=_serve, initargs=(os.getpid(),))
     try:
         with _interrupts_held():
             pool.submit(int)  # the first task starts every worker
@@ -75,8 +78,17 @@ def processes(count: int) -> Iterator[Workers]:
     pool.shutdown()
 
 
-def _ignore_interrupts() -> None:
+def _serve(parent: int) -> None:
+    """Ctrl-C is the parent's to handle. However the parent ends, the worker ends with it."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":  # where a launcher may stand between the two
+        threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from typing import Any
 
 import yaml
 
+from ctxaudit.config.yaml_size import first_excess
 from ctxaudit.readers.entry import MAX_DEPTH, MAX_ENTRY, TOO_DEEP, TOO_LARGE, LogEntry, LongEntry
 from ctxaudit.readers.interface import Skip
 
@@ -33,8 +34,8 @@ def yaml_entries(chunks: Iterable[str]) -> Iterator[LogEntry | Skip]:
             return
     text = "".join(pieces)
     try:
-        if refusal := _past_limits(text):
-            yield refusal
+        if excess := first_excess(text, _CassetteLoader, MAX_ENTRY, MAX_DEPTH):
+            yield Skip(excess.line, TOO_DEEP if excess.is_depth else TOO_LARGE)
             return
         loader = _CassetteLoader(text)
         while loader.check_node():
@@ -55,26 +56,3 @@ def _openings(node: yaml.Node) -> Iterator[int]:
     elif isinstance(node, yaml.SequenceNode):
         for inner in node.value:
             yield from _openings(inner)
-
-
-def _past_limits(text: str) -> Skip | None:
-    """Sizes the text with its aliases written out, before anything is built from it."""
-    size = 0
-    anchored: dict[str | None, int] = {}
-    opened: list[tuple[str | None, int]] = []
-    for event in yaml.parse(text, _CassetteLoader):
-        size += 1
-        if isinstance(event, yaml.ScalarEvent):
-            anchored[event.anchor] = len(event.value)
-            size += len(event.value)
-        elif isinstance(event, yaml.AliasEvent):
-            size += anchored.get(event.anchor, MAX_ENTRY)  # one that is still open holds itself
-        elif isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, size))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = opened.pop()
-            anchored[anchor] = size - before
-        if size > MAX_ENTRY or len(opened) > MAX_DEPTH:
-            line = event.start_mark.line + 1 if event.start_mark else 1
-            return Skip(line, TOO_LARGE if size > MAX_ENTRY else TOO_DEEP)
-    return None

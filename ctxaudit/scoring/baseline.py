@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from ctxaudit.analysis.totals import Totals
 from ctxaudit.config import Settings
+from ctxaudit.config.trust import uses_network
 from ctxaudit.errors import UsageError
 from ctxaudit.trace import Skipped
 
@@ -80,7 +81,9 @@ class Snapshot(_Part):
         """Settings that count and price another log as this one was."""
         mine, asked = self.counting.tokenizer, settings.tokenizer
         # A stored file alone must not make us send prompts to a provider.
-        if asked != mine and (asked != "auto" or mine == "api"):
+        is_strangers = not settings.is_trusted and ("baseline",) in settings.places
+        needs_consent = mine == "api" or (is_strangers and uses_network(mine))
+        if asked != mine and (asked != "auto" or needs_consent):
             raise UsageError(
                 f"the report to compare with was counted with {mine!r}, and both sides must be"
                 f" counted alike: pass --tokenizer {mine}, or save the report again."
