@@ -15,9 +15,9 @@ from typing import IO, NamedTuple
 
 CHUNK = 2**20
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
-ARCHIVES = (".gz", ".zst", ".bz2", ".xz")
-# What unpacks a file that begins with these bytes, whatever its name.
-_MODULES = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": _ZSTD, b"BZh": "bz2", b"\xfd7zXZ": "lzma"}
+ARCHIVES = {".gz": "gzip", ".zst": _ZSTD, ".bz2": "bz2", ".xz": "lzma"}
+# An archive is known by its first bytes, whatever its name.
+_OPENINGS = {b"\x1f\x8b": ".gz", b"\x28\xb5\x2f\xfd": ".zst", b"BZh": ".bz2", b"\xfd7zXZ": ".xz"}
 _ZIP = b"PK\x03\x04"
 _ZIPFILE = "zipfile" if sys.version_info >= (3, 14) else "backports.zstd.zipfile"
 
@@ -38,7 +38,7 @@ class File:
     @property
     def archive(self) -> bool:
         """By its name."""
-        return self.name.lower().endswith(ARCHIVES)
+        return self.name.lower().endswith(tuple(ARCHIVES))
 
     @property
     def suffix(self) -> str:
@@ -116,9 +116,9 @@ class ShardText:
 def _unpacked(stream: IO[bytes]) -> Iterator[bytes] | None:
     head = stream.read(8)
     stream.seek(0)
-    for opening, module in _MODULES.items():
+    for opening, suffix in _OPENINGS.items():
         if head.startswith(opening):  # `read` would lose what precedes a cut
-            return iter(partial(import_module(module).open(stream).read1, CHUNK), b"")
+            return iter(partial(import_module(ARCHIVES[suffix]).open(stream).read1, CHUNK), b"")
     return _evaluation(stream) if head.startswith(_ZIP) else None
 
 
