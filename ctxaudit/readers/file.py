@@ -58,7 +58,8 @@ class File:
 
     def open(self) -> AbstractContextManager[IO[bytes]]:
         if isinstance(self.place, Path):
-            return _events(self.place) if self.place.is_dir() else self.place.open("rb")
+            is_stream = self.place.name == "events" and self.place.is_dir()
+            return _events(self.place) if is_stream else self.place.open("rb")
         if isinstance(self.place, str):
             import fsspec
 

@@ -34,7 +34,7 @@ _HOLDERS = frozenset(
     }
 )
 _TIMES = ("timestamp", "@timestamp", "time", "date", "ts", "_time")
-_LEVELS = 6
+_LEVELS = 8
 _DOCKER_LINE = 16 * 1024  # bytes, after which Docker goes on in another entry
 _KEYS_SHOWN = 6
 _PLAIN = r"[A-Za-z_]{1,30}"  # any other key might be the log's content

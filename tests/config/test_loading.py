@@ -39,6 +39,7 @@ def test_the_schema_is_valid_and_covers_the_settings():
     Draft202012Validator.check_schema(json.loads(SCHEMA.read_text()))
     assert set(KEYS) - {"version"} == {field.name for field in fields(Settings)} - {
         "places",
+        "is_trusted",
         "source",
     }
 

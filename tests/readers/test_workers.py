@@ -90,6 +90,23 @@ def test_ctrl_c_stops_the_workers_quietly(logs):
     assert (child.returncode, errors) == (130, b"")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs signals")
+def test_workers_end_with_a_parent_that_is_killed():
+    script = """
+import os, time
+from ctxaudit.readers.workers import processes
+with processes(2) as workers:
+    print(workers._submit(os.getpid).result(), flush=True)
+    time.sleep(60)
+"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as child:
+        assert int(child.stdout.readline()) != child.pid
+        child.terminate()
+        child.communicate(timeout=30)  # returns once no worker holds the pipes
+    assert child.returncode == -signal.SIGTERM
+
+
 def test_a_cluster_gives_the_same_reading_though_a_worker_is_killed(logs, monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr(reading_module, "MAX_TASK", 40_000)

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from ctxaudit.excerpts import MASK, WIDTH, clean, quote, snippet
+from ctxaudit.excerpts import MASK, WIDTH, clean, quote, snippet, surroundings
 from ctxaudit.reports.figures import money, percent, tokens
 
 BODY = "Zq7" * 12
@@ -74,3 +74,23 @@ def test_unknown_is_not_zero():
 
 def test_money_that_rounds_up_gains_no_digit():
     assert (money(0.000999), money(999.999)) == ("$0.0010", "$1,000")
+
+
+@pytest.mark.parametrize(
+    "lead",
+    [
+        "?next=key%3Dsk-",
+        "?next=key%253Dsk-",
+        "?auth=Bearer%20",
+        "?auth=Bearer+",
+        "next=%2Fv1%3Fapi_key%3D",
+        "Bearer eyJhbGciOiJIUzI1NiJ9." + "e30-x" * 300 + ".",
+    ],
+    ids=lambda lead: lead[:22],
+)
+def test_a_key_is_masked_in_an_encoded_url_and_to_its_end(lead):
+    secret = "Zq8vK2mWx7Lp4Tn9Rb3c"
+    text = f"Upstream: {lead}{secret}"
+    shown = str(quote(*surroundings(text, len(text) - 12, len(text))))
+    assert secret[-8:] not in shown
+    assert shown.startswith("Upstream")

@@ -11,7 +11,7 @@ from ctxaudit.readers.values import first, mapping, mappings, name, whole_number
 _WRITES = ("cache_creation_input_tokens", "cache_write_tokens", "cache_write_input_tokens")
 
 
-class _Trajectory(Transcript):
+class _Steps(Transcript):
     def __init__(self, opening: Json) -> None:
         super().__init__(opening)
         self._top = opening
@@ -85,4 +85,4 @@ def _items(trajectory: Json) -> Iterator[Json]:
         yield from _items(inner)
 
 
-PRODUCER = Producer("atif", recognises, _Trajectory, _items)
+PRODUCER = Producer("atif", recognises, _Steps, _items)

@@ -7,8 +7,10 @@ from ctxaudit.readers.producers.shared.conversation import Conversation
 from ctxaudit.readers.producers.shared.usage import billed
 from ctxaudit.readers.values import first, mapping, mappings, name, whole_number
 
+_RESULTS = ("functionResponse/response/output", "functionResponse/response")
 
-class _Chat(Transcript):
+
+class _ChatFile(Transcript):
     """A message is written again as it grows, so the changes are replayed once all are known."""
 
     def __init__(self, opening: Json) -> None:
@@ -65,7 +67,10 @@ class _Chat(Transcript):
             else:
                 chat.hear(reply)
             for call in (call for call in calls if call.get("result")):
-                chat.hear({"role": "user", "content": call["result"]}, call.get("timestamp"))
+                parts = mappings(call["result"])
+                result = [first(part, *_RESULTS) or part for part in parts] or [call["result"]]
+                chat.hear_result(result[0], call.get("id"), call.get("timestamp"))
+                chat.hear({"role": "user", "content": result[1:]})  # such as an image that was read
                 self._answered.add(str(call.get("id")))
 
     def _is_news(self, part: object) -> bool:
@@ -87,4 +92,4 @@ def _items(value: Json) -> Iterator[Json]:
     yield from mappings(value.get("messages"))
 
 
-PRODUCER = Producer("gemini-cli", recognises, _Chat, _items, whole_file=True)
+PRODUCER = Producer("gemini-cli", recognises, _ChatFile, _items, whole_file=True)
