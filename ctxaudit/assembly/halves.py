@@ -51,6 +51,7 @@ def _answered(request: Call, result: Call) -> Call:
         options=asked._replace(
             region=served.region or asked.region, tier=asked.tier or served.tier
         ),
+        upstream=result.upstream or request.upstream,
         reply=request.reply or result.reply,
         usage=result.usage,
         time=result.time if is_task else request.time or result.time,

@@ -48,7 +48,7 @@ def _cached(usage: Usage) -> int:
 
 def _is_odd(call: Call) -> bool:
     usage = call.usage
-    if not (usage and usage.input) or usage.context or usage.projected:
+    if not (usage and usage.input) or usage.context or usage.projected or usage.is_share:
         return False
     if usage.read and usage.read == usage.write and usage.read <= usage.input < _cached(usage):
         return False  # a router that makes an explicit cache reads it in the same call

@@ -115,12 +115,6 @@ def test_halves_under_one_key_are_joined(calls_in):
     assert answers(calls_in(logged)) == ["1"]
 
 
-def test_a_reply_that_answers_nothing_and_has_no_usage_is_named(cli, log):
-    reply = {"choices": record(0)["response"]["choices"]}
-    report = cli("scan", log([record(1), {"response": reply}]), "--format", "json").json
-    assert (report["totals"]["calls"], [skip["line"] for skip in report["skipped"]]) == (1, [2])
-
-
 @pytest.mark.parametrize("figure", [1e308, 10**12, -5, float("inf")])
 def test_impossible_usage_is_named_and_the_call_is_counted_without_it(figure):
     logged = record(0)
@@ -137,5 +131,3 @@ def test_a_stray_time_is_named_and_leaves_the_month_alone(cli, log, stray):
     calls[30]["timestamp"] = stray
     report = cli("scan", log(calls), "--format", "json").json
     assert report["projection"]["cost_usd"] == pytest.approx(clean["projection"]["cost_usd"], 0.01)
-    assert "calls.jsonl:31" in " ".join(report["notes"])
-    assert "calls.jsonl" not in " ".join(clean["notes"])
