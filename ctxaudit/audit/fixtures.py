@@ -16,6 +16,7 @@ from ctxaudit.audit.rulebook import all_rules, check_names, configured, is_selec
 from ctxaudit.bundled import bundled
 from ctxaudit.config import Settings
 from ctxaudit.config.documents import load_document
+from ctxaudit.config.trust import distrusted
 from ctxaudit.errors import UsageError
 
 
@@ -69,7 +70,7 @@ def _fixtures(rule: Rule, folder: Path, *patterns: str) -> Iterator[Path]:
 def _run(rule: Rule, fixture: Path, rule_ids: Collection[str]) -> Result:
     # Only the fixture's own configuration counts, so that it passes from any folder.
     own = fixture.with_name("ctxaudit.yaml")
-    settings = replace(config.load(own, found=True) if own.is_file() else Settings(), strict=True)
+    settings = replace(distrusted(config.load(own)) if own.is_file() else Settings(), strict=True)
     return audit(load([str(fixture)], settings), [configured(rule, settings, rule_ids)], settings)
 
 

@@ -21,11 +21,10 @@ _ADDED_TO = ("ignore", "rules")
 _PLACE_DEPTH = 3  # reaches models.NAME.like and params.RULE.NAME
 
 
-def load(path: Path | None = None, *, found: bool = False, **flags: Any) -> Settings:
+def load(path: Path | None = None, **flags: Any) -> Settings:
     """The settings of `path`, or else of the nearest file. A flag that is `None` or empty is unset.
 
     A flag replaces the file's value, except that `ignore` and `rules` add to it.
-    `found` says that the user did not name `path`.
     """
     document = _read(path) if path else _nearest(Path.cwd())
     settings = _settings(document) if document else Settings()
@@ -45,7 +44,7 @@ def load(path: Path | None = None, *, found: bool = False, **flags: Any) -> Sett
     for key in given.keys() & _ADDED_TO:
         given[key] = tuple(dict.fromkeys((*getattr(settings, key), *given[key])))
     settings = replace(settings, places=places, **given)
-    return distrusted(settings) if found or not path else settings
+    return settings if path else distrusted(settings)
 
 
 def check(values: Mapping[str, Any]) -> None:

@@ -18,7 +18,7 @@ def test_only_a_named_file_or_a_flag_turns_on_the_network(
     (path := tmp_path / "ctxaudit.yaml").write_text(f"min_score: 5\n{key}: {value}\n")
     assert getattr(config.load(path), key) == getattr(config.load(**{key: value}), key) == value
     assert caplog.text == ""
-    assert config.load() == config.load(path, found=True) == config.Settings(min_score=5)
+    assert config.load() == config.Settings(min_score=5)
     assert "ctxaudit.yaml:2" in caplog.text
     assert "pass --config ctxaudit.yaml" in caplog.text
 
