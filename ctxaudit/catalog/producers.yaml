@@ -14,6 +14,12 @@ claude-code: &claude-code
     drop-repeats: &read-once >-
       Tell the agent, in its instructions file, not to fetch again what it has already read, and do
       not paste or attach a file twice.
+    stop-loops: &break-in >-
+      Interrupt the agent when it repeats itself, and say what to try. To have it wait, give it one
+      command that blocks until the thing is done.
+    encode-plainly: &compact-json >-
+      Have the command or the MCP server print compact JSON, encoded once and with no escapes, as
+      `jq -c` does.
     cap-results: >-
       {% if 'Read' in did.tool %}Set CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS={{ tokens }}.{% endif %}
       {% if 'Bash' in did.tool %}Set BASH_MAX_OUTPUT_LENGTH={{ 3 * tokens }}.{% endif %}
@@ -38,6 +44,8 @@ codex:
   changes:
     strip-binary: *to-a-file
     drop-repeats: *read-once
+    stop-loops: *break-in
+    encode-plainly: *compact-json
     cap-results: Set tool_output_token_limit = {{ tokens }} in config.toml.
     clear-results: >-
       Run /compact when a stage of the work is done, or lower model_auto_compact_token_limit in
@@ -54,6 +62,8 @@ mini-swe-agent:
   changes:
     strip-binary: *to-a-file
     drop-repeats: *read-once
+    stop-loops: *break-in
+    encode-plainly: *compact-json
     cap-results: Cut the output to {{ 3 * tokens }} characters in observation_template.
     history-batch: >-
       mini-swe-agent never trims: in a subclass of the agent, cut back to {{ turns }} steps

@@ -69,7 +69,58 @@ compact-chunks:
   risk: Details are lost or altered.
   writable: false
 
+# Calls that need not be made
+send-once:
+  function: extra_calls:send_once
+  words: >-
+    Do not send a request again within {{ seconds | number }} seconds. Give the client a timeout longer than the slowest reply, or stream the
+    reply; retry only what was rejected; and have a second submission wait for the first.
+  risk: A repeat may be meant, as when the first answer was of no use.
+  writable: false
+thin-side-calls:
+  function: extra_calls:thin_side_calls
+  words: >-
+    {% if not turns %}Make this call once for each conversation, after its first turn, and store
+    the answer.
+    {% else %}Make this call only every {{ turns | plural('turn') }}, and when the conversation ends.{% endif %}
+  risk: What the call writes lags behind the conversation.
+  writable: false
+stop-loops:
+  function: extra_calls:stop_loops
+  words: >-
+    Compare each step with the last few. When one has twice given the same result, do not run it
+    again: tell the model so, or stop. To wait for something, wait inside the tool.
+  risk: A step that is repeated in order to wait would be stopped too.
+  writable: false
+
 # History and tool results
+drop-orphans:
+  function: tools.pairing:drop_orphans
+  words: >-
+    Before sending, leave out of `{{ api.messages }}`
+    {% if did.results or not did.calls %}each tool result whose call is not there{% endif %}
+    {{- ', and ' if did.results and did.calls }}
+    {%- if did.calls %}each tool call that has no result{% endif %}.
+  risk: The model no longer sees that part of the step.
+  free: true
+encode-plainly:
+  function: history.encoding:encode_plainly
+  words: >-
+    {% set wastes = did.wastes | join or 'escapes twice indented' %}
+    {% if 'escapes' in wastes %}Write characters as they are, not as escapes: in Python,
+    json.dumps(..., ensure_ascii=False).{% endif %}
+    {% if 'entities' in wastes %}Decode HTML entities before sending the text.{% endif %}
+    {% if 'twice' in wastes %}Encode JSON once: pass on a string that is JSON already, or parse it
+    before you nest it.{% endif %}
+    {% if 'indented' in wastes %}Write JSON with no indentation and no spaces: in Python,
+    separators=(",", ":").{% endif %}
+  risk: A model that must quote the text exactly, as to edit a file, no longer sees it as it is.
+strip-reasoning:
+  function: history.reasoning:strip_reasoning
+  words: >-
+    When a turn ends, store only the answer in `{{ api.messages }}`: take out the reasoning and its
+    tags, or have the host return it in a field of its own.
+  risk: The model no longer sees how it reached its earlier answers.
 strip-binary:
   function: history.content:strip_binary
   words: Store the data outside `{{ api.messages }}`, and send a short reference in its place.
@@ -90,9 +141,10 @@ cap-results:
 clear-results:
   function: tools.results:clear
   words: >-
-    Every {{ keep | plural('step') }}, put a short note in place of each result that is more than
-    {{ keep | plural('step') }} old. Change nothing in between, so that the cache holds.
-    {% if api.name == 'anthropic' %}The clear_tool_uses_20250919 edit of context_management can do
+    Every {{ keep | plural('step') }}, put a short note in place of each
+    {{ 'result' if images is none else 'image' }} that is more than
+    {{ (keep if images is none else images) | plural('step') }} old. Change nothing in between, so that the cache holds.
+    {% if api.name == 'anthropic' and images is none %}The clear_tool_uses_20250919 edit of context_management can do
     this: give it a large clear_at_least.{% endif %}
   risk: The agent may have to fetch an old result again.
 cap-memory:
@@ -133,8 +185,11 @@ drop-repeats:
   words: >-
     {% if did.result %}When a result equals one that is still in the history, return a line that
     says so.{% endif %}
-    {% if did.text or not did.result %}Send each text once, and keep its first copy. Refer to that
+    {% if did.data %}Return a result in one form: its text or its JSON. With MCP, pass on `content`
+    or `structuredContent`, and not both.{% endif %}
+    {% if did.text or not (did.result or did.data) %}Send each text once, and keep its first copy. Refer to that
     in place of a later one.{% endif %}
+  risk: "{{ 'The copy that goes has field names or line numbers that the other may lack.' if did.reshaped }}"
 
 # Tools and limits
 drop-unused-tools:
@@ -233,6 +288,13 @@ stabilize-tools:
     {% if unify %}The model is offered tools, or versions of them, that some calls now leave out.
     {% endif %}{% if hoist and did.demoted %}Instructions move from the system prompt to the user's
     turn, where they carry less weight.{% endif %}
+pin-context:
+  function: cache.moving:pin_context
+  words: >-
+    Send fixed text of {{ tokens | number }} tokens or more at the end of {{ api.system_prompt }}, and
+    leave it there for the whole conversation. Keep only the question in the newest message.
+    {{ place_markers if did.remarked }}
+  risk: The text is further from the question, and has the weight of a system prompt.
 append-only:
   function: cache.history:append_only
   words: >-

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import takewhile
 
+from ctxaudit.analysis.log import Log
 from ctxaudit.catalog import Catalog
 from ctxaudit.tokens import Counter, counter_for
 from ctxaudit.tokens.blocks import BlockMaker
@@ -30,8 +32,9 @@ def in_groups(
 class Editor:
     """Makes blocks and chains, each once, so that changed calls share as much as the originals."""
 
-    def __init__(self, catalog: Catalog, tokenizer: str) -> None:
+    def __init__(self, catalog: Catalog, tokenizer: str, log: Log | None = None) -> None:
         self.catalog = catalog
+        self.log = log  # as it was, for a change that depends on the calls of other prompts
         self._tokenizer = tokenizer
         self._links = Links()
         self._makers: dict[Counter, BlockMaker] = {}
@@ -91,6 +94,19 @@ class Editor:
             return self.mark_end(done, link.block.marker) if lost else done
 
         return folding(step, EMPTY)
+
+    def pruner(self, revise: Callable[[Chain], Block | None]) -> Callable[[Chain], Chain]:
+        """A rewriter that may drop a block. What is left of its message is still a message."""
+        revise = cache(revise)
+
+        def rewrite(link: Chain) -> list[Block]:
+            block = revise(link)
+            earlier = takewhile(lambda k: k.items == link.items, link.parent.back())
+            if block and not block.opens and not any(map(revise, earlier)):
+                block = replace(block, opens=True)
+            return [block] if block else []
+
+        return self.rewriter(rewrite)
 
     def revised(
         self, calls: Iterable[Call], revise: Callable[[Call, Chain], Block]

@@ -40,7 +40,7 @@ def evaluate(log: Log, variant: Variant, *, whole: bool = True) -> Evaluation:
 
 
 def editor_for(log: Log) -> Editor:
-    return Editor(log.catalog, log.trace.tokenizer)
+    return Editor(log.catalog, log.trace.tokenizer, log)
 
 
 def _first_edits(log: Log) -> Callable[[tuple[Edit, ...]], Changed]:

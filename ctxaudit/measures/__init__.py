@@ -6,6 +6,7 @@ from ctxaudit.measures.budget.service import ServiceMeasures
 from ctxaudit.measures.budget.window import WindowMeasures
 from ctxaudit.measures.cache import CacheMeasures
 from ctxaudit.measures.calls import CallMeasures
+from ctxaudit.measures.extra_calls import ExtraCallMeasures
 from ctxaudit.measures.group import MeasureGroup
 from ctxaudit.measures.history.compaction import CompactionMeasures
 from ctxaudit.measures.history.content import ContentMeasures
@@ -42,6 +43,7 @@ MEASURES: dict[str, type[MeasureGroup]] = {
     "content": ContentMeasures,
     "tools": ToolMeasures,
     "results": ResultMeasures,
+    "extra_calls": ExtraCallMeasures,
 }
 
 __all__ = ["MEASURES", "MeasureGroup"]

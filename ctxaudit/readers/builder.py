@@ -11,6 +11,7 @@ from ctxaudit import apis
 from ctxaudit.apis import Api, Response, Sections, Unreadable
 from ctxaudit.apis.outcome import BACKGROUND, STANDARD
 from ctxaudit.catalog import Catalog, Model, host_of
+from ctxaudit.apis.settings import sampling_of
 from ctxaudit.readers.fields import scalar_fields
 from ctxaudit.readers.interface import Record
 from ctxaudit.readers.memo import MEMO_LIMIT, Memo
@@ -85,6 +86,7 @@ class CallBuilder:
             producer=record.producer,
             identity=record.identity,
             continues=sections.continues,
+            sampling=self._share(sampling_of(request or {})),
             estimate=record.estimate,
             retrieved=passages,
             correct=record.correct,

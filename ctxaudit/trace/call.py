@@ -88,6 +88,14 @@ class Options(NamedTuple):
     window: int | None = None  # where the request sets it
 
 
+class Sampling(NamedTuple):
+    """Settings that tell two requests apart, and bear on neither size nor price."""
+
+    temperature: float | None = None
+    seed: int | str | None = None
+    streams: bool = False
+
+
 class Passage(NamedTuple):
     """What a retriever returned, whether or not it reached the prompt."""
 
@@ -143,6 +151,7 @@ class Call(NamedTuple):
     identity: str | None = None  # records that share it are one call, by their producer's rule
     continues: str | None = None  # id of the reply whose history the server puts first
     inherited: int = 0  # messages that came from there and are not in the body
+    sampling: Sampling = Sampling()
     estimate: int | None = None  # the application's own count
     retrieved: tuple[Passage, ...] = ()
     correct: bool | None = None

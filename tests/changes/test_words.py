@@ -8,8 +8,9 @@ import pytest
 from ctxaudit.audit import all_rules
 from ctxaudit.audit.fixtures import first_finding
 from ctxaudit.catalog.facts import table
-from ctxaudit.changes import CHANGES, Editor
+from ctxaudit.changes import CHANGES
 from ctxaudit.config import Settings
+from ctxaudit.engine.evaluate import editor_for
 from ctxaudit.language import template
 from tests import cache_faults as faults
 from tests.traffic import MARKER, Writer, marked_last, text
@@ -21,7 +22,7 @@ RULES = all_rules(Settings())
 def test_a_fix_gives_the_words_of_its_remedy_with_each_number(name):
     finding, log = first_finding(RULES[name], Settings())
     calls, remedy = log.prompts[finding.prompt], finding.remedy
-    changed, account = remedy.make(calls, Editor(log.catalog, log.trace.tokenizer))
+    changed, account = remedy.make(calls, editor_for(log))
     if changed == calls:
         assert not finding.saving
         return

@@ -7,6 +7,8 @@ from functools import cache
 from itertools import groupby, islice, takewhile
 from typing import NamedTuple
 
+from ctxaudit.analysis.content.forms import landmarks, restated, shared_span
+from ctxaudit.analysis.tools.results import tool_of
 from ctxaudit.layout.spans import both_ends, replaced
 from ctxaudit.trace import Block, Call, Chain, Kind, Span, digest, folding
 
@@ -17,11 +19,14 @@ _COMPARES = re.compile(r"\b(?:compare|versions|revised|differences?|rewrote|is b
 _LABEL = re.compile(r"^#|[:\uff1a>]$", re.MULTILINE)
 _ENDS = 300  # characters at each end of a message, where a request would be
 
+Find = Callable[[int], Chain | None]  # where a text first came
+
 
 class Repetition(NamedTuple):
     link: Chain
     original: Chain
     spans: tuple[Span, ...]
+    form: str = "exact"  # or "route" where it came another way too, or "data" for JSON beside text
 
     @property
     def tokens(self) -> int:
@@ -70,7 +75,8 @@ class Repeats:
         return self.of_system(call)[0], "messages", "system"
 
     def _copy_of_system(self, link: Chain, system: Chain) -> Repetition | None:
-        copy = _copy(link, _texts(link.block), self.seen(system).find)
+        block, find = link.block, self.seen(system).find
+        copy = _copy(link, _texts(block), find) or _by_other_route(link, landmarks(block), find)
         return copy if copy and copy.original.digest != link.digest else None
 
 
@@ -78,10 +84,10 @@ def _seeing(seen: Seen, link: Chain) -> Seen:
     block = link.block
     if block.tokens < MIN_TOKENS or block.kind not in _SENT or block.role == "assistant":
         return seen
-    own = _texts(block)
-    if copy := _copy(link, own, seen.find):
+    own, marks = _texts(block), landmarks(block)
+    if copy := _copy(link, own, seen.find) or _in_other_form(link, marks, seen.find):
         seen = seen._replace(copied=seen.copied + copy.tokens, latest=copy)
-    new = list(dict.fromkeys(text for text, _ in own if not seen.find(text)))
+    new = [text for text in dict.fromkeys([*dict(own), *marks]) if not seen.find(text)]
     if not new:
         return seen
     texts, known = seen.texts, seen.known
@@ -109,9 +115,7 @@ def _paragraphs(block: Block) -> list[tuple[int, Span]]:
     return paragraphs or [whole]
 
 
-def _copy(
-    link: Chain, texts: list[tuple[int, Span]], find: Callable[[int], Chain | None]
-) -> Repetition | None:
+def _copy(link: Chain, texts: list[tuple[int, Span]], find: Find) -> Repetition | None:
     (whole, extent), *paragraphs = texts
     if original := find(whole):
         return None if _has_versions(link) else Repetition(link, original, (extent,))
@@ -127,6 +131,28 @@ def _copy(
     if not copies or _has_versions(link) or _compares(link.block, spans):
         return None
     return Repetition(link, copies[0][0] or link, spans)
+
+
+def _in_other_form(link: Chain, marks: list[int], find: Find) -> Repetition | None:
+    if link.block.role == "tool" and (span := restated(link)):
+        return Repetition(link, link, (span,), "data")
+    return _by_other_route(link, marks, find)
+
+
+def _by_other_route(link: Chain, marks: list[int], find: Find) -> Repetition | None:
+    """Two texts that came the same way and are nearly alike are versions, as of an edited file."""
+    block = link.block
+    for original in dict.fromkeys(filter(None, map(find, marks))):
+        if _route(original) != _route(link):
+            span = shared_span(block.text, original.block.text)
+            if span and block.tokens_in(span) >= MIN_TOKENS and not _compares(block, [span]):
+                return Repetition(link, original, (span,), "route")
+    return None
+
+
+def _route(link: Chain) -> tuple[str, ...]:
+    block = link.block
+    return ("tool", tool_of(link)) if link.is_result else (block.role, block.kind)
 
 
 def _has_versions(link: Chain) -> bool:

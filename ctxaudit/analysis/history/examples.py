@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 
 from ctxaudit.layout.spans import both_ends
-from ctxaudit.trace import Block, Call, Chain, folding, unvisited
+from ctxaudit.trace import EMPTY, Block, Call, Chain, folding, unvisited
 
 MIN_ALIKE = 3  # sessions: fewer are of one length by chance, unless there are no others
 _ENDS = 400  # characters at each end of the system text
@@ -45,12 +45,19 @@ class Examples:
             return earlier.turns
         return self._recurring(earlier)
 
-    def tokens(self, session: str) -> int:
-        """What those turns take."""
+    def given(self, session: str) -> Chain:
+        """Those turns."""
         given, turns = self._firsts[session].messages, self.turns(session)
         while given.turns > turns:
             given = given.turn
-        return given.tokens if turns else 0
+        return given if turns else EMPTY
+
+    @cached_property
+    def links(self) -> set[int]:
+        """The digests of their links, in all sessions."""
+        return {
+            link.digest for given in set(map(self.given, self._firsts)) for link in given.back()
+        }
 
     def fill(self, call: Call) -> bool:
         """Whether they are most of the messages, in a session that was never seen to grow."""

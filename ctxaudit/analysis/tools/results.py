@@ -13,6 +13,13 @@ def is_result(link: Chain) -> bool:
     return link.is_result and holds_result(link.block)
 
 
+def is_returned_image(link: Chain) -> bool:
+    """Where a result cannot hold one, an agent sends its screenshot as the user's message."""
+    block = link.block
+    is_image = block.media is not None and block.media.type == "image"
+    return is_image and block.role != "assistant" and (link.turns > 1 or link.asked is not link)
+
+
 def tool_of(link: Chain) -> str:
     """The name of the tool whose result ends the chain."""
     ref = link.block.ref

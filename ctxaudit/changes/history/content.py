@@ -53,7 +53,10 @@ def drop_repeats(calls: Sequence[Call], editor: Editor) -> list[Call]:
             text = _with_pointers(latest)
         else:
             return block
-        editor.note("result" if link.is_result else "text")
+        form = latest.form if latest and latest.link is link else "exact"
+        editor.note("data" if form == "data" else "result" if link.is_result else "text")
+        if form != "exact":
+            editor.note("reshaped")
         return editor.reworded(call, block, text)
 
     return in_groups(
@@ -65,6 +68,10 @@ def drop_repeats(calls: Sequence[Call], editor: Editor) -> list[Call]:
 
 def _with_pointers(copy: Repetition) -> str:
     original, block = copy.original.block, copy.link.block
+    if copy.form != "exact":
+        # Neither of these needs escaping, where the copy lies inside a JSON string.
+        pointer = "{}" if copy.form == "data" else "[Repeats text that was sent above.]"
+        return replaced(block.text, copy.spans, lambda _: pointer)
     if original.role == "tool" and original.ref and original.length == block.length:
         return f"[Identical to the result of tool call {original.ref} above.]"
     return replaced(

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 
 from ctxaudit.analysis.history.steps import Steps
-from ctxaudit.analysis.tools.results import is_result, tool_of
+from ctxaudit.analysis.tools.results import is_result, is_returned_image, tool_of
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import kept_in_batches
 from ctxaudit.changes.side_calls import condensing, sized
-from ctxaudit.trace import Block, Call, Chain
+from ctxaudit.trace import Block, Call, Chain, Kind
 
 CLEARED = "[Old result cleared. Call the tool again if it is needed.]"
+CLEARED_IMAGE = "[Old image cleared.]"
 SMALL_RESULT = 100  # tokens; cutting these would gain next to nothing
 
 
@@ -39,18 +40,32 @@ def cap(calls: Sequence[Call], editor: Editor, tokens: int) -> list[Call]:
     return list(editor.revised(calls, capped))
 
 
-def clear(calls: Sequence[Call], editor: Editor, keep: int) -> list[Call]:
-    """Clear the tool results of all but the latest steps, a batch at a time."""
+def clear(
+    calls: Sequence[Call], editor: Editor, keep: int, images: int | None = None
+) -> list[Call]:
+    """Clear the tool results of all but the latest steps, a batch at a time.
+
+    With `images`, clear only images: every `keep` steps, all but those of that many steps.
+    """
     steps, changed = Steps(), []
 
     def cleared(link: Chain) -> list[Block]:
-        is_worth_it = link.block.tokens > SMALL_RESULT and is_result(link)
-        return [editor.reworded(call, link.block, CLEARED) if is_worth_it else link.block]
+        block = link.block
+        if images is not None and is_returned_image(link):
+            kind = Kind.TOOL_RESULT if block.role == "tool" else Kind.TEXT
+            note = block.part._replace(kind=kind, text=CLEARED_IMAGE, media=None, unseen=False)
+            # Gemini takes no text among the images of a result.
+            return [] if ".parts" in block.slot[1:] else [editor.block(call, note)]
+        is_worth_it = images is None and block.tokens > SMALL_RESULT and is_result(link)
+        return [editor.reworded(call, block, CLEARED) if is_worth_it else block]
 
     rewrite = editor.rewriter(cleared)
     for call in calls:
-        messages = call.messages
-        old = steps.before(messages, max(1, kept_in_batches(steps.latest(messages).number, keep)))
+        messages, count = call.messages, steps.latest(call.messages).number
+        left = kept_in_batches(count, keep)
+        if images is not None:
+            left = min(count, images + (count - images) % max(keep, 1))
+        old = steps.before(messages, max(1, left))
         kept = messages if rewrite(old) is old else editor.spliced(messages, old, rewrite(old))
         changed.append(editor.edit(call, messages=kept))
     return changed

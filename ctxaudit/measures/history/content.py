@@ -1,15 +1,20 @@
 """Text that tells the model nothing: encoded data, and copies."""
 
+from collections.abc import Iterable
 from itertools import islice
 
+from ctxaudit.analysis.cache.moving import moving_text
 from ctxaudit.analysis.content.binary import base64_in, base64_size
+from ctxaudit.analysis.content.encoding import is_billed_as_shown, plainly, wasted_tokens
+from ctxaudit.analysis.content.reasoning import Reasoning
 from ctxaudit.analysis.content.repeats import Repeats
-from ctxaudit.analysis.hits import HitFacts, Hits, Place
+from ctxaudit.analysis.hits import Hit, HitFacts, Hits, Place
 from ctxaudit.analysis.resent import NAMED, resent
 from ctxaudit.analysis.tools.results import tool_of
 from ctxaudit.layout.spans import glimpse
 from ctxaudit.measures.group import MeasureGroup
-from ctxaudit.trace import Chain
+from ctxaudit.tokens import counter_for
+from ctxaudit.trace import Call, Chain, Span, common_length, folding
 
 
 class Base64Facts(HitFacts):
@@ -23,6 +28,17 @@ class Base64Facts(HitFacts):
 class RepeatFacts(HitFacts):
     share: float  # of the input
     tool: str | None  # that returned the latest copy
+    form: str  # exact; route, where it came two ways; or data, for JSON beside the same as text
+
+
+class EncodingFacts(HitFacts):
+    share: float  # of the input
+    wastes: list[str]  # in the costliest text, such as `JSON encoded twice`
+    tool: str | None  # that returned it
+
+
+class ReasoningFacts(HitFacts):
+    share: float  # of the input
 
 
 class ContentMeasures(MeasureGroup):
@@ -46,8 +62,8 @@ class ContentMeasures(MeasureGroup):
         return self._alike(sizes, facts, *islice(places, NAMED))
 
     def repeated(self, tokens: int, share: float = 0) -> Hits[RepeatFacts]:
-        """Calls in which exact copies of earlier text take at least that many tokens and that
-        share of the input.
+        """Calls in which copies of earlier text take at least that many tokens and that share of
+        the input. A copy may differ in quoting, spacing or line numbers where it came another way.
         """
         repeats = self._log.shared(Repeats)
         sizes = [
@@ -63,7 +79,67 @@ class ContentMeasures(MeasureGroup):
         places = [Place(worst, section, copy.link, glimpse(copy.spans[0]), "sent again here")]
         if copy.original is not copy.link:
             places.append(Place(worst, first_section, copy.original, note="first sent here"))
-        return self._alike(sizes, RepeatFacts(size / worst.input_tokens, _tool(copy.link)), *places)
+        facts = RepeatFacts(size / worst.input_tokens, _tool(copy.link), copy.form)
+        return self._alike(sizes, facts, *places)
+
+    def encoded(self, tokens: int, share: float = 0) -> Hits[EncodingFacts]:
+        """Calls that spend that many tokens, and that share of the input, on escapes of non-ASCII
+        characters, on JSON that is encoded twice, or on deep indentation.
+        """
+        calls = [c for c in self._with_prompts if c.own_tokens >= tokens and is_billed_as_shown(c)]
+        if not calls:
+            return Hits()
+        counter = counter_for(self._model(calls[0]), calls[0].api, self._log.trace.tokenizer)
+        sizes, blocks = resent(calls, lambda link: wasted_tokens(link.block, counter))
+        if not (sizes := _large(sizes, tokens, share)):
+            return Hits()
+        link, first, *_ = blocks[0]
+        plain = plainly(link.block)
+        assert plain
+        start = common_length(link.block.text, plain.text)
+        place = first._replace(span=glimpse(Span(start, link.block.length)))
+        return self._alike(
+            sizes, EncodingFacts(_share(sizes), sorted(plain.wastes), _tool(link)), place
+        )
+
+    def reasoning(self, tokens: int, share: float = 0) -> Hits[ReasoningFacts]:
+        """Calls whose earlier turns hold that many tokens of reasoning as plain text, and that
+        share of the input: between tags such as `<think>`, or as a logged reply gave it.
+        """
+        calls = [c for c in self._with_prompts if c.messages.turn.tokens >= tokens / 2]
+        within = Reasoning(self._calls if calls else []).within
+        total = folding(lambda size, link: size + link.block.tokens_in(*within(link)), 0)
+        found = ((c, c.scaled(total(c.messages.turn))) for c in calls if is_billed_as_shown(c))
+        if not (sizes := _large(found, tokens, share)):
+            return Hits()
+        worst, _ = max(sizes, key=lambda entry: entry[1])
+        link = next(filter(within, worst.messages.turn.back()))
+        place = Place(worst, "messages", link, glimpse(within(link)[0]), "reasoning")
+        return self._alike(sizes, ReasoningFacts(_share(sizes)), place)
+
+    def moving(self, tokens: int) -> Hits:
+        """Calls in which at least that many tokens of fixed text were taken out of the history,
+        and sent again with the newest message.
+        """
+        hits = []
+        for text in moving_text(self._with_prompts, tokens):
+            call, (link, spans) = text.call, next(iter(text.spans.items()))
+            place = Place(call, "messages", link, glimpse(spans[0]), "moved here again")
+            if text.moved:
+                hits.append(
+                    Hit(call, call.scaled(text.tokens), (place,), None, self._log.previous(call))
+                )
+        return self._hits(hits)
+
+
+def _large(sizes: Iterable[tuple[Call, int]], tokens: int, share: float) -> list[tuple[Call, int]]:
+    return [(call, n) for call, n in sizes if n >= max(1, tokens, share * call.input_tokens)]
+
+
+def _share(sizes: list[tuple[Call, int]]) -> float:
+    """Of the input, in the call with the most."""
+    call, size = max(sizes, key=lambda entry: entry[1])
+    return size / call.input_tokens
 
 
 def _tool(link: Chain) -> str | None:

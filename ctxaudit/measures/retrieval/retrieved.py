@@ -86,7 +86,7 @@ class RetrievedText(RetrievalGroup):
             earlier, least = call.messages.turn.tokens, max(history, call.input_tokens / 2)
             if call.scaled(earlier) <= least or self._examples.fill(call):
                 continue
-            earlier = call.scaled(earlier - self._examples.tokens(call.session))
+            earlier = call.scaled(earlier - self._examples.given(call.session).tokens)
             if earlier <= least:
                 continue
             now, at_first = call.zones.retrieved, opening.zones.retrieved

@@ -1,13 +1,16 @@
 """Tool results: their size and their age."""
 
+from collections.abc import Callable
 from functools import cached_property
+from itertools import pairwise
 
 from ctxaudit.analysis.history.steps import Steps
-from ctxaudit.analysis.hits import HitFacts, Hits, Place
+from ctxaudit.analysis.hits import Hit, HitFacts, Hits, Place
 from ctxaudit.analysis.resent import NAMED, ranking, resent
-from ctxaudit.analysis.tools.results import is_result, tool_of
+from ctxaudit.analysis.tools.pairing import Pairing
+from ctxaudit.analysis.tools.results import is_result, is_returned_image, tool_of
 from ctxaudit.measures.group import MeasureGroup
-from ctxaudit.trace import Call, Chain
+from ctxaudit.trace import Call, Chain, by_session, folding
 
 
 class LargeResultFacts(HitFacts):
@@ -22,6 +25,12 @@ class LargeResultFacts(HitFacts):
 class StaleResultFacts(HitFacts):
     share: float  # of the input
     by_tool: list[tuple[str, int]]  # names with tokens
+
+
+class OrphanFacts(HitFacts):
+    lacks: str  # call or result
+    tool: str | None
+    rejected: int  # how many of all these calls were
 
 
 class ResultMeasures(MeasureGroup):
@@ -63,12 +72,46 @@ class ResultMeasures(MeasureGroup):
             if call.scaled(call.messages.tally.results) > least and not call.options.server_edits:
                 size = call.scaled(before(call.messages, steps).tally.results)
                 sizes += [(call, size)] if size > least else []
+        return self._stale(sizes, steps, is_result)
+
+    def stale_images(self, steps: int, share: float) -> Hits[StaleResultFacts]:
+        """Calls in which images more than that many steps old are over that share of the input, in
+        sessions that never drop one. Those of the first message are the task, and do not count.
+        """
+        calls = [
+            c for c in self._with_prompts if c.messages.tally.media and not c.options.server_edits
+        ]
+        before, sizes = self._log.shared(Steps).before, []
+        total = folding(lambda size, link: size + link.block.tokens * is_returned_image(link), 0)
+        for run in by_session(calls).values():
+            if all(a.messages.tally.media <= b.messages.tally.media for a, b in pairwise(run)):
+                old = ((call, call.scaled(total(before(call.messages, steps)))) for call in run)
+                sizes += [(call, size) for call, size in old if size > share * call.input_tokens]
+        return self._stale(sizes, steps, is_returned_image)
+
+    def _stale(
+        self, sizes: list[tuple[Call, int]], steps: int, counts: Callable[[Chain], bool]
+    ) -> Hits[StaleResultFacts]:
         if not sizes:
             return Hits()
         worst, size = max(sizes, key=lambda entry: entry[1])
-        old = before(worst.messages, steps)
-        links = [link for link in old.back() if is_result(link)]
+        old = self._log.shared(Steps).before(worst.messages, steps)
+        links = list(filter(counts, old.back()))
         by_tool = ranking((tool_of(link), worst.scaled(link.block.tokens)) for link in links)
         largest = max(links, key=lambda link: link.block.tokens, default=old)
         place = Place(worst, "messages", largest, note="the largest of the old results")
         return self._alike(sizes, StaleResultFacts(size / worst.input_tokens, by_tool), place)
+
+    @cached_property
+    def orphans(self) -> Hits[OrphanFacts]:
+        """Calls that hold a tool result without its call, or a tool call without its result."""
+        pairing = self._log.shared(Pairing)
+        calls = (c for c in self._with_prompts if c.messages.items > 1 or c.messages.tally.results)
+        found = [(call, links[0]) for call in calls if (links := pairing.orphans(call))]
+        rejected, hits = sum(call.rejected for call, _ in found), []
+        for call, link in found:
+            lacks = "call" if link.block.role == "tool" else "result"
+            place = Place(call, "messages", link, note=f"its {lacks} is missing")
+            facts = OrphanFacts(lacks, link.block.name or None, rejected)
+            hits.append(Hit(call, call.input_tokens, (place,), facts))
+        return self._hits(hits)

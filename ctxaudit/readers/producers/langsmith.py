@@ -62,7 +62,7 @@ class _Runs(StepTree):
 
 def _call(run: Json) -> Record:
     metadata = mapping(run["extra"].get("metadata"))
-    settings = {"max_tokens": metadata.get("ls_max_tokens")}
+    settings = {key: metadata.get(f"ls_{key}") for key in ("max_tokens", "temperature")}
     settings |= present(run["extra"].get("invocation_params"))
     inputs, outputs = run.get("inputs"), run.get("outputs")
     record = observed(inputs, outputs, settings, usage=None, error=run.get("error"))

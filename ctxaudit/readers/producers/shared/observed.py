@@ -94,6 +94,7 @@ def _rebuilt(prompt: Any, settings: Json) -> tuple[Json | None, set[Gap]]:
     tools, limit = chat_tools(first(given, *_TOOLS)), whole_number(first(given, *_LIMITS))
     request = {key: given[key] for key in _OPTIONS if given.get(key)}
     request |= present({"messages": messages, "tools": tools or None, "max_tokens": limit or None})
+    request |= present({key: given.get(key) for key in ("temperature", "seed")})
     gaps = {Gap.MARKERS, Gap.EXACT_TEXT, Gap.OPTIONS}
     if not _are_all_arguments(settings):
         shown = {Gap.SYSTEM: messages[0]["role"] == "system", Gap.TOOLS: tools, Gap.LIMIT: limit}

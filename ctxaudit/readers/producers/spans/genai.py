@@ -53,7 +53,10 @@ def settings_in(attributes: Json) -> Json:
         "system": decoded(attributes.get("gen_ai.system_instructions")),
         "tools": first(attributes, *_TOOLS, "model_request_parameters/function_tools")
         or under(attributes, "llm.request.functions"),
-        "max_tokens": attributes.get("gen_ai.request.max_tokens"),
+        **{
+            key: attributes.get(f"gen_ai.request.{key}")
+            for key in ("max_tokens", "temperature", "seed")
+        },
     }
 
 

@@ -1,0 +1,1 @@
+"""Whole calls that need not have been made."""

@@ -1,0 +1,49 @@
+"""JSON as it stands inside a text."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ctxaudit.trace import Block, Span
+
+STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
+MAX_FAILURES = 20  # a text with more false starts than this is code or prose
+_START = re.compile(r'[\[{]\s*["{\[]|"[\[{](?:\\+n|[ \[{])*\\+"')
+_ESCAPES = re.compile(r"(?:\\+u(?!00[0-9Aa])[0-9A-Fa-f]{4})+")
+_DECODER = json.JSONDecoder()
+
+
+def json_values(text: str) -> Iterator[tuple[Span, Any]]:
+    """Each outermost object or list, and each string that holds one."""
+    position = failures = 0
+    while failures < MAX_FAILURES and (found := _START.search(text, position)):
+        try:
+            value, position = _DECODER.raw_decode(text, found.start())
+            yield Span(found.start(), position), value
+        except (ValueError, RecursionError):
+            position, failures = found.start() + 1, failures + 1
+
+
+def parsed(text: str) -> Any:
+    """None where the text is not JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def unescaped(text: str) -> str:
+    """With the characters themselves in place of their \\u escapes, other than ASCII's."""
+
+    def characters(run: re.Match[str]) -> str:
+        units = bytes.fromhex(run[0].replace("\\", "").replace("u", ""))
+        decoded = units.decode("utf-16-be", "replace")
+        return run[0] if "\ufffd" in decoded else decoded
+
+    return _ESCAPES.sub(characters, text) if "\\u" in text else text
+
+
+def is_object(block: Block) -> bool:
+    """Whether the API takes it as an object, so that quoting the text in it is not a choice."""
+    return block.slot.endswith(".response")

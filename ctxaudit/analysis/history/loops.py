@@ -1,0 +1,83 @@
+"""An agent that takes the same steps and gets the same results, over and over."""
+
+import re
+from functools import cached_property
+
+from ctxaudit.analysis.history.steps import Steps
+from ctxaudit.trace import Chain, Kind, digest
+
+LONGEST_CYCLE = 8  # steps
+# An agent with no tool API writes its command after its thoughts, which are new each time.
+_COMMAND = re.compile(r"```.*|<(?:function|tool_call|execute)\b.*|^Action:.*", re.DOTALL | re.M)
+# What differs between two runs of a command, though nothing has moved on.
+_INCIDENTAL = re.compile(
+    r"\d\d:\d\d:\d\d(?:[.,]\d+)?|\d+\.\d+ ?(?:s|ms|seconds)\b|\d+ ?ms\b"
+    r"|(?:duration|latency|took)\w*\W+[\d.]+|(?:request|trace|chunk|call)[ _-]?id\W+[\w-]+",
+    re.IGNORECASE,
+)
+
+
+class Attempt:
+    """One step of a history, with what came back. It is futile if a recent one was the same."""
+
+    def __init__(self, start: Chain, end: Chain, earlier: "Attempt | None") -> None:
+        self.start, self.end, self.earlier = start, end, earlier
+        links = end.since(start.depth)
+        self.calls = [link for link in links if link.block.kind is Kind.TOOL_CALL]
+        # Only steps of one outline have their texts read and compared.
+        self._outline: object = [(link.block.name, link.block.length) for link in self.calls]
+        if not self.calls:
+            is_text_agent = end.is_result or not end.tally.results
+            self._outline = end.block.length if is_text_agent else None
+        twin, self.cycle = self._twin()
+        self.times: int = twin.times + 1 if twin else 1
+        self.futile: int = earlier.futile + 1 if twin and earlier else 0  # steps in a row
+        self.wasted: int = earlier.wasted + end.tokens - start.tokens if twin and earlier else 0
+        worst = earlier.worst if earlier else None
+        is_worst = self.times > 2 and not (worst and worst.futile > self.futile)
+        self.worst: Attempt | None = self if is_worst else worst  # so far in this history
+
+    def _twin(self) -> tuple["Attempt | None", int]:
+        other = self.earlier
+        for distance in range(1, LONGEST_CYCLE + 1):
+            if other is None or self._outline is None:
+                break
+            if other._outline == self._outline and other._content == self._content:
+                return other, distance
+            other = other.earlier
+        return None, 0
+
+    @cached_property
+    def _content(self) -> int:
+        texts = []
+        for block in (link.block for link in self.end.since(self.start.depth)):
+            if block.role != "assistant":
+                texts.append(str(block.media or _INCIDENTAL.sub("", block.text)))
+            elif block.kind is Kind.TOOL_CALL:
+                texts.append(block.text)
+            elif block.kind is Kind.TEXT and not self.calls:
+                command = _COMMAND.search(block.text)
+                texts.append(command[0] if command else block.text)
+        return digest(*texts)
+
+    def is_looping(self, steps: int) -> bool:
+        """Whether it ends that many futile steps in a row, and is taken for a third time."""
+        return self.futile >= steps and self.times > 2
+
+
+class Attempts:
+    """The steps of histories, each examined once."""
+
+    def __init__(self) -> None:
+        self._steps = Steps()
+        self.known: dict[Chain, Attempt] = {}
+
+    def latest(self, messages: Chain) -> Attempt | None:
+        pending = []
+        while messages not in self.known and (step := self._steps.latest(messages)).number:
+            pending.append((step.start, messages))
+            messages = step.start
+        attempt = self.known.get(messages)
+        for start, end in reversed(pending):
+            attempt = self.known[end] = Attempt(start, end, attempt)
+        return attempt
