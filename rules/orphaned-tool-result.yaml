@@ -25,3 +25,4 @@ fix: >-
   {% if it.lacks == 'call' %}Better still, cut history only where the user speaks.
   {% else %}Better still, store a result for every call, even one that failed or was cancelled.{% endif %}
 remedy: {change: drop-orphans}
+silences: [rejected-calls]

@@ -81,5 +81,5 @@ class Hits(Generic[F]):
         """The facts of the one with the most tokens at stake, `tokens` among them."""
         if not self._hits:
             raise ValueError("there are no hits, so none is the worst")
-        facts: Any = self._hits[0].facts or {}
-        return {"tokens": self._hits[0].tokens, **getattr(facts, "__dict__", facts)}
+        tokens, facts = self._hits[0].tokens, self._hits[0].facts
+        return {"tokens": tokens, **(vars(facts) if facts else {})}

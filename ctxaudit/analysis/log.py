@@ -1,6 +1,6 @@
 """A replayed log: what every analysis starts from, and where its result is kept."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any, TypeVar, cast
 
@@ -32,7 +32,7 @@ class Log:
     def prompts(self) -> dict[str, list[Call]]:
         return by_prompt(self.trace.calls)
 
-    def shared(self, make: Callable[..., T], *keys: Hashable) -> T:
+    def shared(self, make: Callable[..., T], *keys: object) -> T:
         """`make(*keys)`, made once for all the prompts and rules that ask for it."""
         return cast(T, self._kept(make, *keys))
 
@@ -42,7 +42,7 @@ class Log:
         is_all = len(self.trace.reported) == len(self.trace.calls)
         return self.prompts if is_all else by_prompt(self.trace.reported)
 
-    def derived(self, derive: Callable[..., T], *keys: Hashable) -> T:
+    def derived(self, derive: Callable[..., T], *keys: object) -> T:
         """`derive(log, *keys)`, computed once."""
         return cast(T, self._kept(derive, self, *keys))
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 from datetime import UTC, date, datetime
 
 from ctxaudit import audit, tokens
+from ctxaudit.analysis.gauges import distributions
 from ctxaudit.analysis.notes import cache_agreement, notes, unpriced_models
 from ctxaudit.analysis.totals import TotalsWithSavings, totals_of
 from ctxaudit.catalog import AS_OF
 from ctxaudit.config import Settings
 from ctxaudit.excerpts import clean, safe_skips, snippet
-from ctxaudit.measures.gauges import distributions
 from ctxaudit.replay import dollars
 from ctxaudit.results import SCHEMA_VERSION, model
 from ctxaudit.scoring.score import score

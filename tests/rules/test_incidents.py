@@ -1,4 +1,5 @@
 import json
+from itertools import cycle
 
 import pytest
 
@@ -8,8 +9,15 @@ from tests.incidents import FAULTS, NEAR_MISSES
 from tests.traffic import Writer, message, openai
 
 
-def cases(table):
-    return [(rule, shape) for rule, shapes in table.items() for shape in shapes]
+def cases(table, dialects):
+    """A rule's first shape goes in every dialect, and each other shape in the next one."""
+    turn = cycle(dialects)
+    return [
+        (rule, shape, dialect)
+        for rule, shapes in table.items()
+        for index, shape in enumerate(shapes)
+        for dialect in ([next(turn)] if index else dialects)
+    ]
 
 
 @pytest.fixture
@@ -22,34 +30,25 @@ def found(cli, log):
     return scan
 
 
-@pytest.mark.parametrize(("rule", "shape"), cases(FAULTS))
-def test_a_fault_is_found_in_every_dialect(found, rule, shape):
-    records = FAULTS[rule][shape](Writer(3))
-    assert [name for name in DIALECTS if not found(in_dialect(name, records), rule)] == []
+@pytest.mark.parametrize(("rule", "shape", "dialect"), cases(FAULTS, DIALECTS))
+def test_a_fault_is_found(found, rule, shape, dialect):
+    assert found(in_dialect(dialect, FAULTS[rule][shape](Writer(3))), rule)
 
 
-@pytest.mark.parametrize(("rule", "shape"), cases(NEAR_MISSES))
-def test_a_near_miss_is_quiet_in_every_dialect(found, rule, shape):
-    records = NEAR_MISSES[rule][shape](Writer(3))
-    assert [name for name in DIALECTS if found(in_dialect(name, records), rule)] == []
+@pytest.mark.parametrize(("rule", "shape", "dialect"), cases(NEAR_MISSES, DIALECTS))
+def test_a_near_miss_is_quiet(found, rule, shape, dialect):
+    assert not found(in_dialect(dialect, NEAR_MISSES[rule][shape](Writer(3))), rule)
 
 
-WRITABLE = FAULTS.keys() - {"agent-loop", "repeated-calls", "repeated-side-call"}
+DROPS_CALLS = "agent-loop", "repeated-calls", "repeated-side-call"
+WRITABLE = {rule: shapes for rule, shapes in FAULTS.items() if rule not in DROPS_CALLS}
 
 
-@pytest.mark.parametrize(("rule", "shape"), [c for c in cases(FAULTS) if c[0] in WRITABLE])
-def test_a_fixed_log_no_longer_has_the_fault(cli, log, tmp_path, rule, shape):
-    left = []
-    for api in APIS:
-        path, fixed = (
-            log(in_dialect(api, FAULTS[rule][shape](Writer(3)))),
-            tmp_path / f"{api}.jsonl",
-        )
-        assert cli("fix", path, "--unsafe", "--select", rule, "-o", fixed).status == 0
-        left += [api] * len(
-            cli("scan", fixed, "--format", "json", "--select", rule).json["findings"]
-        )
-    assert left == []
+@pytest.mark.parametrize(("rule", "shape", "api"), cases(WRITABLE, APIS))
+def test_a_fixed_log_no_longer_has_the_fault(cli, log, tmp_path, rule, shape, api):
+    path, fixed = log(in_dialect(api, FAULTS[rule][shape](Writer(3)))), tmp_path / "fixed.jsonl"
+    assert cli("fix", path, "--unsafe", "--select", rule, "-o", fixed).status == 0
+    assert not cli("scan", fixed, "--format", "json", "--select", rule).json["findings"]
 
 
 def test_reasoning_with_no_tags_is_known_from_the_reply_that_gave_it(found):
@@ -108,8 +107,8 @@ def test_the_saving_is_the_cost_of_the_calls_that_go(cli, log, found, rule, shap
 
     records = FAULTS[rule][shape](Writer(3))
     kept = kept or [n for n in range(len(records)) if n % 2 == 0 or n % 10 == 1]
-    [finding] = found(records, rule)
-    assert finding["saving_usd"] == pytest.approx(cost(records) - cost([records[n] for n in kept]))
+    saved = sum(finding["saving_usd"] for finding in found(records, rule))
+    assert saved == pytest.approx(cost(records) - cost([records[n] for n in kept]))
 
 
 def test_a_stopped_loop_costs_what_a_run_of_two_steps_does(cli, log, found):

@@ -11,6 +11,7 @@ from ctxaudit.trace import Call, Chain, Kind, Span, by_session
 
 MIN_MOVES = 2
 USUAL = 0.8  # of a session's moves, for a sentence to be fixed
+MOSTLY = 0.6  # of the newest messages
 RUN_TOKENS = 100  # shorter runs of fixed sentences are the wording around what changes
 _SENTENCE = re.compile(r"\S[^\n.?!\u3002]*[.?!\u3002]*")
 
@@ -36,9 +37,7 @@ def moving_text(calls: Sequence[Call], tokens: int) -> Iterator[MovingText]:
 def _in_session(run: list[Call], tokens: int) -> list[MovingText]:
     numbered = {call.number: call for call in run}
     pairs = ((call, numbered.get(call.previous)) for call in run if call.previous is not None)
-    moves = {
-        call.number: left for call, before in pairs if (left := _moved(call, before, tokens))
-    }
+    moves = {call.number: left for call, before in pairs if (left := _moved(call, before, tokens))}
     counts = Counter(sentence for sentences in moves.values() for sentence in sentences)
     fixed = {text for text, count in counts.items() if count >= max(MIN_MOVES, USUAL * len(moves))}
     found = []
@@ -47,7 +46,8 @@ def _in_session(run: list[Call], tokens: int) -> list[MovingText]:
         text = MovingText(call, spans, call.number in moves)
         retrieved = call.messages.tally.retrieved - call.messages.turn.tally.retrieved
         # A passage that is retrieved again among others is not fixed text.
-        if text.tokens >= max(tokens, USUAL * retrieved):
+        newest = sum(link.block.tokens for link in _newest(call.messages))
+        if text.tokens >= max(tokens, USUAL * retrieved, MOSTLY * newest):
             found.append(text)
     turns = len(
         {call.messages.turns for call in run if found and call.number >= found[0].call.number}

@@ -9,7 +9,6 @@ from ctxaudit.tokens import Counter
 from ctxaudit.trace import Block, Call, Kind
 
 MIN_TOKENS = 50
-WORTHWHILE = 0.08  # of the tokens of a block
 DEEP = 5  # spaces before the average line; a flat list that is indented by two has under four
 BILLED = 0.75  # of our count: under this, the model was not sent the text that the log shows
 
@@ -27,6 +26,11 @@ _INDENTED = re.compile(r'[\[{](?:\r?\n|\\n)(?:[ \t]|\\t)+\\*["\[{]')
 class PlainText(NamedTuple):
     text: str
     wastes: frozenset[str] = frozenset()  # what was undone
+
+    @property
+    def least_gain(self) -> float:
+        """As a share of the block. Under it, these are a few accents and dashes in English."""
+        return 0.2 if self.wastes <= {ESCAPES, ENTITIES} else 0.08
 
 
 def is_billed_as_shown(call: Call) -> bool:
@@ -52,7 +56,7 @@ def plainly(block: Block) -> PlainText | None:
 def wasted_tokens(block: Block, counter: Counter) -> int:
     plain = plainly(block)
     saved = block.tokens - counter.part(block.rewritten(plain.text)) if plain else 0
-    return saved if saved >= WORTHWHILE * block.tokens else 0
+    return saved if plain and saved >= plain.least_gain * block.tokens else 0
 
 
 class _Rewriter:

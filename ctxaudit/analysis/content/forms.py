@@ -104,7 +104,7 @@ def _restated(before: str, text: str) -> Span | None:
     return None
 
 
-def _candidates(text: str) -> Iterator[tuple[Span, Any]]:
+def _candidates(text: str) -> Iterator[tuple[Span, object]]:
     """A few outermost values, each after its own members."""
     for _, (span, value) in zip(range(4), json_values(text), strict=False):
         position = span.start

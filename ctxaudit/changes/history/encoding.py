@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ctxaudit.analysis.content.encoding import WORTHWHILE, plainly
+from ctxaudit.analysis.content.encoding import plainly
 from ctxaudit.changes.editor import Editor
 from ctxaudit.trace import Block, Call, Chain
 
@@ -13,7 +13,7 @@ def encode_plainly(calls: Sequence[Call], editor: Editor) -> list[Call]:
     def rewritten(call: Call, link: Chain) -> Block:
         block, plain = link.block, plainly(link.block)
         smaller = editor.reworded(call, block, plain.text) if plain else block
-        if not plain or smaller.tokens > (1 - WORTHWHILE) * block.tokens:
+        if not plain or smaller.tokens > (1 - plain.least_gain) * block.tokens:
             return block
         for waste in sorted(plain.wastes):
             editor.note("wastes", waste)
