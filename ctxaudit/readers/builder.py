@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from ctxaudit import apis
 from ctxaudit.apis import Api, Response, Sections, Unreadable
 from ctxaudit.apis.outcome import BACKGROUND, STANDARD
-from ctxaudit.catalog import Catalog, Model, host_of
 from ctxaudit.apis.settings import sampling_of
+from ctxaudit.catalog import Catalog, Model, host_of
 from ctxaudit.readers.fields import scalar_fields
 from ctxaudit.readers.interface import Record
 from ctxaudit.readers.memo import MEMO_LIMIT, Memo

@@ -13,7 +13,19 @@ from ctxaudit.trace.block import (
     Part,
     Span,
 )
-from ctxaudit.trace.call import Call, Count, Doubt, Gap, Options, Passage, Reply, Sampling, Stop, Usage, Zones
+from ctxaudit.trace.call import (
+    Call,
+    Count,
+    Doubt,
+    Gap,
+    Options,
+    Passage,
+    Reply,
+    Sampling,
+    Stop,
+    Usage,
+    Zones,
+)
 from ctxaudit.trace.chain import EMPTY, Chain, Links, folding, unvisited
 from ctxaudit.trace.text import Stored, common_length, digest, store
 from ctxaudit.trace.trace import (
