@@ -12,6 +12,7 @@ from ctxaudit.engine import Variant, evaluate
 from ctxaudit.fixing import Requests, plan_fix
 from ctxaudit.planning.choices import Choices
 from ctxaudit.planning.comparison import BeforeAndAfter, compare
+from ctxaudit.planning.unforeseen import unforeseen
 from ctxaudit.replay import Replay
 from ctxaudit.trace import Gap, Trace
 
@@ -29,6 +30,7 @@ class WhatIf:
     trace: Trace
     comparison: BeforeAndAfter
     graded: Graded | None
+    warnings: list[str]  # what may make the real bill differ
 
 
 def whatif(log: Log, requests: Requests, choices: Choices) -> WhatIf:
@@ -37,7 +39,9 @@ def whatif(log: Log, requests: Requests, choices: Choices) -> WhatIf:
     comparison = compare(run(Variant()), run, choices, project(log.replay), fixes)
     left = [f"--fix leaves {each.rule}: {each.reason}" for each in fix.left] if fix else []
     caveats = [*_caveats(comparison), *dict.fromkeys(left), *comparison.notes, *notes(log.replay)]
-    return WhatIf(log.trace, replace(comparison, notes=caveats), _graded(log.replay))
+    before, afters = comparison.before, (each.outcome for each in comparison.alternatives)
+    warnings = [warning for after in afters for warning in unforeseen(before, after)]
+    return WhatIf(log.trace, replace(comparison, notes=caveats), _graded(log.replay), warnings)
 
 
 def _graded(replay: Replay) -> Graded | None:
@@ -70,10 +74,6 @@ def _caveats(comparison: BeforeAndAfter) -> Iterator[str]:
     ]
     how = f" (an estimate for {', '.join(estimated)})" if estimated else ""
     yield f"Prompts are counted again{how}, and replies are taken to say the same."
-    reasoning = sum(call.usage.reasoning or 0 for call in shown if call.usage)
-    if reasoning and any(catalog.model(name).reasons for name in switched):
-        share = reasoning / max(reasoning, before.bill.output)
-        yield f"{share:.0%} of the output is reasoning, which is kept on a model that reasons."
     logged = {catalog.of(call).cache_family for call in shown if call.usage}
     families = {name: catalog.model(name).cache_family for name in switched}
     unlike = [name for name, family in families.items() if family and logged - {family}]

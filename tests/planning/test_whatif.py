@@ -280,3 +280,23 @@ def test_beside_other_changes_the_window_holds_on_both_sides(whatif):
 
 def test_a_second_value_is_refused(whatif):
     assert "twice" in whatif([], "--history", "window:1", "--history", "batch:2").err
+
+
+def test_a_model_that_reasons_comes_with_the_point_at_which_its_saving_is_gone(whatif):
+    records = billed(gpt_chat(2), [0, 0])
+    assert whatif(records, "--model", "gpt-4o-mini").json["warnings"] == []
+    report = whatif(records, "--model", "gpt-5-mini").json
+    each = int(report["after"]["saving_usd"] / 2 / 2e-6)  # its output is $2 a million
+    assert f"gone at {each:,} reasoning tokens a call" in report["warnings"][0]
+    assert "warning: gpt-5-mini can reason" in whatif(records, "--model=gpt-5-mini", text=True).out
+
+
+def test_a_swap_warns_of_lost_reasoning_long_replies_and_the_vendors_own_tools(whatif):
+    request = {"model": "gpt-5", "input": "Plan my trip.", "tools": [{"type": "web_search"}]}
+    details = {"input_tokens_details": {"cached_tokens": 0}}
+    details |= {"output_tokens_details": {"reasoning_tokens": 60_000}}
+    usage = {"input_tokens": 900, "output_tokens": 80_000} | details
+    records = [{"request": request, "response": {"output": [], "usage": usage}}]
+    lost, cut = whatif(records, "--model", "gpt-4o").json["warnings"]
+    assert "75% of the output is reasoning" in lost and "16,384 tokens" in cut
+    assert "vendor's own tools" in whatif(records, "--model", CLAUDE).json["warnings"][-1]

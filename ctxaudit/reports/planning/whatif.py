@@ -15,6 +15,7 @@ from ctxaudit.reports.planning.blocks import bullets, heading, paragraph
 from ctxaudit.reports.planning.data import comparison_data
 from ctxaudit.reports.planning.reasons import explanations, verdicts
 from ctxaudit.reports.skips import skip_lines
+from ctxaudit.reports.style import hanging
 
 
 def whatif_data(result: WhatIf) -> dict[str, Any]:
@@ -27,6 +28,7 @@ def whatif_data(result: WhatIf) -> dict[str, Any]:
             "correct": graded.correct,
             "cost_per_correct_usd": dollars(graded.cost_per_correct),
         },
+        "warnings": list(map(clean, result.warnings)),
         "notes": list(map(clean, result.comparison.notes)),
         "skipped": safe_skips(result.trace.skipped),
     }
@@ -44,6 +46,7 @@ def whatif_text(result: WhatIf) -> Iterator[RenderableType]:
         yield "Nothing is changed. Try --best, or see --help for the changes."
     else:
         yield from verdicts(comparison)
+    yield from (hanging(Text("warning: ", "bold yellow"), clean(w)) for w in result.warnings)
     yield ""
     yield from bills(comparison, "the log", unchanged=unchanged)
     yield from explanations(comparison)
