@@ -16,7 +16,7 @@ with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
     page = browser.new_page(viewport={"width": WIDTH, "height": 800}, device_scale_factor=2)
     page.set_content(subprocess.check_output(DEMO, encoding="utf-8"))
-    chart = page.locator("#sessions figure").first.bounding_box()
+    chart = page.locator("#money .cards .card").nth(1).bounding_box()
     top = {"x": 0, "y": 0, "width": WIDTH, "height": chart["y"] + chart["height"] + 11}
     picture = Image.open(BytesIO(page.screenshot(clip=top, full_page=True)))
 palette = picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1)

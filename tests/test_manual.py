@@ -13,6 +13,12 @@ def test_the_readme_shows_the_demos_real_report(cli):
     assert [part for part in excerpt.split("\n…\n") if part not in report] == []
 
 
+def test_the_page_on_spend_shows_the_demos_real_report(cli):
+    page = (ROOT / "docs/spend.md").read_text()
+    shown = re.search(r"--by cause\n(.*?)```", page, re.DOTALL)[1]
+    assert shown in cli("spend", ROOT / "examples/demo/logs", "--by", "cause").out
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}

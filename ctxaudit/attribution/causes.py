@@ -12,6 +12,7 @@ from ctxaudit.trace import Call, Gap
 READ, NEW, COMPACTION, OUTPUT = "cache read", "new text", "compaction", "output"
 EXPIRED, CHANGED, UNMARKED = "expired cache", "changed prefix", "missing cache marker"
 UNCACHEABLE, UNEXPLAINED = "not cacheable", "unexplained miss"
+LEAST_COMPACTED = 500  # tokens: a smaller cut is a message taken back
 _MISSES = {
     **dict.fromkeys((Cause.SETTING, Cause.TOOLS, Cause.PREFIX, Cause.HISTORY), CHANGED),
     **dict.fromkeys((Cause.NO_MARKER, Cause.MISPLACED_MARKER), UNMARKED),
@@ -43,7 +44,11 @@ def causes_of(call: Call, tokens: Tokens, log: Log) -> list[tuple[str | None, in
 
 
 def follows_compaction(call: Call, log: Log) -> bool:
-    return call.after_unlogged or compaction_ratio(call, log.previous(call)) is not None
+    before = log.previous(call)
+    if call.after_unlogged or not before:
+        return call.after_unlogged
+    is_smaller = before.input_tokens - call.input_tokens >= LEAST_COMPACTED
+    return is_smaller and compaction_ratio(call, before) is not None
 
 
 def follows_pause(call: Call, before: Call | None, log: Log) -> bool:

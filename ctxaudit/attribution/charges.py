@@ -8,6 +8,7 @@ from ctxaudit.attribution.causes import OUTPUT
 from ctxaudit.attribution.layout import UNSEEN, Segment
 from ctxaudit.catalog import Rates
 from ctxaudit.replay import Tokens
+from ctxaudit.replay.bill import USUAL_PROPORTIONS
 
 PLAIN, READ, WRITTEN, REPLIED = range(4)
 
@@ -56,8 +57,8 @@ def charges_of(
 
 def _prices(tokens: Tokens, cost: int, rates: Rates | None) -> list[float]:
     """A token's price by kind, scaled to what the call cost: a log may give that itself."""
-    if not rates or not (listed := tokens.cost(rates)):
-        return [cost / (tokens.input + tokens.output or 1)] * 4
+    rates = rates if rates and tokens.cost(rates) else USUAL_PROPORTIONS
+    listed = tokens.cost(rates) or 1
     long_share = tokens.long_write / (tokens.write or 1)
     write = rates.write + long_share * (rates.long_write - rates.write)
     return [price * cost / listed for price in (rates.input, rates.read, write, rates.output)]

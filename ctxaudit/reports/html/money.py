@@ -1,7 +1,7 @@
 """The page's breakdowns of the bill."""
 
 from ctxaudit.assembly.keys import PERIODS, every_period, time_zone
-from ctxaudit.attribution import causes
+from ctxaudit.attribution import PART_KEYS, causes
 from ctxaudit.attribution.overview import grouping_fields, overview
 from ctxaudit.pipeline import Report
 from ctxaudit.reports.spend.tables import SpendTable, label
@@ -30,7 +30,8 @@ class Money:
         keys += grouping_fields(trace.reported)[:FIELDS] if settings.excerpts else []
         over_time = [(self.period, "cause")] if self.period else []
         found = breakdowns_of(report.result, [*over_time, *((key,) for key in keys)])
-        self.tables = [SpendTable((key,), found[key,], report, rows) for key in keys]
+        tables = (SpendTable((key,), found[key,], report, rows) for key in keys)
+        self.tables = sorted(tables, key=lambda table: table.keys[0] not in PART_KEYS)
 
         self.zone = time_zone(settings.timezone)
         names = every_period(self.period, trace.reported, self.zone) if self.period else []

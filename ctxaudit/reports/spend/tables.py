@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
+from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from ctxaudit.assembly.keys import PERIODS
@@ -11,6 +12,7 @@ from ctxaudit.attribution import PART_KEYS, Keys, Share
 from ctxaudit.pipeline import Report
 from ctxaudit.reports.figures import money, percent, tokens
 from ctxaudit.results.spend import folder_name, session_notes
+from ctxaudit.trace import grouped
 
 COLUMNS = "Cost", "Avoidable", "Calls", "Tokens", "Cached"
 _REST = {"tool": "(not a tool)", "zone": "(no tokens)", "cause": "(unknown)"}
@@ -21,7 +23,7 @@ _WORDS = {
     ("zone", "unseen_start"): "unseen: session start",
     ("zone", "unseen"): "unseen: the rest",
 }
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_UUID = re.compile(r"([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class SpendRow(NamedTuple):
@@ -110,12 +112,26 @@ def _names(key: str, values: set[str], report: Report) -> dict[str, str]:
     if key == "prompt":
         return {p.id: f'{p.id} "{p.title}"' for p in report.scan.prompts if p.title}
     if key == "project":
-        return _distinct({value: folder_name(value) for value in values})
+        return _folder_names(values)
     if key == "session":
-        short = _distinct({value: value[:8] for value in values if _UUID.fullmatch(value)})
+        short = _distinct({value: _UUID.sub(r"\1", value) for value in values})
         notes = session_notes(report.result.log)
         return {value: f"{short.get(value, value)} {notes[value]}".strip() for value in values}
     return {}
+
+
+def _folder_names(projects: set[str]) -> dict[str, str]:
+    """Each path's last folder, with the nearest one above that tells it from its namesakes."""
+    names = {}
+    for name, alike in grouped(projects, folder_name).items():
+        above = {each: PureWindowsPath(each).parts[-2::-1] for each in alike}
+        level = next(
+            (at for at, row in enumerate(zip(*above.values(), strict=False)) if len(set(row)) > 1),
+            None,
+        )
+        for each, folders in above.items():
+            names[each] = name if level is None else f"{name} ({folders[level]})"
+    return _distinct(names)
 
 
 def _distinct(names: dict[str, str]) -> dict[str, str]:

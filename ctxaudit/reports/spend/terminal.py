@@ -27,9 +27,8 @@ def parts(
         yield row("Alert", Text(scan.alert, "bold red"), style="bold red")
     yield row("Spend", wording.spend(scan))
     if avoidable := wording.avoidable(scan):
-        yield row(
-            "Avoidable", Text.assemble((avoidable[0], "bold green"), (" ░", "green")), avoidable[1]
-        )
+        amount = Text.assemble((avoidable[0], "bold green"), ("; ░ in the bars", "dim"))
+        yield row("Avoidable", amount, avoidable[1])
     yield row("Tokens", wording.volume(scan))
     for table in tables:
         yield ""
