@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import PurePath
 
 from ctxaudit.readers.identity import TASK_HISTORY, TASK_USAGE
@@ -10,7 +10,7 @@ from ctxaudit.trace import Call, Gap, grouped
 
 _ID = re.compile(r"(id|uuid|seq|index)$", re.IGNORECASE)
 _CALL_ID = re.compile(r"(req(uest)?|call|correlation).?id$", re.IGNORECASE)
-MAX_WAITING = 50  # requests that a reply is compared with
+MAX_COMPARED = 20  # of the oldest waiting requests, and of the latest
 FRAMING = 200  # tokens by which a count may be off, however small the prompt
 
 Pairs = Iterator[tuple[int, int]]  # the positions of a request and of its reply
@@ -98,20 +98,17 @@ def _matched(calls: list[Call], halves: list[int], *, needs_id: bool) -> Pairs:
 def _in_order(calls: list[Call], halves: list[int], is_proved: bool) -> Pairs:
     """A reply answers the latest request or, where calls overlap, the oldest that fits best."""
     overlap = any(_is_reply(calls[a]) and _is_reply(calls[b]) for a, b in pairwise(halves))
-    waiting: list[int] = []
+    waiting: dict[int, None] = {}  # an ordered set
     for n in sorted(halves, key=lambda n: _is_reply(calls[n])) if is_proved else halves:
         reply = calls[n]
         if not _is_reply(reply):
-            waiting = [*waiting[-MAX_WAITING:], n]
+            waiting[n] = None
             continue
-        fitting = [at for at in waiting if is_proved or _may_answer(calls[at], reply)]
-        if fitting:
-            asked = (
-                min((_misfit(calls[at], reply), at) for at in fitting)[1]
-                if overlap
-                else fitting[-1]
-            )
-            waiting.remove(asked)
+        near = [*islice(waiting, MAX_COMPARED * overlap), *islice(reversed(waiting), MAX_COMPARED)]
+        if fitting := [at for at in near if is_proved or _may_answer(calls[at], reply)]:
+            ranked = ((_misfit(calls[at], reply), at) for at in fitting)
+            asked = min(ranked)[1] if overlap else fitting[0]
+            del waiting[asked]
             yield asked, n
 
 

@@ -58,7 +58,7 @@ class _ChatFile(Transcript):
         if message.get("type") == "user":
             parts = content if isinstance(content, list) else [content]
             chat.hear({"role": "user", "content": list(filter(self._is_news, parts))}, time)
-        elif message.get("type") == "gemini":
+        elif message.get("type") == "gemini" or message.get("tokens"):
             reply = {"role": "assistant", "content": content, "toolCalls": calls}
             if is_new and (tokens := mapping(message.get("tokens"))):
                 usage = _usage(tokens)

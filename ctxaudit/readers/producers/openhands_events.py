@@ -67,14 +67,18 @@ class _Stream(Transcript):
     def finish(self) -> list[Record]:
         """Some versions leave cache writes out of every `prompt_tokens`. One call may show it."""
         logged = [(r, mapping(first(r.response, "usage"))) for r in self.records]
-        if any(_cached(usage) > usage.get("prompt_tokens", 0) for _, usage in logged):
+        if any(_cached(usage) > _prompt(usage) for _, usage in logged):
             for record, usage in logged:
                 if found := response_in(record.response).usage:
-                    record.usage = found._replace(input=usage["prompt_tokens"] + (found.write or 0))
+                    record.usage = found._replace(input=_prompt(usage) + (found.write or 0))
         model = next((record.model for record in self.records if record.model), None)
         for record in self.records:
             record.model = record.model or model
         return self.records
+
+
+def _prompt(usage: Json) -> int:
+    return whole_number(usage.get("prompt_tokens")) or 0
 
 
 def _cached(usage: Json) -> int:
