@@ -67,6 +67,8 @@ def _entries(log: Log, requests: Requests, evaluation: Evaluation) -> Iterator[J
             entry = {
                 key: field for key, field in entry.items() if key not in ("response", "status")
             }
+        elif _was_answered_apart(request) and not old.rejected:
+            entry |= _projection(call, tokens, log.catalog)
         elif is_stale and not old.rejected and (old.usage or not is_replayable):
             entry = _without_billed_input(entry, request, call.model != old.model)
             if not is_replayable or (old.usage and old.usage.input):
@@ -78,6 +80,12 @@ def _entries(log: Log, requests: Requests, evaluation: Evaluation) -> Iterator[J
             body = {"model": call.model, "messages": messages}
             entry = _known({"timestamp": _moment(call.time), "request": body})
             yield entry | _projection(call, tokens, log.catalog)
+
+
+def _was_answered_apart(request: Request) -> bool:
+    """Its reply was on a line of its own, which is not written."""
+    record = request.record
+    return request.call.output_tokens is not None and not (record.response or record.usage)
 
 
 def _projection(call: Call, tokens: Tokens, catalog: Catalog) -> Json:

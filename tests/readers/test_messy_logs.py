@@ -110,6 +110,12 @@ def test_halves_in_two_files_are_joined_only_by_id(calls_in):
     assert answers(calls_in(halves([1]), halves([-2]))) == [None, "2"]
 
 
+def test_a_rewritten_log_keeps_the_output_of_replies_that_were_logged_apart(cli, log):
+    cli("whatif", log(halves([1, -1, 2, -2])), "--model", "gpt-4.1", "--requests", "new.jsonl")
+    totals = cli("scan", "new.jsonl", "--format", "json").json["totals"]
+    assert (totals["calls"], totals["output_tokens"]) == (2, 14)
+
+
 def test_halves_under_one_key_are_joined(calls_in):
     logged = [{"type": half, "id": 7, "body": record(1)[half]} for half in ("request", "response")]
     del logged[1]["body"]["usage"]
