@@ -1,7 +1,7 @@
 version: 1
 id: agent-loop
 category: tools
-for: prompt
+for: part
 summary: An agent takes the same steps, with the same results, over and over.
 params: {min_steps: 4, long_steps: 10, min_share: 0.05}
 let:

@@ -1,7 +1,7 @@
 version: 1
 id: binary-as-text
 category: tools
-for: prompt
+for: part
 summary: Base64 or a data URL is sent as text.
 params: {min_tokens: 700}
 let:

@@ -1,7 +1,7 @@
 version: 1
 id: buried-best-chunk
 category: retrieval
-for: prompt
+for: part
 summary: The best chunk sits in the middle of the retrieved text, where it is most often missed.
 params: {min_chunks: 5, middle: 0.4, min_lead: 0.05, min_bm25_lead: 0.3, min_share: 0.33}
 let:

@@ -1,17 +1,18 @@
 version: 1
 id: cache-expired
 category: cache
-for: prompt
+for: part
 summary: The cache's lifetime does not suit the gaps between calls.
 params: {min_saving: 0.05, min_calls: 5}
 let:
   late: cache.expired
   found: late or cache.long_writes
-  head_only: late.count > 0 and late.worst.head_only and cache.needs_markers
+  head_only: late.count > 0 and late.worst.head_only and cache.needs_markers and not owner.agent
   pays: found and (late or calls.count >= min_calls) and saving.share >= min_saving
 when:
   warning: pays and (late or found.worst.asked)
   info: pays
+only_money: true
 evidence: found
 confidence: {high: late.calls >= 3, medium: late or cache.seconds >= 3600}
 message: >-

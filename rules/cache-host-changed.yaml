@@ -1,7 +1,7 @@
 version: 1
 id: cache-host-changed
 category: cache
-for: prompt
+for: part
 summary: A router or a proxy moves a conversation between hosts, each with a cache of its own.
 params: {min_moves: 2, min_lost_share: 0.1, min_tokens: 1024}
 let:
@@ -11,6 +11,7 @@ when:
   warning: >-
     large and found.calls >= min_moves and found.tokens >= min_lost_share * cache.readable_tokens
   info: large
+only_money: true
 evidence: found
 confidence: {high: found.calls >= 3, medium: true}
 message: >-

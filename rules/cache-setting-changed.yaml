@@ -1,7 +1,7 @@
 version: 1
 id: cache-setting-changed
 category: cache
-for: prompt
+for: part
 summary: The model, or an option that is part of the cache's key, changes within a conversation.
 params: {min_lost_share: 0.05, min_tokens: 1024}
 let:
@@ -11,6 +11,7 @@ let:
 when:
   warning: large and found.tokens >= min_lost_share * cache.readable_tokens
   info: large
+only_money: true
 evidence: found
 confidence: {high: found.calls >= 3, medium: true}
 message: >-

@@ -1,7 +1,7 @@
 version: 1
 id: char-count-estimate
 category: budget
-for: prompt
+for: part
 summary: Tokens are estimated as length / 4, and that is wrong for this text.
 params: {max_error: 0.10, level_calls: 4, advice_error: 0.20, advice_tokens: 500}
 let:

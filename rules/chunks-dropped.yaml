@@ -1,7 +1,7 @@
 version: 1
 id: chunks-dropped
 category: retrieval
-for: prompt
+for: part
 summary: Most retrieved chunks, or the best one, never reach the prompt.
 params: {min_sent_share: 0.5, min_share: 0.1}
 let:

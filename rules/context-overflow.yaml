@@ -1,7 +1,7 @@
 version: 1
 id: context-overflow
 category: budget
-for: prompt
+for: part
 summary: The input and the output limit exceed the window, or the limit exceeds the model's maximum.
 params: {min_reply_tokens: 256}
 let:

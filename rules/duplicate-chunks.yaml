@@ -1,7 +1,7 @@
 version: 1
 id: duplicate-chunks
 category: retrieval
-for: prompt
+for: part
 summary: A passage, or nearly the same one, is in one prompt twice.
 params: {min_tokens: 40, min_share: 0.1, min_input_share: 0.02}
 let:
@@ -12,6 +12,7 @@ when:
   warning: >-
     found and worst.tokens >= min_tokens and found.share >= min_share
     and (common or worst.input_share >= min_input_share)
+only_money: true
 evidence: found
 confidence: {high: worst.exact, medium: true}
 message: >-

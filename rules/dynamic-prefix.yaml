@@ -1,7 +1,7 @@
 version: 1
 id: dynamic-prefix
 category: cache
-for: prompt
+for: part
 summary: Something that changes on each call comes before text that could be cached.
 params: {min_stranded: 256, min_saving: 0.03, min_share: 0.05}
 let:
@@ -17,6 +17,7 @@ when:
     stranded and (guessed
     or (recurs and (not saving.known or saving.share >= min_saving)))
   info: stranded and found.calls >= 3 and found.share >= 0.5
+only_money: true
 evidence: found
 confidence: {high: found.calls >= 3 and not cache.assumed, medium: not guessed}
 message: >-

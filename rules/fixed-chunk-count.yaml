@@ -1,7 +1,7 @@
 version: 1
 id: fixed-chunk-count
 category: retrieval
-for: prompt
+for: part
 summary: Every question gets the same number of chunks.
 params: {min_questions: 8, min_chunks: 3, weak_share: 0.5}
 let:

@@ -1,7 +1,7 @@
 version: 1
 id: frontier-model-summaries
 category: history
-for: prompt
+for: part
 summary: Summaries are written by the main model, or cost more than they save.
 params: {min_saving: 0.3, min_share: 0.05, min_summaries: 3}
 let:
@@ -10,6 +10,7 @@ let:
   unpaid: compaction.unpaid
 when:
   warning: movable or unpaid.count >= min_summaries
+only_money: true
 evidence: costly if movable else unpaid
 confidence: medium
 message: >-

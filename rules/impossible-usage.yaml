@@ -1,7 +1,7 @@
 version: 1
 id: impossible-usage
 category: budget
-for: prompt
+for: part
 summary: Logged usage contradicts itself or the text that was sent.
 let:
   found: service.doubted

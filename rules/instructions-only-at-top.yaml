@@ -1,7 +1,7 @@
 version: 1
 id: instructions-only-at-top
 category: retrieval
-for: prompt
+for: part
 summary: Long documents come after the last instruction, or after the question.
 params: {min_tokens: 8000, min_share: 0.33}
 let:

@@ -1,7 +1,7 @@
 version: 1
 id: lossy-compaction
 category: history
-for: prompt
+for: part
 summary: After history is cut, the agent fetches again what was cut.
 params: {within_steps: 20, min_results: 2, min_tokens: 1000, agent_tokens: 20000}
 let:
@@ -10,6 +10,7 @@ let:
 when:
   warning: found and (not owner.manages_window or again.tokens >= agent_tokens)
   info: found
+only_money: owner.manages_window
 evidence: again
 confidence: {high: again.count >= 10, medium: true}
 message: >-

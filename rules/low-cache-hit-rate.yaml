@@ -1,7 +1,7 @@
 version: 1
 id: low-cache-hit-rate
 category: cache
-for: prompt
+for: part
 summary: Logged cache reads are far below what could be read, and no other rule says why.
 params: {min_read_share: 0.5, min_calls: 4, flat_calls: 5, min_lost_tokens: 5000}
 let:
@@ -11,6 +11,7 @@ let:
   found: flat if is_flat else low
 when:
   warning: is_flat or (low.calls >= min_calls and low.share > 0.5 and low.tokens >= min_lost_tokens)
+only_money: true
 evidence: found
 confidence: {medium: found.calls >= 8}
 message: >-

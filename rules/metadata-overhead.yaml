@@ -1,7 +1,7 @@
 version: 1
 id: metadata-overhead
 category: retrieval
-for: prompt
+for: part
 summary: Headers and separators take a large part of the retrieved tokens.
 params: {max_share: 0.2, min_tokens: 60, min_share: 0.33}
 let:
@@ -9,6 +9,7 @@ let:
   worst: padded.worst
 when:
   warning: padded and padded.share >= min_share
+only_money: true
 evidence: padded
 confidence: high
 message: >-

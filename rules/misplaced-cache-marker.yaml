@@ -1,7 +1,7 @@
 version: 1
 id: misplaced-cache-marker
 category: cache
-for: prompt
+for: part
 summary: Cache markers are there, but where they cannot be read again.
 params: {min_saving: 0.05, min_short_tokens: 200, min_short_share: 0.1}
 let:
@@ -16,6 +16,7 @@ let:
 when:
   error: cache.excess_markers
   warning: idle or (missed and (not saving.known or saving.share >= min_saving))
+only_money: true
 evidence: found
 confidence: {high: found.calls >= 3 or cache.excess_markers, medium: true}
 message: >-

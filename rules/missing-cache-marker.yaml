@@ -1,7 +1,7 @@
 version: 1
 id: missing-cache-marker
 category: cache
-for: prompt
+for: part
 summary: Text that calls share has no cache marker, on a model that needs one.
 params: {min_saving: 0.05, min_tokens: 512}
 let:
@@ -10,6 +10,7 @@ let:
 when:
   warning: large and (not saving.known or saving.share >= min_saving)
   info: large and found.calls >= 3 and saving.usd > 0
+only_money: true
 evidence: found
 confidence: {high: found.calls >= 3, medium: true}
 message: >-

@@ -1,13 +1,14 @@
 version: 1
 id: moving-context
 category: cache
-for: prompt
+for: part
 summary: A large fixed text follows the newest message, and so is never read from the cache.
 params: {min_tokens: 500, min_saving: 0.05}
 let:
   moving: content.moving(min_tokens)
 when:
   warning: moving and (not saving.known or saving.share >= min_saving)
+only_money: true
 evidence: moving
 message: >-
   The same {{ moving.worst.tokens | number }} tokens are taken out of the history and sent again

@@ -1,7 +1,7 @@
 version: 1
 id: no-citation-instructions
 category: retrieval
-for: prompt
+for: part
 summary: Chunks have no labels, or nothing asks for citations.
 params: {min_share: 0.8}
 let:

@@ -1,7 +1,7 @@
 version: 1
 id: no-output-reservation
 category: budget
-for: prompt
+for: part
 summary: No output limit is set, and the input leaves too little room for the reply.
 params: {min_reply_tokens: 1024, margin: 0.05, ample_share: 0.85}
 let:

@@ -1,7 +1,7 @@
 version: 1
 id: orphaned-tool-result
 category: tools
-for: prompt
+for: part
 summary: A tool's result is sent without its call, or a call without its result.
 let:
   orphans: results.orphans

@@ -1,7 +1,7 @@
 version: 1
 id: oversized-memory
 category: history
-for: prompt
+for: part
 summary: A memory or a scratchpad keeps growing, or takes much of the input.
 params: {max_share: 0.2, min_tokens: 500, max_growth: 2}
 let:

@@ -1,7 +1,7 @@
 version: 1
 id: oversized-tool-result
 category: tools
-for: prompt
+for: part
 summary: One tool result takes a large part of the prompt.
 params: {max_tokens: 10000, window_share: 0.25}
 let:
@@ -10,6 +10,7 @@ let:
   cap: it.limit // 2
 when:
   warning: big
+only_money: owner.manages_window
 evidence: big
 message: >-
   {{ it.tool }} returned about {{ it.size | number }} tokens

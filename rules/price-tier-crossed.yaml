@@ -1,7 +1,7 @@
 version: 1
 id: price-tier-crossed
 category: budget
-for: prompt
+for: part
 summary: Calls are just over the size at which the whole call costs more.
 params: {max_excess: 0.15, min_share: 0.5}
 let:
@@ -11,6 +11,7 @@ let:
 when:
   warning: hovering and not (saving.known and saving.usd < 0)
   info: hovering  # the cache that a trim loses is worth more, in this log
+only_money: true
 evidence: near
 confidence: {high: not near.worst.estimated, medium: true}
 message: >-

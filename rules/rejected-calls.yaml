@@ -1,7 +1,7 @@
 version: 1
 id: rejected-calls
 category: budget
-for: prompt
+for: part
 summary: A real share of the calls fail.
 params: {min_calls: 3, min_lost_share: 0.05, broken_share: 0.25, min_retried_share: 0.2}
 let:

@@ -1,7 +1,7 @@
 version: 1
 id: repeated-calls
 category: budget
-for: prompt
+for: part
 summary: The same request is sent again within minutes, and each attempt is billed.
 params: {seconds: 660, min_calls: 2, min_share: 0.05, min_call_tokens: 250, min_tokens: 5000}
 let:
@@ -10,6 +10,7 @@ let:
   large: again.tokens >= min_tokens and again.tokens >= min_call_tokens * again.calls
 when:
   warning: large and again.calls >= min_calls and again.share >= min_share
+only_money: true
 evidence: again
 confidence: medium
 message: >-

@@ -1,7 +1,7 @@
 version: 1
 id: repeated-content
 category: history
-for: prompt
+for: part
 summary: The same file, result or instruction is in one prompt more than once.
 params: {min_tokens: 300, min_share: 0.1, large_tokens: 5000}
 let:
@@ -12,6 +12,7 @@ let:
 when:
   warning: copies and not agents_own
   info: copies
+only_money: true
 evidence: copies
 message: >-
   Up to {{ it.tokens | number }} tokens of a call, {{ it.share | percent }} of its input, are

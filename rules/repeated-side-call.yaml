@@ -1,7 +1,7 @@
 version: 1
 id: repeated-side-call
 category: history
-for: prompt
+for: part
 summary: A conversation's title, summary or profile is made again after every turn.
 params: {turns: 5, min_cost_share: 0.03}
 let:
@@ -10,6 +10,7 @@ let:
 when:
   warning: again and (it.cost_share is none or it.cost_share >= min_cost_share)
   info: again
+only_money: true
 evidence: again
 confidence: medium
 message: >-

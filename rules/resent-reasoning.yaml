@@ -1,7 +1,7 @@
 version: 1
 id: resent-reasoning
 category: history
-for: prompt
+for: part
 summary: The model's reasoning is stored with its answer, and sent back as ordinary text.
 params: {min_tokens: 300, min_share: 0.15, min_saving: 0.03, wanted_by: [minimax]}
 let:
@@ -10,6 +10,7 @@ let:
   wanted: wanted_by | select('in', calls.model | lower) | list
 when:
   warning: resent and not wanted and (not saving.known or saving.share >= min_saving)
+only_money: true
 evidence: resent
 message: >-
   Up to {{ it.tokens | number }} tokens of a call, {{ it.share | percent }} of its input, are the

@@ -1,7 +1,7 @@
 version: 1
 id: retrieval-starved
 category: retrieval
-for: prompt
+for: part
 summary: History crowds out retrieved text.
 params: {min_share: 0.2, min_history_tokens: 2000}
 let:

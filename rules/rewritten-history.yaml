@@ -1,7 +1,7 @@
 version: 1
 id: rewritten-history
 category: cache
-for: prompt
+for: part
 summary: History that was already cached is edited or dropped on many calls.
 params: {max_share: 0.25, min_calls: 2}
 let:
@@ -11,6 +11,7 @@ let:
 when:
   warning: often and (not saving.known or saving.usd > 0)
   info: often
+only_money: true
 evidence: found
 confidence: {high: found.calls >= 4, medium: true}
 message: >-

@@ -1,7 +1,7 @@
 version: 1
 id: silent-truncation
 category: budget
-for: prompt
+for: part
 summary: The server cut long prompts and answered as usual.
 let:
   found: service.truncated

@@ -1,7 +1,7 @@
 version: 1
 id: stale-tool-results
 category: tools
-for: prompt
+for: part
 summary: Old tool results or screenshots are most of the input, and clearing them would pay.
 params:
   max_steps: 20
@@ -16,6 +16,7 @@ let:
   stale: images or results.stale(max_steps, max_share)
 when:
   warning: stale and saving.share >= min_saving
+only_money: true
 evidence: stale
 message: >-
   {% if images %}Images more than {{ max_image_steps }} steps old are much of the input in

@@ -1,7 +1,7 @@
 version: 1
 id: stuffed-corpus
 category: retrieval
-for: prompt
+for: part
 summary: A whole corpus goes with each short question, where retrieval would cost less.
 params:
   min_tokens: 50000
@@ -15,6 +15,7 @@ let:
 when:
   warning: found.calls >= min_calls and saving.usd > index_usd
   info: found and calls.alone
+only_money: true
 evidence: found
 confidence: {high: found.worst.marked and not calls.alone, medium: not calls.alone}
 message: >-

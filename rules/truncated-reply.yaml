@@ -1,7 +1,7 @@
 version: 1
 id: truncated-reply
 category: budget
-for: prompt
+for: part
 summary: Replies stop at their output limit, or the limit is too small for what is asked.
 params:
   min_limit: 17          # a smaller limit is meant to cut: a label, a ping or a cache pre-warm

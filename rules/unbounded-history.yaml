@@ -1,7 +1,7 @@
 version: 1
 id: unbounded-history
 category: history
-for: prompt
+for: part
 summary: A conversation resends all of its history, and nothing ever trims it.
 params:
   max_turns: 10
@@ -13,7 +13,7 @@ params:
   keep_steps: 25
 let:
   long: owner.takes_turns and history.long(max_turns, max_share, min_tokens)
-  filling: not owner.manages_window and history.filling(turns_left)
+  filling: history.filling(turns_left)
   flat: not (long or filling) and history.flattened(max_turns, max_share, min_tokens)
   found: long or filling or flat or history.large(large_tokens)
   it: found.worst

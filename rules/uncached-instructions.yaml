@@ -1,13 +1,14 @@
 version: 1
 id: uncached-instructions
 category: cache
-for: prompt
+for: part
 summary: Long `instructions` go to a model that never caches them.
 params: {min_tokens: 1024}
 let:
   found: cache.instructions
 when:
   warning: found and found.worst.tokens >= min_tokens
+only_money: true
 evidence: found
 message: >-
   {{ calls.model }} puts instructions after the input, so their

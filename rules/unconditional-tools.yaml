@@ -1,7 +1,7 @@
 version: 1
 id: unconditional-tools
 category: tools
-for: prompt
+for: part
 summary: Many tools go with every call, and are never called.
 params:
   min_tools: 8
@@ -21,6 +21,7 @@ let:
 when:
   warning: wasteful and (tools.replies >= min_replies or large)
   info: wasteful and (tools.replies > 0 or (it.count < tools.loaded and not calls.alone))
+only_money: true
 evidence: unused
 confidence: {high: tools.replies >= 50, medium: tools.replies >= 10}
 message: >-

@@ -1,7 +1,7 @@
 version: 1
 id: undelimited-context
 category: retrieval
-for: prompt
+for: part
 summary: Retrieved text is not set apart from the instructions, or gives the model orders.
 let:
   orders: sources.addressing

@@ -1,7 +1,7 @@
 version: 1
 id: unordered-chunks
 category: retrieval
-for: prompt
+for: part
 summary: The order of the chunks does not follow their scores.
 params: {min_chunks: 5, middle: 0.3, min_lead: 0.05, min_share: 0.5}
 let:

@@ -1,13 +1,14 @@
 version: 1
 id: unread-cache-writes
 category: cache
-for: prompt
+for: part
 summary: Calls pay to write to the cache what no call reads.
 params: {min_tokens: 256, min_calls: 4, min_share: 0.5, min_saving: 0.03}
 let:
   found: cache.unread_writes(min_tokens)
 when:
   warning: found.calls >= min_calls and found.share >= min_share and saving.share >= min_saving
+only_money: true
 evidence: found
 message: >-
   {{ found.tokens | number }} tokens were written to the cache at a premium, and never read.

@@ -1,7 +1,7 @@
 version: 1
 id: unstable-tools
 category: cache
-for: prompt
+for: part
 summary: The tool list differs between calls, in order, key order or membership.
 params: {min_lost_share: 0.05, min_tokens: 1024}
 let:
@@ -14,6 +14,7 @@ when:
     large and found.tokens >= min_lost_share * cache.readable_tokens
     and (not saving.known or saving.usd > 0)
   info: large and found.calls >= 3
+only_money: true
 evidence: found
 confidence: {high: found.calls >= 3, medium: true}
 message: >-

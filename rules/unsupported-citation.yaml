@@ -1,7 +1,7 @@
 version: 1
 id: unsupported-citation
 category: retrieval
-for: prompt
+for: part
 summary: A reply cites a source that was not sent, or one that does not seem to support it.
 params: {min_supported: 0.8, min_citations: 5}
 let:

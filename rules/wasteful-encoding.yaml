@@ -1,7 +1,7 @@
 version: 1
 id: wasteful-encoding
 category: tools
-for: prompt
+for: part
 summary: Escapes, double encoding or deep indentation make text take far more tokens than it needs.
 params: {min_tokens: 200, min_share: 0.05, min_saving: 0.03}
 let:
@@ -9,6 +9,7 @@ let:
   it: wasted.worst
 when:
   warning: wasted and (not saving.known or saving.share >= min_saving)
+only_money: true
 evidence: wasted
 message: >-
   Up to {{ it.tokens | number }} tokens of a call, {{ it.share | percent }} of its input, go on

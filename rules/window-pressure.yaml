@@ -1,7 +1,7 @@
 version: 1
 id: window-pressure
 category: budget
-for: prompt
+for: part
 summary: The input and the output limit take nearly all of the window.
 params: {max_share: 0.85}
 let:

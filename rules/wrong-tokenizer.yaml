@@ -1,7 +1,7 @@
 version: 1
 id: wrong-tokenizer
 category: budget
-for: prompt
+for: part
 summary: The application counts tokens with another model's tokenizer.
 params: {max_error: 0.05}
 let:

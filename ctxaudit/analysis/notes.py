@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ctxaudit.assembly.calibration import is_fully_shown, logged_size
-from ctxaudit.catalog import AS_OF
+from ctxaudit.catalog import AS_OF, profile_of
 from ctxaudit.replay import Replay, dollars
 from ctxaudit.replay.bill import is_charged, list_cost
 from ctxaudit.trace import Call, Gap, Kind
@@ -31,6 +31,9 @@ def notes(replay: Replay) -> Iterator[str]:
         yield f"Every call is priced as on {price_date}."
     elif repriced := _repriced(replay):
         yield f"The price of {repriced} has changed since: for today's, set price_date: {AS_OF}."
+    profiles = map(profile_of, {(call.producer, call.api): call for call in calls}.values())
+    if agents := sorted({profile.agent or "" for profile in profiles if profile.subscription}):
+        yield f"Dollars are at API prices, even with a subscription to {' or '.join(agents)}."
     if untimed := sum(call.time is None for call in calls):
         taken = ["calls are taken in file order, within the cache's lifetime"] * (len(calls) > 1)
         taken += [f"prices are those of {AS_OF}"] * (not price_date)

@@ -61,8 +61,8 @@ def assemble(reading: Reading, catalog: Catalog, *, calibrate: bool = True) -> T
         if call.session:
             # In a named session, a call that shares no history follows a compaction.
             last = latest.get((session, prompt))
-            if before is None and last is not None and not are_siblings(call, calls[last]):
-                before = last
+            is_apart = before is None and last is not None and not are_siblings(call, calls[last])
+            before = last if is_apart or call.after_unlogged else before
             latest[session, prompt] = number
         if calibrate:
             call = _assume_markers(call, catalog)

@@ -1,121 +1,37 @@
 """Runs the rules on one prompt's calls."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from copy import copy
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any
 
-from jinja2 import TemplateError
-
-from ctxaudit.analysis.hits import Hit, Hits, Place
+from ctxaudit.analysis.hits import Hit, Place
 from ctxaudit.analysis.log import Log, NotShown
+from ctxaudit.analysis.parts import Divisions, Parts, TrafficPart, agent_parts, joined
 from ctxaudit.audit.finding import Diagnosis, Location
-from ctxaudit.audit.rule import SEVERITIES, THE_WORDS, Rule
-from ctxaudit.audit.savings import Advice, Saving
+from ctxaudit.audit.floor import at_stake
+from ctxaudit.audit.rule import SEVERITIES, Rule
+from ctxaudit.audit.trial import Subject, Trial, blaming
 from ctxaudit.catalog import profile_of
-from ctxaudit.changes import Remedy
 from ctxaudit.engine import Pricer
 from ctxaudit.engine.signatures import CAUTION
-from ctxaudit.language import Code, template
-from ctxaudit.measures import MEASURES, MeasureGroup
-from ctxaudit.trace import Call, by_session
+from ctxaudit.errors import UsageError
+from ctxaudit.trace import Call, by_session, grouped
 
 MAX_LOCATIONS = 5
-_FAULTS = TemplateError, ArithmeticError, LookupError, TypeError, ValueError, re.error
-
-
-class Subject:
-    """A call, a session or a prompt, with its measures."""
-
-    def __init__(self, calls: Sequence[Call], log: Log) -> None:
-        self.calls, self.log = calls, log
-        self._groups: dict[str, MeasureGroup] = {}
-
-    def group(self, name: str) -> MeasureGroup:
-        if name not in self._groups:
-            self._groups[name] = MEASURES[name](self.calls, self.log)
-        return self._groups[name]
-
-
-class Trial:
-    """One rule on one subject."""
-
-    def __init__(self, rule: Rule, subject: Subject, pricer: Pricer) -> None:
-        self.rule, self._subject, self._pricer = rule, subject, pricer
-        self._values = dict(rule.params)
-
-    def _lookup(self, name: str) -> Any:
-        if name not in self._values:
-            if name in self.rule.let:
-                self._values[name] = self.value(self.rule.let[name])
-            elif name == "saving" and self.remedy:
-                self._values[name] = Saving(self._pricer, self.remedy, self._subject.log)
-            elif name == "remedy" and self.remedy:
-                self._values[name] = Advice(self._pricer, self.remedy, self.hits[0].call)
-            else:
-                self._values[name] = self._subject.group(name)
-        return self._values[name]
-
-    def value(self, code: Code) -> Any:
-        try:
-            return code(self._lookup)
-        except _FAULTS as error:
-            raise self.rule.failure(error, code) from error
-
-    def text(self, code: Code) -> str:
-        with _blaming(self.rule, code):  # unlike a condition, wording cannot go unanswered
-            return " ".join(self.value(code).split())
-
-    @property
-    def fix(self) -> str:
-        """In the terms of the worst call's API, or of the agent that sent it."""
-        rule, call = self.rule, self.hits[0].call
-        profile = profile_of(call)
-        if rule.is_built_in and rule.id in profile.rules:
-            return self.text(template(profile.rules[rule.id]))
-        if rule.is_built_in and rule.change and rule.change.name in profile.changes:
-            return self.text(template(THE_WORDS))
-        alike = [other for other in self._subject.calls if other.api == call.api]
-        own = copy(self)
-        own._values = self._values | {"calls": MEASURES["calls"](alike, self._subject.log)}
-        return own.text(rule.fix)
-
-    def first_that_holds(self, conditions: Mapping[str, Code]) -> str | None:
-        """Raises `NotShown` if the log can answer none of them."""
-        unanswered = []
-        for name, condition in conditions.items():
-            try:
-                if self.value(condition):
-                    return name
-            except NotShown as error:
-                unanswered.append(error)
-        if len(unanswered) == len(conditions):
-            raise unanswered[-1]
-        return None
-
-    @cached_property
-    def remedy(self) -> Remedy | None:
-        params = {name: self.value(code) for name, code in self.rule.change_params.items()}
-        return Remedy(self.rule.change, params) if self.rule.change else None
-
-    @cached_property
-    def hits(self) -> list[Hit]:
-        found = self.value(self.rule.evidence) if self.rule.evidence else None
-        shown = list(found) if isinstance(found, Hits) else []
-        return shown or [Hit(call) for call in self._subject.calls]
+_FOLDED = "call", "session"
 
 
 @dataclass
 class Verdict:
-    """A rule that fired, folded over a prompt's subjects."""
+    """A rule that fired on a prompt or on a part of it, folded over its calls or sessions."""
 
     severity: str
     trial: Trial  # the worst, which words the finding
     hits: list[Hit]
+    subject: Subject
 
     @cached_property
     def numbers(self) -> set[int]:
@@ -125,77 +41,133 @@ class Verdict:
     def explained(self) -> set[int]:
         return self.numbers | {hit.partner.number for hit in self.hits if hit.partner}
 
-
-@contextmanager
-def _blaming(rule: Rule, code: Code | None = None) -> Iterator[None]:
-    try:
-        yield
-    except (*_FAULTS, NotShown) as error:
-        raise rule.failure(error, code) from error
+    @property
+    def setting(self) -> tuple[object, ...]:
+        """Parts with the same setting to change are one finding."""
+        arguments = self.trial.remedy.params.values() if self.trial.remedy else ()
+        switches = (value for value in arguments if isinstance(value, bool))
+        return self.trial.is_set_by_thread and self.subject.calls[0].subagent, *switches
 
 
 class PromptAudit:
     def __init__(self, calls: Sequence[Call], log: Log) -> None:
-        self._whole, self._log = Subject(calls, log), log
+        self._whole, self._log, self._profile = Subject(calls, log), log, profile_of(calls[0])
         self.pricer = Pricer(calls, log)
-        self.unanswered: dict[str, str] = {}  # rule id to what the log lacks
+        self._lacking: dict[str, str] = {}
+        self._answered: set[str] = set()
+
+    @property
+    def unanswered(self) -> dict[str, str]:
+        """By rule id, what the log lacks."""
+        return {rule: need for rule, need in self._lacking.items() if rule not in self._answered}
 
     def run(self, rules: Sequence[Rule]) -> list[tuple[Diagnosis, set[str]]]:
         """Each finding, with the files that it was seen in."""
-        fired = {rule.id: found for rule in rules if (found := self._try(rule, self._whole))}
-        findings = []
+        rules = [r for r in rules if not (r.id in self._profile.ignores and r.is_built_in)]
+        fired = [verdict for rule in rules for verdict in self._verdicts(rule)]
+        findings, earlier = [], Counter[str]()
         for verdict in self._without_symptoms(fired):
-            with _blaming(verdict.trial.rule):
-                findings.append((self._finding(verdict), {hit.call.file for hit in verdict.hits}))
+            rule = verdict.trial.rule
+            with blaming(rule):
+                finding = replace(self._finding(verdict), ordinal=earlier[rule.id])
+            findings.append((finding, {hit.call.file for hit in verdict.hits}))
+            earlier[rule.id] += 1
         return findings
 
-    def _subjects(self, scope: str, whole: Subject) -> Iterable[Subject]:
-        if scope == "prompt":
-            return [whole]
-        sessions = by_session(whole.calls).values() if scope == "session" else None
-        return (Subject(calls, self._log) for calls in sessions or ([c] for c in whole.calls))
+    def _verdicts(self, rule: Rule) -> Iterator[Verdict]:
+        if rule.scope == "part" and self._profile.agent:
+            yield from self._by_setting(rule)
+            return
+        trial = Trial(rule, self._whole, self.pricer)
+        verdict = self._try(rule, self._whole, trial)
+        if rule.scope == "part" and rule.id in self._answered and not _is_raised(verdict):
+            minority = self._in_minority(trial)
+            verdict = minority if _is_raised(minority) else verdict
+        if verdict:
+            yield verdict
 
-    def _try(self, rule: Rule, whole: Subject) -> Verdict | None:
-        worst, hits, answered, lacking = None, [], False, ""
-        with _blaming(rule):
-            for subject in self._subjects(rule.scope, whole):
-                trial = Trial(rule, subject, self.pricer)
+    @cached_property
+    def _agent_parts(self) -> dict[TrafficPart, Subject]:
+        parts = agent_parts(self._whole.calls)
+        return {part: self._subject({part: calls}) for part, calls in parts.items()}
+
+    def _subject(self, parts: Parts) -> Subject:
+        part, calls = joined(parts)
+        if len(calls) == len(self._whole.calls):
+            return Subject(calls, self._log, part)
+        return Subject(calls, self._log, part, frozenset(call.number for call in calls))
+
+    def _by_setting(self, rule: Rule) -> Iterator[Verdict]:
+        """Each part is judged alone, and then together all that the same fix would reach."""
+        subjects = self._agent_parts
+        fired = {part: found for part, own in subjects.items() if (found := self._try(rule, own))}
+        for parts in grouped(fired, lambda part: fired[part].setting).values():
+            parts = [part for part in parts if _is_raised(fired[part])] or parts
+            first, projects = fired[parts[0]], {part.values for part in parts}
+            reached = [part for part in subjects if part.values in projects]
+            reached = parts if first.trial.is_set_by_thread else reached
+            calls = {part: list(subjects[part].calls) for part in reached}
+            together = self._try(rule, self._subject(calls)) if reached[1:] else None
+            if together and _is_raised(together) == _is_raised(first):
+                yield together
+            else:
+                yield from (fired[part] for part in parts)
+
+    def _in_minority(self, whole: Trial) -> Verdict | None:
+        """Tries a rule again on the model, the tenant or the like that its hits gather in."""
+        divisions = self._log.derived(Divisions, self._whole.calls[0].prompt)
+        hits: set[int] = set()
+        with suppress(NotShown, UsageError):  # evidence need only make sense where a rule fires
+            hits = {hit.call.number for hit in whole.evidence} if divisions else hits
+        # A field may record how a call ended, which would single out any failure.
+        parts = hits and divisions.standing_out(hits, by_fields=bool(whole.rule.only_money))
+        return self._try(whole.rule, self._subject(parts)) if parts else None
+
+    def _trials(self, rule: Rule, whole: Subject) -> Iterable[Trial]:
+        sessions = by_session(whole.calls).values() if rule.scope == "session" else None
+        groups = sessions or ([call] for call in whole.calls)
+        return (Trial(rule, whole.narrowed(calls), self.pricer) for calls in groups)
+
+    def _try(self, rule: Rule, subject: Subject, begun: Trial | None = None) -> Verdict | None:
+        worst, hits = None, []
+        trials: Iterable[Trial] = [begun or Trial(rule, subject, self.pricer)]
+        with blaming(rule):
+            for trial in self._trials(rule, subject) if rule.scope in _FOLDED else trials:
                 try:
                     severity = trial.first_that_holds(rule.when)
                 except NotShown as error:
-                    lacking = str(error)
+                    self._lacking[rule.id] = str(error)
                     continue
-                answered = True
+                self._answered.add(rule.id)
                 if severity:
                     hits += trial.hits
                     order = SEVERITIES.index(severity), -trial.hits[0].tokens
                     if worst is None or order < worst[0]:
                         worst = order, severity, trial
-        if not answered and whole is self._whole:
-            self.unanswered[rule.id] = lacking
         if worst is None:
             return None
-        return Verdict(worst[1], worst[2], sorted(hits, key=lambda hit: -hit.tokens))
+        return Verdict(worst[1], worst[2], sorted(hits, key=lambda hit: -hit.tokens), subject)
 
-    def _without_symptoms(self, fired: dict[str, Verdict]) -> list[Verdict]:
+    def _without_symptoms(self, fired: Sequence[Verdict]) -> list[Verdict]:
         """Where a cause and its symptom share calls, the symptom is tried again without them."""
         kept, raised = [], []
-        for name, symptom in fired.items():
+        for symptom in fired:
+            rule, subject = symptom.trial.rule, symptom.subject
             causes = [
                 cause
-                for cause in fired.values()
-                if name in cause.trial.rule.silences and cause.numbers & symptom.numbers
+                for cause in fired
+                if rule.id in cause.trial.rule.silences and cause.numbers & symptom.numbers
             ]
             explained = set().union(*(cause.explained for cause in causes))
-            rest = [call for call in self._whole.calls if call.number not in explained]
             if not causes:
                 kept.append(symptom)
             elif symptom.numbers - explained:
-                again = self._try(symptom.trial.rule, Subject(rest, self._log))
-                kept += [again] if again else []
-            raised += [(cause.trial.rule.id, symptom.severity) for cause in causes]
+                rest = [call for call in subject.calls if call.number not in explained]
+                kept += filter(None, [self._try(rule, subject.narrowed(rest))])
+            raised += [(cause.trial.rule, cause.subject.part, symptom.severity) for cause in causes]
         for verdict in kept:
-            taken = [severity for name, severity in raised if name == verdict.trial.rule.id]
+            own = verdict.trial.rule, verdict.subject.part
+            taken = [level for rule, part, level in raised if rule is own[0] and part == own[1]]
             verdict.severity = min([verdict.severity, *taken], key=SEVERITIES.index)
         return kept
 
@@ -207,25 +179,35 @@ class PromptAudit:
 
     def _finding(self, verdict: Verdict) -> Diagnosis:
         trial, rule = verdict.trial, verdict.trial.rule
-        saved = self.pricer.promise(trial.remedy) if trial.remedy else None
-        risk = self._risk(trial)
-        confidence = trial.first_that_holds(rule.confidence) or "low"
-        fix = trial.fix
-        if trial.remedy and not risk and self.pricer.breaks_signatures(trial.remedy):
+        fix, remedy, severity, risk = trial.fix, trial.remedy, verdict.severity, ""
+        if fix is None:
+            fix = f"{self._profile.agent or 'The agent'} has no setting that mends this."
+            remedy, severity = None, "info"
+        else:
+            risk = self._risk(trial)
+        if remedy and not risk and self.pricer.breaks_signatures(remedy):
             fix = f"{fix} {CAUTION}".lstrip()
+        saved = self.pricer.promise(remedy) if remedy else None
+        is_money = rule.only_money and not rule.severity and trial.value(rule.only_money)
         places = chain.from_iterable(hit.places or [Place(hit.call)] for hit in verdict.hits)
         return Diagnosis(
             rule=rule.id,
             category=rule.category,
             prompt=self._whole.calls[0].prompt,
-            severity=rule.severity or verdict.severity,
-            confidence=confidence,
+            part=verdict.subject.part,
+            severity=rule.severity or severity,
+            confidence=trial.first_that_holds(rule.confidence) or "low",
             calls=len(verdict.numbers),
             message=trial.text(rule.message),
             details=tuple(filter(str.strip, trial.value(rule.details).splitlines())),
             fix=fix,
             risk=risk or None,
             locations=tuple(dict.fromkeys(map(Location.of, islice(places, MAX_LOCATIONS)))),
-            remedy=trial.remedy,
+            remedy=remedy,
             saving=saved,
+            at_stake=saved or at_stake(verdict.hits, self._log) if is_money else None,
         )
+
+
+def _is_raised(verdict: Verdict | None) -> bool:
+    return verdict is not None and verdict.severity != "info"

@@ -1,8 +1,9 @@
-"""What an audit reports: one finding for each rule and prompt."""
+"""What an audit reports: one finding for each rule and prompt, or part of a prompt."""
 
 from dataclasses import dataclass, replace
 
 from ctxaudit.analysis.hits import Place
+from ctxaudit.analysis.parts import TrafficPart
 from ctxaudit.apis import path_of
 from ctxaudit.audit.rule import SEVERITIES
 from ctxaudit.changes import Remedy
@@ -59,10 +60,14 @@ class Diagnosis:
     saving: int | None = None  # picodollars, over the log; None with no remedy or no price
     projected: int | None = None  # picodollars, over the report's projection
     costly: bool = False  # an error only for what it costs
+    part: TrafficPart | None = None  # of the prompt's calls, where it was judged apart
+    ordinal: int = 0  # among this rule's findings in this prompt
+    at_stake: int | None = None  # picodollars, where nothing but money is
 
     @property
     def fingerprint(self) -> str:
-        return f"{digest(self.rule, self.prompt):016x}"
+        later = [str(self.ordinal)] if self.ordinal else []
+        return f"{digest(self.rule, self.prompt, *later):016x}"
 
     @property
     def rank(self) -> tuple[object, ...]:

@@ -9,13 +9,16 @@ from ctxaudit.analysis.projection import Projection, project
 from ctxaudit.audit.costly import escalated
 from ctxaudit.audit.evaluate import PromptAudit
 from ctxaudit.audit.finding import Diagnosis
+from ctxaudit.audit.floor import floored
 from ctxaudit.audit.rule import Rule
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes import Remedy
 from ctxaudit.config import Settings, Suppression
 from ctxaudit.engine import Edit, Pricer, joint_saving
 from ctxaudit.replay import Bill, Replay
-from ctxaudit.trace import Trace
+from ctxaudit.trace import Trace, grouped
+
+Chosen = dict[Pricer, list[Remedy]]
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,7 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
     findings: list[Diagnosis] = []
     lacking: dict[str, list[str]] = defaultdict(list)
     used: set[Suppression] = set()
-    safe: dict[Pricer, list[Remedy]] = {}
-    every: dict[Pricer, list[Remedy]] = {}
+    pricers: dict[str, Pricer] = {}
     suppressed = 0
     for calls in log.reported.values():
         prompt_audit, kept = PromptAudit(calls, log), []
@@ -60,12 +62,11 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
         for rule_id, need in prompt_audit.unanswered.items():
             lacking[rule_id].append(need)
         findings += kept
-        raised, pricer = [f for f in kept if f.severity != "info" and f.saving], prompt_audit.pricer
-        if raised:
-            safe[pricer] = pricer.combine(f.remedy for f in raised if f.remedy and not f.risk)
-            risky = (f.remedy for f in raised if f.remedy and f.risk)
-            every[pricer] = pricer.combine(risky, safe[pricer])
+        if kept:
+            pricers[calls[0].prompt] = prompt_audit.pricer
 
+    findings = floored(findings, log.replay.bill.cost or 0, projection, settings)
+    safe, every = _combined(findings, pricers)
     unchecked = {
         rule: min(needs) for rule, needs in lacking.items() if len(needs) == len(log.reported)
     }
@@ -93,10 +94,23 @@ def _edits(chosen: dict[Pricer, list[Remedy]]) -> tuple[Edit, ...]:
     return tuple(pricer.edit(remedy) for pricer, remedies in chosen.items() for remedy in remedies)
 
 
+def _combined(findings: Sequence[Diagnosis], pricers: dict[str, Pricer]) -> tuple[Chosen, Chosen]:
+    """The remedies of warnings and errors that save together: the safe ones, and all of them."""
+    safe, every = Chosen(), Chosen()
+    saving = (finding for finding in findings if finding.severity != "info" and finding.saving)
+    for prompt, raised in grouped(saving, lambda finding: finding.prompt).items():
+        pricer = pricers[prompt]
+        safe[pricer] = pricer.combine(f.remedy for f in raised if f.remedy and not f.risk)
+        risky = (f.remedy for f in raised if f.remedy and f.risk)
+        every[pricer] = pricer.combine(risky, safe[pricer])
+    return safe, every
+
+
 def _projected(finding: Diagnosis, pricer: Pricer, projection: Projection, log: Log) -> Diagnosis:
     saved = finding.saving
     if len(log.trace.calls) == 1 and finding.remedy and finding.category == "cache":
         saved = pricer.saving_when_repeated(finding.remedy)
+        finding = replace(finding, at_stake=finding.at_stake and (saved or finding.at_stake))
     return replace(finding, projected=projection.of(saved))
 
 

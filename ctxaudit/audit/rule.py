@@ -16,6 +16,7 @@ CATEGORIES = "budget", "cache", "history", "retrieval", "tools"
 SEVERITIES = "error", "warning", "info"  # worst first
 CONFIDENCES = "high", "medium", "low"
 THE_WORDS = "{{ remedy.words }}"  # the fix of a rule that has a remedy, and no words of its own
+_SINGLE_CODES = "evidence", "only_money", "message", "details", "fix", "risk"
 
 Keys = tuple[str | int, ...]  # the way to a value in a rule's file
 
@@ -25,7 +26,7 @@ class Rule:
     id: str
     path: Path
     category: str
-    scope: str  # call, session or prompt
+    scope: str  # call, session, part or prompt
     summary: str
     why: str
     example: str
@@ -34,6 +35,7 @@ class Rule:
     when: Mapping[str, Code]  # worst severity first
     confidence: Mapping[str, Code]  # highest first
     evidence: Code | None
+    only_money: Code | None
     message: Code
     details: Code
     fix: Code
@@ -57,9 +59,7 @@ class Rule:
             ("when",): self.when,
             ("confidence",): self.confidence,
             ("remedy", "with"): self.change_params,
-            (): {
-                key: getattr(self, key) for key in ("evidence", "message", "details", "fix", "risk")
-            },
+            (): {key: getattr(self, key) for key in _SINGLE_CODES},
         }
         return {
             (*keys, name): code
@@ -100,6 +100,7 @@ class Rule:
                 {confidence: True} if isinstance(confidence, str) else confidence, *CONFIDENCES
             ),
             evidence=expression(data["evidence"]) if "evidence" in data else None,
+            only_money=expression(data["only_money"]) if data.get("only_money") else None,
             message=template(data["message"]),
             details=template(data.get("details", "")),
             fix=template(data.get("fix", THE_WORDS if remedy else "")),

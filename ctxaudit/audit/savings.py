@@ -30,8 +30,8 @@ class Saving:
 
     @cached_property
     def share(self) -> float:
-        """As a share of what this prompt's calls cost."""
-        cost = dollars(self._log.replay.bill_of(self._pricer.calls).cost)
+        """As a share of what this prompt's calls cost, or those of the part that is judged."""
+        cost = dollars(self._log.replay.bill_of(self._pricer.calls_for([self._remedy])).cost)
         return self.usd / cost if self.usd and cost else 0.0
 
 

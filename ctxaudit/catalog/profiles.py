@@ -1,6 +1,6 @@
 """What the owner of a log can change, which depends on the program that wrote it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -13,16 +13,22 @@ class Profile:
     """An entry of producers.yaml. The defaults are those of the user's own application."""
 
     agent: str | None = None
+    writes_requests: bool = True
     manages_window: bool = False
     takes_turns: bool = True
+    subscription: bool = False
+    injects: tuple[str, ...] = ()
+    ignores: Sequence[str] = ()
     changes: Mapping[str, str] = field(default_factory=dict)
     rules: Mapping[str, str] = field(default_factory=dict)
 
 
 def profile_of(call: Call) -> Profile:
-    return _profile(call.producer)
+    return _profile(call.producer, call.api)
 
 
 @cache
-def _profile(producer: str) -> Profile:
-    return Profile(**table("producers").get(producer, {}))
+def _profile(producer: str, api: str) -> Profile:
+    producers = table("producers")
+    entry = producers.get(f"{producer} {api}") or producers.get(producer, {})
+    return Profile(**entry | {"injects": tuple(entry.get("injects", ()))})

@@ -54,6 +54,7 @@ class Remedy:
 
     change: Change
     params: Mapping[str, Any] = field(default_factory=dict)
+    only: frozenset[int] | None = None  # the numbers of the calls that it is for; None for all
 
     def apply(self, calls: Sequence[Call], editor: Editor) -> list[Call]:
         return self.change.apply(calls, editor, **self.params)
@@ -97,6 +98,8 @@ class Account(NamedTuple):
             return self.remedy.params.get(name, parameter.default)
         if name == "api":
             return terms_of(self.call, self.catalog)
+        if name in ("subagent", "window"):
+            return self.call.subagent if name == "subagent" else self.catalog.window(self.call)
         if name == "did":
             return defaultdict(list, {key: list(values) for key, values in self.notes().items()})
         return self._worded(CHANGES[name.replace("_", "-")].words)

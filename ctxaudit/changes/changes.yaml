@@ -10,6 +10,7 @@
 # may_need  A lossy change, of the same arguments, that clears its way.
 #
 # `words` and `risk` are templates. They see the arguments; `api`, the terms of the user's API;
+# the `window`, and whether the calls are a `subagent`'s;
 # `did.NAME`, the values that the function gave to `editor.note(NAME, VALUE)`; and the words of
 # another change that it makes on its way, as in {{ place_markers }}.
 
@@ -165,6 +166,13 @@ history-summary:
     {% else %}that is {{ '%g' | format(ratio) }} times shorter.{% endif %}
   risk: Summaries leave details out.
   writable: false
+compact-at:
+  function: history.agents:compact_at
+  words: >-
+    When the input passes {{ tokens | number }} tokens, have the model sum up all but the latest step
+    in {{ summary_tokens | number }} tokens, and go on from that summary.
+  risk: Summaries leave details out.
+  writable: false
 history-batch:
   function: history.trimming:batch
   words: >-
@@ -192,6 +200,11 @@ drop-repeats:
   risk: "{{ 'The copy that goes has field names or line numbers that the other may lack.' if did.reshaped }}"
 
 # Tools and limits
+shrink-start:
+  function: history.agents:shrink_start
+  words: Take {{ tokens | number }} tokens out of the system prompt and the tools.
+  risk: The agent no longer has the tools or the instructions that go.
+  writable: false
 drop-unused-tools:
   function: tools.definitions:drop_unused
   words: >-

@@ -16,6 +16,7 @@ from ctxaudit.trace import Call
 
 # Each prompt's remedies are priced beside all that share its cache, up to this many times the
 # calls of an average prompt. Without a limit, the work would grow with the square of the prompts.
+# For the same reason a small part of a prompt, such as one project of many, is priced alone.
 MAX_SHARING = 8
 
 
@@ -62,15 +63,20 @@ def _of_named_prompts(log: Log, variant: Variant) -> Evaluation:
     replay, catalog = log.replay, log.catalog
     prompts = {each.prompt or "" for each in variant.edits}
     own = in_order([log.prompts[prompt] for prompt in prompts])
+    named = {number for each in variant.edits for number in each.numbers or ()}
+    is_small = all(each.numbers for each in variant.edits) and len(own) > MAX_SHARING * len(named)
+    if is_small:
+        own = [log.trace.calls[number] for number in sorted(named)]
     calls, effects = apply(variant.edits, own, editor_for(log))
     if not any(effect.changed for effect in effects.values()):
         same = _reported(own, [replay.billed[call.number] for call in own], log)
         return Evaluation(variant, effects, *same, catalog, replay.bill_of(own))
     others: Sequence[Call] = []
     tokens: Sequence[Tokens]
-    if len(prompts) < len(log.prompts):
+    if len(prompts) < len(log.prompts) and not is_small:
         others = log.derived(CacheSharing).others([*own, *calls], prompts)
-    if len(others) * len(log.prompts) > MAX_SHARING * len(log.trace.calls) * len(prompts):
+    is_crowded = len(others) * len(log.prompts) > MAX_SHARING * len(log.trace.calls) * len(prompts)
+    if is_small or is_crowded:
         alone = zip((call.number for call in own), simulate(own, catalog), strict=True)
         tokens = rebill(calls, replay, dict(alone))
     else:

@@ -21,6 +21,7 @@ class _Price(NamedTuple):
     saving: int | None
     is_idle: bool = False  # the remedies found nothing to edit
     account: Account | None = None  # of the first that did find something
+    edited_cost: int = 0  # of the calls that they change, as logged
     openings: Set[Hashable] = frozenset()  # by which the calls may share a cache, before or after
 
 
@@ -29,17 +30,25 @@ class Pricer:
 
     def __init__(self, calls: Sequence[Call], log: Log) -> None:
         self.calls, self._log = calls, log
-        self._known: dict[str, _Price] = {}
+        self._known: dict[Hashable, _Price] = {}
 
     def edit(self, remedy: Remedy) -> Edit:
-        return Edit(remedy.change.name, remedy, self.calls[0].prompt, self._numbers)
+        return Edit(remedy.change.name, remedy, self.calls[0].prompt, remedy.only or self._numbers)
+
+    def calls_for(self, remedies: Sequence[Remedy]) -> Sequence[Call]:
+        """Those that any of the remedies is for."""
+        if not all(remedy.only for remedy in remedies):
+            return self.calls
+        numbers = {number for remedy in remedies for number in remedy.only or ()}
+        return [self._log.trace.calls[number] for number in sorted(numbers)]
 
     def changed(self, remedies: Iterable[Remedy]) -> Sequence[Call]:
         return apply(map(self.edit, remedies), self.calls, editor_for(self._log)).calls
 
     def account(self, remedy: Remedy) -> Account:
         """What it did as it was priced or, if it was not, what it would do."""
-        return self.price([remedy]).account or remedy.account(self.calls, editor_for(self._log))
+        priced = self.price([remedy]).account
+        return priced or remedy.account(self.calls_for([remedy]), editor_for(self._log))
 
     def risk(self, remedy: Remedy) -> str | None:
         return self.edit(remedy).risk(self.account(remedy))
@@ -61,13 +70,18 @@ class Pricer:
         return self.price(remedies).saving
 
     def promise(self, remedy: Remedy) -> int | None:
-        """A finding's saving. It is unknown, not zero, where no edit can stand for the fix."""
+        """A finding's saving. It is unknown, not zero, where no edit can stand for the fix.
+
+        It is at most what the calls that change now cost, though others may gain from their cache.
+        """
         price = self.price([remedy])
-        return None if price.saving is None or price.is_idle else max(0, price.saving)
+        if price.saving is None or price.is_idle:
+            return None
+        return max(0, min(price.saving, price.edited_cost))
 
     def price(self, remedies: Sequence[Remedy]) -> _Price:
         remedies = [remedy for remedy in remedies if not remedy.change.free]
-        key = repr(sorted((remedy.change.name, repr(remedy.params)) for remedy in remedies))
+        key = frozenset((each.change.name, repr(each.params), each.only) for each in remedies)
         if key not in self._known:
             self._known[key] = self._evaluated(remedies) if remedies else _Price(0)
         return self._known[key]
@@ -80,7 +94,9 @@ class Pricer:
             cost_of(calls[-1], simulate(calls, catalog)[-1], catalog)
             for calls in (pair, remedy.apply(pair, editor))
         )
-        return None if before is None or after is None else max(0, before - after)
+        if before is None or after is None:
+            return None
+        return max(0, min(before - after, self._log.replay.costs[self.calls[0].number] or 0))
 
     def combine(self, remedies: Iterable[Remedy], chosen: Sequence[Remedy] = ()) -> list[Remedy]:
         """Adds to `chosen` each remedy that still saves beside the others, the largest first."""
@@ -97,16 +113,18 @@ class Pricer:
 
     def _evaluated(self, remedies: Sequence[Remedy]) -> _Price:
         log = self._log
-        if log.replay.bill_of(self.calls).cost is None:
+        if log.replay.bill_of(self.calls_for(remedies)).cost is None:
             return _Price(None)
         result = evaluate(log, Variant(tuple(map(self.edit, remedies))), whole=False)
         account = next((e.account for e in result.effects.values() if e.changed), None)
         if not account:
             return _Price(0, is_idle=True)
+        calls, now = self.calls_for(remedies), {call.number: call for call in result.calls}
+        edited = [call for call in calls if now.get(call.number) != call]
+        price = _Price(result.saving, False, account, log.replay.bill_of(edited).cost or 0)
         if len(self.calls) == len(log.trace.calls):
-            return _Price(result.saving, account=account)
-        openings = log.derived(CacheSharing).openings([*self.calls, *result.calls])
-        return _Price(result.saving, account=account, openings=openings)
+            return price
+        return price._replace(openings=log.derived(CacheSharing).openings([*calls, *result.calls]))
 
 
 def joint_saving(log: Log, chosen: Mapping[Pricer, Sequence[Remedy]]) -> int:

@@ -51,7 +51,7 @@ def _rule_cases(report: Report) -> Iterator[Element]:
 
 
 def _finding_case(finding: Finding, scan: ScanResult) -> Element:
-    name = f"{finding.rule}[{finding.prompt}]"
+    name = f"{finding.rule}[{'; '.join(filter(None, [finding.prompt, finding.part]))}]"
     case = Element("testcase", classname=f"ctxaudit.{finding.category}", name=name)
     if finding.locations:
         case.set("file", finding.locations[0].file)

@@ -67,7 +67,7 @@ def _summary(scan: ScanResult, verbose: bool, bar: int) -> Iterator[RenderableTy
     yield row("Spend", wording.spend(scan))
     if avoidable := wording.avoidable(scan):
         yield row("Avoidable", Text(avoidable[0], "bold green"), avoidable[1])
-    yield row("Tokens", wording.volume(scan), *_zones(scan, bar))
+    yield row("Tokens", wording.volume(scan), *_zones(scan, bar), *wording.unseen(scan))
     if change := scan.comparison:
         score = f"; the score was {change.score_before}"
         causes = [*diff.prompt_causes(change, verbose), *diff.finding_causes(change, ("gone",))]
@@ -114,7 +114,7 @@ def _heading(entry: FindingGroup) -> Text:
 
 def _lines(entries: Sequence[FindingGroup], is_brief: bool) -> Iterator[RenderableType]:
     for entry in entries:
-        count = f" in {len(entry.findings):,} prompts" if len(entry.findings) > 1 else ""
+        count = f" in {entry.places}" if len(entry.findings) > 1 else ""
         gain = f" ({money(entry.projected)} {per(entry.scan.projection.unit)})"
         gist = wording.gist(entry.worst.message)
         said = count, (gain * bool(entry.projected), "green"), f": {gist}"

@@ -36,10 +36,20 @@ class FindingGroup:
     def reach(self) -> str:
         calls = plural(sum(finding.calls for finding in self.findings), "call")
         if len(self.findings) > 1:
-            return f"{calls} in {len(self.findings):,} prompts, the worst shown"
+            return f"{calls} in {self.places}, the worst shown" + self._part
         name = self.worst.prompt
         title = next((prompt.title for prompt in self.scan.prompts if prompt.id == name), None)
-        return f"{calls} of prompt {name}" + (f' "{shorten(title, 32)}"' if title else "")
+        quoted = f' "{shorten(title, 32)}"' if title else ""
+        return f"{calls} of prompt {name}{quoted}{self._part}"
+
+    @property
+    def places(self) -> str:
+        count, prompts = len(self.findings), {finding.prompt for finding in self.findings}
+        return plural(count, "prompt" if len(prompts) == count else "place")
+
+    @property
+    def _part(self) -> str:
+        return f" ({self.worst.part})" if self.worst.part else ""
 
     @property
     def saving(self) -> str | None:
@@ -57,7 +67,8 @@ def entries(scan: ScanResult, *, fold: bool = True) -> list[FindingGroup]:
     """What a baseline knows comes last; otherwise the worst comes first."""
     groups: dict[object, list[Finding]] = defaultdict(list)
     for number, finding in enumerate(scan.findings):
-        kind = finding.rule, finding.severity == "info", finding.status == "known"
+        kind: object = finding.rule, finding.severity == "info", finding.status == "known"
+        kind = (kind, finding.fix) if finding.part else kind  # each part has its own setting
         groups[kind if fold else number].append(finding)
     return sorted(
         (FindingGroup(findings, scan) for findings in groups.values()),
@@ -143,6 +154,17 @@ def zone_shares(scan: ScanResult) -> dict[str, float]:
     total = sum(scan.zones.values())
     ranked = sorted(scan.zones.items(), key=lambda zone: -zone[1])
     return {zone: size / total for zone, size in ranked if size > 0}
+
+
+def unseen(scan: ScanResult) -> list[str]:
+    """What the zone `unseen` is made of, where it is large and the usage shows that."""
+    total, start, growth = sum(scan.zones.values()), scan.unseen.start, scan.unseen.growth
+    if not start or start + growth < 0.05 * total:
+        return []
+    return [
+        f"unseen: {percent(start / total)} is each session's fixed start (system prompt, tools),"
+        f" and {percent(growth / total)} grows as it goes on"
+    ]
 
 
 def unchecked(scan: ScanResult) -> str:

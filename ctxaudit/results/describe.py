@@ -40,6 +40,7 @@ def describe(result: audit.Result, settings: Settings, *, gauges: bool = True) -
             safe_saving_usd=dollars(result.safe_saving),
         ),
         zones={zone: sum(prompt.zones[zone] for prompt in prompts) for zone in Zones._fields},
+        unseen=_unseen(trace.reported),
         projection=_projection(result),
         rules=tuple(sorted(categories)),
         findings=tuple(_finding(finding, settings.excerpts) for finding in result.findings),
@@ -78,6 +79,11 @@ def _alert(calls: Sequence[Call]) -> str | None:
     )
 
 
+def _unseen(calls: Sequence[Call]) -> model.UnseenInput:
+    counts = [call.counted for call in calls if not call.rejected]
+    return model.UnseenInput(sum(c.unseen_head for c in counts), sum(c.unseen_tail for c in counts))
+
+
 def _projection(result: audit.Result) -> model.ProjectedSpend:
     projection = result.projection
 
@@ -102,6 +108,7 @@ def _finding(finding: audit.Diagnosis, excerpts: bool) -> model.Finding:
         rule=finding.rule,
         category=finding.category,
         prompt=clean(finding.prompt),
+        part=clean(finding.part.label(excerpts)) or None if finding.part else None,
         fingerprint=finding.fingerprint,
         severity=finding.severity,
         costly=finding.costly,

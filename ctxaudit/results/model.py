@@ -29,7 +29,10 @@ class ProjectedSpend:
 
 @dataclass(frozen=True)
 class Finding:
-    """One rule in one prompt. `status` is new, worse or known where there is a baseline."""
+    """One rule in one prompt. `status` is new, worse or known where there is a baseline.
+
+    `part` names the project, thread, model or tenant that it holds for, if it was judged apart.
+    """
 
     rule: str
     category: str
@@ -49,6 +52,15 @@ class Finding:
     locations: tuple[Location, ...]
     status: str | None = None
     fails: bool = False
+    part: str | None = None
+
+
+@dataclass(frozen=True)
+class UnseenInput:
+    """The zone `unseen`: what each session starts with, and what is added as it goes on."""
+
+    start: int
+    growth: int
 
 
 @dataclass(frozen=True)
@@ -124,6 +136,7 @@ class ScanResult:
     files: int
     totals: TotalsWithSavings
     zones: Mapping[str, int]
+    unseen: UnseenInput
     projection: ProjectedSpend
     rules: tuple[str, ...]
     findings: tuple[Finding, ...]

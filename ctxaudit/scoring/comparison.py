@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -116,11 +116,9 @@ def _finding_changes(
     def change(status: str, found: KnownFinding) -> FindingChange:
         return FindingChange(status, found.rule, found.prompt, found.severity, found.message)
 
-    known: dict[tuple[str, str | None], KnownFinding] = {
-        (finding.rule, finding.prompt): finding for finding in old.findings
-    }
+    known = _by_prompt(old.findings)
     before, after = ({prompt.id: prompt.totals for prompt in side.prompts} for side in (old, new))
-    for now in new.findings:
+    for now in _by_prompt(new.findings).values():
         was = known.get((now.rule, earlier.get(now.prompt)))
         if was is None:
             yield change("new", now)
@@ -130,6 +128,18 @@ def _finding_changes(
     for key, finding in known.items():
         if key not in remaining and new.ran(finding.rule):
             yield change("gone", finding)
+
+
+def _by_prompt(findings: Iterable[KnownFinding]) -> dict[tuple[str, str | None], KnownFinding]:
+    """A rule may fire on several parts of a prompt. The worst comes first, and stands for all."""
+    folded: dict[tuple[str, str | None], KnownFinding] = {}
+    for finding in findings:
+        worst = folded.setdefault((finding.rule, finding.prompt), finding)
+        if worst is not finding and finding.severity != "info":
+            saving = (worst.saving_usd or 0) + (finding.saving_usd or 0) or None
+            both = {"calls": worst.calls + finding.calls, "saving_usd": saving}
+            folded[finding.rule, finding.prompt] = worst.model_copy(update=both)
+    return folded
 
 
 def _is_graver(was: KnownFinding, now: KnownFinding) -> bool:

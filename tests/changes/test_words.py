@@ -30,13 +30,21 @@ def test_a_fix_gives_the_words_of_its_remedy_with_each_number(name):
     assert words and words in finding.fix
     for key, value in remedy.params.items():
         if type(value) in (int, float) and key != "min_tokens":  # the limit that it set is given
-            assert (f"{value:.0%}" if value < 1 else f"{round(value):,}") in words
+            number = f"{value:.0%}" if value < 1 else f"{round(value):,}"
+            assert number in " ".join([words, *finding.details])
 
 
 @pytest.mark.parametrize("name", CHANGES)
 def test_words_name_only_what_a_change_has(name):
     change = CHANGES[name]
-    known = {"api", "did", *change.params, *(other.replace("-", "_") for other in CHANGES)}
+    known = {
+        "api",
+        "did",
+        "subagent",
+        "window",
+        *change.params,
+        *(other.replace("-", "_") for other in CHANGES),
+    }
     owners = [profile.get("changes", {}).get(name, "") for profile in table("producers").values()]
     for source in change.words, change.risk, *owners:
         assert template(source).names <= known

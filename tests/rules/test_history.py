@@ -65,12 +65,9 @@ def test_one_huge_message_is_not_growth(found, writer):
     assert not found(records, "unbounded-history")
 
 
-def test_a_long_claude_code_session_gets_advice_in_its_own_terms(found, writer):
+def test_an_agent_that_compacts_itself_is_not_told_to_trim(found, writer):
     records = made.transcript([writer.prose(2500) for _ in range(70)])
-    stale, long = found(records, "unbounded-history", "stale-tool-results")
-    assert (stale["rule"], long["severity"]) == ("stale-tool-results", "info")
-    assert "/compact" in long["fix"]
-    assert "By step 70" in long["message"]
+    assert not found(records, "unbounded-history", "stale-tool-results")
 
 
 def mcp_tools(writer):

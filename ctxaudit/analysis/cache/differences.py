@@ -149,8 +149,10 @@ class Pair(NamedTuple):
         strips = not self.model.keeps_thinking
         was_thinking = theirs.tally.thinking > theirs.turn.tally.thinking
         if strips and was_thinking and mine.turns > theirs.turns:
-            # The provider drops the last turn's thinking, and the cache with it.
-            return Difference()
+            # The provider drops the last turn's thinking, and the cache from there on.
+            kept = mine.shared_with(theirs.asked)
+            size = kept.tokens - kept.tally.thinking
+            return Difference(size, size)
         stripped = mine.turn.tally.thinking if strips else 0
         shared = mine.shared_with(theirs)
         intact = shared.tokens - min(stripped, shared.tally.thinking)

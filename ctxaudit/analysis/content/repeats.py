@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import groupby, islice, takewhile
 from typing import NamedTuple
 
 from ctxaudit.analysis.content.forms import landmarks, restated, shared_span
+from ctxaudit.analysis.tools.reruns import is_rerun_after_edit
 from ctxaudit.analysis.tools.results import tool_of
 from ctxaudit.layout.spans import both_ends, replaced
 from ctxaudit.trace import Block, Call, Chain, Kind, Span, digest, folding
@@ -49,8 +50,9 @@ class Seen(NamedTuple):
 class Repeats:
     """Finds copies, visiting a shared link once."""
 
-    def __init__(self) -> None:
-        self.seen = folding(_seeing, Seen({}))
+    def __init__(self, injected: tuple[str, ...] = ()) -> None:
+        """Texts that begin with one of `injected` are an agent's own, and never count."""
+        self.seen = folding(partial(_seeing, injected), Seen({}))
         self._in_system = cache(self._copy_of_system)
 
     def of_system(self, call: Call) -> list[Repetition]:
@@ -80,12 +82,15 @@ class Repeats:
         return copy if copy and copy.original.digest != link.digest else None
 
 
-def _seeing(seen: Seen, link: Chain) -> Seen:
+def _seeing(injected: tuple[str, ...], seen: Seen, link: Chain) -> Seen:
     block = link.block
     if block.tokens < MIN_TOKENS or block.kind not in _SENT or block.role == "assistant":
         return seen
+    if injected and not link.is_result and block.text.lstrip().startswith(injected):
+        return seen
     own, marks = _texts(block), landmarks(block)
-    if copy := _copy(link, own, seen.find) or _in_other_form(link, marks, seen.find):
+    copy = _copy(link, own, seen.find) or _in_other_form(link, marks, seen.find)
+    if copy and not (copy.form == "exact" and is_rerun_after_edit(link)):
         seen = seen._replace(copied=seen.copied + copy.tokens, latest=copy)
     new = [text for text in dict.fromkeys([*dict(own), *marks]) if not seen.find(text)]
     if not new:

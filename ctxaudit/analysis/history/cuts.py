@@ -54,7 +54,7 @@ def cut_at(call: Call, previous: Call | None) -> Cut | None:
     answers = {block.meaning for block in earlier if block.role in ("assistant", "tool")}
     blocks = [link.block for link in new.since(shared.depth)]
     carries_on = any(block.meaning in answers for block in blocks) or any(map(is_summary, blocks))
-    return Cut(previous, call, shared) if carries_on else None
+    return Cut(previous, call, shared) if carries_on or call.after_unlogged else None
 
 
 def is_summary(block: Block) -> bool:

@@ -5,6 +5,7 @@ from functools import partial
 
 from ctxaudit.analysis.content.binary import base64_in
 from ctxaudit.analysis.content.repeats import Repeats, Repetition
+from ctxaudit.catalog import profile_of
 from ctxaudit.changes.editor import Editor, in_groups
 from ctxaudit.changes.tools.results import shortened
 from ctxaudit.layout.spans import replaced
@@ -40,7 +41,7 @@ def cap_memory(calls: Sequence[Call], editor: Editor, tokens: int) -> list[Call]
 
 def drop_repeats(calls: Sequence[Call], editor: Editor) -> list[Call]:
     """Send a text once, and point to it in place of each later copy."""
-    repeats = Repeats()
+    repeats = Repeats(profile_of(calls[0]).injects)
 
     def copies_of_system(call: Call) -> tuple[tuple[int, tuple[Span, ...]], ...]:
         return tuple((copy.link.digest, copy.spans) for copy in repeats.of_system(call))

@@ -11,6 +11,7 @@ from ctxaudit.analysis.content.repeats import Repeats
 from ctxaudit.analysis.hits import Hit, HitFacts, Hits, Place
 from ctxaudit.analysis.resent import NAMED, resent
 from ctxaudit.analysis.tools.results import tool_of
+from ctxaudit.catalog import profile_of
 from ctxaudit.layout.spans import glimpse
 from ctxaudit.measures.group import MeasureGroup
 from ctxaudit.tokens import counter_for
@@ -65,7 +66,7 @@ class ContentMeasures(MeasureGroup):
         """Calls in which copies of earlier text take at least that many tokens and that share of
         the input. A copy may differ in quoting, spacing or line numbers where it came another way.
         """
-        repeats = self._log.shared(Repeats)
+        repeats = self._log.shared(Repeats, profile_of(self._calls[0]).injects)
         sizes = [
             (call, size)
             for call in self._with_prompts

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ctxaudit.apis import Unreadable
 from ctxaudit.readers.identity import is_placeholder
 from ctxaudit.readers.interface import Gap, Json, MessageThread, Producer, Record, Transcript
-from ctxaudit.readers.values import epoch_seconds, first, mapping, name
+from ctxaudit.readers.values import epoch_seconds, first, mapping, name, whole_number
 
 _GAPS = frozenset(Gap) - {Gap.PROMPT, Gap.CONTENT}
 _BOOKKEEPING = frozenset({"leafUuid", "isSnapshotUpdate"})
@@ -15,6 +15,8 @@ _BOOKKEEPING = frozenset({"leafUuid", "isSnapshotUpdate"})
 _SENT = ("content", "text", "prompt", "snippet", "addedLines", "addedBlocks", "planContent")
 _SENT_INSIDE = ("file", "skills", "memories")
 _SHOWN_ONLY = ("hook_system_message",)
+# The transcript does not say which of Claude's two windows was chosen.
+USUAL_WINDOW, LONG_WINDOW = 200_000, 1_000_000
 
 
 class _Place(NamedTuple):
@@ -54,6 +56,14 @@ class _SessionFile(Transcript):
         if first(value, "data/type") == "agent_progress":
             self._add_nested(line, value)
         self._advance(line, value, self._before(value))
+
+    def finish(self) -> list[Record]:
+        """A model has the long window only if its name or one of its calls shows that."""
+        long = {_model(record) for record in self.records if _input(record) > USUAL_WINDOW}
+        for record in self.records:
+            if "claude" in (model := _model(record)):
+                record.window = LONG_WINDOW if model in long or "[1m]" in model else USUAL_WINDOW
+        return self.records
 
     def _add_nested(self, line: int, value: Json) -> None:
         """A sub-agent's line inside its parent's transcript, which shows only its tool traffic."""
@@ -142,6 +152,15 @@ def _blocks(content: Any) -> list[Json]:
 
 def _output(message: Json) -> int:
     return int(first(message, "usage/output_tokens") or 0)
+
+
+def _model(record: Record) -> str:
+    return str(first(record.request, "model"))
+
+
+def _input(record: Record) -> int:
+    usage = mapping(first(record.response, "usage"))
+    return sum(whole_number(n) or 0 for key, n in usage.items() if key.endswith("input_tokens"))
 
 
 def _reminder(value: Json) -> str:

@@ -12,6 +12,8 @@ _TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "compact
 _GAPS = frozenset(Gap) - {Gap.PROMPT, Gap.CONTENT, Gap.SYSTEM}
 # A version 7 UUID begins with the millisecond at which it was made.
 _TIMED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
+# Codex logs a result whole, and sends it cut to a fifth over its limit, at four bytes to a token.
+_BYTES_SENT = {"tokens": 4 * 1.2, "bytes": 1.2}
 
 
 @dataclass
@@ -37,6 +39,7 @@ class _Rollout(Transcript):
         self._asked_at: float | None = None
         self._totals: object = None
         self._inherited = False
+        self._compacted = False  # by the server, in a call that is not logged, since the last one
 
     def add(self, line: int, value: Json) -> None:
         kind, payload = value.get("type"), value.get("payload", {})
@@ -72,6 +75,7 @@ class _Rollout(Transcript):
     def _add_item(self, line: int, item: Json, time: float | None) -> None:
         if item["type"].endswith("_output"):
             self._asked_at = time
+            item = item | {"output": _as_sent(item.get("output"), self._settings)}
         elif item.get("role", "assistant") != "assistant":
             self._asked_at, self._exchange = time, None
         else:
@@ -82,6 +86,7 @@ class _Rollout(Transcript):
     def _compact(self, payload: Json, time: float | None) -> None:
         summary = {"type": "message", "role": "user", "content": payload.get("message", "")}
         self._thread, self._exchange, self._asked_at, self._turn_starts = None, None, time, []
+        self._compacted = not payload.get("message")
         for item in mappings(payload.get("replacement_history")) or [summary]:
             if item.get("type") != "ghost_snapshot":
                 self._thread = MessageThread(self._thread, item)
@@ -99,6 +104,7 @@ class _Rollout(Transcript):
         self._exchange = None if exchange.output else exchange
         if not self._inherited:
             self.records.append(self._record(exchange, usage, info))
+        self._compacted = False
 
     def _record(self, exchange: _Exchange, usage: Usage, info: Json) -> Record:
         instructions = first(self._meta, "base_instructions/text", "base_instructions")
@@ -121,7 +127,23 @@ class _Rollout(Transcript):
             project=name(self._meta.get("cwd") or self._settings.get("cwd")),
             subagent=first(self._meta, "source/subagent") is not None,
             window=whole_number(info.get("model_context_window")),
+            after_unlogged=self._compacted,
         )
+
+
+def _as_sent(output: object, settings: Json) -> object:
+    unit = _BYTES_SENT.get(str(first(settings, "truncation_policy/mode")), 0)
+    most = int(unit * (whole_number(first(settings, "truncation_policy/limit")) or 0))
+    if isinstance(output, list):
+        return [
+            part | {"text": _as_sent(part["text"], settings)} if "text" in part else part
+            for part in mappings(output)
+        ]
+    if not (most > 1 and isinstance(output, str)) or 4 * len(output) <= most:
+        return output
+    data, half = output.encode(errors="replace"), most // 2
+    start, end = (side.decode(errors="ignore") for side in (data[:half], data[-half:]))
+    return output if len(data) <= most else f"{start}…truncated…{end}"
 
 
 def _fingerprint(exchange: _Exchange, info: Json) -> str:

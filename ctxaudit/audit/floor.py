@@ -1,0 +1,60 @@
+"""A finding that is about money alone is only advice where there is little of it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import accumulate, takewhile
+
+from ctxaudit.analysis.hits import Hit
+from ctxaudit.analysis.log import Log
+from ctxaudit.analysis.projection import Projection
+from ctxaudit.audit.finding import Diagnosis
+from ctxaudit.catalog import PICODOLLARS
+from ctxaudit.config import Settings
+from ctxaudit.trace import grouped
+
+MIN_SHARE, MIN_USD, LARGE_USD = 0.01, 0.5, 100
+ASSUMED_CALLS = 10_000  # a month, where the log does not show its volume
+
+
+def at_stake(hits: Iterable[Hit], log: Log) -> int | None:
+    """What the hits' tokens cost at most. None where a price is unknown."""
+    total = 0
+    for hit in hits:
+        cost, rates = log.replay.costs[hit.call.number], log.catalog.rates(hit.call, 0)
+        if cost is None or rates is None:
+            return None
+        total += min(cost, hit.tokens * rates.write) if hit.tokens else cost
+    return total
+
+
+def floored(
+    findings: Sequence[Diagnosis], cost: int, projection: Projection, settings: Settings
+) -> list[Diagnosis]:
+    """A rule's smallest warnings become advice, for as long as they are too little together.
+
+    So a fault that is spread over many small prompts still warns.
+    """
+    months = 1 if projection.unit == "month" else ASSUMED_CALLS / projection.calls
+
+    def shortfall(money: int) -> str | None:
+        # A log that spans years may be a sample of them, so it counts for at least a month.
+        monthly = (projection.of(money) or 0) * months
+        monthly = (max(monthly, money) if projection.by_time else monthly) / PICODOLLARS
+        if monthly < MIN_USD:
+            return f"under ${MIN_USD:,.2f} a month"
+        if money < MIN_SHARE * cost and monthly < LARGE_USD:
+            return f"under {100 * MIN_SHARE:g}% of the bill"
+        return None
+
+    reasons: dict[int, str | None] = {}
+    judged = (f for f in findings if f.severity == "warning" and f.at_stake is not None)
+    for same in grouped(judged, lambda finding: finding.rule).values():
+        same.sort(key=lambda finding: finding.at_stake or 0)
+        sums = accumulate(finding.at_stake or 0 for finding in same)
+        reasons |= zip(map(id, same), takewhile(bool, map(shortfall, sums)), strict=False)
+    return [
+        replace(f, severity="info", details=(*f.details, f"Only advice: it is worth {why}."))
+        if (why := reasons.get(id(f)))
+        else f
+        for f in findings
+    ]
