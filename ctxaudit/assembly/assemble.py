@@ -11,6 +11,7 @@ from ctxaudit.assembly.selection import Selection
 from ctxaudit.assembly.sessions import are_siblings, predecessors
 from ctxaudit.assembly.snapshots import as_served
 from ctxaudit.assembly.usage import mend_usage
+from ctxaudit.assembly.zones import with_zones
 from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
@@ -44,6 +45,7 @@ def assemble(reading: Reading, catalog: Catalog, *, calibrate: bool = True) -> T
     records = len(reading.calls)
     calls = _follow_stored_history(_in_order(as_served(merge(reading.calls))))
     reading.calls.clear()  # each call is about to be copied; do not hold both
+    calls = with_zones(calls, catalog.settings.zones)
     previous = predecessors(calls)
     prompt_ids, prompts = infer_prompts(calls, previous)
     mend_usage(calls, previous, prompt_ids, catalog)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ctxaudit.assembly.applications import Edition, own_marks
 from ctxaudit.assembly.families import Families, Family, marks_of, short_id
 from ctxaudit.assembly.sentences import own_text
-from ctxaudit.trace import Call, Chain, Gap, Kind, Prompt, folding
+from ctxaudit.trace import Block, Call, Chain, Evidence, Gap, Kind, Prompt, folding
 
 # Under this many characters a text says too little to tell one template from another.
 TELLING_LENGTH = 200
@@ -39,7 +39,7 @@ def infer_prompts(
         is_terse = is_terse and not (call.system and call.messages.tally.retrieved)
         if before is None and is_terse and call.messages.tokens >= TELLING_LENGTH / 4:
             link = first_text(call.messages)
-            if link and link.block.length >= TELLING_LENGTH:
+            if link and _telling_length(link.block) >= TELLING_LENGTH:
                 family = by_opening.get(link.block.digest)
                 if family is None:
                     text, is_filled = own_text(link.block), bool(link.block.layout)
@@ -66,6 +66,13 @@ def _only_tools_differ(call: Call, before: Call) -> bool:
     """A conversation whose tools are picked afresh is still one prompt."""
     is_same = call.system.digest == before.system.digest and call.messages.depth > 1
     return is_same and bool(call.tools and before.tools) and not before.prompt
+
+
+def _telling_length(block: Block) -> int:
+    """Around chunks with no label there may be nothing but the question."""
+    layout = block.layout
+    is_learned = layout and layout.evidence not in (Evidence.LABELLED, Evidence.LOGGED)
+    return len(own_text(block)) if is_learned else block.length
 
 
 def _first_text(found: Chain | None, link: Chain) -> Chain | None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ctxaudit.config.documents import Document, load_document
 from ctxaudit.config.pyproject import load_section
-from ctxaudit.config.settings import Settings, Suppression
+from ctxaudit.config.settings import DeclaredZone, Settings, Suppression
 from ctxaudit.config.trust import distrusted
 from ctxaudit.errors import UsageError
 
@@ -81,6 +81,7 @@ def _settings(document: Document) -> Settings:
         if key != "version"
     }
     values["rules"] = tuple(folder / path for path in values.get("rules", ()))
+    values["zones"] = tuple(DeclaredZone(**entry) for entry in values.get("zones", ()))
     values["suppressions"] = tuple(
         Suppression(**entry | ({"path": _within(folder, entry["path"])} if "path" in entry else {}))
         for entry in values.get("suppressions", ())

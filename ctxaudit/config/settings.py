@@ -31,11 +31,22 @@ class Suppression:
 
 
 @dataclass(frozen=True)
+class DeclaredZone:
+    """Where an application puts retrieved text or memory, by the text around it."""
+
+    zone: str
+    start: str
+    end: str = ""
+    separator: str = ""  # between chunks
+
+
+@dataclass(frozen=True)
 class Settings:
     # Reading
     model: str | None = None
     input_format: str | None = None
     fields: Mapping[str, str] = field(default_factory=dict)  # record field to dotted path
+    zones: tuple[DeclaredZone, ...] = ()
     strict: bool = False
     jobs: int | None = None
     scheduler: str | None = None

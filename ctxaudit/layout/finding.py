@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from ctxaudit.layout import frames
+from ctxaudit.layout.frames import layout_of
 from ctxaudit.layout.memory import find_memory
 from ctxaudit.layout.metadata import are_rated
 from ctxaudit.layout.prose import in_example, is_prose
 from ctxaudit.layout.style import Style
 from ctxaudit.layout.styles import headers, json_lists, logged, reprs, separators, tags
-from ctxaudit.trace import Chunk, Kind, Layout, Part, Passage, Span
+from ctxaudit.trace import Chunk, Evidence, Kind, Layout, Part, Passage, Span
 
 _SHORTEST_TEXT = 40
 _RESULT_COVERAGE = 0.7
@@ -20,7 +20,9 @@ def find_layout(part: Part, passages: Sequence[Passage] = ()) -> Layout | None:
     text = part.text
     if part.kind is Kind.DOCUMENT and text:
         whole = Span(0, len(text))
-        return Layout((Chunk(whole, whole, part.name or None),), (whole,), (), Style.DOCUMENT)
+        return Layout(
+            (Chunk(whole, whole, part.name or None),), (whole,), (), Style.DOCUMENT, Evidence.TYPED
+        )
     is_given = part.kind in (Kind.TEXT, Kind.TOOL_RESULT) and part.role != "assistant"
     if not is_given or len(text) < _SHORTEST_TEXT:
         return None
@@ -31,11 +33,8 @@ def find_layout(part: Part, passages: Sequence[Passage] = ()) -> Layout | None:
     if passages:
         style, chunks = logged.corrected(text, passages, style, chunks)
     chunks = [chunk for chunk in chunks if not any(_inside(chunk.whole, m) for m in memory)]
-    if not chunks:
-        return Layout(memory=memory) if memory else None
-    retrieved = frames.extents(text, chunks)
-    memory = tuple(span for span in memory if not any(_overlap(span, r) for r in retrieved))
-    return Layout(tuple(chunks), retrieved, memory, style)
+    evidence = Evidence.LOGGED if passages and chunks else Evidence.LABELLED
+    return layout_of(text, chunks, memory, style, evidence) if chunks or memory else None
 
 
 def _delimited(text: str, role: str) -> tuple[Style, list[Chunk]]:
@@ -63,7 +62,3 @@ def _is_retrieval(text: str, role: str, chunks: Sequence[Chunk]) -> bool:
 
 def _inside(inner: Span, outer: Span) -> bool:
     return outer.start <= inner.start and inner.end <= outer.end
-
-
-def _overlap(first: Span, second: Span) -> bool:
-    return first.start < second.end and second.start < first.end

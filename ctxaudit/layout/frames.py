@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ctxaudit.layout.patterns import lazy
-from ctxaudit.layout.spans import trimmed
-from ctxaudit.trace import Chunk, Span
+from ctxaudit.layout.spans import is_clear, trimmed
+from ctxaudit.trace import Chunk, Evidence, Layout, Span
 
 _NOUN = (
     r"(?:(?:retrieved|relevant|reference|search|source|supporting)[ _-])?"
@@ -100,6 +100,14 @@ def context_end(text: str, start: int) -> int:
     last = said.rfind("\n\n", start)
     last = last if last > start else said.rfind("\n", start + _LONGEST_HEADER)
     return last if last > start and said.endswith(QUESTION_MARKS) else end
+
+
+def layout_of(
+    text: str, chunks: Sequence[Chunk], memory: Sequence[Span], style: str, evidence: Evidence
+) -> Layout:
+    retrieved = extents(text, chunks) if chunks else ()
+    memory = tuple(span for span in memory if is_clear(span, retrieved))
+    return Layout(tuple(chunks), retrieved, memory, style if chunks else "", evidence)
 
 
 def extents(text: str, chunks: Sequence[Chunk]) -> tuple[Span, ...]:

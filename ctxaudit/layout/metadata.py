@@ -24,11 +24,10 @@ _KEY = (
     r"|date|published|updated|created|tags|category|type|language|version|collection|metadata"
     rf"|(?:doc(?:ument)?|chunk|source|page) (?:id|name|title|url|number|index)|{SCORE_KEY}"
 )
-BRANCH = "[\u251c\u2514]\u2500+ "  # fields may be drawn as a tree
-FIELD = rf"(?:- |\*\*|{BRANCH})?(?i:{_KEY})(?:\*\*:|:\*\*|:) [^\n]{{0,400}}(?=\n|\Z)"
+FIELD = rf"(?:- |\*\*)?(?i:{_KEY})(?:\*\*:|:\*\*|:) [^\n]{{0,400}}(?=\n|\Z)"
 _ASIDE = rf"[(\[](?i:{_KEY})\b[:= ][^\n)\]]{{0,400}}[)\]]:?"
 _BODY_LABEL = (
-    rf"(?:\*\*|{BRANCH})?(?i:(?:page_)?content|text|excerpt|snippet|passage):"
+    r"(?:\*\*)?(?i:(?:page_)?content|text|excerpt|snippet|passage):"
     r"(?:\*\*)?(?:\s*-{3,})?"
 )
 SCORED = rf"(?i:{SCORE_KEY})[:= ] ?-?\d*\.\d+"

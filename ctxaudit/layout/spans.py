@@ -1,6 +1,6 @@
 """Arithmetic on the spans of a text."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from ctxaudit.trace import Block, Span
 
@@ -11,6 +11,10 @@ def trimmed(text: str, start: int, end: int) -> Span:
     while start < end and text[end - 1].isspace():
         end -= 1
     return Span(start, end)
+
+
+def is_clear(span: Span, others: Sequence[Span]) -> bool:
+    return not any(span.start < other.end and other.start < span.end for other in others)
 
 
 def both_ends(text: str, length: int) -> str:

@@ -9,6 +9,7 @@ class Style(StrEnum):
     REPR = "Python objects"
     TAGS = "tags"
     HEADERS = "headers"
+    ROWS = "rows"  # of a table, or in any form that must be kept as it is
     SEPARATORS = "separators"
     PARAGRAPHS = "paragraphs"  # a guess: they may all be one document's
     FRAMED = "framed"  # set apart from the instructions, but not from each other

@@ -101,6 +101,7 @@ class BlockView:
         self.section, self.tokens = piece.section, piece.tokens
         self.cache_read_tokens, self.cache_write_tokens = piece.read, piece.write
         self.zones, self.stripped, self.chunks = piece.zones, piece.stripped, chunks
+        self.zone_evidence = ""  # why its retrieved text or memory is taken for such
         self.path = self.kind = self.role = self.name = ""
         self.deferred, self.marker_seconds, self.excerpt = False, None, None
         if link := piece.link:
@@ -110,6 +111,7 @@ class BlockView:
             self.kind = block.media.type if block.media else block.kind.value
             self.role, self.name = clean(block.role), clean(_name(link, excerpts))
             self.deferred = block.deferred
+            self.zone_evidence = block.layout.evidence.value if block.layout else ""
             self.marker_seconds = block.marker or (call.options.auto_marker if is_last else None)
             self.excerpt = snippet(block.text) if excerpts else None
 

@@ -67,6 +67,23 @@ class Chunk(NamedTuple):
     label: str | None = None
     score: float | None = None  # higher is better; a distance is negated
 
+    def shifted(self, by: int) -> "Chunk":
+        whole, body = (Span(start + by, end + by) for start, end in (self.whole, self.body))
+        return self._replace(whole=whole, body=body)
+
+
+class Evidence(StrEnum):
+    """Why text is taken for retrieved text or memory. The strongest comes first."""
+
+    LOGGED = "the log lists these passages as retrieved"
+    TYPED = "the API marks it as a document"
+    DECLARED = "the configuration declares its delimiters"
+    RECURRING = "its passages recur in other calls, in other company"
+    SCORED = "each call lists other passages here, each with a score"
+    SOURCED = "each call lists other passages here, each with its source"
+    LISTED = "each call lists as many other passages here, with another question"
+    LABELLED = "it has a known label"
+
 
 @dataclass(frozen=True, slots=True)
 class Layout:
@@ -76,6 +93,7 @@ class Layout:
     retrieved: tuple[Span, ...] = ()  # the chunks with their separators and wrapper
     memory: tuple[Span, ...] = ()
     style: str = ""  # how the chunks are set apart
+    evidence: Evidence = Evidence.LABELLED
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -75,11 +75,11 @@ def asks_for_citations(links: list[Chain]) -> bool:
 
 def _cited(log: Log, number: int) -> Cited:
     call = log.trace.calls[number]
-    claims, sources = list(_claims(call)), dict[str, list[SentChunk]]()
+    claims, sources = list(claims_of(call)), dict[str, list[SentChunk]]()
     for retrieval in retrievals(call, log) if claims else ():
         for sent in retrieval.chunks:
             if sent.chunk.label:
-                sources.setdefault(_plain(sent.chunk.label), []).append(sent)
+                sources.setdefault(plain_label(sent.chunk.label), []).append(sent)
     supported, unsupported, unsent = 0, [], []
     for claim in claims if sources else ():
         absent = [label for label in claim.labels if label not in sources]
@@ -95,14 +95,14 @@ def _cited(log: Log, number: int) -> Cited:
     return Cited(supported, tuple(unsupported), tuple(unsent))
 
 
-def _claims(call: Call) -> Iterator[_Claim]:
+def claims_of(call: Call) -> Iterator[_Claim]:
     for block in call.reply.blocks if call.reply else ():
         if block.kind is not Kind.TEXT:
             continue
         text, done = _CODE.sub(lambda code: " " * len(code[0]), block.text), 0
         for found in _CITATIONS.finditer(text):
             before = _SENTENCE_END.split(text[done : found.start()].rstrip(" ."))[-1]
-            labels = [_plain(label) for label in _LABEL.findall(found[0]) if label.strip()]
+            labels = [plain_label(label) for label in _LABEL.findall(found[0]) if label.strip()]
             done = found.end()
             # `[0.2, 1]` is a list of values.
             if not any(re.fullmatch(r"0|-\d+|\d*\.\d+", label) for label in labels):
@@ -134,7 +134,7 @@ def _text_of(chunks: list[SentChunk]) -> str:
 
 
 @lru_cache(1024)
-def _plain(label: str) -> str:
+def plain_label(label: str) -> str:
     return _PREFIX.sub("", label.strip()).lower()
 
 
@@ -151,7 +151,7 @@ def _has(link: Chain, label: str) -> bool:
     """As a chunk's label, as a header that was not recognized, or as a source's own footnote."""
     block = link.block
     chunks = block.layout.chunks if block.layout else ()
-    if any(_plain(chunk.label or "") == label for chunk in chunks):
+    if any(plain_label(chunk.label or "") == label for chunk in chunks):
         return True
     if block.role == "assistant":
         return False

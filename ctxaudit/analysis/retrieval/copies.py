@@ -6,13 +6,16 @@ from itertools import islice
 from typing import NamedTuple
 
 from ctxaudit.analysis.history.examples import Examples
-from ctxaudit.analysis.retrieval.lexical import searchable
+from ctxaudit.analysis.retrieval.lexical import UNSPACED, searchable
 from ctxaudit.analysis.retrieval.retrieval import Retrieval, SentChunk
+from ctxaudit.layout.learning.shapes import size
+from ctxaudit.layout.patterns import lazy
 from ctxaudit.layout.style import Style
 from ctxaudit.layout.styles.json_lists import unescaped
-from ctxaudit.trace import EMPTY, Call, Chain, digest, folding
+from ctxaudit.trace import EMPTY, Call, Chain, Span, digest, folding
 
-_SHORTEST = 80  # characters
+_UNSPACED = lazy(f"[{UNSPACED}]")  # each such character counts as a word
+_SHORTEST = 80  # bytes
 _MARKS, _SENTENCES, _MARK_LENGTH = 5, 16, 32
 _NEARLY = 0.8  # of a chunk's runs of three words
 
@@ -50,13 +53,14 @@ class Copies:
     def among(self, retrieval: Retrieval, system: Chain, near: bool) -> set[int]:
         """The positions of its copies, exact or `near`, in a call with that system text."""
         held = self._after(system if retrieval.section == "messages" else EMPTY)
-        return {
-            position
-            for position, sent in enumerate(retrieval.chunks)
-            for copy in held(sent.link).latest
-            if (near or copy.exact)
-            and (copy.sent.link.digest, copy.sent.chunk) == (sent.link.digest, sent.chunk)
+        copied = {
+            (copy.sent.link.digest, copy.sent.chunk)
+            for link in {sent.link for sent in retrieval.chunks}
+            for copy in held(link).latest
+            if near or copy.exact
         }
+        chunks = enumerate(retrieval.chunks)
+        return {position for position, sent in chunks if (sent.link.digest, sent.chunk) in copied}
 
     def _folder(self, system: Chain) -> Callable[[Chain], HeldChunks]:
         """What each chain holds when it follows that system text."""
@@ -75,7 +79,7 @@ class Copies:
 def _adding(held: HeldChunks, link: Chain) -> HeldChunks:
     is_first_heir = held.known and len(held.marks) == held.known
     marks = held.marks if is_first_heir else dict(islice(held.marks.items(), held.known))
-    copies = []
+    copies, text_of = [], cache(lambda link: link.block.text)  # each reading decodes all of it
     for sent, body in _bodies(link):
         if (whole := digest(body)) in marks:
             copies.append(ChunkCopy(sent, marks[whole], exact=True))
@@ -83,7 +87,8 @@ def _adding(held: HeldChunks, link: Chain) -> HeldChunks:
         fragments = dict.fromkeys(_fragments(body), sent)
         if shared := fragments.keys() & marks.keys():
             suspects = dict.fromkeys(marks[mark] for mark in fragments if mark in shared)
-            if original := next((s for s in suspects if _is_mostly_in(body, s)), None):
+            alike = (s for s in suspects if _is_mostly_in(body, text_of(s.link), s.chunk.body))
+            if original := next(alike, None):
                 copies.append(ChunkCopy(sent, original, exact=False))
             fragments |= {mark: marks[mark] for mark in shared}
         marks[whole] = sent
@@ -98,22 +103,23 @@ def _bodies(link: Chain) -> Iterator[tuple[SentChunk, str]]:
     text, layout = link.block.text, link.block.layout
     for chunk in layout.chunks if layout else ():
         body = text[chunk.body.start : chunk.body.end]
-        if layout and len(body) >= _SHORTEST:
+        if layout and size(body) >= _SHORTEST:
             yield SentChunk(link, chunk), unescaped(body) if layout.style == Style.JSON else body
 
 
 def _fragments(body: str) -> list[str]:
     """Its opening and some sentences', picked by their text so that a near copy picks the same."""
-    picked = sorted(body.replace("\n", " ").split(". ", _SENTENCES))[-_MARKS:]
-    return [part[:_MARK_LENGTH] for part in (body, *picked) if len(part) >= _MARK_LENGTH]
+    sentences = body.replace("\n", " ").replace("\u3002", ". ").split(". ", _SENTENCES)
+    picked = sorted(sentences)[-_MARKS:]
+    length = _MARK_LENGTH // 2 if "\u3002" in body else _MARK_LENGTH
+    return [part[:length] for part in (body, *picked) if len(part) >= length]
 
 
-def _is_mostly_in(body: str, other: SentChunk) -> bool:
-    text = other.link.block.text[other.chunk.body.start : other.chunk.body.end]
-    mine, theirs = _triples(body), _triples(unescaped(text))
+def _is_mostly_in(body: str, text: str, other: Span) -> bool:
+    mine, theirs = _triples(body), _triples(unescaped(text[slice(*other)]))
     return bool(mine) and len(mine & theirs) >= _NEARLY * len(mine)
 
 
 def _triples(text: str) -> set[tuple[bytes, ...]]:
-    words = searchable(text).split()
+    words = searchable(text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text)).split()
     return set(zip(words, words[1:], words[2:], strict=False))

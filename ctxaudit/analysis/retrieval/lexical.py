@@ -11,9 +11,9 @@ _K1, _B = 1.2, 0.75
 _LEAST_COVERAGE = 0.4  # of the question's terms, in the chunk that BM25 takes for the best
 _MOST_TERMS = 40
 _STEM = 6
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
-_WORD = lazy(rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
-_SHORT_WORD = lazy(rf"[{_UNSPACED}]|\b[^\W\d_]{{2,3}}\b")
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
+_WORD = lazy(rf"([{UNSPACED}]+)|[^\W_{UNSPACED}]+")
+_SHORT_WORD = lazy(rf"[{UNSPACED}]|\b[^\W\d_]{{2,3}}\b")
 _FEWEST_SHORT_WORDS = 3
 _SUFFIX = lazy(r"(?<=\w{4})(?:ing|ed|es|s|e|y)$")
 _SPACES = bytes.maketrans(

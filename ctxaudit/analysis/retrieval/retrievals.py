@@ -111,6 +111,14 @@ def _runs_of(links: Iterable[Chain]) -> list[_Links]:
     return list(map(tuple, runs))
 
 
+def links_up_to(link: Chain) -> list[Chain]:
+    """The link, after those that hold the earlier chunks of its retrieval."""
+    links = [link]
+    while links[-1].block.layout and _continues(links[-1]):
+        links.append(links[-1].parent)
+    return links[::-1]
+
+
 def _continues(link: Chain) -> bool:
     """Whether it and the block before it hold one chunk each, of one retrieval."""
     if not link.parent:

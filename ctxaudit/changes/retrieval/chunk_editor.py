@@ -1,17 +1,17 @@
 """Puts other chunks in a retrieval's place, in every call that sends it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from ctxaudit.analysis.retrieval.retrieval import ChunkText, Retrieval, SentChunk, identity
-from ctxaudit.analysis.retrieval.retrievals import Retrievals
+from ctxaudit.analysis.retrieval.retrievals import Retrievals, links_up_to
 from ctxaudit.changes.editor import Editor
-from ctxaudit.layout.frames import extents
+from ctxaudit.layout.frames import layout_of
 from ctxaudit.layout.patterns import lazy
-from ctxaudit.trace import Block, Call, Chain, Chunk, Kind, Layout, Span
+from ctxaudit.trace import EMPTY, Block, Call, Chain, Chunk, Kind, Layout, Span, folding
 
 _WORD = lazy(r"\w")
 
@@ -48,16 +48,14 @@ class ChunkEditor:
 
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
-        self._plans: dict[tuple[int, str], Block | None] = {}
+        self._plans: dict[Hashable, list[Block | None]] = {}
         self._moved = cache(self._in_place_of)
-        self._rewrite = editor.rewriter(self._planned)
+        self._rewrite = folding(self._step, EMPTY)
 
     def plan(self, call: Call, retrieval: Retrieval, chunks: Sequence[Placed]) -> None:
-        blocks = _filled(self._editor, call, retrieval, chunks)
-        for old, new in zip(retrieval.blocks, blocks, strict=True):
-            if new is not old:
-                self._plans[identity(old)] = new
-        self._rewrite = self._editor.rewriter(self._planned)  # the last one remembers old plans
+        if list(chunks) != placed(retrieval):
+            self._plans[retrieval.key] = _filled(self._editor, call, retrieval, chunks)
+            self._rewrite = folding(self._step, EMPTY)  # the last one remembers old plans
 
     def edit(self, call: Call) -> Call:
         if not self._plans:
@@ -65,12 +63,19 @@ class ChunkEditor:
         system, messages = self._rewrite(call.system), self._rewrite(call.messages)
         return self._editor.edit(call, system=system, messages=messages)
 
-    def _planned(self, link: Chain) -> list[Block]:
-        block = link.block
-        if not block.layout or identity(block) not in self._plans:
-            return [block]
-        new = self._plans[identity(block)]
-        return [self._moved(new, block)] if new else []
+    def _step(self, _: Chain, link: Chain) -> Chain:
+        """A plan is for a whole retrieval: one of its blocks may be in another retrieval too."""
+        links = links_up_to(link)
+        old, done = [each.block for each in links], self._rewrite(links[0].parent)
+        plan = self._plans.get(tuple(map(identity, old))) if link.block.layout else None
+        if not plan:
+            return link if done is links[0].parent else self._editor.chain(old, done)
+        for block, new in zip(old, plan, strict=True):
+            if new:
+                done = self._editor.chain([self._moved(new, block)], done)
+            elif block.marker:
+                done = self._editor.mark_end(done, block.marker)
+        return done
 
     @staticmethod
     def _in_place_of(new: Block, old: Block) -> Block:
@@ -82,8 +87,6 @@ def _filled(
     editor: Editor, call: Call, retrieval: Retrieval, chunks: Sequence[Placed]
 ) -> list[Block | None]:
     """Each block of the retrieval, with the chunks in its first places; None if it is empty."""
-    if list(chunks) == placed(retrieval):
-        return list(retrieval.blocks)
     blocks: list[Block | None] = []
     places = zip_longest(retrieval.chunks, chunks)
     for link, group in groupby(places, lambda place: place[0].link):
@@ -96,7 +99,8 @@ def _filled(
         block = editor.block(call, part._replace(text=text))
         # The new text may have too few chunks to be recognized, but they are known here.
         memory = block.layout.memory if block.layout else ()
-        layout = Layout(laid, extents(text, laid), memory, retrieval.style) if laid else None
+        evidence = (link.block.layout or Layout()).evidence
+        layout = layout_of(text, laid, memory, retrieval.style, evidence) if laid else None
         blocks.append(replace(block, layout=layout) if text.strip() else None)
     return blocks
 

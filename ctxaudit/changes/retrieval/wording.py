@@ -40,11 +40,15 @@ def trim_metadata(calls: Sequence[Call], editor: Editor) -> list[Call]:
 
 
 def _labelled(piece: ChunkText, label: str, style: str) -> ChunkText:
+    if style == Style.ROWS or '\\"' in piece.header:  # a shorter header would not fit the form
+        return piece
     if style == Style.JSON and piece.header.startswith("{"):
         return ChunkText(f'{{"source":{json.dumps(label)},"text":"', piece.body, '"}')
     if style == Style.JSON:  # inside one string, where a header of its own can be told
         header = escaped(f"[Source {label}]\n" if label.isdigit() else f"[Source: {label}]\n")
         return ChunkText(header, piece.body, "") if piece.header.startswith(("[", "<")) else piece
+    if style == Style.REPR and not piece.header.startswith("Document("):
+        return piece
     if style == Style.REPR:
         quote = piece.header[-1]
         header = f"Document(metadata={{'source': {label!r}}}, page_content={quote}"
@@ -121,5 +125,6 @@ def _reworded(retrieval: Retrieval, bodies: list[str]) -> list[Placed]:
     chunks = []
     for (sent, piece), old, new in zip(placed(retrieval), retrieval.bodies(), bodies, strict=True):
         body = escaped(new) if retrieval.style == Style.JSON else new
-        chunks.append(Placed(sent, piece if new == old else piece._replace(body=body)))
+        is_quoted = retrieval.style == Style.ROWS and old.startswith(("'", '"'))  # as in YAML
+        chunks.append(Placed(sent, piece if new == old or is_quoted else piece._replace(body=body)))
     return chunks

@@ -54,6 +54,12 @@ def find(text: str, role: str) -> list[Chunk]:
     return chunks if not is_bare or is_context or is_prose(text, bodies) else []
 
 
+def unwrapped(text: str) -> str | None:
+    """The text of a result such as {"output": "..."}."""
+    wrapped = _WRAPPED.fullmatch(text)
+    return unescaped(wrapped[1]) if wrapped else None
+
+
 def find_wrapped(text: str, find_inside: Callable[[str], list[Chunk]]) -> list[Chunk]:
     """In a result such as {"output": "..."}: some APIs take a result only as an object."""
     if len(text) < _SHORTEST_BARE or not (wrapped := _WRAPPED.fullmatch(text)):

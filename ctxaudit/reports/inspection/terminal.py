@@ -138,6 +138,8 @@ def _block(block: BlockView, verbose: bool) -> Iterator[RenderableType]:
         yield hanging(INDENT, split)
     if block.excerpt and block.section != "tools":
         yield _note(block.excerpt, "dim")
+    if block.zone_evidence:
+        yield hanging(INDENT, Text(f"because {block.zone_evidence}", "green"))
     yield from _chunks(block, verbose)
     if seconds := block.marker_seconds:
         yield _note(f"◆ cache marker, {seconds // 60:,} min", "bold blue")
