@@ -3,9 +3,9 @@
 from ctxaudit.analysis.anatomy import misses_of
 from ctxaudit.analysis.cache.differences import Cause
 from ctxaudit.analysis.cache.misses import NOISE_TOKENS, Miss
+from ctxaudit.analysis.cache.sources import seconds_between
 from ctxaudit.analysis.history.cuts import compaction_ratio
 from ctxaudit.analysis.log import Log
-from ctxaudit.assembly.cache_sources import seconds_between
 from ctxaudit.replay import Tokens
 from ctxaudit.trace import Call, Gap
 

@@ -6,9 +6,9 @@ from statistics import fmean
 
 from ctxaudit.analysis.anatomy import misses_of
 from ctxaudit.analysis.budget.fit import fit
+from ctxaudit.analysis.cache.sources import seconds_between
 from ctxaudit.analysis.history.threads import CallSeries
 from ctxaudit.analysis.log import Log
-from ctxaudit.assembly.cache_sources import seconds_between
 from ctxaudit.attribution.causes import follows_compaction, follows_pause
 from ctxaudit.excerpts import clean
 from ctxaudit.replay import dollars

@@ -2,8 +2,8 @@
 
 import pytest
 
+from ctxaudit.analysis.templates.template import Template
 from ctxaudit.assembly import load
-from ctxaudit.assembly.template import Template
 from ctxaudit.config import Settings
 from tests import cache_faults as faults
 from tests.traffic import Writer, agent, chat, message, moment, openai

@@ -11,12 +11,12 @@ from ctxaudit.analysis.cache.differences import (
 )
 from ctxaudit.analysis.cache.markers import MarkerFacts, cached_history, last_marker
 from ctxaudit.analysis.cache.misses import ASSUMED, NOISE_TOKENS, Miss
+from ctxaudit.analysis.cache.sources import SHARED_TOKENS, seconds_between
 from ctxaudit.analysis.hits import Hit, HitFacts, Place
 from ctxaudit.analysis.log import Log
+from ctxaudit.analysis.templates.shapes import Run
+from ctxaudit.analysis.templates.template import Template
 from ctxaudit.apis.settings import setting_path
-from ctxaudit.assembly.cache_sources import SHARED_TOKENS, seconds_between
-from ctxaudit.assembly.shapes import Run
-from ctxaudit.assembly.template import Template
 from ctxaudit.trace import Call, Kind, Span, common_length
 
 _BREAK = "the cache breaks here"

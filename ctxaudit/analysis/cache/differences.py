@@ -3,8 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from ctxaudit.analysis.templates.template import Template
 from ctxaudit.assembly.sentences import nearly_equal
-from ctxaudit.assembly.template import Template
 from ctxaudit.catalog import Model
 from ctxaudit.replay.caches.prefix import MESSAGES, SECTIONS, SYSTEM, TOOLS
 from ctxaudit.trace import Block, Call, Chain, Gap, Span, common_length

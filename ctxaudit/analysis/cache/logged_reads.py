@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
+from ctxaudit.analysis.cache.sources import seconds_between
 from ctxaudit.analysis.hits import Hit, HitFacts
 from ctxaudit.analysis.log import Log
-from ctxaudit.assembly.cache_sources import seconds_between
 from ctxaudit.trace import Call
 
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from ctxaudit.analysis.cache.differences import Cause, Difference, Pair, marks_messages
 from ctxaudit.analysis.cache.hosts import has_moved
+from ctxaudit.analysis.cache.sources import CacheSources, seconds_between
 from ctxaudit.analysis.log import Log
-from ctxaudit.assembly.cache_sources import CacheSources, seconds_between
-from ctxaudit.assembly.template import Template
+from ctxaudit.analysis.templates.template import Template
 from ctxaudit.catalog import CacheTerms, Model
 from ctxaudit.replay.caches import AutomaticCache
 from ctxaudit.trace import ONE_HOUR, Call, Gap

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from ctxaudit.analysis.cache.breaks import _instructs, kind_of_filling
-from ctxaudit.assembly.cache_sources import SHARED_TOKENS
+from ctxaudit.analysis.cache.sources import SHARED_TOKENS
+from ctxaudit.analysis.templates.shapes import Run, Shape
+from ctxaudit.analysis.templates.template import Template
 from ctxaudit.assembly.sessions import answered
-from ctxaudit.assembly.shapes import Run, Shape
-from ctxaudit.assembly.template import Template
 from ctxaudit.changes.cache.json_prompt import JsonPrompt, json_prompt_of
 from ctxaudit.changes.cache.markers import place_markers, split_block
 from ctxaudit.changes.editor import Editor

@@ -7,9 +7,9 @@ from functools import cache
 from itertools import pairwise
 
 from ctxaudit.analysis.cache.lifetimes import REUSE_THAT_PAYS, lifetime_that_pays
-from ctxaudit.assembly.cache_sources import CacheSources
-from ctxaudit.assembly.shapes import Shape
-from ctxaudit.assembly.template import Template
+from ctxaudit.analysis.cache.sources import CacheSources
+from ctxaudit.analysis.templates.shapes import Shape
+from ctxaudit.analysis.templates.template import Template
 from ctxaudit.catalog import Model
 from ctxaudit.changes.editor import Editor, in_groups
 from ctxaudit.trace import EMPTY, Block, Call, Chain, Gap, Kind

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ctxaudit.assembly.template import Template
+from ctxaudit.analysis.templates.template import Template
 from ctxaudit.changes.editor import Editor
 from ctxaudit.trace import Block, Call, Chain, Kind
 

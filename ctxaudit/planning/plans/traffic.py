@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
+from ctxaudit.analysis.cache.sources import seconds_between
 from ctxaudit.analysis.projection import DAY, MONTH_DAYS, Projection, daily
-from ctxaudit.assembly.cache_sources import seconds_between
 from ctxaudit.catalog import Catalog
 from ctxaudit.engine.editing import Effect, apply
 from ctxaudit.engine.evaluation import Evaluation

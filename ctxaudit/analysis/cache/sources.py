@@ -1,6 +1,6 @@
 """Finds the earlier call whose cache entries a call should read."""
 
-from ctxaudit.assembly.template import Template
+from ctxaudit.analysis.templates.template import Template
 from ctxaudit.trace import Call
 
 # Messages that calls share are worth finding again, or moving a filling for, from this size.

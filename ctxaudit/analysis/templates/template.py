@@ -4,9 +4,9 @@ import re
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 
+from ctxaudit.analysis.templates.shapes import Shape
+from ctxaudit.analysis.templates.versions import Versions, pieces_of
 from ctxaudit.assembly.sessions import answered
-from ctxaudit.assembly.shapes import Shape
-from ctxaudit.assembly.versions import Versions, pieces_of
 from ctxaudit.trace import Call, Chain
 
 # A user's turn shorter than this holds no template worth caching.

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
+from ctxaudit.analysis.templates.shapes import Shape, runs_of, shape_of
+from ctxaudit.analysis.templates.volatile import volatile
 from ctxaudit.assembly.sentences import pieces
-from ctxaudit.assembly.shapes import Shape, runs_of, shape_of
-from ctxaudit.assembly.volatile import volatile
 from ctxaudit.trace import Block, Chain, Kind
 
 # A mere majority would take in popular passages, and the older notes of a growing memory.

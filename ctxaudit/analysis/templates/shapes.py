@@ -18,7 +18,7 @@ _CLOSING_TAG = re.compile(r"\s*</[\w-]+>\s*")
 
 
 class Run(NamedTuple):
-    """A stretch of one block that is all fixed text or all filling."""
+    """A part of one block that is all fixed text or all filling."""
 
     link: Chain
     span: Span
@@ -85,11 +85,11 @@ def runs_of(link: Chain, texts: Sequence[str], fixed: list[bool]) -> list[Run]:
         fixed[-1] = False  # such as "Answer:", which has to stay last
     return [
         Run(link, Span(offsets[start], offsets[end]), fixed[start])
-        for start, end in _stretches(fixed)
+        for start, end in _equal_ranges(fixed)
     ]
 
 
-def _stretches(flags: Sequence[bool]) -> list[tuple[int, int]]:
+def _equal_ranges(flags: Sequence[bool]) -> list[tuple[int, int]]:
     ends = list(accumulate(len(list(equal)) for _, equal in groupby(flags)))
     return list(zip([0, *ends], ends, strict=False))
 
@@ -97,7 +97,7 @@ def _stretches(flags: Sequence[bool]) -> list[tuple[int, int]]:
 def _claim_labels(texts: Sequence[str], offsets: Sequence[int], fixed: list[bool]) -> None:
     """A filling's heading, tags and fences belong to it."""
     is_fenced = False
-    for start, end in [(start, end) for start, end in _stretches(fixed) if fixed[start]]:
+    for start, end in [(start, end) for start, end in _equal_ranges(fixed) if fixed[start]]:
         follows, precedes = start > 0, end < len(texts)
         if follows and precedes and offsets[end] - offsets[start] < LABEL_LENGTH:
             fixed[start:end] = [False] * (end - start)
