@@ -18,6 +18,7 @@ _MISSES = {
     **dict.fromkeys((Cause.NO_MARKER, Cause.MISPLACED_MARKER), UNMARKED),
     Cause.EXPIRED: EXPIRED,
     Cause.COLD: "not cached yet",
+    Cause.HOST: "changed host",
 }
 
 

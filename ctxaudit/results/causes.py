@@ -4,6 +4,7 @@ from ctxaudit.analysis.cache.differences import Cause
 from ctxaudit.analysis.hits import Hit
 
 CAUSES = {
+    Cause.HOST: "another host served the call, with a cache of its own",
     Cause.SETTING: "a request setting changed",
     Cause.TOOLS: "the tools changed",
     Cause.PREFIX: "changing text comes before fixed text",

@@ -3,6 +3,8 @@ import json
 import pytest
 from rich.cells import cell_len
 
+from ctxaudit.analysis.cache.differences import Cause
+from ctxaudit.results.causes import CAUSES
 from tests import rag
 from tests.traffic import Writer, agent, chat, claude, message, openai, text
 
@@ -160,3 +162,7 @@ def test_text_from_the_log_stays_text(cli, log):
     shown = cli("inspect", log([claude(0, model=odd, tools=[tool], messages=asked)])).out
     assert shown.count(r"\x1b[2J[red]\u202e") == 3
     assert "\x1b" not in shown and "a1a1" not in shown
+
+
+def test_every_cause_of_a_miss_has_words():
+    assert CAUSES.keys() == set(Cause)
