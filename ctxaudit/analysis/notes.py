@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ctxaudit.assembly.calibration import is_fully_shown, logged_size
+from ctxaudit.assembly.usage import understates_output
 from ctxaudit.catalog import AS_OF, profile_of
 from ctxaudit.replay import Replay, dollars
 from ctxaudit.replay.bill import is_charged, list_cost
-from ctxaudit.trace import Call, Gap, Kind
+from ctxaudit.trace import Gap
 
-SHORT_REPLY = 50  # tokens: under this, our own count of a reply proves nothing
 COST_TOLERANCE = 0.02  # of a logged cost: a list price this close agrees with it
-_WRITTEN = Kind.TEXT, Kind.TOOL_CALL
 
 
 def notes(replay: Replay) -> Iterator[str]:
@@ -52,7 +51,7 @@ def notes(replay: Replay) -> Iterator[str]:
         yield f"No reply{among(silent)}: only input is priced."
     if partial := sum(not is_fully_shown(call) for call in unsized):
         yield f"Input is unseen{among(partial)}, with no usage to size it: the cost is a floor."
-    if short := sum(map(_understates_output, served)):
+    if short := sum(map(understates_output, served)):
         yield f"Logged output is far less than the reply{among(short)}: the cost is a floor."
     if tiers := _unpriced_tiers(replay):
         yield f"No price is listed for this service tier: {', '.join(sorted(tiers))}."
@@ -109,17 +108,6 @@ def _repriced(replay: Replay) -> str | None:
         if then and now and then != now and not catalog.has_peak_prices(model):
             return model
     return None
-
-
-def _understates_output(call: Call) -> bool:
-    """As where a stream's first event was logged, and not its last."""
-    usage, reply = call.usage, call.reply
-    if usage is None or usage.output is None or reply is None:
-        return False
-    # A reply also holds what server tools returned, which is not billed as output.
-    written = (block.tokens for block in reply.blocks if block.kind in _WRITTEN)
-    limit = max(SHORT_REPLY, 5 * usage.output)
-    return reply.tokens > limit and sum(written) > limit
 
 
 def unpriced_models(replay: Replay) -> dict[str, int]:

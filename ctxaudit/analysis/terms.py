@@ -12,7 +12,7 @@ def terms_of(call: Call, catalog: Catalog) -> dict[str, Any]:
     terms = {"name": api.name, **vars(api.terms)}
     is_apart = api.terms.system != api.terms.messages
     terms["instructions"] = api.terms.system if is_apart else "the system message"
-    field = "instructions" if call.options.instructions else is_apart and api.terms.system
+    field = api.terms.system if is_apart else call.options.instructions and "instructions"
     terms["system_prompt"] = f"`{field}`" if field else "the system message"
     if api.name.startswith("openai") and cache and cache.marker_api:
         passed = APIS[cache.marker_api].terms

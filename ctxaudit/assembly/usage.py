@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from math import ceil
 
 from ctxaudit.assembly.calibration import is_fully_shown
-from ctxaudit.catalog import Catalog, Model
-from ctxaudit.trace import Call, Doubt, Gap, Usage, grouped
+from ctxaudit.catalog import Catalog, Model, profile_of
+from ctxaudit.trace import Call, Doubt, Gap, Kind, Usage, grouped
 
 MIN_TOKENS = 200  # in smaller calls the framing outweighs the text
 MIN_CACHED = 1000  # less may be a host's hidden prompt
@@ -16,6 +16,8 @@ MULTIPLE_ERROR = 0.06
 # Where only the text speaks against the usage, one fault must explain this many of a prompt's
 # calls, and this share of those that are far from their text: a hidden prompt would not.
 MIN_CALLS, MIN_SHARE = 3, 0.8
+SHORT_REPLY = 50  # tokens: under this, our own count of a reply proves nothing
+_WRITTEN = Kind.TEXT, Kind.TOOL_CALL
 
 Mended = tuple[str, Usage]  # the fault, and the usage without it
 
@@ -40,6 +42,28 @@ def mend_usage(
                 doubted[number] = calls[number]._replace(usage=believed, doubt=Doubt(fault, logged))
     for number, call in doubted.items():
         calls[number] = call
+    _mend_outputs(calls)
+
+
+def understates_output(call: Call) -> bool:
+    """As where a stream's first event was logged, and not its last."""
+    usage, reply = call.usage, call.reply
+    if usage is None or usage.output is None or reply is None:
+        return False
+    # A reply also holds what server tools returned, which is not billed as output.
+    written = (block.tokens for block in reply.blocks if block.kind in _WRITTEN)
+    limit = max(SHORT_REPLY, 5 * usage.output)
+    return reply.tokens > limit and sum(written) > limit
+
+
+def _mend_outputs(calls: list[Call]) -> None:
+    """A coding agent's transcript keeps its totals: its owner cannot mend it."""
+    short = [n for n, call in enumerate(calls) if understates_output(call)]
+    for number in short if len(short) >= MIN_CALLS else ():
+        call = calls[number]
+        if call.usage and call.reply and not (call.doubt or profile_of(call).agent):
+            believed = call.usage._replace(output=call.reply.tokens)
+            calls[number] = call._replace(usage=believed, doubt=Doubt("output short", call.usage))
 
 
 def _cached(usage: Usage) -> int:
@@ -74,7 +98,8 @@ def _mended(call: Call, usage: Usage, earlier: Usage | None, model: Model) -> Me
     if cached > usage.input or (fits(usage.input + cached) and not is_all_cached):
         return "cache left out", usage._replace(input=usage.input + cached)
     bare = usage.input - cached
-    if cached >= MIN_CACHED and fits(bare) and model.tokenizer and _caches_text(call, model):
+    is_text = _caches_text(call, model) or bool(earlier and 0 < _cached(earlier) < cached)
+    if cached >= MIN_CACHED and fits(bare) and model.tokenizer and is_text:
         # A reader adds the cache to an input that is too small to hold it.
         fault = "cache doubled" if cached > bare else "cache added"
         return fault, _cached_within(usage._replace(input=bare))

@@ -94,10 +94,5 @@ class Model:
         return self.cache is not None and self.cache.max_markers > 0
 
     @property
-    def takes_cache_key(self) -> bool:
-        cache = self.cache
-        return cache is not None and (cache.routes_by_key or "cache_key" in cache.settings)
-
-    @property
     def needs_markers(self) -> bool:
         return self.cache is not None and self.cache.needs_markers

@@ -194,6 +194,24 @@ def test_another_tier_keeps_the_scale_and_another_model_does_not(cli, log):
     assert cost(records, "--model", "gpt-4o") == cost(clocked("chat"), "--model", "gpt-4o")
 
 
+def test_a_limit_is_written_where_ollama_reads_it(fixed):
+    request = {"model": "qwen3:8b", "options": {"num_ctx": 4096, "num_predict": 4000}}
+    request["messages"] = [message("user", Writer(4).prose(2000))]
+    (record,) = fixed([{"url": "http://localhost:11434/api/chat", "request": request}])
+    assert record["request"].keys() == request.keys()
+    assert 256 <= record["request"]["options"]["num_predict"] < 2096
+
+
+def test_a_stored_interaction_is_carried_on_without_its_instruction(scan):
+    first, then = (served("interactions", n, "Help.", ["Hi", "Hello"], id=f"i{n}") for n in (0, 9))
+    then["request"]["previous_interaction_id"] = "i0"
+    for record in first, then:
+        del record["response"]["usage"]
+    alone, both = (scan(records)["totals"] for records in ([first], [first, then]))
+    assert both["sessions"] == 1
+    assert 2 * alone["input_tokens"] < both["input_tokens"] < 3 * alone["input_tokens"]
+
+
 def test_interactions_are_read_and_fixed(scan, fixed):
     records = clocked("interactions")
     assert "dynamic-prefix" in {finding["rule"] for finding in scan(records)["findings"]}

@@ -30,11 +30,14 @@ def test_a_placeholder_for_the_output_is_not_taken_for_the_bill(cli, log):
     for record in records:
         record["response"]["content"][0]["text"] = Writer(1).prose(200)
         record["response"]["usage"] = {"input_tokens": 2100, "output_tokens": 1}
-    assert "far less than the reply: the cost is a floor" in words(cli("scan", log(records)))
+    assert "believes its own count of" in words(cli("scan", log(records)))
+    assert "far less than the reply: the cost is a floor" in words(cli("scan", log(records[:2])))
     for record in records:
         found = {"type": "web_search_tool_result", "content": record["response"]["content"]}
         record["response"]["content"] = [found]
-    assert "floor" not in cli("scan", log(records)).out
+    said = cli("scan", log(records)).out
+    assert "floor" not in said
+    assert "impossible-usage" not in said
 
 
 def test_a_finding_reads_like_a_compilers(cli, log):

@@ -93,7 +93,6 @@ def talk(shape, usage, turns=5, **more):
         ("chat", lambda n, read: (n - read, read), "without its cached tokens"),
         ("gemini", lambda n, read: (n - read, read), "without its cached tokens"),
         ("responses", lambda n, read: (n + read, read), "cached tokens twice"),
-        ("anthropic", lambda n, read: (n + read, read), "cached tokens twice"),
     ],
 )
 def test_the_figure_that_fits_the_text_is_billed(scan, shape, usage, words):
@@ -104,6 +103,32 @@ def test_the_figure_that_fits_the_text_is_billed(scan, shape, usage, words):
     assert totals["cost_usd"] == pytest.approx(
         scan(talk(shape, lambda n, read: (n, read))[0], "")[1]["cost_usd"], rel=0.25
     )
+
+
+def test_anthropics_names_on_an_input_that_holds_the_cache(scan):
+    records, sent = talk("anthropic", lambda n, read: (n, read))
+    for usage in (record["response"]["usage"] for record in records):
+        usage["input_tokens"] += usage["cache_read_input_tokens"]
+        usage["input_tokens"] += usage["cache_creation_input_tokens"]
+    found, totals = scan(records, "impossible-usage")
+    assert "cached tokens twice" in found["message"]
+    assert totals["input_tokens"] == sent
+
+
+def test_cached_tools_that_a_trace_hides_are_not_a_doubled_cache(scan):
+    records, sent = talk("trace", lambda n, _: (n + 9000, 9000), model="claude-sonnet-4-6")
+    found, totals = scan(records, "impossible-usage")
+    assert (found, totals["input_tokens"]) == (None, sent + 5 * 9000)
+
+
+def test_the_output_of_a_streams_first_event_gives_way_to_the_reply(scan):
+    reply = Writer(6).prose(400)
+    records = [served("chat", n, "Help.", [f"Question {n}", reply]) for n in range(3)]
+    for record in records:
+        record["response"]["usage"]["completion_tokens"] = 1
+    found, totals = scan(records, "impossible-usage")
+    assert "such as 1 token. This report believes its own count of" in found["message"]
+    assert totals["output_tokens"] == pytest.approx(3 * size(reply), rel=0.02)
 
 
 def test_a_running_total_is_billed_once(scan):

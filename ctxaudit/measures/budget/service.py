@@ -28,12 +28,16 @@ class TruncationFacts(HitFacts):
 
 
 class DoubtFacts(HitFacts):
-    fault: str  # cache doubled, cache added, cache left out, multiplied or running total
+    fault: (
+        str  # cache doubled, cache added, cache left out, multiplied, running total, output short
+    )
     counted: int  # our count of the text
     logged: int  # the input
     logged_cache: int  # reads and writes
     believed: int
     believed_cache: int
+    logged_output: int | None
+    believed_output: int | None
 
 
 class ServiceMeasures(MeasureGroup):
@@ -95,6 +99,8 @@ class ServiceMeasures(MeasureGroup):
                     logged_cache=cached[0],
                     believed=believed.input,
                     believed_cache=cached[1],
+                    logged_output=logged.output,
+                    believed_output=believed.output,
                 )
                 error = max(abs(logged.input - believed.input), cached[0] - cached[1])
                 hits.append(Hit(call, error, (Place(call, "usage"),), facts))
