@@ -13,7 +13,7 @@ when:
 only_money: owner.manages_window
 evidence: big
 message: >-
-  {{ it.tool }} returned about {{ it.size | number }} tokens
+  {{ 'A tool' if it.tool == 'a tool' else it.tool }} returned about {{ it.size | number }} tokens
   {%- if it.sends > 1 %}, which went with {{ it.sends | plural('call') }}{% endif %}.
   {% if it.results > 1 %}{{ it.results | number }} results are over {{ it.limit | number }}.{% endif %}
 details: |

@@ -12,7 +12,6 @@ from ctxaudit.catalog import PICODOLLARS
 from ctxaudit.config import Settings
 from ctxaudit.trace import grouped
 
-MIN_SHARE, MIN_USD, LARGE_USD = 0.01, 0.5, 100
 ASSUMED_CALLS = 10_000  # a month, where the log does not show its volume
 
 
@@ -40,10 +39,10 @@ def floored(
         # A log that spans years may be a sample of them, so it counts for at least a month.
         monthly = (projection.of(money) or 0) * months
         monthly = (max(monthly, money) if projection.by_time else monthly) / PICODOLLARS
-        if monthly < MIN_USD:
-            return f"under ${MIN_USD:,.2f} a month"
-        if money < MIN_SHARE * cost and monthly < LARGE_USD:
-            return f"under {100 * MIN_SHARE:g}% of the bill"
+        if monthly < settings.min_saving_usd:
+            return f"under ${settings.min_saving_usd:,.2f} a month"
+        if money < settings.min_saving_share * cost and monthly < settings.large_saving_usd:
+            return f"under {100 * settings.min_saving_share:g}% of the bill"
         return None
 
     reasons: dict[int, str | None] = {}

@@ -70,7 +70,7 @@ claude-trace: *claude-code
 codex: &codex
   agent: Codex
   <<: *managed
-  injects: [<environment_context>, <user_instructions>, <permissions, <skill, "# AGENTS.md"]
+  injects: [<environment_context>, <user_instructions>, <permissions, <skill, <subagent_, "# AGENTS.md"]
   changes:
     <<: *habits
     cap-results: Set tool_output_token_limit = {{ tokens }} in .codex/config.toml.

@@ -67,6 +67,11 @@ class Settings:
     severities: Mapping[str, str] = field(default_factory=dict)
     params: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     suppressions: tuple[Suppression, ...] = ()
+    # A finding about money alone is a warning only from this share of the bill and this much a
+    # month, or from `large_saving_usd` a month whatever its share.
+    min_saving_share: float = 0.01
+    min_saving_usd: float = 0.5
+    large_saving_usd: float = 100
     # Gates and output
     fail_on: str = "error"
     min_score: int | None = None

@@ -144,6 +144,7 @@ def working(writer, *steps):
     [
         (("Bash", "pytest"), ("Edit", "app.py"), False),
         (("run_tests", ""), ("Bash", "sed -i s/a/b/ app.py"), False),
+        (("Edit", "lib.py"), ("Bash", "wc app.py"), False),
         (("Bash", "pytest"), ("Bash", "wc app.py"), True),
         (("Bash", "cat notes.md"), ("Edit", "app.py"), True),
         (("Read", "notes.md"), ("Edit", "app.py"), True),

@@ -45,6 +45,7 @@ def test_a_sliver_of_the_bill_is_advice_until_it_is_a_lot_of_money(found):
     assert finding["details"] == ["Only advice: it is worth under 1% of the bill."]
     for config in (
         {"calls_per_day": 100_000},
+        {"min_saving_share": 0.001},
         {"severities": {"dynamic-prefix": "warning"}},
     ):
         assert found(records, "dynamic-prefix", **config)[0]["severity"] == "warning"

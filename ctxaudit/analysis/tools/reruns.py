@@ -12,12 +12,13 @@ _EDITING_TOOL = re.compile(
     r"(?<!todo)write|edit|patch|replace|insert|create|modify|save|delete", re.IGNORECASE
 )
 _EDITING_COMMAND = re.compile(
+    r"```\w*\n(?:edit|insert|create) |"
     r"apply_patch|sed -i|perl -\w*i|git (?:apply|checkout|stash)|\btee |<< ?\W?[A-Z]+| >>? ?[\w.]"
 )
 
 
 def is_rerun_after_edit(link: Chain) -> bool:
-    """Whether it is a result, of no mere lookup, with an edit since it last came."""
+    """Whether it is a result, of no mere lookup, with an edit since it last came, or of one."""
     if not link.is_result:
         return False
     block = link.block
@@ -26,8 +27,7 @@ def is_rerun_after_edit(link: Chain) -> bool:
     own = next((step for step in steps if step.ref == block.ref), None)
     if own is None or _FETCHING_TOOL.match(own.name) or _runs(own, _FETCHING_COMMAND):
         return False
-    others = (step for step in steps if step is not own)
-    return any(_EDITING_TOOL.search(step.name) or _runs(step, _EDITING_COMMAND) for step in others)
+    return any(_EDITING_TOOL.search(step.name) or _runs(step, _EDITING_COMMAND) for step in steps)
 
 
 def _is_same(earlier: Block, result: Block) -> bool:
