@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ctxaudit.assembly import load
 from ctxaudit.audit import Result, audit, selected_rules
@@ -15,6 +16,9 @@ from ctxaudit.results.model import Finding, ScanResult
 from ctxaudit.scoring.comparison import Comparison, assumptions, compare
 from ctxaudit.scoring.gates import check_gates, fails, gates
 from ctxaudit.trace import Skipped, Trace
+
+if TYPE_CHECKING:
+    from ctxaudit.scoring.baseline import Snapshot
 
 
 @dataclass(frozen=True)
@@ -32,15 +36,19 @@ def scan_logs(
     return scan_trace(lambda final: load(sources, final, progress), settings)
 
 
-def scan_trace(trace: Trace | Callable[[Settings], Trace], settings: Settings) -> Report:
+def scan_trace(
+    trace: Trace | Callable[[Settings], Trace],
+    settings: Settings,
+    baseline: "Snapshot | None" = None,
+) -> Report:
     """Given a way to make the trace, it counts as the baseline did, and bad settings fail first."""
-    check_gates(settings)
-    baseline = None
-    if settings.baseline:
+    if baseline is None:
+        check_gates(settings)
+    if baseline is None and settings.baseline:
         from ctxaudit.scoring.baseline import read_baseline
 
         baseline = read_baseline(settings.baseline)
-        settings = baseline.imposed_on(settings)
+    settings = baseline.imposed_on(settings) if baseline else settings
     rules = selected_rules(settings)
     result = audit(trace(settings) if callable(trace) else trace, rules, settings)
     scan = describe(result, settings)

@@ -8,8 +8,9 @@ let:
   found: cache.unmarked
   large: found and found.tokens >= min_tokens and found.worst.tokens >= cache.minimum
 when:
-  warning: large and (not saving.known or saving.share >= min_saving)
-  info: large and found.calls >= 3 and saving.usd > 0
+  # Files do not show whether calls come close enough together for a marker to pay.
+  warning: large and not source.rendered and (not saving.known or saving.share >= min_saving)
+  info: large and (found.calls >= 3 or source.rendered) and saving.usd > 0
 only_money: true
 evidence: found
 confidence: {high: found.calls >= 3, medium: true}

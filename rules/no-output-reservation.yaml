@@ -5,17 +5,20 @@ for: part
 summary: No output limit is set, and the input leaves too little room for the reply.
 params: {min_reply_tokens: 1024, margin: 0.05, ample_share: 0.85}
 let:
+  coded: source.full_window(min_reply_tokens)
   tight: window.unreserved(min_reply_tokens, margin)
   cut: window.unreserved(min_reply_tokens, margin, cut=true) if tight else tight
-  found: cut or tight or window.unlimited(ample_share)
+  found: coded or cut or tight or window.unlimited(ample_share)
 when:
   error: cut
-  warning: tight
+  warning: coded or tight
   info: found
-evidence: tight or found
-confidence: {high: not tight or not found.worst.estimated, medium: true}
+evidence: coded or tight or found
+confidence: {high: not coded and (not tight or not found.worst.estimated), medium: true}
 message: >-
-  {% if tight %}No output limit is set, and
+  {% if coded %}The code lets the input grow to {{ coded.worst.cap | number }} tokens, which leaves
+  {{ coded.worst.room | number }} of the {{ coded.worst.window | number }}-token window for the reply.
+  {% elif tight %}No output limit is set, and
   {{ 'about ' if found.worst.estimated }}{{ found.worst.input | number }} tokens of input leave
   {{ found.worst.room | number }} of the {{ found.worst.window | number }}-token window for the reply.
   {% if cut %}{{ cut.count | plural('reply was', 'replies were') }} cut off.{% endif %}
@@ -29,7 +32,8 @@ example: |
   input      7,900   no output limit
   reply        292   finish_reason: length
 fix: >-
-  {% if tight %}Reserve {{ tight.worst.need | number }} tokens for the reply first. Up to
+  {% if coded %}Take the reply's tokens off the window before you fit the input to it.
+  {% elif tight %}Reserve {{ tight.worst.need | number }} tokens for the reply first. Up to
   {{ tight.worst.excess | number }} tokens of input must go; the largest zone is
   {{ tight.worst.largest }}.{% endif %}
   {{ remedy.words }}

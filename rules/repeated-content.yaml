@@ -7,17 +7,20 @@ params: {min_tokens: 300, min_share: 0.1, large_tokens: 5000}
 let:
   copies: content.repeated(min_tokens, min_share) or content.repeated(large_tokens)
   it: copies.worst
+  lines: source.said_twice  # in an agent's instruction files
   # A coding agent writes some messages itself, such as the notice of a sub-agent's report.
-  agents_own: owner.agent and it.form == 'route' and not it.tool
+  agents_own: copies and owner.agent and it.form == 'route' and not it.tool
 when:
-  warning: copies and not agents_own
-  info: copies
+  warning: (copies and not agents_own) or lines.tokens >= min_tokens
+  info: copies or lines
 only_money: true
-evidence: copies
+evidence: lines or copies
 message: >-
-  Up to {{ it.tokens | number }} tokens of a call, {{ it.share | percent }} of its input, are
+  {% if lines %}{{ lines.count | plural('line is', 'lines are') }} said twice, which adds about
+  {{ lines.tokens | number }} tokens to every call.
+  {% else %}Up to {{ it.tokens | number }} tokens of a call, {{ it.share | percent }} of its input, are
   {{ 'exact copies of text that it already holds' if it.form == 'exact' else 'content that it already holds in another form' }}
-  {%- if it.tool %}, such as a result of {{ it.tool }}{% endif %}.
+  {%- if it.tool %}, such as a result of {{ it.tool }}{% endif %}.{% endif %}
 why: >-
   A second copy tells the model nothing new, and is paid for on every later call. It may be
   in another form, as when a result comes as text and as JSON, or a file is attached and then read.
@@ -25,4 +28,5 @@ why: >-
   message, such as a file before and after an edit.
 example: |
   An agent reads the same unchanged file three times, and all three results stay in the history.
+fix: "{{ 'Say each thing once, in one of the files.' if lines else remedy.words }}"
 remedy: {change: drop-repeats}

@@ -34,7 +34,8 @@ class Projection:
 def billed_calls(calls: Iterable[Call], costs: Iterable[int | None]) -> int:
     """The application's own calls that were served and have a price."""
     priced = (call for call, cost in zip(calls, costs, strict=True) if cost is not None)
-    return sum(call.number >= 0 and not (call.rejected or call.left_out) for call in priced)
+    served = (call for call in priced if not (call.rejected or call.left_out))
+    return sum(call.number >= 0 and call.is_sent for call in served)
 
 
 def daily(calls: float) -> str:
@@ -65,7 +66,7 @@ def _timeline(calls: Iterable[Call]) -> tuple[list[float], list[Call]]:
 
 def project(replay: Replay) -> Projection:
     trace, calls_per_day = replay.trace, replay.catalog.settings.calls_per_day
-    calls = billed_calls(trace.calls, replay.costs) or len(trace.reported)
+    calls = billed_calls(trace.calls, replay.costs) or len(trace.reported) or 1
     if calls_per_day:
         basis = f"{daily(calls_per_day)}, as given"
         return Projection("month", calls_per_day * MONTH_DAYS, basis, calls)

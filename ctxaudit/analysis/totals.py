@@ -40,6 +40,7 @@ class TotalsWithSavings(Totals):
 
 
 def totals_of(calls: Sequence[Call], replay: Replay) -> Totals:
+    calls = [call for call in calls if call.is_sent] if calls and calls[0].rendering else calls
     bill, rejected = replay.bill_of(calls), sum(call.rejected for call in calls)
     served, is_priced = len(calls) - rejected, bill.cost is not None and not bill.unpriced
     return Totals(

@@ -202,10 +202,11 @@ class PromptAudit:
             details=tuple(filter(str.strip, trial.value(rule.details).splitlines())),
             fix=fix,
             risk=risk or None,
-            locations=tuple(dict.fromkeys(map(Location.of, islice(places, MAX_LOCATIONS)))),
+            locations=Location.each(islice(places, MAX_LOCATIONS)),
             remedy=remedy,
             saving=saved,
             at_stake=saved or at_stake(verdict.hits, self._log) if is_money else None,
+            is_rendered=verdict.hits[0].call.rendering is not None,
         )
 
 

@@ -1,5 +1,6 @@
 """What an audit reports: one finding for each rule and prompt, or part of a prompt."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ctxaudit.analysis.hits import Place
@@ -35,7 +36,25 @@ class Location:
             span = Span(span.start, span.start + len(text[span.start : span.end].rstrip("\n")))
             line += text.count("\n", 0, span.start) if call.producer == text_prompts.NAME else 0
             excerpt = quote(*surroundings(text, *span))
-        return cls(clean(call.file), line, clean(path), excerpt, clean(place.note))
+        file, note = call.file, place.note
+        if call.rendering and link:
+            origin = call.rendering.origin(link.block.text, span or Span(0, 0))
+            file, line, note = (
+                origin._replace(note=origin.note or note) if origin else (file, line, note)
+            )
+            path = "" if origin else path
+        return cls(clean(file), line, clean(path), excerpt, clean(note))
+
+    @classmethod
+    def each(cls, places: Iterable[Place]) -> tuple["Location", ...]:
+        """Each once. A line that two renderings share is one place."""
+        found: dict[object, Location] = {}
+        for place in places:
+            location = cls.of(place)
+            found.setdefault(
+                (location.file, location.line) if place.call.rendering else location, location
+            )
+        return tuple(found.values())
 
     def shown(self, excerpts: bool) -> "Location":
         return self if excerpts else replace(self, excerpt=None)
@@ -59,6 +78,7 @@ class Diagnosis:
     remedy: Remedy | None = None
     saving: int | None = None  # picodollars, over the log; None with no remedy or no price
     projected: int | None = None  # picodollars, over the report's projection
+    is_rendered: bool = False  # its calls were made from files
     costly: bool = False  # an error only for what it costs
     part: TrafficPart | None = None  # of the prompt's calls, where it was judged apart
     ordinal: int = 0  # among this rule's findings in this prompt

@@ -47,6 +47,7 @@ def floored(
 
     reasons: dict[int, str | None] = {}
     judged = (f for f in findings if f.severity == "warning" and f.at_stake is not None)
+    judged = (f for f in judged if not f.is_rendered)  # files do not show which prompts are busy
     for same in grouped(judged, lambda finding: finding.rule).values():
         same.sort(key=lambda finding: finding.at_stake or 0)
         sums = accumulate(finding.at_stake or 0 for finding in same)

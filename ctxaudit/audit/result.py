@@ -118,5 +118,12 @@ def _hides(suppression: Suppression, finding: Diagnosis, files: set[str]) -> boo
     return (
         suppression.rule in (None, finding.rule)
         and suppression.prompt in (None, finding.prompt)
-        and all(map(suppression.covers, files))
+        and (all(map(suppression.covers, files)) or _is_at(suppression, finding))
     )
+
+
+def _is_at(suppression: Suppression, finding: Diagnosis) -> bool:
+    """Under review, a finding lies in the line to edit, which a `path` may name as FILE:LINE."""
+    places = finding.locations if finding.is_rendered else ()
+    is_its_line = any(suppression.path == f"{place.file}:{place.line}" for place in places)
+    return is_its_line or any(suppression.covers(place.file) for place in places[:1])

@@ -16,6 +16,7 @@ from ctxaudit.commands.models import models
 from ctxaudit.commands.options import option, takes
 from ctxaudit.commands.plan import plan
 from ctxaudit.commands.record import record
+from ctxaudit.commands.review import review
 from ctxaudit.commands.rules import app as rules
 from ctxaudit.commands.scan import scan
 from ctxaudit.commands.spend import spend
@@ -42,6 +43,7 @@ _VERSION = option("--version", "Show the version and exit.", bool, callback=_sho
 app.callback()(takes(_VERSION)(lambda: None))
 app.command()(scan)
 app.command()(spend)
+app.command()(review)
 app.command()(demo)
 app.command()(diff)
 app.command()(fix)

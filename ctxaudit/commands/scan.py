@@ -14,6 +14,11 @@ Outputs = Annotated[
     list[str] | None, Option("--output", "-o", metavar="[FORMAT:]FILE", help=_OUTPUT)
 ]
 
+Source = Annotated[
+    str | None,
+    Option("--source", metavar="DIR", help="The application's files, to find each finding's line."),
+]
+
 
 @options.takes(options.NO_EXCERPTS, options.GATES, options.VOLUME, options.RULES, options.LOGS)
 def scan(
@@ -22,6 +27,7 @@ def scan(
     output_format: Format = "text",
     outputs: Outputs = None,
     verbose: options.Verbose = False,
+    source_folder: Source = None,
 ) -> None:
     """Audit logs: a score, findings with fixes, and what each fix saves."""
     from ctxaudit.pipeline import scan_logs
@@ -30,7 +36,13 @@ def scan(
 
     settings = options.settings(context)
     publisher = Publisher(output_format, outputs or (), paths, settings)
+    add_sources = None
+    if source_folder is not None:
+        from ctxaudit.reviewing import source_finder
+
+        add_sources = source_finder(source_folder)
     with progress() as advance:
         report = scan_logs(paths, settings, advance)
+    report = add_sources(report) if add_sources else report
     publisher.publish(report, verbose)
     raise Exit(0 if report.scan.passed else 1)

@@ -17,6 +17,7 @@ from ctxaudit.measures.retrieval.chunks import Chunks
 from ctxaudit.measures.retrieval.citations import Citations
 from ctxaudit.measures.retrieval.retrieved import RetrievedText
 from ctxaudit.measures.retrieval.sources import Sources
+from ctxaudit.measures.source import SourceMeasures
 from ctxaudit.measures.text import TextMeasures
 from ctxaudit.measures.tools.definitions import ToolMeasures
 from ctxaudit.measures.tools.results import ResultMeasures
@@ -44,6 +45,7 @@ MEASURES: dict[str, type[MeasureGroup]] = {
     "tools": ToolMeasures,
     "results": ResultMeasures,
     "extra_calls": ExtraCallMeasures,
+    "source": SourceMeasures,
 }
 
 __all__ = ["MEASURES", "MeasureGroup"]

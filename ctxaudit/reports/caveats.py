@@ -57,12 +57,14 @@ def _unchecked(scan: ScanResult, verbose: bool) -> Iterator[str]:
         for need in commonest:
             yield f"{', '.join(needing[need])} {'need' if needing[need][1:] else 'needs'} {need}"
     elif commonest:
-        yield f"{unchecked(scan)}: the log lacks {some(commonest, 2)}"
+        lacks = "the log lacks" if scan.budgets is None else "files do not show"
+        yield f"{unchecked(scan)}: {lacks} {some(commonest, 2)}"
 
 
 def _hidden(scan: ScanResult) -> Iterator[str]:
     if scan.suppressed:
-        yield f"{plural(scan.suppressed, 'finding')} suppressed by the configuration"
+        by = "the configuration" + " or a comment" * (scan.budgets is not None)
+        yield f"{plural(scan.suppressed, 'finding')} suppressed by {by}"
     for stale in scan.stale_suppressions:
         keys = "rule", "prompt", "path", "reason"
         fields = (f"{key}: {value}" for key in keys if (value := getattr(stale, key)))
@@ -94,7 +96,7 @@ def _assumed(scan: ScanResult, verbose: bool) -> Iterator[str]:
     projection, sentences = scan.projection, list(scan.notes)
     if projection.cost_usd and projection.unit == "month":
         sentences.append(f"A month is 30 days, projected from {projection.basis}.")
-    elif projection.cost_usd and (projection.saving_usd or verbose):
+    elif scan.budgets is None and projection.cost_usd and (projection.saving_usd or verbose):
         sentences.append(f"For monthly figures, pass --calls-per-day: {projection.basis}.")
     sentences += map(clean, scan.comparison.notes if scan.comparison else ())
     yield from _paragraphs(sentences, verbose)

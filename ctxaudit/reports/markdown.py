@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ctxaudit.excerpts import clean, shorten
 from ctxaudit.pipeline import Report
 from ctxaudit.reports import diff, wording
+from ctxaudit.reports.budget import budget_lines
 from ctxaudit.reports.caveats import caveats
 from ctxaudit.reports.figures import percent
 from ctxaudit.reports.skips import skip_lines
@@ -56,6 +57,9 @@ def _blocks(scan: ScanResult, verbose: bool) -> Iterator[str]:
     if rest := entries[count:]:
         yield "### Other findings"
         yield _list(f"{_heading(e)}: {escaped(e.worst.message)} ({escaped(e.reach)})" for e in rest)
+    if budgets := budget_lines(scan, verbose):
+        yield "### Budget"
+        yield _list(escaped("; ".join([heading, *facts])) for heading, facts in budgets)
     yield from caveat_blocks(caveats(scan, verbose))
 
 
@@ -102,6 +106,7 @@ def _entry(entry: FindingGroup, verbose: bool) -> Iterator[str]:
     evidence += (shorten(detail, LONGEST) for detail in worst.details[: None if verbose else 4])
     yield _fenced("\n".join(evidence))
     facts = {
+        "Source": wording.source(worst),
         "Fix": worst.fix,
         "Effect": entry.saving,
         "Risk": worst.risk,

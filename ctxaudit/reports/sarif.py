@@ -60,7 +60,8 @@ def _rule(rule: Rule) -> dict[str, Any]:
 
 
 def _result(finding: Finding, scan: ScanResult) -> dict[str, Any]:
-    places = [_location(location) for location in finding.locations]
+    source = [Location(at.file, at.line, "", None, "")] if (at := finding.source) else []
+    places = [_location(location) for location in (*source, *finding.locations)]
     return {
         "ruleId": finding.rule,
         "level": _LEVELS[finding.severity],

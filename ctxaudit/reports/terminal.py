@@ -11,6 +11,7 @@ from rich.text import Text
 from ctxaudit.audit import Location
 from ctxaudit.pipeline import Report
 from ctxaudit.reports import diff, wording
+from ctxaudit.reports.budget import budget_lines
 from ctxaudit.reports.caveats import caveats
 from ctxaudit.reports.figures import money, per, percent, plural
 from ctxaudit.reports.plain import WIDTH
@@ -40,6 +41,13 @@ def render(report: Report, verbose: bool) -> str:
 
 def parts(scan: ScanResult, verbose: bool = False) -> Iterator[RenderableType]:
     """Where all is well, a few lines with no gaps between them."""
+    if (
+        scan.budgets == ()
+        and not (scan.findings or scan.skipped or scan.comparison)
+        and scan.passed
+    ):
+        yield "No prompts found in templates, code or agents' instruction files."
+        return
     is_brief = wording.is_quiet(scan) and not verbose
     entries = wording.entries(scan, fold=not verbose)
     full = entries if verbose else [entry for entry in entries if entry.is_pressing][:IN_FULL]
@@ -51,6 +59,7 @@ def parts(scan: ScanResult, verbose: bool = False) -> Iterator[RenderableType]:
         _summary(scan, verbose, SHORT_BAR if is_brief else BAR),
         *(_entry(entry, verbose) for entry in full),
         _lines([entry for entry in entries if id(entry) not in shown], is_brief),
+        _budget(scan, verbose),
         _inventory(scan) if verbose else (),
         caveat_rows(notes),
         _closing(scan, verbose),
@@ -64,6 +73,8 @@ def _summary(scan: ScanResult, verbose: bool, bar: int) -> Iterator[RenderableTy
     if scan.alert:
         yield row("Alert", Text(scan.alert, "bold red"), style="bold red")
     yield row("Score", _scores(scan))
+    if scan.budgets == () and not scan.comparison:  # code with a habit, and no prompt to price
+        return
     yield row("Spend", wording.spend(scan))
     if avoidable := wording.avoidable(scan):
         yield row("Avoidable", Text(avoidable[0], "bold green"), avoidable[1])
@@ -130,7 +141,12 @@ def _entry(entry: FindingGroup, verbose: bool) -> Iterator[RenderableType]:
         yield from evidence(location, SEVERITY_STYLES[worst.severity])
     for detail in worst.details[: None if verbose else DETAILS]:
         yield hanging(Text("   | ", FRAME), detail)
-    facts = {"fix": worst.fix, "risk": worst.risk, "seen": entry.reach}
+    facts = {
+        "source": wording.source(worst),
+        "fix": worst.fix,
+        "risk": worst.risk,
+        "seen": entry.reach,
+    }
     for label, fact in facts.items():
         if fact:
             yield hanging(Text.assemble(("   = ", FRAME), (f"{label}: ", "bold")), fact)
@@ -158,6 +174,12 @@ def evidence(location: Location, style: str) -> Iterator[RenderableType]:
     if quote:
         yield unbroken(("   | ", FRAME), quote.before, (quote.span, style), quote.after)
         yield unbroken(("   | ", FRAME), (marks, style))
+
+
+def _budget(scan: ScanResult, verbose: bool) -> Iterator[RenderableType]:
+    for number, (heading, facts) in enumerate(budget_lines(scan, verbose)):
+        yield row("" if number else "Budget", Text(heading, "bold" if facts else "dim"))
+        yield from (hanging(" " * (MARGIN + 2), fact) for fact in facts)
 
 
 def _inventory(scan: ScanResult) -> Iterator[RenderableType]:

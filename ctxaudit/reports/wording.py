@@ -34,6 +34,8 @@ class FindingGroup:
 
     @property
     def reach(self) -> str:
+        if self.scan.budgets is not None:
+            return some((finding.prompt for finding in self.findings), 3)
         calls = plural(sum(finding.calls for finding in self.findings), "call")
         if len(self.findings) > 1:
             return f"{calls} in {self.places}, the worst shown" + self._part
@@ -96,6 +98,10 @@ def place(location: Location) -> str:
     return f"{location.file}:{location.line} {location.path}".rstrip()
 
 
+def source(finding: Finding) -> str | None:
+    return f"{finding.source.file}:{finding.source.line}" if finding.source else None
+
+
 def telling(locations: Sequence[Location]) -> Sequence[Location]:
     """A second place is shown only if it says something that the first does not."""
     first = locations[:2]
@@ -104,7 +110,8 @@ def telling(locations: Sequence[Location]) -> Sequence[Location]:
 
 def what_was_read(scan: ScanResult) -> str:
     totals = scan.totals
-    counts = (totals.calls, "call"), (totals.sessions, "session"), (len(scan.prompts), "prompt")
+    counts = [(totals.calls, "call"), (totals.sessions, "session"), (len(scan.prompts), "prompt")]
+    counts = counts if scan.budgets is None else [(len(scan.budgets), "prompt")]
     skipped = f"; {len(scan.skipped):,} skipped" if scan.skipped else ""
     return f"{', '.join(plural(*c) for c in counts)} in {plural(scan.files, 'file')}{skipped}"
 

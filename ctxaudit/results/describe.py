@@ -172,5 +172,5 @@ def _hint(result: audit.Result, name: str) -> str:
 
 def _last_day(calls: Sequence[Call]) -> date:
     """The day whose prices a later comparison will use. Calls with no time come last."""
-    time = calls[-1].time
+    time = calls[-1].time if calls else None
     return AS_OF if time is None else datetime.fromtimestamp(time, UTC).date()

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from ctxaudit.analysis.totals import Totals, TotalsWithSavings
 from ctxaudit.audit import Location
 from ctxaudit.config import Suppression
+from ctxaudit.review.budget import PromptBudget
 from ctxaudit.scoring.comparison import Comparison
 from ctxaudit.scoring.gates import Gate
 from ctxaudit.trace import Calibration, Skipped
@@ -25,6 +26,14 @@ class ProjectedSpend:
     cost_usd: float | None
     saving_usd: float | None
     safe_saving_usd: float | None
+
+
+@dataclass(frozen=True)
+class SourceLine:
+    """The line of a template or of code that a finding in a log comes from."""
+
+    file: str
+    line: int
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,7 @@ class Finding:
     status: str | None = None
     fails: bool = False
     part: str | None = None
+    source: SourceLine | None = None
 
 
 @dataclass(frozen=True)
@@ -153,3 +163,4 @@ class ScanResult:
     suppressed: int
     stale_suppressions: tuple[Suppression, ...]
     skipped: tuple[Skipped, ...]
+    budgets: tuple[PromptBudget, ...] | None = None  # of a review

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ctxaudit.trace.block import Block
 from ctxaudit.trace.chain import EMPTY, Chain
+from ctxaudit.trace.rendering import Rendering
 from ctxaudit.trace.text import Stored
 
 
@@ -167,6 +168,7 @@ class Call(NamedTuple):
     number: int = -1  # position in the trace; -1 for a call that a change added
     previous: int | None = None  # number of the call whose conversation this one carries on
     left_out: bool = False  # of reports, by --since, --until or --where; it is still replayed
+    rendering: Rendering | None = None  # of a call that `review` made from files
     latency: float = 0  # seconds until the cache is taken to hold what it wrote
     upstream: str = ""  # the provider or deployment that a router chose
     charged_for: tuple[str, str | None] | None = None  # the model and tier of `usage.cost`
@@ -184,6 +186,11 @@ class Call(NamedTuple):
     def prefix_size(self, tokens: int) -> int:
         """As billed, the start of the prompt up to that many tokens of its blocks."""
         return self.scaled(self.counted.head + tokens) + self.counted.unseen_head
+
+    @property
+    def is_sent(self) -> bool:
+        """False for the stand-in of code that has a habit, and makes no call."""
+        return self.rendering is None or bool(self.rendering.lines or self.tools)
 
     @property
     def rejected(self) -> bool:

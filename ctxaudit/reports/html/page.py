@@ -12,6 +12,7 @@ from ctxaudit.analysis.history.threads import costliest_threads
 from ctxaudit.excerpts import clean, shorten
 from ctxaudit.pipeline import Report
 from ctxaudit.reports import diff, figures, wording
+from ctxaudit.reports.budget import budget_lines
 from ctxaudit.reports.caveats import caveats
 from ctxaudit.reports.html.money import Money
 from ctxaudit.results.model import ScanResult
@@ -38,7 +39,8 @@ def render(report: Report, verbose: bool) -> str:
             titles={each.id: f"“{each.title}”" if each.title else "" for each in scan.prompts},
             entries=wording.entries(scan, fold=not verbose),
             sessions=[SessionView(thread, log) for thread in threads],
-            spend=Money(report, LIMITS["rows"]),
+            spend=Money(report, LIMITS["rows"]) if scan.budgets is None else None,
+            budgets=budget_lines(scan, verbose),
             caveats=_notes(scan, verbose),
         )
     )

@@ -1,0 +1,1 @@
+"""Templates, source code and agents' instruction files to calls, with their lines."""

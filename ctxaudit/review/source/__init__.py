@@ -1,0 +1,1 @@
+"""Prompts and habits in Python, TypeScript and JavaScript."""

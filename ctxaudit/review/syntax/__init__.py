@@ -1,0 +1,1 @@
+"""Each language's parse tree to one small syntax, so that one tracer reads them all."""

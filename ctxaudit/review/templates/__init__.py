@@ -1,0 +1,1 @@
+"""Prompts that have a file of their own."""

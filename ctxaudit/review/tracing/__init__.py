@@ -1,0 +1,1 @@
+"""Follows values through code and templates. It reads their syntax, and runs nothing."""
