@@ -4,7 +4,7 @@ from functools import cached_property
 
 from ctxaudit.analysis.calls.retries import are_accidents, bursts, usual_gap
 from ctxaudit.analysis.calls.side_calls import are_titles, repeated_side_calls
-from ctxaudit.analysis.history.loops import Attempts
+from ctxaudit.analysis.history.loops import Attempts, could_loop
 from ctxaudit.analysis.hits import Hit, HitFacts, Hits, Place
 from ctxaudit.analysis.log import needed
 from ctxaudit.measures.group import MeasureGroup
@@ -76,8 +76,11 @@ class ExtraCallMeasures(MeasureGroup):
         """
         attempts, hits = self._log.shared(Attempts), []
         for call in self._with_prompts:
-            loop = attempts.latest(call.messages) if call.messages.items > 2 * steps else None
-            if loop and call.previous is None:
+            is_first, messages = call.previous is None, call.messages
+            if messages.items <= 2 * steps or not (is_first or could_loop(messages)):
+                continue
+            loop = attempts.latest(messages)
+            if loop and is_first:
                 loop = loop.worst  # the log does not hold the calls that made it
             if loop and loop.is_looping(steps):
                 link = loop.calls[0] if loop.calls else loop.end

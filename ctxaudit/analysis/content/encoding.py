@@ -20,6 +20,7 @@ _STRING_OR_SPACE = re.compile(rf"{STRING}|\s+")
 _INDENT = re.compile(r"\n[ \t]*")
 _ENTITY = re.compile(r"&#(?:x([0-9A-Fa-f]{3,5})|(\d{3,6}));")
 _NESTED = re.compile(r'"[\[{"](?:\\+n|[ \[{])*\\+"')
+_LINE_STARTS = "\n ", "\n\t", "\\n ", "\\n\\t"
 _INDENTED = re.compile(r'[\[{](?:\r?\n|\\n)(?:[ \t]|\\t)+\\*["\[{]')
 
 
@@ -106,8 +107,11 @@ def _is_suspect(text: str) -> bool:
     """A quick test, which most texts fail."""
     if "\\u" in text or "&#" in text:
         return True
-    is_nested = '\\"' in text and _NESTED.search(text)
-    return '"' in text and bool(is_nested or _INDENTED.search(text))
+    if '"' not in text:
+        return False
+    if '\\"' in text and _NESTED.search(text):
+        return True
+    return any(start in text for start in _LINE_STARTS) and bool(_INDENTED.search(text))
 
 
 def _character(entity: re.Match[str]) -> str:

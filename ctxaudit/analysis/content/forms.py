@@ -27,6 +27,8 @@ _MEMBER = re.compile(rf"\s*({STRING})\s*:\s*")
 
 def landmarks(block: Block) -> list[int]:
     """Hashes of its longest lines or strings, which are the same in every form."""
+    if block.layout and len(block.layout.chunks) > 1:
+        return []  # passages are compared one by one, as chunks
     text = unescaped(block.text)
     if "\\" in text:
         text = _ESCAPED_LINE.sub("\n", text).replace("\\t", "\t")
@@ -66,13 +68,14 @@ def _position(text: str, kept: int) -> int:
 def restated(link: Chain) -> Span | None:
     """In a tool's result, JSON that holds no value which the rest of the result lacks."""
     block = link.block
+    if '":' not in (text := block.text):
+        return None
     parts = takewhile(
         lambda k: k.block.role == "tool" and k.block.ref == block.ref, link.parent.back()
     )
     # With no ids, a result that comes just before may be another call's.
     before = "\n".join(k.block.text for k in parts if block.ref not in ("", block.name))
-    text = block.text
-    if '":' not in text or not _has_doubles(unescaped(f"{before}\n{text}").replace("\\n", "\n")):
+    if not _has_doubles(unescaped(f"{before}\n{text}").replace("\\n", "\n")):
         return None
     if span := _restated(before, text):
         return span

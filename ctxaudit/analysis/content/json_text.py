@@ -46,4 +46,4 @@ def unescaped(text: str) -> str:
 
 def is_object(block: Block) -> bool:
     """Whether the API takes it as an object, so that quoting the text in it is not a choice."""
-    return block.slot.endswith(".response")
+    return block.slot.endswith((".response", ".result"))

@@ -42,7 +42,7 @@ class Reasoning:
         spans = [span for span in tagged if span.end - span.start >= MIN_LENGTH]
         # A tag in a code block is being discussed.
         spans = [span for span in spans if text.count("```", 0, span.start) % 2 == 0]
-        spans = spans or self._as_replied(link, text)
+        spans = spans or (self._as_replied(link, text) if self._thoughts else [])
         return [] if spans and link.digest in self._examples() else spans
 
     def _as_replied(self, link: Chain, text: str) -> list[Span]:

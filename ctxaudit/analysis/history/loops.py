@@ -42,27 +42,45 @@ class Attempt:
         for distance in range(1, LONGEST_CYCLE + 1):
             if other is None or self._outline is None:
                 break
-            if other._outline == self._outline and other._content == self._content:
+            if self._repeats(other):
                 return other, distance
             other = other.earlier
         return None, 0
 
+    def _repeats(self, other: "Attempt") -> bool:
+        """From the quickest test to the slowest."""
+        is_alike = self._outline == other._outline and self._action == other._action
+        return is_alike and self._outcome == other._outcome
+
     @cached_property
-    def _content(self) -> int:
-        texts = []
-        for block in (link.block for link in self.end.since(self.start.depth)):
-            if block.role != "assistant":
-                texts.append(str(block.media or _INCIDENTAL.sub("", block.text)))
-            elif block.kind is Kind.TOOL_CALL:
-                texts.append(block.text)
-            elif block.kind is Kind.TEXT and not self.calls:
-                command = _COMMAND.search(block.text)
-                texts.append(command[0] if command else block.text)
-        return digest(*texts)
+    def _action(self) -> int:
+        if self.calls:
+            return digest(*(link.block.text for link in self.calls))
+        said = (link.block for link in self.end.since(self.start.depth))
+        text = "".join(b.text for b in said if b.role == "assistant" and b.kind is Kind.TEXT)
+        command = _COMMAND.search(text)
+        return digest(command[0] if command else text)
+
+    @cached_property
+    def _outcome(self) -> int:
+        blocks = (k.block for k in self.end.since(self.start.depth) if k.block.role != "assistant")
+        return digest(*(str(block.media or _INCIDENTAL.sub("", block.text)) for block in blocks))
 
     def is_looping(self, steps: int) -> bool:
         """Whether it ends that many futile steps in a row, and is taken for a third time."""
         return self.futile >= steps and self.times > 2
+
+
+def could_loop(messages: Chain) -> bool:
+    """A quick test, which spares a chat the rest: there, the user's words would have to recur."""
+    if messages.tally.results or messages.tally.retrieved:
+        return True
+    earlier = messages.turn
+    for _ in range(min(LONGEST_CYCLE, earlier.turns)):
+        if earlier.asked.block.opening == messages.block.opening:
+            return True
+        earlier = earlier.turn
+    return False
 
 
 class Attempts:
