@@ -4,7 +4,7 @@ import json
 
 from tests.traffic import CLAUDE, MARKER
 
-APIS = "chat", "responses", "anthropic", "gemini", "bedrock"
+APIS = "chat", "responses", "anthropic", "gemini", "interactions", "bedrock"
 DIALECTS = *APIS, "langfuse"
 
 
@@ -130,6 +130,33 @@ def _gemini(record, _):
     return _with(record, request, response, url=url)
 
 
+def _interactions(record, _):
+    def steps(message):
+        said, calls = [], []
+        for kind, value in _pieces(message):
+            if kind == "call":
+                call = {"id": value[0], "name": value[1], "arguments": json.loads(value[2])}
+                calls.append({"type": "function_call", **call})
+            else:
+                image = {"data": value, "mime_type": "image/png"}
+                said.append({"type": kind, **({"text": value} if kind == "text" else image)})
+        if message["role"] == "tool":
+            result = message["content"] if isinstance(message["content"], str) else said
+            return [
+                {"type": "function_result", "call_id": message["tool_call_id"], "result": result}
+            ]
+        kind = "user_input" if message["role"] == "user" else "model_output"
+        return [{"type": kind, "content": said}] * bool(said) + calls
+
+    system, messages, tools, sampling, reply = _parts(record)
+    request = {"model": "gemini-2.5-flash", "system_instruction": system}
+    request |= {"input": [step for message in messages for step in steps(message)]}
+    request |= {"tools": [{"type": "function", **t} for t in tools], "generation_config": sampling}
+    response = reply and {"status": "completed", "steps": steps(reply)}
+    url = "https://generativelanguage.googleapis.com/v1beta/interactions"
+    return _with(record, request, response, url=url)
+
+
 def _bedrock(record, _):
     def block(kind, value):
         if kind == "call":
@@ -177,6 +204,7 @@ _WRITERS = {
     "responses": _responses,
     "anthropic": _anthropic,
     "gemini": _gemini,
+    "interactions": _interactions,
     "bedrock": _bedrock,
     "langfuse": _langfuse,
 }

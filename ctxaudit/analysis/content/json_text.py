@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ctxaudit.apis.fields import dumps
 from ctxaudit.trace import Block, Span
 
 STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
@@ -46,4 +47,6 @@ def unescaped(text: str) -> str:
 
 def is_object(block: Block) -> bool:
     """Whether the API takes it as an object, so that quoting the text in it is not a choice."""
-    return block.slot.endswith((".response", ".result"))
+    if block.slot.endswith(".result"):  # which holds an object or a text
+        return block.text.startswith("{") and block.text == dumps(parsed(block.text))
+    return block.slot.endswith(".response")
