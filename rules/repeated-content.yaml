@@ -8,22 +8,21 @@ let:
   copies: content.repeated(min_tokens, min_share) or content.repeated(large_tokens)
   it: copies.worst
   lines: source.said_twice  # in an agent's instruction files
-  # A coding agent writes some messages itself, such as the notice of a sub-agent's report.
-  agents_own: copies and owner.agent and it.form == 'route' and not it.tool
 when:
-  warning: (copies and not agents_own) or lines.tokens >= min_tokens
-  info: copies or lines
+  warning: copies or lines.tokens >= min_tokens
+  info: lines
 only_money: true
 evidence: lines or copies
 message: >-
   {% if lines %}{{ lines.count | plural('line is', 'lines are') }} said twice, which adds about
   {{ lines.tokens | number }} tokens to every call.
   {% else %}Up to {{ it.tokens | number }} tokens of a call, {{ it.share | percent }} of its input, are
-  {{ 'exact copies of text that it already holds' if it.form == 'exact' else 'content that it already holds in another form' }}
+  {{ 'exact copies of text that it already holds' if it.form in ('exact', 'history') else 'content that it already holds in another form' }}
   {%- if it.tool %}, such as a result of {{ it.tool }}{% endif %}.{% endif %}
 why: >-
   A second copy tells the model nothing new, and is paid for on every later call. It may be
-  in another form, as when a result comes as text and as JSON, or a file is attached and then read.
+  in another form, as when a result comes as text and as JSON, a file is attached and then read, or
+  tools are described in the system prompt too.
   Short texts, such as a reminder after long documents, are not counted, nor are two versions of a text in one
   message, such as a file before and after an edit.
 example: |

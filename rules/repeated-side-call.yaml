@@ -17,7 +17,7 @@ message: >-
   {{ again.calls | plural('call') }} to {{ calls.model }} read a conversation again after one of its
   turns, to write {{ 'a title or another short label' if it.titles else 'a summary or the like' }}
   once more.
-  {% if it.cost_share %}They are {{ it.cost_share | percent }} of the bill.{% endif %}
+  {% if it.cost_share %}Such calls are {{ it.cost_share | percent }} of the bill.{% endif %}
 why: >-
   Such a call reads the conversation from its start, so its cost grows with the square of the turns,
   and most of what it writes is thrown away. Guards, rewritten queries and suggested questions are

@@ -44,6 +44,10 @@ def _alternating(messages, convert, key="content", assistant="assistant"):
     return merged
 
 
+def _declared(tool, **schema):
+    return {key: value for key, value in tool.items() if key != "parameters"} | schema
+
+
 def _with(record, request, response, **more):
     request = {key: value for key, value in request.items() if value not in (None, [])}
     return record | {"request": request, "response": response or record["response"], **more}
@@ -101,7 +105,7 @@ def _anthropic(record, _):
     system, messages, tools, sampling, reply = _parts(record)
     request = {"model": CLAUDE, "max_tokens": 1500, "system": system, **sampling, **MARKER}
     request["messages"] = _alternating(messages, blocks)
-    request["tools"] = [{"name": t["name"], "input_schema": t["parameters"]} for t in tools]
+    request["tools"] = [_declared(tool, input_schema=tool["parameters"]) for tool in tools]
     return _with(record, request, reply and {"type": "message", "content": blocks(reply)})
 
 
@@ -174,9 +178,7 @@ def _bedrock(record, _):
     system, messages, tools, sampling, reply = _parts(record)
     request = {"modelId": f"anthropic.{CLAUDE}-20250929-v1:0", "inferenceConfig": sampling}
     request |= {"system": system and [{"text": system}], "messages": _alternating(messages, blocks)}
-    specs = [
-        {"toolSpec": {"name": t["name"], "inputSchema": {"json": t["parameters"]}}} for t in tools
-    ]
+    specs = [{"toolSpec": _declared(t, inputSchema={"json": t["parameters"]})} for t in tools]
     request["toolConfig"] = {"tools": specs} if specs else None
     response = reply and {"output": {"message": {"role": "assistant", "content": blocks(reply)}}}
     return _with(record, request, response)

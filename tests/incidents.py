@@ -260,6 +260,23 @@ def edited_and_read_again(writer):
     return run(writer, [step(writer, "read", {"n": n}, each) for n, each in enumerate(versions)])
 
 
+def tools_described_twice(writer):
+    tools = [
+        {"name": f"tool_{n}", "description": writer.prose(120), "parameters": {}} for n in range(4)
+    ]
+    system = "\n".join(f"- {tool['name']}: {tool['description']}" for tool in tools)
+    declared = [{"type": "function", "function": tool} for tool in tools]
+    return chat(writer, 2, system, tools=declared)
+
+
+def history_twice(writer):
+    records = chat(writer, 4, writer.prose(30))
+    for record in records:
+        messages = record["request"]["messages"]
+        messages[1:1] = messages[1:-1]
+    return records
+
+
 def screenshots(writer, role="tool", pruned=False, count=28):
     def shot(n):
         data = (
@@ -360,6 +377,8 @@ FAULTS = {
         ),
         "table-and-json": twice(rows, lambda r: f"{as_table(r)}\n\n{json.dumps(r)}"),
         "escaped": twice(russian_rows, lambda r: f"{as_table(r)}\n\n{json.dumps(r)}"),
+        "tools-in-system": tools_described_twice,
+        "history-twice": history_twice,
         "attached-and-read": in_two_routes(numbered),
         "system-and-result": in_two_routes(
             lambda _, file: json.dumps({"text": file}), in_system=True

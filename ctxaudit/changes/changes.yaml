@@ -195,9 +195,15 @@ drop-repeats:
     says so.{% endif %}
     {% if did.data %}Return a result in one form: its text or its JSON. With MCP, pass on `content`
     or `structuredContent`, and not both.{% endif %}
-    {% if did.text or not (did.result or did.data) %}Send each text once, and keep its first copy. Refer to that
-    in place of a later one.{% endif %}
-  risk: "{{ 'The copy that goes has field names or line numbers that the other may lack.' if did.reshaped }}"
+    {% if did.tools %}Describe each tool in `{{ api.tools }}` only, and not in {{ api.system_prompt }}
+    too.{% endif %}
+    {% if did.history %}Add each turn to the history once. Where the server holds it, as behind
+    previous_response_id, send only the new messages.{% endif %}
+    {% if did.text or not (did.result or did.data or did.tools or did.history) %}Send each text once,
+    and keep its first copy. Refer to that in place of a later one.{% endif %}
+  risk: >-
+    {% if did.reshaped %}The copy that goes may tell the model something by its place, its field
+    names or its line numbers.{% endif %}
 
 # Tools and limits
 shrink-start:

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from ctxaudit.analysis.calls.retries import are_accidents, bursts, usual_gap
-from ctxaudit.analysis.calls.side_calls import are_titles, repeated_side_calls
+from ctxaudit.analysis.calls.side_calls import are_titles, cost_share, repeated_side_calls
 from ctxaudit.analysis.history.loops import Attempts, could_loop
 from ctxaudit.analysis.hits import Hit, HitFacts, Hits, Place
 from ctxaudit.analysis.log import needed
@@ -19,7 +19,7 @@ class RetryFacts(HitFacts):
 class SideCallFacts(HitFacts):
     sessions: int  # that they are about
     titles: bool  # whether their replies are as short as a title
-    cost_share: float | None  # of the log's bill, for all that follow those sessions
+    cost_share: float | None  # of the log's bill, for all such calls in it
 
 
 class LoopFacts(HitFacts):
@@ -54,16 +54,12 @@ class ExtraCallMeasures(MeasureGroup):
         """Calls that read a conversation again after most of its turns, each one's first aside.
         Guards, rewritten queries and suggested questions are left out: each turn needs its own.
         """
-        numbers, replay = {call.number for call in self._with_prompts}, self._log.replay
+        numbers = {call.number for call in self._with_prompts}
         runs = self._log.derived(repeated_side_calls).get(self._calls[0].prompt, [])
         again = [side for run in runs for side in run[1:] if side.call.number in numbers]
         if not again:
             return Hits()
-        cost, whole = (
-            replay.bill_of([s.call for run in runs for s in run[1:]]).cost,
-            replay.bill.cost,
-        )
-        facts = SideCallFacts(len(runs), are_titles(runs), cost / whole if cost and whole else None)
+        facts = SideCallFacts(len(runs), are_titles(runs), self._log.derived(cost_share))
         hits = []
         for call, turn in again:
             places = Place(call, note="the side call"), Place(turn, note="the turn that it follows")

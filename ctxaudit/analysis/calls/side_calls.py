@@ -83,6 +83,14 @@ def repeated_side_calls(log: Log) -> dict[str, list[list[SideCall]]]:
     return dict(found)
 
 
+def cost_share(log: Log) -> float | None:
+    """Of the bill, for all prompts: calls with a short order may form one for each conversation."""
+    runs = (run for runs in log.derived(repeated_side_calls).values() for run in runs)
+    again = {side.call.number: side.call for run in runs for side in run[1:]}
+    cost, whole = log.replay.bill_of(list(again.values())).cost, log.replay.bill.cost
+    return cost / whole if cost and whole else None
+
+
 def are_titles(runs: Sequence[Sequence[SideCall]]) -> bool:
     sizes = [side.call.reply.tokens for run in runs for side in run if side.call.reply]
     return median(sizes or [0]) <= TITLE_TOKENS

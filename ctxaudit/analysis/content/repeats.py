@@ -8,12 +8,11 @@ from itertools import groupby, islice, takewhile
 from typing import NamedTuple
 
 from ctxaudit.analysis.content.forms import landmarks, restated, shared_span
+from ctxaudit.analysis.content.routes import MIN_TOKENS, Repetition, described_again, route_of
 from ctxaudit.analysis.tools.reruns import is_rerun_after_edit
-from ctxaudit.analysis.tools.results import tool_of
 from ctxaudit.layout.spans import both_ends, replaced
 from ctxaudit.trace import Block, Call, Chain, Kind, Span, digest, folding
 
-MIN_TOKENS = 150  # a shorter text is a status or a deliberate reminder
 _SENT = Kind.TEXT, Kind.TOOL_RESULT, Kind.DOCUMENT
 _PARAGRAPH = re.compile(r"\S.*(?:\n.+)*")
 _COMPARES = re.compile(r"\b(?:compare|versions|revised|differences?|rewrote|is better)\b", re.I)
@@ -21,17 +20,6 @@ _LABEL = re.compile(r"^#|[:\uff1a>]$", re.MULTILINE)
 _ENDS = 300  # characters at each end of a message, where a request would be
 
 Find = Callable[[int], Chain | None]  # where a text first came
-
-
-class Repetition(NamedTuple):
-    link: Chain
-    original: Chain
-    spans: tuple[Span, ...]
-    form: str = "exact"  # or "route" where it came another way too, or "data" for JSON beside text
-
-    @property
-    def tokens(self) -> int:
-        return self.link.block.tokens_in(*self.spans)
 
 
 class Seen(NamedTuple):
@@ -54,8 +42,14 @@ class Repeats:
         """Texts that begin with one of `injected` are an agent's own, and never count."""
         self.seen = folding(partial(_seeing, injected), Seen({}))
         self._in_system = cache(self._copy_of_system)
+        self._of_tools = cache(described_again)
 
-    def of_system(self, call: Call) -> list[Repetition]:
+    def of_head(self, call: Call) -> list[Repetition]:
+        """What the system text repeats of the tools, and the messages of the system text."""
+        described = self._of_tools(call.tools, call.system) if call.tools and call.system else []
+        return described + self._of_system(call)
+
+    def _of_system(self, call: Call) -> list[Repetition]:
         """The first copy of each part of the system text among the messages."""
         system, messages = self.seen(call.system), self.seen(call.messages)
         if not (system.known and messages.known):
@@ -67,14 +61,15 @@ class Repeats:
     def tokens(self, call: Call) -> int:
         """What all its copies take."""
         within = self.seen(call.system).copied + self.seen(call.messages).copied
-        return call.scaled(within + sum(copy.tokens for copy in self.of_system(call)))
+        return call.scaled(within + sum(copy.tokens for copy in self.of_head(call)))
 
     def latest(self, call: Call) -> tuple[Repetition, str, str]:
         """Of a call that has one: a copy, its section, and the section of the original."""
         for section in "messages", "system":
             if copy := self.seen(getattr(call, section)).latest:
                 return copy, section, section
-        return self.of_system(call)[0], "messages", "system"
+        copy = self.of_head(call)[0]
+        return (copy, "system", "tools") if copy.form == "tools" else (copy, "messages", "system")
 
     def _copy_of_system(self, link: Chain, system: Chain) -> Repetition | None:
         block, find = link.block, self.seen(system).find
@@ -84,15 +79,31 @@ class Repeats:
 
 def _seeing(injected: tuple[str, ...], seen: Seen, link: Chain) -> Seen:
     block = link.block
-    if block.tokens < MIN_TOKENS or block.kind not in _SENT or block.role == "assistant":
+    if block.tokens < MIN_TOKENS or block.kind not in _SENT:
         return seen
+    if block.role == "assistant":
+        return _seeing_answer(seen, link)
     if injected and not link.is_result and block.text.lstrip().startswith(injected):
         return seen
     own, marks = _texts(block), landmarks(block)
     copy = _copy(link, own, seen.find) or _in_other_form(link, marks, seen.find)
     if copy and not (copy.form == "exact" and is_rerun_after_edit(link)):
         seen = seen._replace(copied=seen.copied + copy.tokens, latest=copy)
-    new = [text for text in dict.fromkeys([*dict(own), *marks]) if not seen.find(text)]
+    return _knowing(seen, link, [*dict(own), *marks])
+
+
+def _seeing_answer(seen: Seen, link: Chain) -> Seen:
+    """The same answer to the same message, as when a client resends what the server holds."""
+    block = link.block
+    exchange = hash((link.parent.block.digest if link.parent else 0, block.digest))
+    if original := seen.find(exchange):
+        copy = Repetition(link, original, (Span(0, block.length),), "history")
+        return seen._replace(copied=seen.copied + copy.tokens, latest=copy)
+    return _knowing(seen, link, [exchange])
+
+
+def _knowing(seen: Seen, link: Chain, held: list[int]) -> Seen:
+    new = [text for text in dict.fromkeys(held) if not seen.find(text)]
     if not new:
         return seen
     texts, known = seen.texts, seen.known
@@ -148,16 +159,11 @@ def _by_other_route(link: Chain, marks: list[int], find: Find) -> Repetition | N
     """Two texts that came the same way and are nearly alike are versions, as of an edited file."""
     block = link.block
     for original in dict.fromkeys(filter(None, map(find, marks))):
-        if _route(original) != _route(link):
+        if route_of(original) != route_of(link):
             span = shared_span(block.text, original.block.text)
             if span and block.tokens_in(span) >= MIN_TOKENS and not _compares(block, [span]):
                 return Repetition(link, original, (span,), "route")
     return None
-
-
-def _route(link: Chain) -> tuple[str, ...]:
-    block = link.block
-    return ("tool", tool_of(link)) if link.is_result else (block.role, block.kind)
 
 
 def _has_versions(link: Chain) -> bool:

@@ -1,10 +1,11 @@
 """Taking out of the text what the model has no use for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from ctxaudit.analysis.content.binary import base64_in
-from ctxaudit.analysis.content.repeats import Repeats, Repetition
+from ctxaudit.analysis.content.repeats import Repeats
+from ctxaudit.analysis.content.routes import Repetition
 from ctxaudit.catalog import profile_of
 from ctxaudit.changes.editor import Editor, in_groups
 from ctxaudit.changes.tools.results import shortened
@@ -43,28 +44,31 @@ def drop_repeats(calls: Sequence[Call], editor: Editor) -> list[Call]:
     """Send a text once, and point to it in place of each later copy."""
     repeats = Repeats(profile_of(calls[0]).injects)
 
-    def copies_of_system(call: Call) -> tuple[tuple[int, tuple[Span, ...]], ...]:
-        return tuple((copy.link.digest, copy.spans) for copy in repeats.of_system(call))
+    def in_head(call: Call) -> tuple[tuple[int, tuple[Span, ...], str], ...]:
+        return tuple((copy.link.digest, copy.spans, copy.form) for copy in repeats.of_head(call))
 
-    def once(of_system: Mapping[int, Sequence[Span]], call: Call, link: Chain) -> Block:
+    def once(of_head: Mapping[int, Repetition], call: Call, link: Chain) -> Block:
         block, latest = link.block, repeats.seen(link).latest
-        if spans := of_system.get(link.digest):
-            text = replaced(block.text, spans, lambda _: "[Repeats the system prompt.]")
+        if copy := of_head.get(link.digest):
+            pointer = (
+                "[See its definition.]" if copy.form == "tools" else "[Repeats the system prompt.]"
+            )
+            text = replaced(block.text, copy.spans, lambda _: pointer)
         elif latest and latest.link is link:
-            text = _with_pointers(latest)
+            copy, text = latest, _with_pointers(latest)
         else:
             return block
-        form = latest.form if latest and latest.link is link else "exact"
-        editor.note("data" if form == "data" else "result" if link.is_result else "text")
-        if form != "exact":
+        is_plain = copy.form in ("exact", "route")
+        editor.note(("result" if link.is_result else "text") if is_plain else copy.form)
+        if copy.form != "exact":
             editor.note("reshaped")
         return editor.reworded(call, block, text)
 
-    return in_groups(
-        calls,
-        copies_of_system,
-        lambda alike: editor.revised(alike, partial(once, dict(copies_of_system(alike[0])))),
-    )
+    def edited(alike: list[Call]) -> Iterator[Call]:
+        of_head = {copy.link.digest: copy for copy in repeats.of_head(alike[0])}
+        return editor.revised(alike, partial(once, of_head))
+
+    return in_groups(calls, in_head, edited)
 
 
 def _with_pointers(copy: Repetition) -> str:

@@ -29,7 +29,7 @@ class Base64Facts(HitFacts):
 class RepeatFacts(HitFacts):
     share: float  # of the input
     tool: str | None  # that returned the latest copy
-    form: str  # exact; route, where it came two ways; or data, for JSON beside the same as text
+    form: str  # exact, route (it came two ways), data (JSON beside text), tools or history
 
 
 class EncodingFacts(HitFacts):
@@ -70,7 +70,7 @@ class ContentMeasures(MeasureGroup):
         sizes = [
             (call, size)
             for call in self._with_prompts
-            if call.system.tokens + call.messages.tokens >= 2 * tokens / call.counted.scale
+            if call.own_tokens >= 2 * tokens / call.counted.scale
             if (size := repeats.tokens(call)) >= max(1, tokens, share * call.input_tokens)
         ]
         if not sizes:
