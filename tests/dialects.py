@@ -194,7 +194,7 @@ def _langfuse(record, number):
         "type": "GENERATION",
         "startTime": record["timestamp"],
         "model": request["model"],
-        "modelParameters": sampling,
+        "modelParameters": sampling | {"tools": request.get("tools")},
         "input": request["messages"],
         "output": reply,
         **failure,
