@@ -1,10 +1,22 @@
 name: ctxaudit
-description: Audit captured LLM calls, and fail on new faults or on a rise in cost.
+description: Audit LLM prompts, in their files or in captured calls, and fail on new faults or on a rise in cost.
 
 inputs:
+  command:
+    description: review, for templates and source code; or scan, for captured calls.
+    default: scan
   paths:
-    description: The files, folders or globs to scan, one on each line.
-    default: calls.jsonl
+    description: One on each line. The default is the repository for review, and calls.jsonl for scan.
+  against:
+    description: For review, a Git ref to take as the baseline. It must have been fetched.
+  vars:
+    description: For review, a file of sample values.
+  tools:
+    description: For review, a file of tool definitions.
+  source:
+    description: For scan, the application's folder, so that findings point at its lines.
+  model:
+    description: The model of prompts or calls that name none.
   baseline:
     description: An earlier JSON report. Only findings that are new or worse then fail the job.
   max-cost-increase:
@@ -34,16 +46,27 @@ runs:
         "$PYTHON" -m venv "$RUNNER_TEMP/ctxaudit"
         "$RUNNER_TEMP/ctxaudit/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
 
-    - name: Scan
+    - name: Audit
       shell: bash
       env:
         PATH_LINES: ${{ inputs.paths }}
+        COMMAND: ${{ inputs.command }}
+        AGAINST: ${{ inputs.against }}
+        VARS: ${{ inputs.vars }}
+        TOOLS: ${{ inputs.tools }}
+        SOURCE: ${{ inputs.source }}
+        MODEL: ${{ inputs.model }}
         BASELINE: ${{ inputs.baseline }}
         MAX_COST_INCREASE: ${{ inputs.max-cost-increase }}
         FAIL_ON: ${{ inputs.fail-on }}
         CONFIG: ${{ inputs.config }}
         SARIF: ${{ inputs.sarif }}
       run: |
+        case "$COMMAND" in
+          review) PATH_LINES=${PATH_LINES:-.} ;;
+          scan) PATH_LINES=${PATH_LINES:-calls.jsonl} ;;
+          *) echo "The command must be review or scan."; exit 2 ;;
+        esac
         paths=()
         while read -r path; do paths+=(${path:+"$path"}); done <<< "$PATH_LINES"
 
@@ -52,9 +75,14 @@ runs:
         echo "::stop-commands::$resume"
         trap 'echo "::$resume::"' EXIT
 
-        "$RUNNER_TEMP/ctxaudit/bin/ctxaudit" scan \
+        "$RUNNER_TEMP/ctxaudit/bin/ctxaudit" "$COMMAND" \
           --output "markdown:$GITHUB_STEP_SUMMARY" \
           ${SARIF:+--output "sarif:$SARIF"} \
+          ${AGAINST:+--against "$AGAINST"} \
+          ${VARS:+--vars "$VARS"} \
+          ${TOOLS:+--tools "$TOOLS"} \
+          ${SOURCE:+--source "$SOURCE"} \
+          ${MODEL:+--model "$MODEL"} \
           ${BASELINE:+--baseline "$BASELINE"} \
           ${MAX_COST_INCREASE:+--max-cost-increase "$MAX_COST_INCREASE"} \
           ${FAIL_ON:+--fail-on "$FAIL_ON"} \

@@ -92,3 +92,10 @@ def test_a_failed_gate_still_leaves_the_summary_and_the_sarif(scan, cli, log, tm
         assert gate in summary
     [found] = json.loads((tmp_path / "ci/code scanning").read_text())["runs"]
     assert "context-overflow" in {result["ruleId"] for result in found["results"]}
+
+
+def test_it_reviews_the_repository_when_told_to(scan, tmp_path):
+    (tmp_path / "ci/size.py").write_text("tokens = len(text) // 4")
+    assert scan({"command": "review", "fail-on": "warning", "model": "gpt-4o"}).returncode == 1
+    assert "size.py:1" in (tmp_path / "summary").read_text()
+    assert scan({"command": "fix"}).returncode == 2

@@ -36,7 +36,7 @@ def test_zsh_is_told_what_to_offer(project, typed, offered):
 
 
 def test_the_pre_commit_hook_takes_captures_and_fails_on_an_error(cli, log):
-    [hook] = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    hook, _ = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     names = ["calls.jsonl", "tests/bot.calls.jsonl", "data/train.jsonl", "recalls.jsonl"]
     assert [name for name in names if re.search(hook["files"], name)] == names[:2]
 
@@ -44,3 +44,13 @@ def test_the_pre_commit_hook_takes_captures_and_fails_on_an_error(cli, log):
     request = {"model": "gpt-4", "max_tokens": 8192, "messages": [{"role": "user", "content": "?"}]}
     run = cli(*arguments, log([request]))
     assert program == "ctxaudit" and run.status == 1 and "context-overflow" in run.out
+
+
+def test_the_review_hook_sees_the_whole_repository(cli, tmp_path):
+    _, hook = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    names = ["bot.py", "src/bot.ts", "prompts/a.j2", "CLAUDE.md", ".cursorrules", "logo.png"]
+    assert [name for name in names if re.search(hook["files"], name)] == names[:-1]
+
+    (tmp_path / "size.py").write_text("tokens = len(text) // 4")
+    run = cli(*shlex.split(hook["entry"])[1:], "--fail-on", "warning")
+    assert not hook["pass_filenames"] and run.status == 1 and "size.py:1" in run.out
