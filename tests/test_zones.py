@@ -6,10 +6,16 @@ import json
 
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ctxaudit.analysis.retrieval.retrievals import Retrievals
 from ctxaudit.assembly import load
+from ctxaudit.catalog import Catalog
+from ctxaudit.changes.cache.hoist import hoist_fixed_text
+from ctxaudit.changes.editor import Editor
 from ctxaudit.config import Settings
+from ctxaudit.layout.learning.scheme import learn
 from tests.layouts import LAYOUTS, LOOKALIKES, each, log_of, searches, system, user
 from tests.served import SHAPES, served
 from tests.traffic import Writer, message, openai
@@ -113,6 +119,31 @@ def test_an_essay_beside_a_search_is_left_alone():
     assert [bool(call.zones.retrieved) for call in calls] == [True] * 24 + [False] * 8
 
 
+def test_another_applications_instructions_are_left_alone():
+    writer = Writer(1)
+    rules = LOOKALIKES["essay"](writer, [])
+    others = [openai(9000 + n, messages=system(rules, writer.sentence())) for n in range(5)]
+    calls = calls_of(log_of(lambda f, q: system(each("{text}", f), q), searches(writer)) + others)
+    assert [bool(call.zones.retrieved) for call in calls] == [True] * 24 + [False] * 5
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda f, q: f"Antworte. Kontext: {each('{text}', f)} Frage: {q}",
+        lambda f, q: f"{each('{text}', f, ' ||| ')}\n{q}",
+        lambda f, q: "".join(f"({chr(96 + one.n)}) {one.text}\n" for one in f) + q,
+        lambda f, q: f"{json.dumps({one.file: one.text for one in f}, indent=1)}\n{q}",
+        lambda f, q: json.dumps({"kontext": each("{text}", f), "frage": q}),
+        lambda f, q: each("<item>\n <t>{title}</t>\n <c>{text}</c>\n</item>", f) + f"\n{q}",
+        lambda f, q: f"Notes:\n{each('{text}', f)}\n\n{q[:-1]}".replace("\n", "\r\n") + "?",
+    ],
+)
+def test_layouts_of_ones_own(write):
+    searched = list(searches(Writer(1), script="han", calls=16))
+    assert chunks_of(log_of(lambda f, q: user(write(f, q)), searched))[0] == passages(searched)
+
+
 ROWS = {
     "yaml": lambda text: yaml.safe_load(text.rpartition("\n")[0])["treffer"],
     "csv": lambda text: list(csv.DictReader(text.split("```")[1].splitlines()[1:])),
@@ -181,3 +212,32 @@ def test_declared_delimiters_hold_for_a_lone_payload(cli, log, tmp_path, zone, c
     block = cli("inspect", path, "--format", "json").json["blocks"][0]
     assert (len(block["chunks"]), block["zones"]["memory"]) == (3, pytest.approx(100, rel=0.2))
     assert "configuration" in block["zone_evidence"]
+
+
+def test_chunks_stay_retrieved_text_when_a_fix_moves_them():
+    writer = Writer(1)
+    rules = writer.prose(1500)
+    records = log_of(lambda f, q: system(f"{each('{text}', f)}\n\n{rules}", q), searches(writer))
+    calls = calls_of(records)
+    moved = hoist_fixed_text(calls, Editor(Catalog(Settings()), "estimate"))
+    for old, new in zip(calls, moved, strict=True):
+        assert next(iter(new.system)).text.startswith(rules)
+        assert new.zones.retrieved == pytest.approx(old.zones.retrieved, rel=0.05) != 0
+
+
+_SIGNS = ["\n", "\n\n", "\n---\n", " ", '"', "'", "[", "]", "{", "}", "(", ")", ", ", "|", "<a>"]
+_SIGNS += ["</a>", "- ", "1. ", "a.md", "0.5", "Name: ", "?", "\\", "\ud800"]
+_AROUND = st.lists(st.sampled_from(_SIGNS), max_size=5).map("".join)
+
+
+@given(st.tuples(_AROUND, _AROUND, _AROUND, _AROUND), st.sampled_from(["user", "tool"]))
+def test_learned_spans_are_ordered_and_nested(signs, role):
+    opening, header, footer, closing = signs
+    texts = [
+        opening + "\n".join(header + one.text + footer for one in found) + closing
+        for found, _ in searches(Writer(1), corpus=12, calls=6)
+    ]
+    scheme = learn(texts, [""] * len(texts), role)
+    for text in (*texts, texts[0][:300], "".join(signs)) if scheme else ():
+        edges = [e for c in scheme.chunks(text) for e in (c.whole.start, *c.body, c.whole.end)]
+        assert [0, *edges, len(text)] == sorted([0, *edges, len(text)])

@@ -70,12 +70,16 @@ def _declared(calls: list[Call], zones: Sequence[DeclaredZone]) -> dict[int, Lay
 def _templates(calls: list[Call]) -> Iterator[list[_Message]]:
     """Long messages that seem to come from one template, or from one tool."""
     openings = Counter(call.system.cut(1).block.opening for call in calls if call.system)
+    # A system prompt that opens conversations on several questions was retrieved for none.
+    asked = {(c.system.digest, c.messages.asked.digest) for c in calls if c.messages.turns == 1}
+    questions = Counter(system for system, _ in asked)
     places: dict[Hashable, dict[Hashable, _Message]] = defaultdict(dict)
     visited, tools = set[Chain](), dict[str, str]()
     for call in (call for call in calls if not call.retrieved):
         opening = call.system.cut(1).block.opening if call.system else 0
         context = call.prompt, opening if openings[opening] >= FEWEST_TEXTS else 0
-        for chain in (call.system, call.messages):
+        is_fixed = questions[call.system.digest] >= FEWEST_TEXTS
+        for chain in (call.messages,) if is_fixed else (call.system, call.messages):
             following = None
             for link in reversed(unvisited(chain, visited)):
                 block = link.block
@@ -126,8 +130,8 @@ def _fixed_edges(messages: list[_Message]) -> list[str]:
         first = blocks[0].text
         last = blocks[-1].text if blocks[1:] else first
         edges.append((_edge(first.lstrip()), _edge(last.rstrip().rpartition("\n")[2])))
-    seen = Counter(edge for pair in edges for edge in set(pair))
-    common = [edge for edge, count in seen.most_common(SAMPLE) if count >= FEWEST_TEXTS]
+    seen = Counter(side for pair in edges for side in enumerate(pair))
+    common = [edge for (_, edge), count in seen.most_common(SAMPLE) if count >= FEWEST_TEXTS]
     # A popular passage opens many texts too, but it also turns up inside them.
     sample = messages[:: 1 + 4 * len(messages) // SAMPLE] if common else []
     inside = "\0".join(unnumbered(each.text.strip().rpartition("\n")[0][1:]) for each in sample)

@@ -8,9 +8,23 @@ from itertools import takewhile
 
 from ctxaudit.analysis.log import Log
 from ctxaudit.catalog import Catalog
+from ctxaudit.layout.frames import layout_of
 from ctxaudit.tokens import Counter, counter_for
 from ctxaudit.tokens.blocks import BlockMaker
-from ctxaudit.trace import EMPTY, Block, Call, Chain, Links, Options, Part, folding, grouped
+from ctxaudit.trace import (
+    EMPTY,
+    Block,
+    Call,
+    Chain,
+    Evidence,
+    Kind,
+    Layout,
+    Links,
+    Options,
+    Part,
+    folding,
+    grouped,
+)
 
 # Given a block as the last link of its chain, what takes its place.
 Rewrite = Callable[[Chain], Sequence[Block]]
@@ -27,6 +41,19 @@ def in_groups(
     changed = {k: iter(group if k is None else change(group)) for k, group in groups.items()}
     keys = {id(call): k for k, group in groups.items() for call in group}
     return [next(changed[keys[id(call)]]) for call in calls]
+
+
+def _moved_layout(call: Call, text: str, block: Block) -> Layout | None:
+    """No label says what was learned or declared of chunks, so it goes with their text."""
+    for link in (*call.system.back(), *call.messages.user_turn()):
+        known = link.block.layout
+        if known and known.chunks and known.evidence is not Evidence.LABELLED:
+            start, end = known.chunks[0].whole.start, known.chunks[-1].whole.end
+            if block.kind is Kind.TEXT and (at := text.find(link.block.text[start:end])) >= 0:
+                chunks = [chunk.shifted(at - start) for chunk in known.chunks]
+                memory = block.layout.memory if block.layout else ()
+                return layout_of(text, chunks, memory, known.style, known.evidence)
+    return None
 
 
 class Editor:
@@ -53,7 +80,10 @@ class Editor:
         """A part, counted for the call's model. Memoize it to have equal chains shared."""
         counter = self.counter(call)
         maker = self._makers.get(counter) or self._makers.setdefault(counter, BlockMaker(counter))
-        return maker.make(part)
+        block = maker.make(part)
+        has_chunks = call.system.tally.retrieved or call.messages.tally.retrieved
+        layout = _moved_layout(call, part.text, block) if has_chunks else None
+        return replace(block, layout=layout) if layout else block
 
     def reworded(self, call: Call, block: Block, text: str) -> Block:
         return self.block(call, block.rewritten(text))

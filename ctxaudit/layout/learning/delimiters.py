@@ -13,12 +13,14 @@ from ctxaudit.layout.learning.shapes import (
     shapes_of,
     share,
     size,
+    usual,
     without_rules,
 )
 from ctxaudit.layout.patterns import lazy
 from ctxaudit.trace import Span
 
 _SEPARATOR = lazy(r"^[^\S\n]*([^\w\s](?:.{0,80}[^\w\s])?|_{3,})[^\S\n]*$", re.M)
+_SIGNS = lazy(r" (?:[^\w\s]{2,8}|\|) ")
 _PREAMBLE = 200  # characters that may come before the first header
 _SHORTEST_ITEM = 40  # bytes
 
@@ -42,7 +44,8 @@ class Delimiter(NamedTuple):
 
 def delimiter_of(fillings: Sequence[str]) -> Delimiter | None:
     """The most explicit one that the fillings of a slot share."""
-    return _header(fillings) or _separator(fillings) or _line_break(fillings)
+    finders = _header, _separator, _line_break, _inline
+    return next(filter(None, (find(fillings) for find in finders)), None)
 
 
 def _header(fillings: Sequence[str]) -> Delimiter | None:
@@ -73,11 +76,13 @@ def _under_titles(fillings: Sequence[str], starts: list[list[int]]) -> bool:
 
 
 def _separator(fillings: Sequence[str]) -> Delimiter | None:
-    lines = Counter(line for each in fillings for line in dict.fromkeys(_SEPARATOR.findall(each)))
-    for line, count in lines.most_common(1):
-        if count >= MOST * len(fillings):
-            return Delimiter(rf"^[^\S\n]*{re.escape(line)}[^\S\n]*$")
-    return None
+    line = usual(_SEPARATOR, fillings)
+    return Delimiter(rf"^[^\S\n]*{re.escape(line)}[^\S\n]*$") if line else None
+
+
+def _inline(fillings: Sequence[str]) -> Delimiter | None:
+    signs = usual(_SIGNS, fillings)
+    return Delimiter(re.escape(signs)) if signs else None
 
 
 def _line_break(fillings: Sequence[str]) -> Delimiter | None:

@@ -17,6 +17,7 @@ _SOURCE = lazy(FILE_NAME)
 _ADDRESS = lazy(r"\w@\w")
 _SAID = lazy(r"\d:\d\d|\b(?:from|sender|speaker|role|user|human|turn|message|subject)\b", re.I)
 _SHORTEST_PASSAGE = 100  # bytes, at the median
+_MARK = 16  # bytes: a header no longer than this only counts or marks its item
 _FEWEST_MOVED = 3
 # Of the distinct passages, the share that must recur: with a question beside them, and without.
 _RARELY, _OFTEN = 0.012, 0.25
@@ -80,7 +81,8 @@ def _are_prose(fillings: Sequence[Filling]) -> bool:
 
 def _with_headers(filling: Filling) -> Filling:
     pairs = zip(filling.headers, filling.bodies, strict=True)
-    return filling._replace(bodies=[unnumbered(header) + body for header, body in pairs])
+    wordy = [unnumbered(header) * (size(header) > _MARK) + body for header, body in pairs]
+    return filling._replace(bodies=wordy)
 
 
 def _has_speakers(filling: Filling) -> bool:

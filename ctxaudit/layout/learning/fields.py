@@ -16,7 +16,7 @@ _BRACKETS = ("[", "]"), ("(", ")"), ("\uff08", "\uff09"), ("\u3010", "\u3011")
 _BRACKETED = "|".join(rf"\{a}[^\{b}\n]{{1,200}}\{b}" for a, b in _BRACKETS)
 # What may stand on the passage's own line: a tag, a bracket, a number, a bullet, a label or a cell.
 _PREFIX = lazy(
-    rf"\s*(?:<(\w+)>[^<\n]{{0,200}}</\1>|<[^<>\n]{{1,300}}>"
+    rf"\s*(?:<(\w+)>[^<\n]{{0,80}}</\1>(?!\Z)|<[^<>\n]{{1,300}}>"
     rf"|(?:{_BRACKETED}|\*\*[^*\n]{{1,100}}\*\*):?"
     r"|\d{1,3}[.)\u3001](?!\d)|[-*\u2022>] |[^\s,]{1,80},(?=\S)"
     r"|[^\n:\uff1a\u3002]{1,80}(?::(?=\s)|\uff1a))"
@@ -24,7 +24,7 @@ _PREFIX = lazy(
 _SUFFIX = lazy(rf"(?:<(\w+)>[^<\n]{{0,200}}</\1>|</[\w-]+>|{_BRACKETED})\Z")
 _CELL = lazy(r"[^|\t]+")
 _QUOTED_CELL = lazy(r'"[^"]*(?:""[^"]*)*"')
-_LINE = lazy(r"[^\n]*\S[^\n]*")
+_LINE = lazy(r"(?:\S|(?<=\n)[^\S\n]+\S)[^\n]*")
 _WORD = lazy(r"[^\s\u0e00-\u9fff]+|[\u0e00-\u9fff]{1,3}")
 _WORDS_ALONE = lazy(r"""["']?[^\W_](?:[^._/]|\. )*""")
 _WORDY = 18

@@ -6,14 +6,14 @@ from typing import NamedTuple
 from ctxaudit.layout.learning.delimiters import Delimiter, delimiter_of
 from ctxaudit.layout.learning.evidence import Filling, come_apart, evidence_of
 from ctxaudit.layout.learning.fields import Fields, fields_of
-from ctxaudit.layout.learning.records import records_in
+from ctxaudit.layout.learning.records import main_string, records_in
 from ctxaudit.layout.learning.scores import direction_of, fraction_in
 from ctxaudit.layout.learning.shapes import FILE_NAME, MOST, NEARLY_ALL, share
 from ctxaudit.layout.learning.slots import Slot, slots_of
 from ctxaudit.layout.metadata import are_rated, described
 from ctxaudit.layout.patterns import lazy
 from ctxaudit.layout.style import Style
-from ctxaudit.layout.styles.json_lists import find_wrapped, unescaped, unwrapped
+from ctxaudit.layout.styles.json_lists import find_in_string, unescaped
 from ctxaudit.trace import Chunk, Evidence, Span
 
 FEWEST_TEXTS = 4
@@ -32,9 +32,13 @@ class Scheme(NamedTuple):
     direction: int = 0  # of a score with an unknown name; 0 where there is none
     style: Style = Style.PLAIN
     evidence: Evidence = Evidence.RECURRING
+    in_string: bool = False  # all this holds inside one string of a JSON object
 
     def chunks(self, text: str) -> list[Chunk]:
-        return find_wrapped(text, self._chunks) if unwrapped(text) else self._chunks(text)
+        if not self.in_string:
+            return self._chunks(text)
+        string = main_string(text)
+        return find_in_string(text, string, self._chunks) if string else []
 
     def _items(self, text: str) -> list[Span]:
         if not (self.slot and self.delimiter):
@@ -55,11 +59,14 @@ class Scheme(NamedTuple):
 
 def learn(texts: Sequence[str], questions: Sequence[str], role: str) -> Scheme | None:
     """From distinct texts of one template, each with the user's turn where that lies elsewhere."""
-    is_wrapped = share(map(unwrapped, texts)) >= MOST
-    texts = [unwrapped(text) or text for text in texts]
+    strings = list(map(main_string, texts))
+    if is_wrapped := share(strings) >= NEARLY_ALL:
+        found = [(t, q, s) for t, q, s in zip(texts, questions, strings, strict=True) if s]
+        texts = [unescaped(text[start:end]) for text, _, (start, end) in found]
+        questions = [text[:start] + text[end:] + asked for text, asked, (start, end) in found]
     for candidate in _candidates(texts, role):
         if scheme := _confirmed(candidate, texts, questions, role):
-            return scheme._replace(style=Style.JSON) if is_wrapped else scheme
+            return scheme._replace(style=Style.JSON, in_string=True) if is_wrapped else scheme
     return None
 
 
@@ -127,7 +134,7 @@ def _label(header: str, name: str | None) -> str | None:
 def _style(scheme: Scheme, text: str, chunk: Chunk) -> Style:
     header = text[chunk.whole.start : chunk.body.start]
     if not scheme.delimiter or (scheme.fields.cells and header.startswith("{")):
-        return Style.JSON if header[0] in '{"' and "'" not in header[:2] else Style.REPR
+        return Style.JSON if header.startswith(("{", '"')) and "'" not in header[:2] else Style.REPR
     if scheme.fields.cells or _ROW.match(header.rstrip("\n")):
         return Style.ROWS
     if header.startswith("<") and text.endswith(">", 0, chunk.whole.end):

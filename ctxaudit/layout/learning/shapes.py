@@ -1,7 +1,8 @@
 """What lines of one kind have in common, whatever their language."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from ctxaudit.layout.patterns import lazy
@@ -9,7 +10,7 @@ from ctxaudit.layout.spans import trimmed
 from ctxaudit.trace import Span
 
 NEARLY_ALL, MOST = 0.85, 0.6
-FILE_NAME = r"(?:https?://\S+|[\w/.-]*\w\.[a-z]{2,4}\b)"
+FILE_NAME = r"(?:https?://\S+|[\w/.-]{0,120}\w\.[a-z]{2,4}\b)"
 
 _DIGITS = lazy(r"\d+")
 _OPENING = lazy(r"(\W*)([^\W\d]{1,24}(?: [^\W\d]{1,16}){0,2})?( ?[#-]?\d+)?( ?[^\w\s])?")
@@ -21,6 +22,12 @@ _COLONS = ":\uff1a"
 def share(flags: Iterable[object]) -> float:
     found = list(map(bool, flags))
     return sum(found) / len(found) if found else 0.0
+
+
+def usual(pattern: re.Pattern[str], texts: Sequence[str]) -> str:
+    """The match that most of the texts have, if there is one."""
+    seen = Counter(found for text in texts for found in dict.fromkeys(pattern.findall(text)))
+    return next((found for found, n in seen.most_common(1) if n >= MOST * len(texts)), "")
 
 
 def size(text: str) -> int:

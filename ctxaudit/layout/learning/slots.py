@@ -11,6 +11,7 @@ from ctxaudit.layout.learning.shapes import (
     shapes_of,
     share,
     unnumbered,
+    usual,
     without_rules,
 )
 from ctxaudit.layout.patterns import lazy
@@ -19,6 +20,7 @@ from ctxaudit.trace import Span, common_length
 ASKS = lazy(r"[?\uff1f\u061f]|\\uff1f|\u304b\u3002")
 LABEL = lazy(r"<[\w-]+>|[^\n:\uff1a]{1,200}[:\uff1a]")
 _SENTENCES = lazy(r".*[.!\u3002] ?(?<![\x00-\x1f!-\x7f])")
+_INLINE_LABEL = lazy(r"(?<=[.!\u3002]) ?\w{1,20}[:\uff1a]")
 _CLOSING_TAG = lazy(r"</[\w-]+>\Z")
 _LONGEST_QUESTION = 600
 _SHORT_LINE = 60
@@ -101,8 +103,11 @@ def _fixed(texts: list[list[tuple[str, str]]]) -> dict[str, str]:
 
 
 def _without_question(slot: Slot, texts: Sequence[str]) -> Slot:
-    """The question is a line that asks, or a paragraph that is short and like no other."""
+    """The question has a label, or is a line that asks, or is short and like no other part."""
     fillings = slot.fillings(texts)
+    label = usual(_INLINE_LABEL, [filling.rpartition("\n")[2] for filling in fillings])
+    if label and share(filling.count(label) == 1 for filling in fillings) >= NEARLY_ALL:
+        return slot._replace(question_break=label)
     for is_question, least, cut, is_first in (
         (_asks, 0.5, "\n", False),
         (_asks, 0.5, "\n", True),

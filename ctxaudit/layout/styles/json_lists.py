@@ -54,23 +54,22 @@ def find(text: str, role: str) -> list[Chunk]:
     return chunks if not is_bare or is_context or is_prose(text, bodies) else []
 
 
-def unwrapped(text: str) -> str | None:
-    """The text of a result such as {"output": "..."}."""
-    wrapped = _WRAPPED.fullmatch(text)
-    return unescaped(wrapped[1]) if wrapped else None
-
-
 def find_wrapped(text: str, find_inside: Callable[[str], list[Chunk]]) -> list[Chunk]:
     """In a result such as {"output": "..."}: some APIs take a result only as an object."""
     if len(text) < _SHORTEST_BARE or not (wrapped := _WRAPPED.fullmatch(text)):
         return []
-    inside, start = unescaped(wrapped[1]), wrapped.start(1)
-    chunks = find_inside(inside)
-    if not chunks or escaped(inside) != wrapped[1]:
+    return find_in_string(text, Span(*wrapped.span(1)), find_inside)
+
+
+def find_in_string(text: str, string: Span, find: Callable[[str], list[Chunk]]) -> list[Chunk]:
+    written, start = text[slice(*string)], string.start
+    inside, only_ascii = unescaped(written), written.isascii()
+    chunks = find(inside)
+    if not chunks or escaped(inside, only_ascii) != written:
         return []
 
     def outside(span: Span) -> Span:
-        return Span(*(start + len(escaped(inside[:edge])) for edge in span))
+        return Span(*(start + len(escaped(inside[:edge], only_ascii)) for edge in span))
 
     return [c._replace(whole=outside(c.whole), body=outside(c.body)) for c in chunks]
 
@@ -82,8 +81,8 @@ def unescaped(body: str) -> str:
         return body
 
 
-def escaped(body: str) -> str:
-    return json.dumps(body, ensure_ascii=False)[1:-1]
+def escaped(body: str, only_ascii: bool = False) -> str:
+    return json.dumps(body, ensure_ascii=only_ascii)[1:-1]
 
 
 def _items(text: str, start: int) -> Iterator[tuple[Any, Span]]:
