@@ -1,0 +1,1 @@
+"""Sampling, sending, grading and statistics. The only package that calls a model."""

@@ -1,0 +1,1 @@
+"""Measurements of a model on the prompts of a log."""
