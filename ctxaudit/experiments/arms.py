@@ -1,6 +1,6 @@
 """The change flags of `verify`, read into arms."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ def arms_of(
     fix = ["--fix --unsafe" if shared.unsafe else "--fix"] if shared.fix else []
     if not (given or fix or shared.best):
         raise UsageError("name a change to verify, such as --chunks top:5, or --fix or --best.")
-    if together:
+    if together and (given or fix):
         label = " ".join([*fix, *(_typed(*each) for each in given)])
         return [Arm(label, _with(shared, given).variants(catalog, fixes)[0])]
     # A summary's model and size are checked against all the arms, since most have no summary.
@@ -45,7 +45,7 @@ def arms_of(
     return arms
 
 
-def candidates(shared: Choices, catalog: Catalog) -> Iterator[Arm]:
+def candidates(shared: Choices, catalog: Catalog) -> list[Arm]:
     """What --best tries where no change is named."""
     values = {
         "chunks": [f"top:{count}" for count in (1, 2, 3, 5, 10, 20)],
@@ -55,7 +55,7 @@ def candidates(shared: Choices, catalog: Catalog) -> Iterator[Arm]:
         "change": ["trim-metadata", "extract-sentences"],
     }
     values["history"] += ["summary:2", "summary:5"]
-    yield from arms_of(shared, values, catalog)
+    return arms_of(shared, values, catalog)
 
 
 def _with(shared: Choices, given: Sequence[tuple[str, str]]) -> Choices:

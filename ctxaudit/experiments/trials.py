@@ -43,7 +43,9 @@ class Trial:
     sensitivity: float = 0  # the loss that the grader gives to replies that are sure to be wrong
 
 
-def run(lab: Lab, grader: Grader, arms: Sequence[Arm], pool: Sequence[Call], size: int) -> list[Trial]:
+def run(
+    lab: Lab, grader: Grader, arms: Sequence[Arm], pool: Sequence[Call], size: int
+) -> list[Trial]:
     """Each arm on the first calls of the pool that it touches. The arms share their controls."""
     author = Author(lab)
     trials = [_planned(lab, author, arm, pool, size) for arm in arms]
@@ -51,7 +53,9 @@ def run(lab: Lab, grader: Grader, arms: Sequence[Arm], pool: Sequence[Call], siz
     decoys = {call.number for call in sample[:JUDGED_DECOYS]} if grader.asks_model else ()
 
     def pairs_of(call: Call) -> list[tuple[Trial, Pair]]:
-        own = [(trial, trial.bodies[call.number]) for trial in trials if call.number in trial.bodies]
+        own = [
+            (trial, trial.bodies[call.number]) for trial in trials if call.number in trial.bodies
+        ]
         if not (control := lab.control(call, own[0][1].before, grader)):
             return []
         if call.number in decoys:  # now, in case the budget runs out

@@ -64,7 +64,9 @@ def questions(lab: Lab, fewest: int = FEWEST_CHUNKS) -> list[Question]:
         if largest and len(largest.chunks) >= fewest:
             found.append(Question(call, largest))
         else:
-            lab.leave_out(call, f"they send under {fewest} chunks" if largest else "they send no chunks")
+            lab.leave_out(
+                call, f"they send under {fewest} chunks" if largest else "they send no chunks"
+            )
     if not found:
         raise lab.nothing_to_send("this probe needs calls with retrieved chunks.")
     return found

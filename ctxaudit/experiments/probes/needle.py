@@ -23,7 +23,9 @@ KEPT_SHARE = 0.85  # of the score at the shortest length, which a longer one mus
 LEAST_BASE = 0.5  # under this at the shortest length, it is not length that the model fails at
 REPLY_TOKENS, TASK_TOKENS = 40, 60
 _WINDOW_SHARE = 0.9
-_SENTENCE = re.compile(r"\S.{0,400}?(?:[.!?](?=\s)|[\u3002\uff01\uff1f]|$)|\S.{0,400}", re.MULTILINE)
+_SENTENCE = re.compile(
+    r"\S.{0,400}?(?:[.!?](?=\s)|[\u3002\uff01\uff1f]|$)|\S.{0,400}", re.MULTILINE
+)
 _PROSE = Kind.TEXT, Kind.DOCUMENT, Kind.TOOL_RESULT
 _TASK = "<text>\n{}\n</text>\n\nAnswer from the text, in a few words. {}"
 
@@ -119,7 +121,9 @@ def needle_grid(
     for each in done:
         if not each.answer.is_answered:
             what = "rejected" if each.answer.fate is Fate.REJECTED else "did not answer"
-            lab.note(f"The endpoint {what} requests of {each.cell.length:,} tokens: {each.answer.error}")
+            lab.note(
+                f"The endpoint {what} requests of {each.cell.length:,} tokens: {each.answer.error}"
+            )
     # A length that the budget cut short has only its shallow needles, which are the easy ones.
     sent = Counter(each.cell.length for each in done)
     whole = [each for each in done if sent[each.cell.length] == len(cells) // len(lengths)]

@@ -71,7 +71,9 @@ def kind_of(call: Call) -> str:
         is_sequence = re.search("tempor|sequen|chrono", named)
         return SEQUENCE if is_sequence else COMPARISON if "compar" in named else ONE_FACT
     text = question_text(call)
-    return SEQUENCE if _SEQUENCE.search(text) else COMPARISON if _COMPARISON.search(text) else ONE_FACT
+    return (
+        SEQUENCE if _SEQUENCE.search(text) else COMPARISON if _COMPARISON.search(text) else ONE_FACT
+    )
 
 
 def _orders(question: Question, seed: int) -> dict[str, list[int]]:
