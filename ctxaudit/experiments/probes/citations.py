@@ -93,7 +93,7 @@ def citations(lab: Lab, judge_model: str | None) -> CitationReview:
     calls = [_with_reply(lab, call, texts.get(call.number) or _reply_text(call)) for call in calls]
     judged = lab.sender.each(lambda call: _judged(lab, call, judge_model), calls)
     reviews = [review for review in judged if review]
-    if not (reviews or lab.is_dry):
+    if not lab.sender.has_worked and not lab.is_dry:
         raise lab.nothing_came_back()
     statements = [each for review in reviews for each in review.statements]
     return CitationReview(len(reviews), statements, [c for r in reviews for c in r.contradictions])

@@ -66,7 +66,7 @@ class Sender:
         self._locks: dict[str, Lock] = defaultdict(Lock)
         self._lock, self._halted = Lock(), Event()
         self._failures = self._rejections = 0
-        self._has_worked = False
+        self.has_worked = False
 
     def each(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """`work` on the items, concurrently. Those that the budget cut short are left out."""
@@ -107,7 +107,7 @@ class Sender:
         if (kept := self.replies.get(request.key)) and (answer := self._read(request, kept)):
             with self._lock:
                 self.reused += 1
-                self._has_worked = True
+                self.has_worked = True
             return answer
         self._check_price(request)
         if self.sending.dry_run:
@@ -174,11 +174,11 @@ class Sender:
                 return Answer(fate=Fate.FAILED, error="what came back is not a model's reply")
             self.replies.add(request.key, seconds, text)
             self.budget.learn(call, answer.usage)
-            cost, self._has_worked = answer.cost or 0, True
+            cost, self.has_worked = answer.cost or 0, True
             return answer
         except Unreached as error:
             cost = 0
-            if not self._has_worked:
+            if not self.has_worked:
                 self._halt()
                 raise UsageError(f"cannot reach {url}: {error}.") from None
             raise _Busy(f"no connection: {error}") from None
@@ -215,7 +215,7 @@ class Sender:
         with self._lock:
             self._failures = self._failures + 1 if answer.fate is Fate.FAILED else 0
             self._rejections += answer.fate is Fate.REJECTED
-            is_useless = self._rejections >= MOST_REJECTIONS and not self._has_worked
+            is_useless = self._rejections >= MOST_REJECTIONS and not self.has_worked
             if is_useless or self._failures >= MOST_FAILURES + self.sending.concurrency:
                 self.stop_reason = f"the endpoint keeps failing ({answer.error})"
                 self._halt()
