@@ -125,7 +125,9 @@ def main():
         "needle": "probe needle ten.jsonl --lengths 250,1500 --depths 0,50,100 --repeats 1",
         "citations": "probe citations three.jsonl --sample 3",
     }
-    with served(given.serve, given.port, out) if given.serve else nullcontext(given.endpoint) as url:
+    with (
+        served(given.serve, given.port, out) if given.serve else nullcontext(given.endpoint) as url
+    ):
         for name, run in runs.items():
             print(f"\n$ ctxaudit {run}", flush=True)
             flags = f"--endpoint {url} --concurrency 1 -o {name}.json -o {name}.html"

@@ -56,11 +56,11 @@ def _verdicts(lab: Lab, arm: Conclusion, result: Verification) -> Iterator[Saved
     effects = arm.trial.evaluation.effects
     for part in arm.parts(lambda pair: _subject(lab, pair.call)):
         call = part.pairs[0].call
-        edits = (e for e in effects if effects[e].changed and e.prompt in (None, call.prompt))
+        edits = [e for e in effects if effects[e].changed and e.prompt in (None, call.prompt)]
         is_doubted = part.verdict == "safe" and any(
             each.difference.high < 0 for each in part.by_length
         )
-        if part.graded:
+        if part.graded and all(each.numbers is None for each in edits):  # of the whole prompt
             yield SavedVerdict(
                 **_about(lab, call),
                 **part.difference._asdict(),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from ctxaudit.engine.verified import signed_points
 from ctxaudit.excerpts import clean, safe_skips
 from ctxaudit.experiments.lab import Lab
 from ctxaudit.experiments.sending.sender import Advance
@@ -29,12 +30,8 @@ class Findings(NamedTuple):
 
 
 def points(interval: Interval) -> str:
-    mean, low, high = map(signed, interval)
+    mean, low, high = map(signed_points, interval)
     return f"{mean} points ({low} to {high})"
-
-
-def signed(share: float) -> str:
-    return f"{100 * share:+.1f}" if round(share, 3) else "0.0"
 
 
 def interval_data(interval: Interval) -> dict[str, float]:
