@@ -12,8 +12,9 @@ from ctxaudit.experiments.sending.answer import Answer
 # Of the key words of a reply, the first few must all be in another that agrees with it,
 # and of the rest this share may be put differently.
 _ESSENTIAL_WORDS, _REWORDED = 8, 0.4
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
 _WORD = re.compile(rf"(?<!\w)-?\d+(?:\.\d+)*(?![^\W{_UNSPACED}])|[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_ACCENT = re.compile("[\u0300-\u036f]")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)|(?<=\d)\.0+\b(?!\.\d)")
 _CITATION = re.compile(r"\[\^?(?:[^\W\d]+[ :#_-]*)?\d+\]|\u3010[^\u3011]*\u3011")
 _LIST_NUMBER = re.compile(r"^\s*\d+[.)] ", re.MULTILINE)
@@ -27,7 +28,7 @@ _CHOICES = "yes", "no", "true", "false"
 def words(text: str) -> list[str]:
     """Without case, accents, punctuation or the commas in numbers."""
     letters = unicodedata.normalize("NFKD", _THOUSANDS.sub("", text).casefold())
-    return _WORD.findall("".join(char for char in letters if not unicodedata.combining(char)))
+    return _WORD.findall(unicodedata.normalize("NFC", _ACCENT.sub("", letters)))
 
 
 def holds(text: str, answers: Iterable[str]) -> bool:
@@ -112,7 +113,9 @@ def _same_text(reference: str, reply: str, question: str) -> bool:
     if not (new_facts or facts) <= set(theirs):
         return False
     key, given, asked = (set(terms(text)) for text in (reference, reply, question))
-    if not key - asked:  # it picks among the question's own words, as in "A or B?"
+    if (key - given) & asked and (given - key) & asked:  # the other side of "This or that?"
+        return False
+    if not key - asked:
         return bool(key) and key == given
     key -= asked
     return len(key - given) <= max(0, len(key) - _ESSENTIAL_WORDS) * _REWORDED

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ctxaudit.analysis.retrieval.retrieval import Retrieval
 from ctxaudit.analysis.retrieval.retrievals import Retrievals
-from ctxaudit.changes.retrieval.arranger import Arranger, Placed, placed
+from ctxaudit.changes.retrieval.chunk_editor import ChunkEditor, Placed, placed
 from ctxaudit.experiments.grading.choice import automatic
 from ctxaudit.experiments.grading.interface import question_text
 from ctxaudit.experiments.grading.matching import agrees, is_right
@@ -122,9 +122,9 @@ def _in_order(lab: Lab, question: Question, order: Sequence[int]) -> Call:
     if all(map(str.isdecimal, labels)) and labels == sorted(labels, key=int):
         # An application numbers its chunks as it sends them. Old numbers would betray the rank.
         chunks = [_relabelled(chunk, label) for chunk, label in zip(chunks, labels, strict=False)]
-    arranger = Arranger(lab.editor)
-    arranger.plan(call, retrieval, chunks)
-    return arranger.edit(call)
+    editor = ChunkEditor(lab.editor)
+    editor.plan(call, retrieval, chunks)
+    return editor.edit(call)
 
 
 def _relabelled(chunk: Placed, label: str) -> Placed:
