@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
@@ -94,20 +95,18 @@ def conduct(
 def _lab(
     context: Context, written: list[Path], advance: Callable[[int, int, int], None] | None
 ) -> "Lab":
-    from ctxaudit.analysis.log import Log
-    from ctxaudit.assembly import load
     from ctxaudit.catalog import Catalog
+    from ctxaudit.commands.logs import replayed
     from ctxaudit.experiments.lab import Lab, Sampling
     from ctxaudit.experiments.sending.endpoint import Endpoint
     from ctxaudit.experiments.sending.sender import Sender, Sending
     from ctxaudit.fixing import Requests
-    from ctxaudit.replay import Replay
     from ctxaudit.reports import files
-    from ctxaudit.reports.progress import progress
 
     given = context.params
     # Here --model is a change, and earlier results have no bearing on a new one.
-    paths, settings = list(given["paths"]), options.settings(context, model=None).without_results()
+    settings = replace(options.settings(context, model=None), results=None)
+    paths = list(given["paths"])
     sending = Sending(
         Endpoint.parse(given["endpoint"], given["api_key_env"]),
         Path(given["replies"] or REPLIES),
@@ -121,9 +120,7 @@ def _lab(
         raise UsageError(
             "--replies, --requests, --save and --output each need a file of their own."
         )
-    catalog = Catalog(settings)
-    sender = Sender(sending, catalog, advance)
-    with progress() as reading:
-        log = Log(Replay(load(paths, settings, reading), catalog))
+    sender = Sender(sending, Catalog(settings), advance)
+    log = replayed(paths, settings)
     requests = Requests(paths, settings, log.trace, rebuilt=True)
     return Lab(log, requests, sender, Sampling(given.get("sample", 0), given["seed"] or 0))

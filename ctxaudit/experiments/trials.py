@@ -6,14 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
-from ctxaudit.changes import Editor
 from ctxaudit.engine import Evaluation, evaluate
 from ctxaudit.engine.editing import apply
+from ctxaudit.engine.evaluate import editor_for
 from ctxaudit.experiments.arms import Arm
 from ctxaudit.experiments.grading.interface import NONSENSE, Control, Grader, Scores, Ungraded
 from ctxaudit.experiments.lab import Bodies, Lab
 from ctxaudit.experiments.sending.answer import Answer, Fate
 from ctxaudit.experiments.writing import Author
+from ctxaudit.fixing.choice import as_sent
 from ctxaudit.trace import Call
 
 JUDGED_DECOYS = 8  # for a grader whose every grade is paid for
@@ -78,9 +79,8 @@ def touched_by(evaluation: Evaluation, pool: Sequence[Call]) -> list[Call]:
 
 
 def _sent(call: Call) -> tuple[object, ...]:
-    markers = [[(link.depth, link.block.marker) for link in c.markers()] for c in call.chains]
-    options = call.options._replace(tier=None)  # a batch holds the same requests
-    return call.model, options, call.own_tokens, markers, [chain.digest for chain in call.chains]
+    """A batch holds the same requests."""
+    return call.model, *as_sent(call._replace(options=call.options._replace(tier=None)))
 
 
 def _planned(lab: Lab, author: Author, arm: Arm, pool: Sequence[Call], size: int) -> Trial:
@@ -88,7 +88,8 @@ def _planned(lab: Lab, author: Author, arm: Arm, pool: Sequence[Call], size: int
     evaluation = evaluate(log, arm.variant)
     touched, changed = touched_by(evaluation, pool), evaluation.calls
     if len(changed) > len(evaluation.own_calls):  # it adds calls, in which a model writes
-        editor = Editor(log.catalog, log.trace.tokenizer, author.mark)
+        editor = editor_for(log)
+        editor.author = author.mark
         changed = apply(arm.variant.edits, log.trace.calls, editor).calls
     by_number = {call.number: call for call in changed}
     sample = [by_number[call.number] for call in islice(touched, size)]
