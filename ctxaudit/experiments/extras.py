@@ -1,14 +1,16 @@
 """The libraries that only sending needs, so that the base install and a dry run lack them."""
 
-from importlib import import_module
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from ctxaudit.errors import UsageError
 
 
-def library(name: str, extra: str = "verify") -> Any:
+@contextmanager
+def extra(name: str = "verify") -> Iterator[None]:
+    """Around an import."""
     try:
-        return import_module(name)
-    except ImportError:
-        hint = f"pip install '.[{extra}]' in a clone of ctxaudit"
-        raise UsageError(f"sending needs {name}, which is not installed: {hint}.") from None
+        yield
+    except ImportError as error:
+        hint = f"pip install '.[{name}]' in a clone of ctxaudit"
+        raise UsageError(f"sending needs {error.name}, which is not installed: {hint}.") from None

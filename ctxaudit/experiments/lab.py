@@ -113,6 +113,10 @@ class Lab:
         aimed, endpoint = self._aimed(call, model), self.sender.sending.endpoint
         if _SEARCHES.search(aimed.model) and not endpoint.is_local:
             raise UsageError(f"{aimed.model} searches the web by itself, so it is not called.")
+        if not model and aimed.model != call.model:
+            self.note(
+                f"{aimed.model} answered in place of the log's model: the result is its alone."
+            )
         if without_hosted_tools(body, call.api) != body:
             self.note("Hosted tools were taken out of every request, so that none is run.")
         answer = self.sender.ask(Outgoing(aimed, prepared(body, aimed, endpoint), run))

@@ -81,7 +81,7 @@ def _model(lab: Lab, call: Call) -> str:
 
 
 def _about(lab: Lab, call: Call) -> dict[str, Any]:
-    sketch = sketch_of(call.prompt, lab.log)
+    sketch = sketch_of(lab.log, call.prompt)
     return {
         "prompt": call.prompt,
         "sketch": sketch,

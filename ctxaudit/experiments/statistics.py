@@ -12,7 +12,7 @@ from math import ceil, sqrt
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from ctxaudit.experiments.extras import library
+from ctxaudit.experiments.extras import extra
 from ctxaudit.trace import grouped
 
 TAIL = 0.025  # on each side of a 95% interval
@@ -98,9 +98,16 @@ class Summary:
         return ceil(self.sessions * calls / self.calls)
 
 
+def check_installed() -> None:
+    """Before anything is paid for."""
+    _clopper_pearson(0, 1)
+
+
 def _clopper_pearson(share: float, size: float) -> Interval:
-    quantile = library("scipy.special").betaincinv
+    with extra():
+        from scipy.special import betaincinv
+
     hits, misses = share * size, (1 - share) * size
-    low = quantile(hits, misses + 1, TAIL) if hits > 0 else 0
-    high = quantile(hits + 1, misses, 1 - TAIL) if misses > 0 else 1
+    low = betaincinv(hits, misses + 1, TAIL) if hits > 0 else 0
+    high = betaincinv(hits + 1, misses, 1 - TAIL) if misses > 0 else 1
     return Interval(share, float(low), float(high))

@@ -21,7 +21,7 @@ JUDGED_DECOYS = 8  # for a grader whose every grade is paid for
 
 
 @dataclass(frozen=True)
-class Pair:
+class ReplyPair:
     control: Control
     reply: Answer  # to the changed request
     scores: Scores | None = None
@@ -33,27 +33,28 @@ class Pair:
 
 
 @dataclass
-class Trial:
+class ArmRun:
     """One arm, and what came of it."""
 
     arm: Arm
+    grader: Grader
     evaluation: Evaluation
     touched: Sequence[Call]  # all that could be sampled
     bodies: dict[int, Bodies]  # of the sample
-    pairs: list[Pair] = field(default_factory=list)
+    pairs: list[ReplyPair] = field(default_factory=list)
     sensitivity: float = 0  # the loss that the grader gives to replies that are sure to be wrong
 
 
 def run(
     lab: Lab, grader: Grader, arms: Sequence[Arm], pool: Sequence[Call], size: int
-) -> list[Trial]:
+) -> list[ArmRun]:
     """Each arm on the first calls of the pool that it touches. The arms share their controls."""
     author = Author(lab)
-    trials = [_planned(lab, author, arm, pool, size) for arm in arms]
+    trials = [_planned(lab, author, grader, arm, pool, size) for arm in arms]
     sample = [call for call in pool if any(call.number in trial.bodies for trial in trials)]
     decoys = {call.number for call in sample[:JUDGED_DECOYS]} if grader.asks_model else ()
 
-    def pairs_of(call: Call) -> list[tuple[Trial, Pair]]:
+    def pairs_of(call: Call) -> list[tuple[ArmRun, ReplyPair]]:
         own = [
             (trial, trial.bodies[call.number]) for trial in trials if call.number in trial.bodies
         ]
@@ -83,7 +84,9 @@ def _sent(call: Call) -> tuple[object, ...]:
     return call.model, *as_sent(call._replace(options=call.options._replace(tier=None)))
 
 
-def _planned(lab: Lab, author: Author, arm: Arm, pool: Sequence[Call], size: int) -> Trial:
+def _planned(
+    lab: Lab, author: Author, grader: Grader, arm: Arm, pool: Sequence[Call], size: int
+) -> ArmRun:
     log = lab.log
     evaluation = evaluate(log, arm.variant)
     touched, changed = touched_by(evaluation, pool), evaluation.calls
@@ -99,10 +102,10 @@ def _planned(lab: Lab, author: Author, arm: Arm, pool: Sequence[Call], size: int
             lab.leave_out(found.changed, "deferred tools need a search, which is a hosted tool")
         elif json.dumps(found.before) != json.dumps(found.after):
             bodies[number] = found
-    return Trial(arm, evaluation, touched, bodies)
+    return ArmRun(arm, grader, evaluation, touched, bodies)
 
 
-def _pair(lab: Lab, author: Author, grader: Grader, control: Control, bodies: Bodies) -> Pair:
+def _pair(lab: Lab, author: Author, grader: Grader, control: Control, bodies: Bodies) -> ReplyPair:
     old, new, reply = control.call, bodies.changed, Answer(fate=Fate.FAILED)
     try:
         # A request for another model stays in its own wire format.
@@ -112,13 +115,13 @@ def _pair(lab: Lab, author: Author, grader: Grader, control: Control, bodies: Bo
         if reply.fate is Fate.FAILED:
             raise Ungraded(f"the changed request got no reply ({reply.error})")
         if lab.is_dry and not grader.asks_model:
-            return Pair(control, reply)
-        return Pair(control, reply, grader.grade(control, reply))  # a rejection says nothing
+            return ReplyPair(control, reply)
+        return ReplyPair(control, reply, grader.grade(control, reply))  # a rejection says nothing
     except Ungraded as problem:
-        return Pair(control, reply, problem=str(problem))
+        return ReplyPair(control, reply, problem=str(problem))
 
 
-def _sensitivity(grader: Grader, pairs: Sequence[Pair]) -> float:
+def _sensitivity(grader: Grader, pairs: Sequence[ReplyPair]) -> float:
     controls = [pair.control for pair in pairs]
     strays = [control.reply for control in [*controls[1:], *controls[:1]]]
     losses = [_decoy_loss(grader, *each) for each in zip(controls, strays, strict=True)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ctxaudit.experiments.sending.answer import Answer, Fate
 from ctxaudit.experiments.statistics import Interval, Observation, Summary, Verdict
-from ctxaudit.experiments.trials import Pair, Trial
+from ctxaudit.experiments.trials import ArmRun, ReplyPair
 from ctxaudit.trace import grouped
 
 WORST_PAIRS = 3
@@ -40,13 +40,13 @@ class Billed(NamedTuple):
 class Conclusion:
     """About an arm's pairs, or about those of one prompt or one length of conversation."""
 
-    trial: Trial
-    pairs: Sequence[Pair]
+    trial: ArmRun
+    pairs: Sequence[ReplyPair]
     margin: float
     name: str = ""  # of the part
 
     @cached_property
-    def graded(self) -> list[tuple[Pair, float, float]]:
+    def graded(self) -> list[tuple[ReplyPair, float, float]]:
         return [(pair, *pair.scores) for pair in self.pairs if pair.scores]
 
     @cached_property
@@ -63,16 +63,24 @@ class Conclusion:
         graded = self.graded
         return (fmean(g[1] for g in graded), fmean(g[2] for g in graded)) if graded else None
 
+    @property
+    def bar(self) -> float:
+        """The margin, narrowed for noise: a model that agrees with itself half of the time shows
+        only half of any loss.
+        """
+        scores = self.scores
+        return self.margin * (scores[0] if scores and self.trial.grader.is_relative else 1)
+
     @cached_property
     def verdict(self) -> Verdict:
-        measured = self.summary.verdict(self.margin)
+        measured = self.summary.verdict(self.bar)
         return "inconclusive" if measured == "safe" and self.doubts else measured
 
     @property
     def calls_needed(self) -> int | None:
         """None where there is a verdict, or where more calls would not give one."""
-        is_open = self.summary.verdict(self.margin) == "inconclusive" and not self.doubts
-        return self.summary.calls_to_settle(self.margin) if is_open else None
+        is_open = self.summary.verdict(self.bar) == "inconclusive" and not self.doubts
+        return self.summary.calls_to_settle(self.bar) if is_open else None
 
     @cached_property
     def doubts(self) -> list[str]:
@@ -93,7 +101,7 @@ class Conclusion:
         return Billed.of([p.control.reply for p in pairs]), Billed.of([p.reply for p in pairs])
 
     @property
-    def worst(self) -> list[Pair]:
+    def worst(self) -> list[ReplyPair]:
         losses = sorted((g for g in self.graded if g[2] < g[1]), key=lambda g: g[2] - g[1])
         return [pair for pair, _, _ in losses[:WORST_PAIRS]]
 
@@ -106,7 +114,7 @@ class Conclusion:
         parts = self.parts(lambda pair: _length(pair.call.messages.turns))
         return sorted(parts, key=lambda part: part.pairs[0].call.messages.turns)
 
-    def parts(self, name_of: Callable[[Pair], str]) -> list["Conclusion"]:
+    def parts(self, name_of: Callable[[ReplyPair], str]) -> list["Conclusion"]:
         parts = grouped(self.pairs, name_of).items()
         return [Conclusion(self.trial, pairs, self.margin, name) for name, pairs in parts]
 
@@ -144,8 +152,8 @@ class Conclusion:
     @property
     def _slack(self) -> float:
         """The share of pairs that could be losses without moving a verdict."""
-        spare = self.difference.low + self.margin
-        return spare if spare >= 0 else self.margin
+        spare = self.difference.low + self.bar
+        return spare if spare >= 0 else self.bar
 
     @property
     def _sensitivity(self) -> float:
@@ -158,7 +166,7 @@ class Conclusion:
         return evaluation.before.calls - len(evaluation.own_calls) if evaluation.before else 0
 
 
-def conclude(trial: Trial, margin: float) -> Conclusion:
+def conclude(trial: ArmRun, margin: float) -> Conclusion:
     return Conclusion(trial, trial.pairs, margin)
 
 

@@ -98,4 +98,4 @@ def _kind(arm: Arm) -> str:
 
 def _is_promising(screened: Conclusion) -> bool:
     is_sound = screened.graded and screened.verdict != "harmful" and not screened.doubts
-    return bool(is_sound) and screened.difference.mean >= -screened.margin / 2
+    return bool(is_sound) and screened.difference.mean >= -screened.bar / 2

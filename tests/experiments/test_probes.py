@@ -6,6 +6,7 @@ import pytest
 
 from tests import rag
 from tests.lockers import UNSURE, asked, lockers, reader
+from tests.traffic import Writer
 
 
 def place(prompt):
@@ -115,6 +116,7 @@ class TestCitations:
             "Refunds take a week.",
             "Couriers sign. Parcels never ship.",
         ]
+        texts = [f"{text} {Writer(n).prose(30)}" for n, text in enumerate(texts)]
         return [rag.ask(rag.prompt(rag.sources(texts)), reply=self.REPLY)]
 
     def test_each_failure_is_named(self, send, provider):

@@ -77,7 +77,11 @@ def test_a_findings_risk_quotes_the_verdict_on_its_remedy(arm, findings):
     Path("mine").mkdir()
     rule = {"version": 1, "id": "too-many", "category": "retrieval", "for": "prompt"}
     rule |= {"summary": "Many.", "when": {"warning": "calls.count > 1"}, "message": "Many."}
-    rule |= {"why": "Cost.", "fix": "Fewer.", "remedy": {"change": "top-chunks", "with": {"count": "3"}}}
+    rule |= {
+        "why": "Cost.",
+        "fix": "Fewer.",
+        "remedy": {"change": "top-chunks", "with": {"count": "3"}},
+    }
     Path("mine/too-many.yaml").write_text(json.dumps(rule))
     arm(lockers(30), *SAVE)
     Path("ctxaudit.yaml").write_text("version: 1\nrules: [mine]\nresults: results.json\n")

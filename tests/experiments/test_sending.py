@@ -28,7 +28,7 @@ CHAT |= {"tools": [{"type": "function", "function": OWN}]}
 RESPONSES = {"model": "gpt-4o", "input": PROMPT, "store": True, "background": True}
 RESPONSES |= {"tools": [{"type": "web_search"}, {"type": "mcp"}, {"type": "function"} | OWN]}
 ANTHROPIC = {"model": "claude-sonnet-4-5", "max_tokens": 99, "messages": CHAT["messages"]}
-ANTHROPIC |= {"mcp_servers": [{"name": "mcp"}], "stream": True}
+ANTHROPIC |= {"stream": True}
 ANTHROPIC |= {"tools": [{"type": "web_search_20250305", "name": "web"}, OWN | {"input_schema": {}}]}
 GEMINI = {"model": "gemini-2.5-flash", "contents": [{"role": "user", "parts": [{"text": PROMPT}]}]}
 GEMINI |= {"tools": [{"googleSearch": {}}, {"functionDeclarations": [OWN]}]}
@@ -124,8 +124,11 @@ def test_no_key_crosses_the_internet_unencrypted(monkeypatch):
         Endpoint.parse("http://gateway.example/v1", "MY_KEY").key()
 
 
-def test_a_prompt_that_is_stored_at_the_provider_is_not_sent(send, provider):
-    done = send("verify", [{"request": RESPONSES | {"conversation": "conv_1"}}], *TOP)
+@pytest.mark.parametrize(
+    "body", [RESPONSES | {"conversation": "conv_1"}, ANTHROPIC | {"mcp_servers": [{"name": "m"}]}]
+)
+def test_a_prompt_that_is_stored_at_the_provider_is_not_sent(send, provider, body):
+    done = send("verify", [{"request": body}], *TOP)
     assert (done.status, provider.seen) == (2, [])
     assert "stored at the provider" in done.err
 

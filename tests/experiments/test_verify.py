@@ -16,7 +16,7 @@ def test_a_harmless_cut_is_safe_and_has_the_saving_of_whatif(arm, cli):
     assert (found["verdict"], found["calls"], found["difference"]["mean"]) == ("safe", 30, 0)
     assert found["billed"]["changed"]["input_tokens"] < found["billed"]["unchanged"]["input_tokens"]
     priced = cli("whatif", "calls.jsonl", *TOP, "--format", "json").json
-    assert found["saving_usd"] == pytest.approx(priced["saving_usd"])
+    assert found["saving_usd"] == pytest.approx(priced["after"]["saving_usd"])
 
 
 @pytest.mark.parametrize("graded", [True, False])
@@ -39,6 +39,7 @@ def test_the_models_own_noise_is_no_harm(arm):
     found = arm(lockers(60, graded=False), "--concurrency", "1", model=noisy)
     assert found["scores"]["changed"] < 0.8
     assert found["verdict"] != "harmful"
+    assert found["margin"] == pytest.approx(0.15 * found["scores"]["unchanged"])
 
 
 def test_several_changes_are_arms_against_one_control(send, provider):

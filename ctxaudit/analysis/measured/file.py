@@ -11,14 +11,14 @@ from ctxaudit.errors import UsageError
 VERSION = 1
 
 
-class _Entry(BaseModel):
+class _Measurement(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     model: str  # the catalog's name for the one that answered
     date: date
 
 
-class _PromptEntry(_Entry):
+class _PromptMeasurement(_Measurement):
     prompt: str
     sketch: tuple[int, ...]  # of the prompt's fixed text, since its id outlasts edits
     calls: int
@@ -31,7 +31,7 @@ class SavedChange(BaseModel):
     params: dict[str, Any]  # all of them, defaults included
 
 
-class SavedVerdict(_PromptEntry):
+class SavedVerdict(_PromptMeasurement):
     changes: tuple[SavedChange, ...]  # made together
     verdict: Literal["safe", "harmful", "inconclusive"]
     mean: float
@@ -45,7 +45,7 @@ class SavedVerdict(_PromptEntry):
         return self.prompt, self.model, self.changes
 
 
-class SavedCurve(_PromptEntry):
+class SavedCurve(_PromptMeasurement):
     scores: dict[int, float]  # by place
     chunks: int
     gap: float
@@ -56,7 +56,7 @@ class SavedCurve(_PromptEntry):
         return self.prompt, self.model
 
 
-class SavedLength(_Entry):
+class SavedLength(_Measurement):
     effective_length: int | None
     falls_off: bool  # a longer prompt was tried, and did worse
 

@@ -33,6 +33,7 @@ class Expected(Grader):
 
 class Agreement(Grader):
     name, measures = "agreement", "replies that agree with an unchanged run"
+    is_relative = True
     caveat = (
         "Agreement compares words, numbers and names. It counts a better reply as a loss, and can"
         " miss one wrong word in a long one: for those, use `expected` or --grader judge."
@@ -67,6 +68,7 @@ class Automatic(Agreement):
 
 class SameTool(Grader):
     name, measures, needs = "tool", "replies with the same tools and arguments", "tools"
+    is_relative = True
 
     def suits(self, call: Call) -> bool:
         return bool(call.tools)

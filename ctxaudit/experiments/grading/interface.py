@@ -46,6 +46,7 @@ class Grader:
     caveat: str | None = None
     needs = ""  # what a call must have for `suits`
     asks_model = False
+    is_relative = False  # its scores are shares of the model's agreement with itself
 
     def suits(self, call: Call) -> bool:
         return True

@@ -16,7 +16,7 @@ class Stopped(Exception):
     """The run is over, and this request was not sent."""
 
 
-class Budget:
+class Allowance:
     def __init__(self, limit: int, catalog: Catalog) -> None:
         self.limit, self._catalog = limit, catalog
         self.spent = 0  # picodollars

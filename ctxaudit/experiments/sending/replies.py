@@ -40,7 +40,7 @@ class Replies:
         self._append("")
 
     def add(self, key: str, seconds: float, body: str) -> KeptReply:
-        kept = KeptReply(endpoint=self._endpoint, key=key, seconds=round(seconds, 3), body=body)
+        kept = KeptReply(endpoint=self._endpoint, key=key, seconds=seconds, body=body)
         self._append(json.dumps(kept.model_dump()) + "\n")
         self._kept[key] = kept
         return kept

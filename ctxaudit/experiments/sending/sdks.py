@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Callable
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -10,7 +9,7 @@ import httpx2
 
 from ctxaudit.apis import Json
 from ctxaudit.apis.formats.gemini import sdk_config
-from ctxaudit.experiments.extras import library
+from ctxaudit.experiments.extras import extra
 from ctxaudit.experiments.sending.endpoint import Endpoint
 
 TIMEOUT = httpx2.Timeout(600, connect=10)
@@ -55,12 +54,7 @@ class Sdks:
 
     def ready(self, api: str) -> Any:
         """The client for an API. The first use imports its SDK, which takes seconds."""
-        makers: dict[str, Callable[[], Any]] = {
-            "anthropic": lambda: library("anthropic", "anthropic").Anthropic(
-                base_url=self._root, **self._arguments
-            ),
-            "gemini": self._gemini,
-        }
+        makers = {"anthropic": self._anthropic, "gemini": self._gemini}
         with self._lock:
             if api not in self._clients:
                 self._clients[api] = makers.get(api, self._openai)()
@@ -82,18 +76,29 @@ class Sdks:
         return {"api_key": self._key or _NO_KEY, "http_client": self._http, "max_retries": 0}
 
     def _openai(self) -> Any:
-        return library("openai").OpenAI(base_url=self._url, **self._arguments)
+        with extra():
+            from openai import OpenAI
+
+        return OpenAI(base_url=self._url, **self._arguments)
+
+    def _anthropic(self) -> Any:
+        with extra("anthropic"):
+            from anthropic import Anthropic
+
+        return Anthropic(base_url=self._root, **self._arguments)
 
     def _gemini(self) -> Any:
-        options = {
+        with extra("gemini"):
+            from google.genai import Client
+
+        options: Any = {
             "base_url": self._root,
             "api_version": self._url.removeprefix(self._root).strip("/") or "v1beta",
             "httpx_client": self._http,
             "timeout": int(1000 * (TIMEOUT.read or 0)),
             "retry_options": {"attempts": 1},
         }
-        genai = library("google.genai", "gemini")
-        return genai.Client(vertexai=False, api_key=self._key or _NO_KEY, http_options=options)
+        return Client(vertexai=False, api_key=self._key or _NO_KEY, http_options=options)
 
     def _strip_headers(self, request: httpx2.Request) -> None:
         for name, value in list(request.headers.items()):

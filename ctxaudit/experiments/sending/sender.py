@@ -1,5 +1,6 @@
 """Sends each request once: from the replies file if it is there, and else with retries."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -13,13 +14,14 @@ from typing import Any, TypeVar
 from ctxaudit import apis
 from ctxaudit.catalog import PICODOLLARS, Catalog
 from ctxaudit.errors import UsageError
-from ctxaudit.experiments.extras import library
+from ctxaudit.experiments.extras import extra
 from ctxaudit.experiments.sending.answer import Answer, Fate
-from ctxaudit.experiments.sending.budget import Budget, Stopped
+from ctxaudit.experiments.sending.budget import Allowance, Stopped
 from ctxaudit.experiments.sending.endpoint import Endpoint
 from ctxaudit.experiments.sending.outgoing import Outgoing
 from ctxaudit.experiments.sending.replies import KeptReply, Replies
 from ctxaudit.experiments.sending.sdks import Dropped, Sdks, Unreached
+from ctxaudit.experiments.statistics import check_installed
 from ctxaudit.trace import Usage
 
 T, R = TypeVar("T"), TypeVar("R")
@@ -56,7 +58,7 @@ class Sender:
 
     def __init__(self, sending: Sending, catalog: Catalog, advance: Advance | None = None) -> None:
         self.sending, self._catalog, self._advance = sending, catalog, advance
-        self.budget = Budget(round(sending.max_cost * PICODOLLARS), catalog)
+        self.budget = Allowance(round(sending.max_cost * PICODOLLARS), catalog)
         self.replies = Replies(sending.replies, sending.endpoint.url)
         self.sent: list[Outgoing] = []
         self.reused = 0
@@ -131,13 +133,15 @@ class Sender:
 
     @cached_property
     def _sdks(self) -> Sdks:
-        library("scipy.special")  # or the replies would be paid for, and give no result
+        check_installed()
         sdks = Sdks(self.sending.endpoint)
         self.replies.open()
         return sdks
 
     def _with_retries(self, request: Outgoing) -> Answer:
-        tenacity = library("tenacity")
+        with extra():
+            import tenacity
+
         backoff = tenacity.wait_random_exponential(FIRST_WAIT, LONGEST_WAIT)
 
         def wait(state: Any) -> float:
@@ -150,7 +154,7 @@ class Sender:
             retry=tenacity.retry_if_exception_type(_Busy),
             stop=tenacity.stop_after_attempt(ATTEMPTS),
             wait=wait,
-            sleep=self._halted.wait,
+            sleep=self._pause,
             reraise=True,
         )
         try:
@@ -159,13 +163,16 @@ class Sender:
             return Answer(fate=Fate.FAILED, error=str(busy))
         return answer
 
+    def _pause(self, seconds: float) -> None:
+        self._halted.wait(seconds)
+
     def _attempt(self, request: Outgoing) -> Answer:
         call, url = request.call, self.sending.endpoint.url
         cost = reserved = self.budget.reserve(call)
         try:
             started = time.perf_counter()
             status, text, retry_after = self._sdks.post(call.api, call.model, request.body)
-            seconds = time.perf_counter() - started
+            seconds = round(time.perf_counter() - started, 3)
             if status >= 300:
                 cost = 0
                 return self._refusal(request, status, text, retry_after)
@@ -189,8 +196,7 @@ class Sender:
 
     def _refusal(self, request: Outgoing, status: int, text: str, retry_after: str) -> Answer:
         response = apis.read_response(apis.APIS[request.call.api], text, max(400, status))
-        error = f"HTTP {status}: {response and response.error}".removesuffix(": HTTP 400")
-        error = error.removesuffix(f": HTTP {status}")
+        error = re.sub(r": HTTP \d+$", "", f"HTTP {status}: {response and response.error}")
         if status in (408, 409, 429) or status >= 500:
             raise _Busy(error, retry_after)
         if status < 400 or status in (401, 402, 403):

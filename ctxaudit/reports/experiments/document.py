@@ -83,7 +83,7 @@ class SideBySide(NamedTuple):
 Section = Headline | Listing | Remarks | Curve | Grid | Scatter | SideBySide
 
 
-class Document(NamedTuple):
+class Writeup(NamedTuple):
     title: str
     subtitle: str
     sections: Sequence[Section]

@@ -6,10 +6,10 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ctxaudit.reports.experiments.document import Document, tone_of
+from ctxaudit.reports.experiments.document import Writeup, tone_of
 
 
-def page(document: Document) -> str:
+def page(document: Writeup) -> str:
     sheets = ("ctxaudit.reports.html", "page.css"), (__package__, "experiment.css")
     css = "".join(
         files(home).joinpath("templates", name).read_text("utf-8") for home, name in sheets

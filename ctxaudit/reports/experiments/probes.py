@@ -104,7 +104,10 @@ def needle_findings(grid: needle.NeedleGrid) -> Findings:
     by_depth = [(f"{n:,}", [share(n, depth) for depth in depths]) for n in lengths]
     by_kind = [(f"{n:,}", [share(n, kind=kind) for kind in needles.KINDS]) for n in lengths]
     bills = {n: (grid.billed_tokens(n), dollars(grid.cost_of_right_answer(n))) for n in lengths}
-    rows = [[f"{n:,}", tokens(billed), money(cost)] for n, (billed, cost) in bills.items()]
+    rows = [
+        [f"{n:,}", tokens(billed), money(cost) if share(n) else "none was right"]
+        for n, (billed, cost) in bills.items()
+    ]
     sections: list[Section] = [
         Headline(word, clean(f"is the effective length of {grid.model}"), [line]),
         Curve("By length", [(f"{n:,} tokens", grid.score(n)) for n in lengths]),

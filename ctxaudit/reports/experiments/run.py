@@ -11,7 +11,7 @@ from ctxaudit.experiments.lab import Lab
 from ctxaudit.experiments.sending.sender import Advance
 from ctxaudit.experiments.statistics import Interval
 from ctxaudit.replay import dollars
-from ctxaudit.reports.experiments.document import Document, Headline, Remarks, Section, Toned
+from ctxaudit.reports.experiments.document import Headline, Remarks, Section, Toned, Writeup
 from ctxaudit.reports.figures import money, plural, tokens
 from ctxaudit.reports.skips import skip_lines
 from ctxaudit.reports.style import console
@@ -42,7 +42,7 @@ def place(call: Call) -> str:
     return clean(f"{call.file}:{call.line}")
 
 
-def reported(title: str, lab: Lab, findings: Findings) -> tuple[dict[str, Any], Document]:
+def reported(title: str, lab: Lab, findings: Findings) -> tuple[dict[str, Any], Writeup]:
     sender = lab.sender
     spent = None if sender.unpriced else dollars(sender.budget.spent)
     data = findings.data | {"requests": len(sender.sent), "reused": sender.reused}
@@ -54,10 +54,10 @@ def reported(title: str, lab: Lab, findings: Findings) -> tuple[dict[str, Any], 
     if stop := _stop(lab):
         rest = "This is what came back until then. The replies are kept: run it again to go on."
         sections.insert(0, Headline(Toned("stopped", "warning"), stop, [rest]))
-    return data, Document(title, subtitle, sections)
+    return data, Writeup(title, subtitle, sections)
 
 
-def planned(title: str, lab: Lab) -> tuple[dict[str, Any], Document]:
+def planned(title: str, lab: Lab) -> tuple[dict[str, Any], Writeup]:
     sender, budget = lab.sender, lab.sender.budget
     costs = list(map(sender.expected_cost, sender.sent))
     cost = None if None in costs else sum(filter(None, costs))
@@ -74,7 +74,7 @@ def planned(title: str, lab: Lab) -> tuple[dict[str, Any], Document]:
     subject = clean(f"{plural(len(costs), 'request')} would go to {sender.sending.endpoint.url}")
     sections = [Headline(Toned("dry run", "warning"), subject, lines), *_remarks(lab)]
     money_data = {"cost_usd": dollars(cost), "max_cost_usd": dollars(most)}
-    return data | money_data | _remarks_data(lab), Document(title, "Nothing was sent", sections)
+    return data | money_data | _remarks_data(lab), Writeup(title, "Nothing was sent", sections)
 
 
 @contextmanager

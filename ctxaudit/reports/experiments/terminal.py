@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from rich.console import RenderableType
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from ctxaudit.experiments.statistics import Interval
 from ctxaudit.reports.experiments.document import (
     Curve,
-    Document,
     Grid,
     Headline,
     Listing,
@@ -18,6 +18,7 @@ from ctxaudit.reports.experiments.document import (
     Section,
     SideBySide,
     Toned,
+    Writeup,
     tone_of,
 )
 from ctxaudit.reports.planning.blocks import bullets, heading, paragraph, table
@@ -28,7 +29,7 @@ _STYLES = {"good": "green", "warning": "yellow", "error": "red", "quiet": "dim",
 _SHADES = "·░▒▓█"
 
 
-def drawn(document: Document) -> Iterator[RenderableType]:
+def drawn(document: Writeup) -> Iterator[RenderableType]:
     yield Text(document.subtitle, "dim")
     for section in document.sections:
         yield from _section(section)
@@ -112,4 +113,4 @@ def _side_by_side(section: SideBySide) -> Iterator[RenderableType]:
         for column in section.columns:
             pair.add_column(column, ratio=1, overflow="fold")
         pair.add_row(*map(Text, texts))
-        yield paragraph(pair)
+        yield Padding(pair, (0, 0, 0, 2))

@@ -70,10 +70,12 @@ def _headline(lab: Lab, arm: Conclusion, result: Verification) -> Headline:
 
 
 def _meaning(arm: Conclusion) -> Iterator[str]:
-    margin, summary = f"{100 * arm.margin:g} points", arm.summary
+    margin, summary = f"{round(100 * arm.bar, 1):g} points", arm.summary
+    if arm.scores and arm.bar < arm.margin and arm.verdict != "harmful" and not arm.doubts:
+        yield f"Unchanged runs differ too, which hides part of any loss: the margin is {margin}."
     if arm.verdict == "safe":
         yield f"A loss of more than {margin} is ruled out."
-    elif arm.verdict == "harmful" and arm.difference.low >= -arm.margin:
+    elif arm.verdict == "harmful" and arm.difference.low >= -arm.bar:
         yield f"The loss is real, though under {margin}."
     elif needed := arm.calls_needed:
         sessions = f" in {summary.sessions_in(needed):,} sessions" * (

@@ -5,7 +5,7 @@ from typing import Any
 from ctxaudit.excerpts import clean, snippet
 from ctxaudit.experiments.lab import Lab
 from ctxaudit.experiments.sending.answer import Answer
-from ctxaudit.experiments.trials import Pair
+from ctxaudit.experiments.trials import ReplyPair
 from ctxaudit.experiments.verdict import Billed, Conclusion
 from ctxaudit.experiments.verify import Verification
 from ctxaudit.replay import dollars
@@ -37,6 +37,7 @@ def _arm(arm: Conclusion, excerpts: bool) -> dict[str, Any]:
     return {
         "change": clean(arm.trial.arm.label),
         **_figures(arm),
+        "margin": arm.bar,
         "calls_needed": arm.calls_needed,
         "doubts": list(map(clean, arm.doubts)),
         "touched": len(arm.trial.touched),
@@ -70,7 +71,7 @@ def _billed(billed: Billed) -> dict[str, float | None]:
     }
 
 
-def _pair(pair: Pair, excerpts: bool) -> dict[str, Any]:
+def _pair(pair: ReplyPair, excerpts: bool) -> dict[str, Any]:
     texts = {
         "question": snippet(pair.control.question, EXCERPT),
         "unchanged": shown(pair.control.reply),
