@@ -19,8 +19,8 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-WORDS = 30  # of a passage
-REPLY_TOKENS = 16
+WORDS = 24  # of a passage
+REPLY_TOKENS = 24
 INSTRUCTION = "Answer the question from the passages, in a few words."
 
 
@@ -77,7 +77,7 @@ def served(transformers, port, out):
     command = [transformers, "serve", MODEL, "--host", "127.0.0.1", "--port", str(port)]
     with (out / "server.log").open("w") as log:
         server = subprocess.Popen(
-            [*command, "--device", "cpu"],
+            [*command, "--device", "cpu", "--dtype", "float32"],
             env=os.environ | {"OMP_NUM_THREADS": "1"},
             stdout=log,
             stderr=log,
@@ -112,8 +112,8 @@ def main():
 
     questions = list(natural_questions(next(given.data.glob("*nq-open-oracle*.jsonl"))))
     logs = {
-        "three.jsonl": with_answer_last(questions, 40, 3),
-        "ten.jsonl": with_answer_last(questions, 12, 10),
+        "three.jsonl": with_answer_last(questions, 26, 3),
+        "ten.jsonl": with_answer_last(questions, 6, 10),
         "multi-hop.jsonl": multi_hop(next(given.data.glob("*multihop*.json"))),
     }
     for name, records in logs.items():
@@ -121,9 +121,9 @@ def main():
     runs = {
         "verify": "verify three.jsonl --chunks top:2",
         "position": "probe position ten.jsonl",
-        "order": "probe order multi-hop.jsonl",
-        "needle": "probe needle ten.jsonl --lengths 250,1500 --depths 0,50,100 --repeats 1",
-        "citations": "probe citations three.jsonl --sample 3",
+        "order": "probe order multi-hop.jsonl --sample 5",
+        "needle": "probe needle ten.jsonl --lengths 200,800 --depths 0,100 --repeats 1",
+        "citations": "probe citations three.jsonl --sample 2",
     }
     with (
         served(given.serve, given.port, out) if given.serve else nullcontext(given.endpoint) as url
