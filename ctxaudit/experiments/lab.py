@@ -51,7 +51,7 @@ class Lab:
     def calls(self) -> list[Call]:
         """Those that can be sent again, in the order in which they are sampled."""
         usable = []
-        for call in self.log.trace.calls:
+        for call in self.log.trace.reported:
             if reason := self._obstacle(call):
                 self.leave_out(call, reason)
             else:

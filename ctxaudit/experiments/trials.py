@@ -41,6 +41,7 @@ class ArmRun:
     evaluation: Evaluation
     touched: Sequence[Call]  # all that could be sampled
     bodies: dict[int, Bodies]  # of the sample
+    removed: int  # calls that it does away with
     pairs: list[ReplyPair] = field(default_factory=list)
     sensitivity: float = 0  # the loss that the grader gives to replies that are sure to be wrong
 
@@ -90,7 +91,7 @@ def _planned(
     log = lab.log
     evaluation = evaluate(log, arm.variant)
     touched, changed = touched_by(evaluation, pool), evaluation.calls
-    if len(changed) > len(evaluation.own_calls):  # it adds calls, in which a model writes
+    if any(call.number < 0 for call in changed):  # it adds calls, in which a model writes
         editor = editor_for(log)
         editor.author = author.mark
         changed = apply(arm.variant.edits, log.trace.calls, editor).calls
@@ -102,7 +103,8 @@ def _planned(
             lab.leave_out(found.changed, "deferred tools need a search, which is a hosted tool")
         elif json.dumps(found.before) != json.dumps(found.after):
             bodies[number] = found
-    return ArmRun(arm, grader, evaluation, touched, bodies)
+    removed = len(log.trace.calls) - len(evaluation.own_calls)
+    return ArmRun(arm, grader, evaluation, touched, bodies, removed)
 
 
 def _pair(lab: Lab, author: Author, grader: Grader, control: Control, bodies: Bodies) -> ReplyPair:

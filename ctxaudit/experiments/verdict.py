@@ -142,8 +142,8 @@ class Conclusion:
                 f" only {100 * max(0, self._sensitivity):.0f} points. The unchanged replies fail"
                 " it too, or are all alike, or it passes anything."
             )
-        if self._removed:
-            yield f"It does away with {self._removed:,} calls, and what that costs is not measured."
+        if trial.removed:
+            yield f"It does away with {trial.removed:,} calls, and what that costs is not measured."
         for part in () if self.name else (*self.by_prompt, *self.by_length):
             if len(part.pairs) < len(self.pairs) and part.summary.difference.high < 0:
                 loss = f"{100 * -part.difference.mean:.0f} points"
@@ -159,11 +159,6 @@ class Conclusion:
     def _sensitivity(self) -> float:
         """A part whose unchanged replies all fail cannot lose, however the other parts do."""
         return min(self.trial.sensitivity, self.scores[0] if self.scores else 0)
-
-    @property
-    def _removed(self) -> int:
-        evaluation = self.trial.evaluation
-        return evaluation.before.calls - len(evaluation.own_calls) if evaluation.before else 0
 
 
 def conclude(trial: ArmRun, margin: float) -> Conclusion:
