@@ -75,8 +75,21 @@ def run(
     return trials
 
 
-def touched_by(evaluation: Evaluation, pool: Sequence[Call]) -> list[Call]:
-    changed = {call.number: call for call in evaluation.own_calls}
+def _at_risk(lab: Lab, evaluation: Evaluation, pool: Sequence[Call]) -> list[Call]:
+    """The calls that change. Where a risky edit reaches only some of a prompt's, those alone: a
+    cache marker on all the others would water its loss down.
+    """
+    touched, effects = _touched(evaluation.calls, pool), evaluation.effects
+    risky = [each for each in effects if effects[each].risk]
+    if len(risky) in (0, len(effects)):
+        return touched
+    reached = _touched(apply(risky, lab.log.trace.calls, editor_for(lab.log)).calls, touched)
+    numbers, prompts = {call.number for call in reached}, {call.prompt for call in reached}
+    return [call for call in touched if call.number in numbers or call.prompt not in prompts]
+
+
+def _touched(calls: Sequence[Call], pool: Sequence[Call]) -> list[Call]:
+    changed = {call.number: call for call in calls}
     return [call for call in pool if _sent(changed.get(call.number, call)) != _sent(call)]
 
 
@@ -90,8 +103,9 @@ def _planned(
 ) -> ArmRun:
     log = lab.log
     evaluation = evaluate(log, arm.variant)
-    touched, changed = touched_by(evaluation, pool), evaluation.calls
+    touched, changed = _at_risk(lab, evaluation, pool), evaluation.calls
     if any(call.number < 0 for call in changed):  # it adds calls, in which a model writes
+        lab.note("A saving counts the calls that write summaries. A call as billed does not.")
         editor = editor_for(log)
         editor.author = author.mark
         changed = apply(arm.variant.edits, log.trace.calls, editor).calls

@@ -139,7 +139,7 @@ class Conclusion:
         elif self._sensitivity <= 2 * unseen:
             yield (
                 "The grader could not show a loss here: replies that are sure to be wrong lose"
-                f" only {100 * max(0, self._sensitivity):.0f} points. The unchanged replies fail"
+                f" {100 * max(0, self._sensitivity):.0f} points. The unchanged replies fail"
                 " it too, or are all alike, or it passes anything."
             )
         if trial.removed:

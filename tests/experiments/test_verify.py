@@ -90,6 +90,13 @@ class TestNeverSafe:
         assert (found["verdict"], found["ungraded"]) == ("inconclusive", 10)
         assert found["difference"]["mean"] == 0
 
+    def test_where_a_harmless_edit_of_every_call_waters_down_a_rare_loss(self, arm):
+        records = lockers(60, chunks=3) + lockers(3, [4], first=60)
+        for record in records:
+            record["retrieved"][2]["score"] = 5
+        found = arm(records, "--change", "reorder-chunks", "--together")
+        assert (found["calls"], found["difference"]["mean"]) == (3, -1)
+
     def test_on_the_calls_of_one_session(self, arm):
         found = arm([record | {"session_id": "one"} for record in lockers(30)])
         assert (found["verdict"], found["sessions"]) == ("inconclusive", 1)
