@@ -219,3 +219,19 @@ def test_ctrl_c_keeps_every_reply_that_was_paid_for(log, provider, tmp_path):
     assert "replies are kept" in process.communicate()[1]
     assert process.returncode == 130
     assert len((tmp_path / "kept").read_text().splitlines()) - 1 == len(provider.seen) < 100
+
+
+def test_a_transcripts_requests_are_put_together_again(cli, provider):
+    messages = [{"role": "system", "content": "Work."}, {"role": "user", "content": "Mend it."}]
+    for step in range(4):
+        reply = {"role": "assistant", "content": f"Step {step}."}
+        response = {"model": "gpt-4o", "choices": [{"message": reply}]}
+        messages += [reply | {"extra": {"response": response}}]
+        messages += [{"role": "user", "content": f"Done with {step}."}]
+    run = {"trajectory_format": "mini-swe-agent-1", "info": {}, "messages": messages}
+    Path("run.traj.json").write_text(json.dumps(run))
+    done = cli("verify", "run.traj.json", "--endpoint", provider.url, "--history", "window:1")
+    assert done.status == 0, done.err
+    sent = [[each["content"] for each in seen.json["messages"]] for seen in provider.seen]
+    assert [each["content"] for each in messages[:8]] in sent
+    assert ["Work.", "Done with 1.", "Step 2.", "Done with 2."] in sent
