@@ -81,9 +81,9 @@ def conduct(
     if lab.is_dry:
         data, document = run.planned(title, lab)
     else:
-        data, document = run.reported(title, lab, findings(lab, result))
         if save and saved:
             files.write(save, earlier.plus(saved(lab, result)).model_dump_json(indent=2) + "\n")
+        data, document = run.reported(title, lab, findings(lab, result))
     for output in outputs:
         files.write(output, as_json(data) if output.suffix == ".json" else html.page(document))
     if given["format"] in ("json", "html"):

@@ -60,7 +60,9 @@ def _verdicts(lab: Lab, arm: Conclusion, result: Verification) -> Iterator[Saved
         is_doubted = part.verdict == "safe" and any(
             each.difference.high < 0 for each in part.by_length
         )
-        if part.graded and all(each.numbers is None for each in edits):  # of the whole prompt
+        if any(each.numbers is not None for each in edits):
+            lab.note(f"No result is saved for {call.prompt}: only some of its calls are changed.")
+        elif part.graded:
             yield SavedVerdict(
                 **_about(lab, call),
                 **part.difference._asdict(),
