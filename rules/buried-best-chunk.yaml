@@ -10,7 +10,7 @@ let:
 when:
   # One guess among several calls is as likely to be chance.
   warning: >-
-    buried and buried.share >= min_share
+    probes.order_matters != false and buried and buried.share >= min_share
     and (worst.basis != 'BM25' or buried.calls > 1 or buried.share == 1)
 evidence: buried
 confidence: {high: worst.basis != 'BM25', medium: buried.calls >= 5 and worst.delimited}
@@ -19,12 +19,15 @@ message: >-
   is number {{ worst.position }} of {{ worst.count }}, {{ worst.depth | percent }} of the way in.
   {% if not calls.alone %}It is in the middle in {{ buried.share | percent }} of the calls with
   {{ min_chunks }} chunks or more.{% endif %}
+  {% if probes.order_matters %}Measured on this prompt, answers were right
+  {{ probes.position_curve }}.{% endif %}
 why: >-
   Models use the start and the end of a long context better than its middle. Scores come from the
   log's `retrieved` list, a retriever's span or the chunks' headers. With none, BM25 against the
   question stands in, and only where one chunk clearly wins. Chunks that follow one document's
   order are left alone. Bare paragraphs are ranked only where a template holds as many, but other
-  ones, from question to question; `ctxaudit fix` does not move them.
+  ones, from question to question; `ctxaudit fix` does not move them. `ctxaudit probe position`
+  measures your own model: with its `--results`, the rule cites that curve, or stays quiet.
 example: |
   [Source 1] 0.52  [Source 2] 0.61  [Source 3] 0.95  [Source 4] 0.58  [Source 5] 0.49
 fix: "{{ remedy.words }} This is for better answers; it saves no money."

@@ -15,11 +15,13 @@ from ctxaudit.commands.inspect import inspect
 from ctxaudit.commands.models import models
 from ctxaudit.commands.options import option, takes
 from ctxaudit.commands.plan import plan
+from ctxaudit.commands.probe import app as probe
 from ctxaudit.commands.record import record
 from ctxaudit.commands.review import review
 from ctxaudit.commands.rules import app as rules
 from ctxaudit.commands.scan import scan
 from ctxaudit.commands.spend import spend
+from ctxaudit.commands.verify import verify
 from ctxaudit.commands.whatif import whatif
 from ctxaudit.errors import UsageError
 
@@ -50,9 +52,11 @@ app.command()(fix)
 app.command()(inspect)
 app.command()(count)
 app.command()(whatif)
+app.command()(verify)
 app.command()(plan)
 app.command(context_settings={"allow_interspersed_args": False})(record)
 app.command()(models)
+app.add_typer(probe, name="probe")
 app.add_typer(rules, name="rules")
 
 

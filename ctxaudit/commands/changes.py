@@ -1,5 +1,6 @@
 """The options that say what to change, for `whatif` and `plan`."""
 
+from collections.abc import Collection
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
@@ -28,8 +29,8 @@ CHANGES = [
     *option("--cache HOW", "off, or best: every safe cache change that pays.", list[str]),
     *option("--ttl LIFETIME", "short (5m, 30m) or long (1h, 12h) cache lifetime.", list[str]),
     *option("--change NAME[:ARGS]", "Any change, by its name. Repeatable.", list[str]),
-    *option("--best", "Search for the cheapest plan that fits the window.", bool),
 ]
+BEST = option("--best", "Search for the cheapest plan that fits the window.", bool)
 FIX = [
     *option("--fix", "Make the changes that `ctxaudit fix` would write.", bool),
     *option("--unsafe", "With --fix: also those that lose content.", bool),
@@ -37,11 +38,12 @@ FIX = [
 _REPEATABLE = "model", "change"
 
 
-def chosen(context: Context) -> "Choices":
+def chosen(context: Context, without: Collection[str] = ()) -> "Choices":
     """The command's parameters have the names of the fields of `Choices`."""
     from ctxaudit.planning.choices import Choices
 
-    given = {field.name: context.params.get(field.name, False) for field in fields(Choices)}
+    names = (field.name for field in fields(Choices) if field.name not in without)
+    given = {name: context.params.get(name, False) for name in names}
     for name, values in given.items():
         if not isinstance(values, bool):
             distinct = tuple(dict.fromkeys(values or ()))

@@ -19,7 +19,7 @@ Extract = Annotated[
 ]
 
 
-@options.takes(options.NO_EXCERPTS, options.RULES, options.LOGS)
+@options.takes(options.NO_EXCERPTS, options.RULES, options.RESULTS, options.LOGS)
 def fix(
     context: Context,
     paths: options.Paths,

@@ -80,6 +80,7 @@ OWN_RULES = option("--rules DIR", "A folder of your own rules.", list[Path])
 SELECT = option("--select NAMES", "Run only these rules or categories.", list[str])
 IGNORE = option("--ignore NAMES", "Leave out these rules or categories.", list[str])
 RULES = [*SELECT, *IGNORE, *OWN_RULES]
+RESULTS = option("--results FILE", "What `verify` and `probe` measured, from --save.", Path)
 _SEVERITY = Literal["error", "warning", "info", "never"]
 GATES = [
     *option("--fail-on", "The lowest severity that fails the run. Default: error.", _SEVERITY),
@@ -101,6 +102,10 @@ def settings(context: Context, **overrides: Any) -> "Settings":
     flags["strict"] = flags["strict"] or None
     flags["excerpts"] = False if given.get("no_excerpts") else None
     loaded = config.load(given["config"], **flags | overrides)
+    if loaded.results and "results" in given:  # a faulty file is named even if nothing reads it
+        from ctxaudit.analysis.measured.file import SavedResults
+
+        SavedResults.read(loaded.results)
     return loaded.without_baseline() if given.get("no_baseline") else loaded
 
 

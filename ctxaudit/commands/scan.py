@@ -20,7 +20,9 @@ Source = Annotated[
 ]
 
 
-@options.takes(options.NO_EXCERPTS, options.GATES, options.VOLUME, options.RULES, options.LOGS)
+@options.takes(
+    options.NO_EXCERPTS, options.GATES, options.VOLUME, options.RULES, options.RESULTS, options.LOGS
+)
 def scan(
     context: Context,
     paths: options.Paths,

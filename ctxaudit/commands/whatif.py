@@ -15,7 +15,14 @@ RequestsFile = Annotated[
 
 
 @options.takes(
-    changes.CHANGES, changes.FIX, options.RULES, options.VOLUME, options.CONFIG, options.READING
+    changes.CHANGES,
+    changes.BEST,
+    changes.FIX,
+    options.RULES,
+    options.RESULTS,
+    options.VOLUME,
+    options.CONFIG,
+    options.READING,
 )
 def whatif(
     context: Context,

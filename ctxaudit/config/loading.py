@@ -86,8 +86,8 @@ def _settings(document: Document) -> Settings:
         Suppression(**entry | ({"path": _within(folder, entry["path"])} if "path" in entry else {}))
         for entry in values.get("suppressions", ())
     )
-    if "baseline" in values:
-        values["baseline"] = folder / values["baseline"]
+    for name in {"baseline", "results"} & values.keys():
+        values[name] = folder / values[name]
     if "price_date" in values:
         values["price_date"] = date.fromisoformat(values["price_date"])
     for holder in (values, *values.get("models", {}).values()):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ctxaudit.changes import Account, Editor
 from ctxaudit.engine.variant import REPRICINGS, Edit
+from ctxaudit.engine.verified import graver
 from ctxaudit.replay import simulated_bill
 from ctxaudit.trace import Call, Gap, by_prompt, grouped
 
@@ -21,7 +22,7 @@ class Effect(NamedTuple):
 
     def plus(self, other: "Effect") -> "Effect":
         changed, added, removed = map(int.__add__, self[:3], other[:3])
-        risk, account = self.risk or other.risk, self.account or other.account
+        risk, account = graver(self.risk, other.risk), self.account or other.account
         return Effect(changed, added, removed, risk, account)
 
 
@@ -77,7 +78,7 @@ def _edited(
         effect = _effect(given, changed)
         if not effect.changed:
             continue
-        risk, edited = each.risk(account), in_order([changed, others])
+        risk, edited = each.risk(account, given, editor.log), in_order([changed, others])
         if each.optional:
             expense = expense or _expense(calls, editor)
             if risk or (lower := _expense(edited, editor)) >= expense:

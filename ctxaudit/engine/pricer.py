@@ -51,7 +51,7 @@ class Pricer:
         return priced or remedy.account(self.calls_for([remedy]), editor_for(self._log))
 
     def risk(self, remedy: Remedy) -> str | None:
-        return self.edit(remedy).risk(self.account(remedy))
+        return self.edit(remedy).risk(self.account(remedy), self.calls, self._log)
 
     def edits(self, remedy: Remedy) -> bool:
         if (price := self.price([remedy])).account or price.is_idle:

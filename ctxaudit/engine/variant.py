@@ -1,10 +1,14 @@
 """What to evaluate: remedies, and the calls to make them in."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ctxaudit.analysis.log import Log
+from ctxaudit.analysis.measured.lookup import verdicts_for
 from ctxaudit.changes import CHANGES, Account, Remedy
+from ctxaudit.engine.verified import measured_risk
+from ctxaudit.trace import Call
 
 # All that can be done to a call whose prompt is not in the log.
 REPRICINGS = "switch-model", "use-batch", "set-window"
@@ -32,8 +36,11 @@ class Edit:
         """The lifetime comes last, so that it holds for the markers that other changes place."""
         return self.stage, self.name == "set-lifetime", list(CHANGES).index(self.name)
 
-    def risk(self, account: Account) -> str | None:
-        return self.warning or account.risk
+    def risk(self, account: Account, calls: Sequence[Call], log: Log | None) -> str | None:
+        """As declared or, where `verify` has measured it on such calls, as measured."""
+        declared = self.warning or account.risk
+        verdicts = verdicts_for(calls, log) if log else ()
+        return measured_risk(self.remedy, declared, verdicts) if verdicts else declared
 
 
 def edit(label: str, change: str, **params: Any) -> Edit:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
+from ctxaudit.changes.side_calls import AuthoringEditor
 from ctxaudit.engine import Evaluation, evaluate
 from ctxaudit.engine.editing import apply
 from ctxaudit.engine.evaluate import editor_for
@@ -106,8 +107,7 @@ def _planned(
     touched, changed = _at_risk(lab, evaluation, pool), evaluation.calls
     if any(call.number < 0 for call in changed):  # it adds calls, in which a model writes
         lab.note("A saving counts the calls that write summaries. A call as billed does not.")
-        editor = editor_for(log)
-        editor.author = author.mark
+        editor = AuthoringEditor(log, author.mark)
         changed = apply(arm.variant.edits, log.trace.calls, editor).calls
     by_number = {call.number: call for call in changed}
     sample = [by_number[call.number] for call in islice(touched, size)]

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from ctxaudit.changes.editor import Brief
+from ctxaudit.changes.side_calls import Brief
 from ctxaudit.experiments.grading.interface import Ungraded
 from ctxaudit.experiments.lab import Lab
 from ctxaudit.trace import Block, Kind, digest
@@ -64,7 +64,8 @@ class Author:
         length = max(FEWEST_WORDS, round(brief.tokens * WORDS_A_TOKEN))
         task = f"<text>\n{source}\n</text>\n\n{brief.task} Use at most {length} words."
         task += " Reply with nothing else."
-        answer = self._lab.ask(brief.call, task, 3 * length, brief.model)
+        usual = None if self._lab.sender.sending.model else brief.usual_model
+        answer = self._lab.ask(brief.call, task, 3 * length, brief.model or usual)
         if not answer.is_answered:
             raise Ungraded(f"the summary was not written ({answer.error})")
         return answer.text.replace("<<written", "written") or "(nothing)"

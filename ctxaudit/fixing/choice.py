@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ctxaudit.analysis.log import Log
 from ctxaudit.audit import Diagnosis, Result
 from ctxaudit.changes import CHANGES, Remedy
 from ctxaudit.engine import Edit, Pricer
 from ctxaudit.engine.signatures import breaks_signature
+from ctxaudit.engine.verified import HARMFUL
 from ctxaudit.trace import Call, grouped
 
 _BOUND = "the signed thinking blocks in its history would be rejected"
@@ -38,7 +40,7 @@ def choose(
                     made.append(step)
                 else:
                     reasons[finding.rule] = step
-        kept, reason = _kept(made, pricer, held, result) if made else (None, "")
+        kept, reason = kept_as_sent(made, pricer, held, result.log) if made else (None, "")
         reasons = {each.label: reason for each in made if reason} | reasons
         edits += [replace(each, kept=kept) for each in made if kept is not None]
         left += [Left(rule, prompt, why) for rule, why in reasons.items() if rule != EXTRACT]
@@ -54,6 +56,8 @@ def _steps(
         yield "it takes a change to the application, not to its requests"
     elif not is_held:
         yield "the log does not hold the requests as they were sent"
+    elif finding.risk and finding.risk.startswith(HARMFUL):
+        yield f"it was {finding.risk}"
     elif finding.risk and not unsafe:
         yield f"it needs --unsafe. {finding.risk}"
     elif _raises_bill(finding, remedy, [each.remedy for each in made], pricer):
@@ -81,21 +85,21 @@ def _needed(remedy: Remedy, pricer: Pricer) -> Remedy | None:
     return needed if any(alone is old and new is not old for old, alone, new in calls) else None
 
 
-def _kept(
-    made: Sequence[Edit], pricer: Pricer, held: frozenset[int], result: Result
+def kept_as_sent(
+    made: Sequence[Edit], pricer: Pricer, held: frozenset[int], log: Log
 ) -> tuple[frozenset[int] | None, str]:
     """The calls that must stay as they are, and why; None where no other would change."""
     changed = {call.number: call for call in pricer.changed(each.remedy for each in made)}
     pairs = [(call, changed.get(call.number)) for call in pricer.calls]
-    catalog = result.log.catalog
+    catalog = log.catalog
     bound = {old.session for old, new in pairs if new and breaks_signature(old, new, catalog)}
     kept = frozenset(c.number for c in pricer.calls if c.number not in held or c.session in bound)
-    if any(not new or _sent(old) != _sent(new) for old, new in pairs if old.number not in kept):
+    if any(not new or as_sent(old) != as_sent(new) for old, new in pairs if old.number not in kept):
         return kept, _BOUND if bound else ""
     return None, _BOUND if bound else _NO_EDIT
 
 
-def _sent(call: Call) -> tuple[object, ...]:
+def as_sent(call: Call) -> tuple[object, ...]:
     markers = [
         [(link.depth, link.block.marker) for link in chain.markers()] for chain in call.chains
     ]

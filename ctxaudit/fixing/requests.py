@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from ctxaudit import apis
 from ctxaudit.apis import Json, Unreadable
 from ctxaudit.config import Settings
 from ctxaudit.readers import Record, Source, outcomes
+from ctxaudit.readers.interface import MessageThread
 from ctxaudit.trace import Call, Gap, Trace
 
 _NOT_AS_SENT = frozenset({Gap.PROMPT, Gap.EXACT_TEXT, Gap.SYSTEM})
@@ -26,7 +28,12 @@ class Request(NamedTuple):
 class Requests:
     """The bodies behind a trace. They are read again each time, so that none is held in memory."""
 
-    def __init__(self, sources: Sequence[Source], settings: Settings, trace: Trace) -> None:
+    def __init__(
+        self, sources: Sequence[Source], settings: Settings, trace: Trace, *, rebuilt: bool = False
+    ) -> None:
+        """With `rebuilt`, also those that a trace or a transcript holds in its own form."""
+        self._rebuilt = rebuilt
+        self._barred = _NOT_AS_SENT - {Gap.EXACT_TEXT} if rebuilt else _NOT_AS_SENT
         self._sources, self._settings, self._trace = sources, settings, trace
         self._refused: set[int] = set()
 
@@ -60,17 +67,32 @@ class Requests:
     def _as_sent(self) -> Iterator[Request]:
         waiting: dict[tuple[object, ...], list[Call]] = defaultdict(list)
         for call in self._trace.calls:
-            if not call.gaps & _NOT_AS_SENT:
+            if not call.gaps & self._barred:
                 waiting[_place(call)].append(call)
         for source in outcomes(self._sources, self._settings) if waiting else ():
             record, read = source.record, source.call
-            if not (read and isinstance(record, Record) and record.request) or record.thread:
+            if not (read and isinstance(record, Record) and record.request):
+                continue
+            if record.thread and not (self._rebuilt and "messages" in record.request):
                 continue
             if calls := waiting[_place(read)]:
                 same = (n for n, c in enumerate(calls) if c.messages.digest == read.messages.digest)
-                call, body = calls.pop(next(same, 0)), record.request
+                call, body = calls.pop(next(same, 0)), _whole(record.request, record.thread)
                 if not call.left_out:
                     yield Request(call, source.entry.value, record, body, body)
+
+
+def _whole(request: Json, thread: MessageThread | None) -> Json:
+    """A transcript keeps the history apart. It goes after the system messages."""
+    history = []
+    while thread:
+        history.append(thread.message)
+        thread = thread.parent
+    if not history:
+        return request
+    own = request["messages"]
+    system = list(takewhile(lambda message: message.get("role") == "system", own))
+    return request | {"messages": [*system, *reversed(history), *own[len(system) :]]}
 
 
 def _rewritten(request: Request, new: Call, originals: apis.Originals) -> Request:

@@ -12,6 +12,7 @@ from ctxaudit.engine import Edit, Evaluation, Variant, evaluate
 from ctxaudit.fixing.choice import Left, choose
 from ctxaudit.fixing.entries import projected_usage
 from ctxaudit.fixing.requests import Requests
+from ctxaudit.fixing.verified import verified_edits
 from ctxaudit.trace import Call, Skipped, Stored, Trace, store
 
 # One fix can uncover a fault that it was hiding, but not for ever.
@@ -56,7 +57,9 @@ def _rounds(
     log: Log, held: frozenset[int], unsafe: bool, extract: bool
 ) -> tuple[tuple[Edit, ...], list[Left]]:
     settings, trace = log.catalog.settings, log.trace
-    rules, edits = selected_rules(settings), tuple[Edit, ...]()
+    rules = selected_rules(settings)
+    edits = tuple(replace(each, stage=-MAX_ROUNDS - 1) for each in verified_edits(log, held))
+    trace = _as_if_sent(evaluate(log, Variant(edits)), trace) if edits else trace
     for stage in range(-MAX_ROUNDS, 0):
         more, left = choose(audit(trace, rules, settings), held, unsafe=unsafe, extract=extract)
         if not more:

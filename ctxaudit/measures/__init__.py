@@ -13,6 +13,7 @@ from ctxaudit.measures.history.content import ContentMeasures
 from ctxaudit.measures.history.growth import HistoryMeasures
 from ctxaudit.measures.history.memory import MemoryMeasures
 from ctxaudit.measures.owner import OwnerMeasures
+from ctxaudit.measures.probes import ProbeMeasures
 from ctxaudit.measures.retrieval.chunks import Chunks
 from ctxaudit.measures.retrieval.citations import Citations
 from ctxaudit.measures.retrieval.retrieved import RetrievedText
@@ -46,6 +47,7 @@ MEASURES: dict[str, type[MeasureGroup]] = {
     "results": ResultMeasures,
     "extra_calls": ExtraCallMeasures,
     "source": SourceMeasures,
+    "probes": ProbeMeasures,
 }
 
 __all__ = ["MEASURES", "MeasureGroup"]

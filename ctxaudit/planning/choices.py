@@ -64,7 +64,7 @@ class Choices:
         for name in (*self.model, self.summary_model, *named):
             if name is not None and (complaint := catalog.complaint_about(name)):
                 raise UsageError(complaint)
-        self._check(variant)
+        self.check(variant)
         if self.cache == "best":
             variant = variant.plus(*cache_edits(variant))
         switches = [edit(f"--model {m}", "switch-model", model=m) for m in self.model]
@@ -110,7 +110,7 @@ class Choices:
                 raise _unknown("--ttl", self.ttl, list(_IS_LONG), list(_IS_LONG))
             yield edit(f"--ttl {self.ttl}", "set-lifetime", long=_IS_LONG[self.ttl])
 
-    def _check(self, variant: Variant) -> None:
+    def check(self, variant: Variant) -> None:
         if self.cache not in (None, "off", "best"):
             raise _unknown("--cache", self.cache or "", ["off", "best"], ["off", "best"])
         if self.unsafe and not self.fix:

@@ -9,6 +9,7 @@ from rich.text import Text
 from ctxaudit.excerpts import clean, safe_skips
 from ctxaudit.fixing import Fix, Rewrite
 from ctxaudit.fixing.choice import EXTRACT
+from ctxaudit.fixing.verified import RESULTS
 from ctxaudit.replay import dollars
 from ctxaudit.reports.figures import money, percent, plural
 from ctxaudit.reports.request_diff import Line, folded, hunks
@@ -32,7 +33,7 @@ def fix_data(fixed: Fix, output: str | None, *, verbose: bool, excerpts: bool) -
         "saving_usd": dollars(fixed.evaluation.saving),
         "changed": [
             {
-                "rule": None if label == EXTRACT else label,
+                "rule": None if label in (EXTRACT, RESULTS) else label,
                 "prompt": clean(prompt or ""),
                 "change": change,
                 "risk": risk,

@@ -6,16 +6,21 @@ counted in place of turns, and the task stays.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import starmap
 
 from ctxaudit.analysis.history.examples import Examples
 from ctxaudit.analysis.history.steps import Steps
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import Trimmer, before_turns, ends_turn, kept_in_batches
-from ctxaudit.changes.side_calls import condensing, sized
-from ctxaudit.trace import EMPTY, Call, Chain, Kind, Part, folding
+from ctxaudit.changes.side_calls import Brief, authored, condensing, sized
+from ctxaudit.trace import EMPTY, Block, Call, Chain, Kind, Part, folding
 
 FILLER_TOKENS = 80  # in a whole turn: a longer answer to "ok" has something to say
+_SUMMARIZE = (
+    "Summarize this conversation for the assistant who will carry it on. Keep the facts, names,"
+    " numbers, decisions, preferences and open tasks."
+)
 _FILLER = re.compile(
     r"(\W*\b(ok(ay)?|thanks?( you)?|thx|a lot|so much|great|cool|nice|perfect|got it|i see"
     r"|makes sense|sounds good|hi|hello|hey)\b)+\W*",
@@ -55,12 +60,19 @@ def summary(
             carries_on = cut.cut(covered.depth).digest == covered.digest
             read = cut.tokens - (covered.tokens - written.tokens if carries_on else 0)
             size = summary_tokens or max(1, round(read / ratio))
-            text = Part(Kind.TEXT, "user", f"[Summary {cut.digest:x}]", opens=True)
+            source = partial(_since, cut, *((covered, written) if carries_on else (EMPTY, EMPTY)))
+            said = authored(editor, Brief(call, _SUMMARIZE, source, size, model), f"{cut.digest:x}")
+            text = Part(Kind.TEXT, "user", f"[Summary of the conversation: {said}]", opens=True)
             written = editor.chain([sized(editor, call, text, size)])
             latest[call.session] = cut, written
             changed.append(condensing(editor, call, model, read, size))
         changed.append(trimmer.drop(call, cut, written))
     return changed
+
+
+def _since(cut: Chain, covered: Chain, written: Chain) -> list[Block]:
+    """The last summary, and what has been said after the turns that it covers."""
+    return [*written, *(link.block for link in cut.since(covered.depth))]
 
 
 def selective(calls: Sequence[Call], editor: Editor, turns: int) -> list[Call]:

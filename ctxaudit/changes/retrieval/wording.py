@@ -8,7 +8,7 @@ from ctxaudit.analysis.retrieval.question import question_of
 from ctxaudit.analysis.retrieval.retrieval import ChunkText, Retrieval
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.retrieval.chunk_editor import Placed, arranged, placed
-from ctxaudit.changes.side_calls import condensing
+from ctxaudit.changes.side_calls import AuthoringEditor, Brief, authored, condensing
 from ctxaudit.layout import Style
 from ctxaudit.layout.patterns import lazy
 from ctxaudit.layout.styles.json_lists import escaped
@@ -16,6 +16,9 @@ from ctxaudit.trace import Call
 
 # Tokens before to tokens after, where the user gives no ratio.
 RATIOS = {"extractive": 2.0, "abstractive": 4.0, "map-reduce": 4.0}
+_TASKS = dict.fromkeys(RATIOS, "Summarize this passage.")
+_TASKS["extractive"] = "Copy out the sentences of this passage that matter most, word for word."
+_MERGE = "Merge these summaries into one."
 _SENTENCE_END = lazy(r"(?<=[.!?\n\u3002\uff01\uff1f])(?:(?<![.!?])|(?=\s))(?=\s*\S)")
 _LONGEST_LABEL = 20  # characters
 _TAG = lazy(r"<([\w-]+)")
@@ -106,7 +109,19 @@ def compact(
             added.setdefault(id(call), []).extend(
                 condensing(editor, call, writer, read, written) for read, written in jobs
             )
-        return _reworded(retrieval, shorter)
+        if not isinstance(editor, AuthoringEditor):
+            return _reworded(retrieval, shorter)
+        asked = f" Keep what bears on this: {q.text}" if (q := question_of(call)) else ""
+
+        def write(task: str, source: str, stand_in: str) -> str:
+            brief = Brief(call, task + asked, source, count(stand_in), model, writer)
+            return authored(editor, brief, stand_in)
+
+        texts = [write(_TASKS[method], *each) for each in zip(bodies, shorter, strict=True)]
+        if method != "map-reduce":
+            return _reworded(retrieval, texts)
+        merged = write(_MERGE, "\n\n".join(texts), " ".join(shorter))
+        return _reworded(retrieval, [merged] * len(texts))[:1]
 
     changed = zip(calls, arranged(calls, editor, compacted), strict=True)
     return [each for call, shorter in changed for each in (*added.get(id(call), ()), shorter)]

@@ -6,9 +6,10 @@ from ctxaudit.analysis.history.steps import Steps
 from ctxaudit.analysis.tools.results import is_result, is_returned_image, tool_of
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import kept_in_batches
-from ctxaudit.changes.side_calls import condensing, sized
+from ctxaudit.changes.side_calls import Brief, authored, condensing, sized
 from ctxaudit.trace import Block, Call, Chain, Kind
 
+_REPORT = "Report what this tool result says that bears on the user's request."
 CLEARED = "[Old result cleared. Call the tool again if it is needed.]"
 CLEARED_IMAGE = "[Old image cleared.]"
 SMALL_RESULT = 100  # tokens; cutting these would gain next to nothing
@@ -90,7 +91,10 @@ def delegate(
         if block.digest not in paid:
             paid.add(block.digest)
             changed.append(condensing(editor, call, model, block.tokens, size))
-        return sized(editor, call, block.rewritten(f"[Report {block.digest:x}]"), size)
+        request = [each.block for each in link.user_turn()]
+        brief = Brief(call, _REPORT, lambda: [*request, block], size, model)
+        said = authored(editor, brief, f"{block.digest:x}")
+        return sized(editor, call, block.rewritten(f"[Report {said}]"), size)
 
     for call in editor.revised(calls, reported):
         changed += [call]  # after the sub-agents' calls that revising it adds
