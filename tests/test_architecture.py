@@ -70,5 +70,6 @@ def test_the_dependencies_are_what_the_source_imports():
     outside = tops - sys.stdlib_module_names - {"ctxaudit", "compression", "backports"}
     known = packages_distributions()
     imported = named(each for top in outside for each in known.get(top, [top]))
+    imported -= {"google-auth"}  # it shares the namespace of google.genai
     # fsspec loads s3fs by name, and backports.zstd stands in for a module of Python 3.14.
     assert imported | {"s3fs", "backports-zstd"} == named(project["dependencies"]) | optional

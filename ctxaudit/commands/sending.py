@@ -97,9 +97,9 @@ def _lab(
 ) -> "Lab":
     from ctxaudit.catalog import Catalog
     from ctxaudit.commands.logs import replayed
-    from ctxaudit.experiments.lab import Lab, Sampling
+    from ctxaudit.experiments.lab import Draw, Lab
     from ctxaudit.experiments.sending.endpoint import Endpoint
-    from ctxaudit.experiments.sending.sender import Sender, Sending
+    from ctxaudit.experiments.sending.sender import Sender, SendOptions
     from ctxaudit.fixing import Requests
     from ctxaudit.reports import files
 
@@ -107,7 +107,7 @@ def _lab(
     # Here --model is a change, and earlier results have no bearing on a new one.
     settings = replace(options.settings(context, model=None), results=None)
     paths = list(given["paths"])
-    sending = Sending(
+    sending = SendOptions(
         Endpoint.parse(given["endpoint"], given["api_key_env"]),
         Path(given["replies"] or REPLIES),
         MAX_COST if given["max_cost"] is None else given["max_cost"],
@@ -123,4 +123,4 @@ def _lab(
     sender = Sender(sending, Catalog(settings), advance)
     log = replayed(paths, settings)
     requests = Requests(paths, settings, log.trace, rebuilt=True)
-    return Lab(log, requests, sender, Sampling(given.get("sample", 0), given["seed"] or 0))
+    return Lab(log, requests, sender, Draw(given.get("sample", 0), given["seed"] or 0))

@@ -34,13 +34,13 @@ class Bodies(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sampling:
+class Draw:
     size: int
     seed: int = 0
 
 
 class Lab:
-    def __init__(self, log: Log, requests: Requests, sender: Sender, sampling: Sampling) -> None:
+    def __init__(self, log: Log, requests: Requests, sender: Sender, sampling: Draw) -> None:
         self.log, self.requests, self.sender, self.sampling = log, requests, sender, sampling
         self.editor, self.is_dry = editor_for(log), sender.sending.dry_run
         self._left_out: dict[str, set[int]] = {}

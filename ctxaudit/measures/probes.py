@@ -33,7 +33,7 @@ class ProbeMeasures(MeasureGroup):
 
     @cached_property
     def past_effective_length(self) -> Hits[EffectiveLengthFacts]:
-        """Calls longer than their model's effective length, where `probe needle` saw it fall off."""
+        """Calls longer than their model's effective length, if `probe needle` saw it fall off."""
         hits = []
         for call in self._calls if self._log.catalog.settings.results else ():
             found, size = length_for(call, self._log), call.input_tokens

@@ -45,7 +45,7 @@ def length_for(call: Call, log: Log) -> "SavedLength | None":
 
 
 def sketch_of(log: Log, prompt: str) -> tuple[int, ...]:
-    """Hashes of the sentences and tools that most of a prompt's calls have. An id outlasts edits."""
+    """Hashes of the sentences and tools that most of a prompt's calls have. Ids outlast edits."""
     calls = log.prompts[prompt]
     sample = calls[:: -(-len(calls) // _SKETCHED_CALLS)]
     seen = Counter(mark for call in sample for mark in set(_marks(call)))

@@ -36,7 +36,7 @@ _USUAL_REPLY = 200  # tokens, for a dry run of a call whose reply is not logged
 
 
 @dataclass(frozen=True)
-class Sending:
+class SendOptions:
     """The flags that `verify` and the probes share."""
 
     endpoint: Endpoint
@@ -56,7 +56,9 @@ class _Busy(Exception):
 class Sender:
     """In a dry run it only notes each request, and makes up an answer to go on with."""
 
-    def __init__(self, sending: Sending, catalog: Catalog, advance: Advance | None = None) -> None:
+    def __init__(
+        self, sending: SendOptions, catalog: Catalog, advance: Advance | None = None
+    ) -> None:
         self.sending, self._catalog, self._advance = sending, catalog, advance
         self.budget = Allowance(round(sending.max_cost * PICODOLLARS), catalog)
         self.replies = Replies(sending.replies, sending.endpoint.url)
