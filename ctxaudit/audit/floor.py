@@ -13,6 +13,7 @@ from ctxaudit.config import Settings
 from ctxaudit.trace import grouped
 
 ASSUMED_CALLS = 10_000  # a month, where the log does not show its volume
+FEW_CALLS = 100  # so few, over days, are a sample and not the traffic
 
 
 def at_stake(hits: Iterable[Hit], log: Log) -> int | None:
@@ -33,12 +34,14 @@ def floored(
 
     So a fault that is spread over many small prompts still warns.
     """
-    months = 1 if projection.unit == "month" else ASSUMED_CALLS / projection.calls
+    is_sample = projection.by_time and projection.logged_calls < FEW_CALLS
+    is_shown = projection.unit == "month" and not is_sample
+    volume = (projection.calls if is_shown else ASSUMED_CALLS) / projection.logged_calls
+    # A log that spans years may leave much of them out, so it counts for at least a month.
+    volume = max(volume, 1) if projection.by_time else volume
 
     def shortfall(money: int) -> str | None:
-        # A log that spans years may be a sample of them, so it counts for at least a month.
-        monthly = (projection.of(money) or 0) * months
-        monthly = (max(monthly, money) if projection.by_time else monthly) / PICODOLLARS
+        monthly = money * volume / PICODOLLARS
         if monthly < settings.min_saving_usd:
             return f"under ${settings.min_saving_usd:,.2f} a month"
         if money < settings.min_saving_share * cost and monthly < settings.large_saving_usd:

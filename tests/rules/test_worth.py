@@ -11,7 +11,7 @@ from ctxaudit.audit import all_rules, audit
 from ctxaudit.config import Settings
 from ctxaudit.engine import Pricer
 from tests import cache_faults as faults
-from tests.traffic import Writer, claude, message, text
+from tests.traffic import Writer, claude, message, moment, text
 
 RULES = list(all_rules(Settings()).values())
 
@@ -55,6 +55,12 @@ def test_a_large_share_of_next_to_nothing_is_advice(found):
     records = faults.clock_first(Writer(1))
     assert found(records, "dynamic-prefix", calls_per_day=1)[0]["severity"] == "info"
     assert found(records, "dynamic-prefix", calls_per_day=10)[0]["severity"] == "error"
+
+
+def test_a_few_calls_over_days_are_not_taken_for_the_whole_traffic(found):
+    records = faults.clock_first(Writer(1))
+    records[-1]["timestamp"] = moment(20 * 86_400)
+    assert found(records, "dynamic-prefix")[0]["severity"] == "error"
 
 
 def test_a_fault_that_is_spread_over_small_prompts_still_warns(found):
