@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from ctxaudit.analysis.projection import stray_calls
 from ctxaudit.assembly.calibration import is_fully_shown, logged_size
 from ctxaudit.assembly.usage import understates_output
 from ctxaudit.catalog import AS_OF, profile_of
@@ -38,12 +39,18 @@ def notes(replay: Replay) -> Iterator[str]:
         taken += [f"prices are those of {AS_OF}"] * (not price_date)
         if taken:
             yield f"No readable time{among(untimed)}: {', and '.join(taken)}."
+    if strays := stray_calls(calls):
+        places = ", ".join(f"{call.file}:{call.line}" for call in strays[:3])
+        more = f" and {len(strays) - 3:,} more" * (len(strays) > 3)
+        yield f"A time far from the others is left out of the log's span: {places}{more}."
     unsized = [call for call in served if logged_size(call) is None]
     if unsized:
         how = "counted" if all(call.counted.exact for call in unsized) else "estimated"
         yield f"No usage{among(len(unsized))}: tokens are {how} and the cache simulated."
     if projected := sum(call.usage.projected for call in served if call.usage):
         yield f"Projected usage{among(projected)}: these requests were rewritten, and never billed."
+    if shared := sum(call.usage.is_share for call in served if call.usage):
+        yield f"Usage is logged only as a total{among(shared)}: each call's part is an estimate."
     unlogged = (c for c in served if c.usage and c.usage.input and c.usage.read is None)
     if assumed := sum(replay.billed[call.number].read > 0 for call in unlogged):
         yield f"No cache figures{among(assumed)}: reads are simulated."
@@ -62,7 +69,7 @@ def notes(replay: Replay) -> Iterator[str]:
     if rejected := len(calls) - len(served):
         yield f"Rejected calls, which cost nothing: {rejected:,}."
     if replay.trace.duplicates:
-        yield f"Duplicate records, merged: {replay.trace.duplicates:,}."
+        yield f"Records merged with another of the same call: {replay.trace.duplicates:,}."
 
 
 def _on_logged_costs(replay: Replay) -> Iterator[str]:

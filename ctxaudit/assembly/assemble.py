@@ -1,10 +1,11 @@
 """Calls to a trace."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import filterfalse, groupby
 from operator import attrgetter
 
 from ctxaudit.assembly.calibration import Calibrator, compare
+from ctxaudit.assembly.halves import is_lone
 from ctxaudit.assembly.merge import merge
 from ctxaudit.assembly.prompts import infer_prompts
 from ctxaudit.assembly.selection import Selection
@@ -16,6 +17,7 @@ from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 from ctxaudit.readers import Progress, Reading, Source, read
+from ctxaudit.readers.builder import NOTHING_TO_COUNT
 from ctxaudit.trace import FIVE_MINUTES, ONE_HOUR, Call, Chain, Gap, Links, Skipped, Trace
 
 # What a call writes is cached once its reply has begun. In a run shorter than BRIEF_RUN, calls
@@ -34,16 +36,20 @@ def load(
     """Without `calibrate`, nothing is taken from logged usage."""
     selection = Selection(settings)
     reading = read(sources, settings, progress)
-    if not reading.calls:
+    trace = assemble(reading, Catalog(settings), calibrate=calibrate)
+    if not trace.calls:
         raise UsageError(_complaint("no call could be read", reading.skipped))
     if settings.strict and reading.skipped:
         raise UsageError(_complaint("--strict forbids skipping input", reading.skipped))
-    return selection.of(assemble(reading, Catalog(settings), calibrate=calibrate))
+    return selection.of(trace)
 
 
 def assemble(reading: Reading, catalog: Catalog, *, calibrate: bool = True) -> Trace:
-    records = len(reading.calls)
-    calls = _follow_stored_history(_in_order(as_served(merge(reading.calls))))
+    records, calls = len(reading.calls), merge(reading.calls)
+    lone = [Skipped(call.file, call.line, NOTHING_TO_COUNT) for call in calls if is_lone(call)]
+    reading.skipped += lone
+    records, calls = records - len(lone), list(filterfalse(is_lone, calls))
+    calls = _follow_stored_history(_in_order(as_served(calls)))
     reading.calls.clear()  # each call is about to be copied; do not hold both
     calls = with_zones(calls, catalog.settings.zones)
     previous = predecessors(calls)

@@ -35,6 +35,11 @@ def size_error(request: Call, result: Call) -> float:
     return abs(request.own_tokens / logged - 1) if logged else 0
 
 
+def is_lone(call: Call) -> bool:
+    """A reply with no usage, whose request was not found."""
+    return call.usage is None and Gap.PROMPT in call.gaps and not call.rejected
+
+
 def _is_unanswered(call: Call) -> bool:
     return call.producer in ("records", "mapped") and call.reply is None and call.usage is None
 

@@ -116,6 +116,12 @@ def test_a_rewritten_log_keeps_the_output_of_replies_that_were_logged_apart(cli,
     assert (totals["calls"], totals["output_tokens"]) == (2, 14)
 
 
+def test_a_reply_that_answers_nothing_and_has_no_usage_is_named(cli, log):
+    reply = {"choices": record(0)["response"]["choices"]}
+    report = cli("scan", log([record(1), {"response": reply}]), "--format", "json").json
+    assert (report["totals"]["calls"], [skip["line"] for skip in report["skipped"]]) == (1, [2])
+
+
 def test_halves_under_one_key_are_joined(calls_in):
     logged = [{"type": half, "id": 7, "body": record(1)[half]} for half in ("request", "response")]
     del logged[1]["body"]["usage"]
@@ -138,3 +144,13 @@ def test_a_stray_time_is_named_and_leaves_the_month_alone(cli, log, stray):
     calls[30]["timestamp"] = stray
     report = cli("scan", log(calls), "--format", "json").json
     assert report["projection"]["cost_usd"] == pytest.approx(clean["projection"]["cost_usd"], 0.01)
+    assert "calls.jsonl:31" in " ".join(report["notes"])
+    assert "calls.jsonl" not in " ".join(clean["notes"])
+
+
+def test_usage_that_is_shared_out_is_called_an_estimate(cli, log):
+    history = [{"role": role, "content": "Hi"} for role in ("user", "assistant") * 2]
+    run = {"history": history, "trajectory": [], "info": {"model_stats": {"tokens_sent": 90}}}
+    report = cli("scan", log([run]), "--format", "json").json
+    assert report["totals"]["input_tokens"] == 90
+    assert "each call's part is an estimate" in " ".join(report["notes"])
