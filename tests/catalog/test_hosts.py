@@ -167,8 +167,10 @@ def test_a_logged_cost_wins_and_scales_the_saving(scan, usage, cost):
 
 def test_a_fee_is_not_saved(scan):
     listed = scan(clocked("chat"))["totals"]
-    totals = scan(charged(clocked("chat"), cost={"total_cost": 1, "request_cost": 0.99}))["totals"]
-    assert (totals["cost_usd"], totals["saving_usd"]) == (8, pytest.approx(listed["saving_usd"]))
+    cost = {"total_cost": 0.03, "request_cost": 0.02}
+    totals = scan(charged(clocked("chat"), cost=cost))["totals"]
+    assert totals["cost_usd"] == pytest.approx(0.24)
+    assert totals["saving_usd"] == pytest.approx(listed["saving_usd"])
 
 
 def test_a_logged_cost_prices_an_unknown_model_but_yields_to_the_users_price(scan):
