@@ -54,7 +54,7 @@ def _review(
         lines = (f"  {s.file}:{s.line}: {s.reason}" for s in safe_skips(sorted(repository.skipped)))
         raise UsageError("\n".join(["--strict forbids skipping input", *lines]))
     files = {file for draft in drafts for file in draft.sources}
-    comments = inline_suppressions(repository, files)
+    comments = inline_suppressions(repository, drafts)
     settings = replace(settings, suppressions=(*settings.suppressions, *comments))
     renderer = Renderer(repository, drafts)
     report = scan_trace(renderer.trace, settings, baseline)

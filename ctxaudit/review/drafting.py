@@ -1,7 +1,6 @@
 """Every prompt in a repository."""
 
 from collections import Counter
-from dataclasses import replace
 
 from ctxaudit.review.draft import Draft
 from ctxaudit.review.instructions import drafts_of_agents
@@ -59,7 +58,7 @@ def _take_last_slot_for_the_question(draft: Draft) -> None:
             behind += len(each.text)
         elif behind < TAIL and each.provenance.by_name and each.provenance.filler is Filler.STEADY:
             fragments[index] = each._replace(
-                provenance=replace(each.provenance, filler=Filler.INPUT)
+                provenance=each.provenance._replace(filler=Filler.INPUT)
             )
             draft.messages[-1] = draft.messages[-1]._replace(words=TracedText(fragments))
             return

@@ -1,7 +1,6 @@
 """The pieces of a prompt: fixed text, and slots that are filled on each call."""
 
 import re
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -27,8 +26,7 @@ class Filler(StrEnum):
         return self not in (Filler.DATE, Filler.STEADY)
 
 
-@dataclass(frozen=True, slots=True)
-class Provenance:
+class Provenance(NamedTuple):
     """What is known of where a value comes from."""
 
     filler: Filler = Filler.STEADY

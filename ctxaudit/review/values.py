@@ -23,6 +23,11 @@ class TooMuch(Exception):
     """A limit on time or size was reached."""
 
 
+class BadTemplate(Exception):
+    def __init__(self, at: FileLine, reason: str) -> None:
+        self.at, self.reason = at, reason
+
+
 class TracedText:
     """A string, as fragments that each know their line."""
 
@@ -80,7 +85,7 @@ class TracedMap:
     lines: dict[str, FileLine] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Unknown:
     """A value that only running would give. It remembers how it was reached."""
 
@@ -147,8 +152,8 @@ def named(value: Value, name: str) -> Value:
         return value
     provenance = value.provenance
     if provenance.by_name and provenance.filler is Filler.STEADY and name not in _VAGUE:
-        provenance = replace(provenance, filler=judge(name))
-    return replace(value, label=name, provenance=provenance)
+        provenance = provenance._replace(filler=judge(name))
+    return Unknown(value.path, provenance, name, value.owner, value.arguments, value.options)
 
 
 def key_of(value: Value) -> str:

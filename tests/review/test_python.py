@@ -1,7 +1,12 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from ctxaudit.review.drafting import drafts_in
+from ctxaudit.review.repository import Repository
+from ctxaudit.review.samples import Samples
 from tests.review.trees import POLICY, marked, warnings
 
 HEAD = """\
@@ -238,6 +243,9 @@ HISTORIES = {
     "through a wrapper": f"def ask(messages):\n    return {CALL.format('messages')} # <-\n"
     f"def main():\n    log = []\n    while (text := input()):\n        log.append({TURN})\n"
     "        ask(log)",
+    "given by a caller": f"def ask(log):\n    {CALL.format('[SYSTEM] + log')} # <-\n"
+    "SYSTEM = {'role': 'system', 'content': POLICY}\nlog = []\n"
+    f"for text in sys.stdin:\n    log.append({TURN})\n    ask(log)",
     "streamlit": "import streamlit as st\nif 'log' not in st.session_state:\n"
     "    st.session_state.log = []\nif text := st.chat_input():\n"
     f"    st.session_state.log.append({TURN})\n    {CALL.format('st.session_state.log')} # <-",
@@ -267,6 +275,10 @@ def test_a_history_is_unbounded_only_if_it_outlasts_turns_and_is_never_cut(revie
         "def count_tokens(text):\n    return len(text) // 4  # <-",
         "PER = 4\ndef f(text):\n    n_tokens = int(len(text) / PER)  # <-",
         "def f(chars):\n    return {'tokens': chars / 3.5}  # <-",
+        "def fit(text, max_tokens):\n    return text[: max_tokens * 4]  # <-",
+        'def tokens(t):\n    """With no tokenizer."""\n    return len(t.encode()) // 4  # <-',
+        "def f(doc):\n    tokens = len(doc) // 4\n    return f'{doc} (~{tokens})'",
+        "def f(n_tokens):\n    size = n_tokens * 4",
         "def f(token):\n    return token + '=' * (len(token) // 4)",
         "def parse(tokens):\n    return tokens[len(tokens) // 4]",
         "def tokens(t):\n    try:\n        return len(e.encode(t))\n    except KeyError:\n"
@@ -301,3 +313,19 @@ def test_many_tools_on_every_call(review, count, mark):
     code = f"TOOLS = json.load(open('tools.json'))\ndef ask(text):\n    {CALL.format(f'[{TURN}], tools=TOOLS')} {mark}"
     files = {"a.py": HEAD + code, "tools.json": json.dumps(tools)}
     assert warnings(review(files)) == marked("unconditional-tools", files)
+
+
+def test_a_comment_on_the_call_covers_a_line_inside_a_string(review):
+    call = "client.responses.create(model='gpt-4o', instructions=system, input=q)"
+    code = f"def f(q):\n    system = f'''\n{{time.time()}}\n{{POLICY}}'''\n    {call}  # ctxaudit: ignore"
+    report = review({"bot.py": HEAD + code, "data/policy.txt": POLICY})
+    assert (report["findings"], report["stale_suppressions"]) == ([], [])
+
+
+@given(st.sampled_from([*CHANGING.values(), *HISTORIES.values()]), st.data())
+def test_code_that_is_half_written_is_never_a_crash(tmp_path_factory, code, data):
+    start = data.draw(st.integers(0, len(code)))
+    file = tmp_path_factory.mktemp("half") / "bot.py"
+    file.write_text(HEAD + code[:start] + code[start + data.draw(st.integers(1, 20)) :])
+    drafts = drafts_in(Repository([str(file)]), Samples())
+    assert all(draft.sources == {"bot.py"} for draft in drafts)

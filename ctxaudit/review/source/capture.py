@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ctxaudit.review.draft import Draft, DraftMessage
 from ctxaudit.review.messages import from_template, messages_in, role_and_content, tools_in
@@ -63,19 +63,21 @@ def capture(tracer: Tracer, sending: Sending, at: FileLine) -> Capture:
     unseen = [each for each in items if isinstance(each, Unknown) and not role_and_content(each)[0]]
     if unseen and isinstance(given, TracedList):
         draft.left_out.append("its history")
-    arguments = [s.provenance for s in draft.slots] + [each.provenance for each in unseen]
-    is_hollow = draft.fixed_length < sdks.MIN_INSTRUCTIONS or any(
-        slot.provenance.is_argument
-        for message in messages
-        if message.role == "system"
-        for slot in message.words.slots
+    is_hollow = _is_hollow(draft, unseen if isinstance(given, TracedList) else []) or (
+        is_open and not messages
     )
-    is_hollow &= any(each.is_argument for each in arguments) or (is_open and not messages)
     history = given if isinstance(given, TracedList) and sending.is_certain else None
     stack = tuple(tracer.stack)
     return Capture(
         draft, at, stack, tracer.rounds, sending.is_certain, is_hollow, history, lines.get(key, at)
     )
+
+
+def _is_hollow(draft: Draft, unseen: Sequence[Unknown]) -> bool:
+    is_short = draft.fixed_length < sdks.MIN_INSTRUCTIONS
+    ahead = (m for m in draft.messages if is_short or m.role == "system")
+    parts = [slot.provenance for message in ahead for slot in message.words.slots]
+    return any(each.is_argument for each in (*parts, *(item.provenance for item in unseen)))
 
 
 def _settled(message: DraftMessage, rounds: Rounds) -> DraftMessage:
@@ -86,7 +88,7 @@ def _settled(message: DraftMessage, rounds: Rounds) -> DraftMessage:
         if made_in is None or made_in[:1] == rounds[:1] or not slot.provenance.filler.changes:
             return slot
         return slot._replace(
-            provenance=replace(slot.provenance, filler=Filler.STEADY, by_name=False)
+            provenance=slot.provenance._replace(filler=Filler.STEADY, by_name=False)
         )
 
     fragments = (settle(f) if isinstance(f, PromptSlot) else f for f in message.words.fragments)

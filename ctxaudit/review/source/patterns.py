@@ -15,19 +15,25 @@ _DIVISIONS = (
     r"/(?:(?<=\) /)|(?<=length /))/? [\w.]*[A-Z_]{3}",
     r">> ?2\b",
     r"\* ?0?\.25\b",
+    r"\* ?(?:4\b|[\w.]*(?i:per_?token))",
 )
 CHARACTERS_A_TOKEN = 3, 4.5
 
 _FUNCTIONS = "function_definition", "function_declaration", "method_definition"
 _LENGTH = re.compile(r"\blen\(|\.length\b|char(?!t)|(?:\b|_)len(?:gth)?\b|Length\b", re.IGNORECASE)
 _TOKENS = re.compile(r"token|(?:\b|_)toks?(?:\b|_)", re.IGNORECASE)
+_CHARACTERS = re.compile(rf"{_LENGTH.pattern}|\[:|\.(?:slice|substring)\(", re.IGNORECASE)
 _OTHER_TOKENS = re.compile(
     r"(?:access|auth|csrf|refresh|bearer|api|jwt|id|secret|session)_?token|token_(?:hex|bytes|url)"
     r"|base64|b64|padding|lexer",
     re.IGNORECASE,
 )
-_COUNTS_PROPERLY = re.compile(r"tiktoken|\.encode\(|tokenizer|token_counter|fall ?back", re.I)
+_COUNTER = re.compile(
+    r"tiktoken|tokenizer|enc\w*\.encode|(len|count|num)_?tokens|token_?count", re.I
+)
 _PRINTS = re.compile(r"\s*(?:print|console\.|(?:self\.|this\.)?_?log)", re.IGNORECASE)
+_STATISTIC = re.compile(r"saved|saving|omitted|per_?sec", re.IGNORECASE)
+_IN_A_STRING = {"interpolation", "template_substitution"}
 
 
 def may_estimate(text: str) -> bool:
@@ -40,25 +46,58 @@ def length_estimates(parsed: ParsedFile, value_of: Callable[[str], object]) -> I
     """`value_of` gives a constant of the file."""
     kind = "binary_operator" if isinstance(parsed, PythonFile) else "binary_expression"
     for node in parsed.root.find_all(kind=kind):
-        operator, length = text_in(node, "operator"), text_in(node, "left")
-        if operator not in ("/", "//", ">>", "*") or not _LENGTH.search(length):
+        operator, left, right = (text_in(node, name) for name in ("operator", "left", "right"))
+        is_of_length = operator in ("/", "//", ">>", "*") and _LENGTH.search(left)
+        if is_of_length and "split(" not in left and not _TOKENS.search(left):
+            divisor, other_unit = _divisor(operator, right, value_of), _TOKENS
+        elif operator == "*" and _TOKENS.search(left) and "len" not in left.lower():
+            divisor, other_unit = _divisor("/", right, value_of), _CHARACTERS  # a budget, as text
+        else:
             continue
-        divisor = _divisor(operator, text_in(node, "right"), value_of)
-        if not CHARACTERS_A_TOKEN[0] <= divisor <= CHARACTERS_A_TOKEN[1]:
-            continue
-        statement = next(each for each in node.ancestors() if _is_statement(each))
-        function = next(filter(_is_function, node.ancestors()), None)
-        said = _head(statement, node).replace(length, "")
-        signature = function and (function.field("value") or function)
-        said = said.replace(text_in(signature, "parameters"), "") if signature else said
-        returns = "return" in statement.kind() or not text_in(statement, "body")
-        context = f"{said} {text_in(function, 'name') if function and returns else ''}"
-        is_of_words = "split(" in length or _TOKENS.search(length)
-        if is_of_words or not _TOKENS.search(context) or _OTHER_TOKENS.search(context + length):
-            continue
-        around = function.text() if function else said
-        is_harmless = _COUNTS_PROPERLY.search(around) or _PRINTS.match(said) or _handles(node)
+        if CHARACTERS_A_TOKEN[0] <= divisor <= CHARACTERS_A_TOKEN[1]:
+            yield from _estimate(parsed, node, divisor, other_unit)
+
+
+def _estimate(
+    parsed: ParsedFile, node: SgNode, divisor: float, unit: re.Pattern[str]
+) -> Iterator[Sign]:
+    """If its statement, or its function's name, says that the result is in that unit."""
+    statement = next(each for each in node.ancestors() if _is_statement(each))
+    function = next(filter(_is_function, node.ancestors()), None)
+    said = _head(statement, node).replace(text_in(node, "left"), "")
+    if function:
+        said = said.replace(text_in(function.field("value") or function, "parameters"), "")
+    is_its_result = function and not text_in(statement, "body")
+    context = f"{said} {text_in(function, 'name') if function and is_its_result else ''}"
+    if unit.search(context) and not _OTHER_TOKENS.search(context + node.text()):
+        is_shown = _PRINTS.match(said) or _STATISTIC.search(context) or _in_a_string(node)
+        is_harmless = (
+            is_shown or _is_only_shown(statement, function) or _is_fallback(node, function)
+        )
         yield Sign(Habit.LENGTH_ESTIMATE, (parsed.at(node),), divisor, bool(is_harmless))
+
+
+def _in_a_string(node: SgNode) -> bool:
+    return any(each.kind() in _IN_A_STRING for each in node.ancestors())
+
+
+def _is_only_shown(statement: SgNode, function: SgNode | None) -> bool:
+    """Whether it sets a variable that only ever goes into strings."""
+    first = next(iter(parts(statement)), statement)
+    name = text_in(first, "left") or text_in(first, "name")
+    names = function.find_all(kind="identifier") if function and name else []
+    uses = [each for each in names if each.text() == name][1:]
+    return bool(uses) and all(map(_in_a_string, uses))
+
+
+def _is_fallback(node: SgNode, function: SgNode | None) -> bool:
+    if any(each.kind() in ("except_clause", "catch_clause") for each in node.ancestors()):
+        return True
+    kind = "call" if node.kind() == "binary_operator" else "call_expression"
+    callees = (
+        [text_in(call, "function") for call in function.find_all(kind=kind)] if function else []
+    )
+    return any(map(_COUNTER.search, callees))
 
 
 def _divisor(operator: str, right: str, value_of: Callable[[str], object]) -> float:
@@ -92,10 +131,6 @@ def _head(statement: SgNode, node: SgNode) -> str:
     """The statement, as far as the line that the node ends on."""
     lines = node.range().end.line - statement.range().start.line + 1
     return " ".join(statement.text().split("\n")[:lines][-4:])
-
-
-def _handles(node: SgNode) -> bool:
-    return any(each.kind() in ("except_clause", "catch_clause") for each in node.ancestors())
 
 
 def cut_lists(parsed: ParsedFile) -> set[str]:

@@ -17,6 +17,7 @@ _SDKS = {
     r"ai\.(generate|stream)(Text|Object)|converse(_stream)?|ollama\S*\.chat": None,
 }
 _CALLS = {re.compile(rf"(^|\.)({call})\(\)$"): api for call, api in _SDKS.items()}
+_SENDS = re.compile("a?create|a?parse|stream|generate|send|a?completion|converse|chat")
 _CHAT_MODEL = re.compile(
     r"(Azure)?Chat(?!Prompt|Message|Completion)[A-Z]\w+|init_?[cC]hat_?[mM]odel"
 )
@@ -50,7 +51,7 @@ class Sending(NamedTuple):
 def sending(call: Unknown, options: TracedMap) -> Sending | None:
     if call.last in _INVOKES and (chain := _langchain(call)):
         return chain
-    for pattern, api in _CALLS.items():
+    for pattern, api in _CALLS.items() if _SENDS.match(call.last) else ():
         if pattern.search(call.path):
             found = Sending(_settings(call, options, from_makers=api == "gemini"), api)
             if api == "gemini" and call.arguments and not found.first(*MESSAGES):
@@ -137,7 +138,8 @@ def _langchain(call: Unknown) -> Sending | None:
 
 
 def _handed_over(call: Unknown, options: TracedMap) -> Sending | None:
-    if not (call.arguments or call.options):
+    given = (*call.arguments, *call.options.values())
+    if not any(isinstance(each, TracedList | TracedMap | TracedText) for each in given):
         return None
     found = Sending(_settings(call, options), is_certain=False)
     found.settings.is_open = True

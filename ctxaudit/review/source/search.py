@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 
 from ctxaudit.review.draft import Draft
 from ctxaudit.review.repository import Repository
@@ -14,8 +13,7 @@ from ctxaudit.review.syntax.nodes import FunctionDefinition
 from ctxaudit.review.tracing.interpreter import Interpreter
 from ctxaudit.review.tracing.modules import GRAMMARS
 from ctxaudit.review.tracing.scopes import Blueprint, Closure
-from ctxaudit.review.tracing.templating import BadTemplate
-from ctxaudit.review.values import TooMuch, TracedMap, Unknown
+from ctxaudit.review.values import TracedMap, Unknown
 from ctxaudit.trace.rendering import FileLine
 
 MAX_STEPS = 20_000  # for one function and all that it calls
@@ -122,7 +120,7 @@ class _CodeSearch:
         tracer, function = self._tracer, closure.definition
         mark, first, defined = len(tracer.journal), len(self._captures), len(tracer.closures)
         tracer.steps, tracer.used, tracer.comparisons = 0, set(), []
-        with suppress(TooMuch, RecursionError, BadTemplate):
+        with tracer.as_far_as_it_goes(function.at):
             has_self = kind and "staticmethod" not in function.decorators
             this = tracer.specimen(kind) if kind and has_self else None
             tracer.enter_from_outside(closure._replace(this=this))

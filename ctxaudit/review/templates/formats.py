@@ -11,9 +11,8 @@ from ctxaudit.review.slots import Fragment, Verbatim
 from ctxaudit.review.source import sdks
 from ctxaudit.review.templates.recognition import HANDLEBARS, JINJA
 from ctxaudit.review.tracing import files, formats, handlebars, jinja, strings
-from ctxaudit.review.tracing.templating import BadTemplate
 from ctxaudit.review.tracing.tracer import Tracer
-from ctxaudit.review.values import TracedList, TracedMap, TracedText, Value, known
+from ctxaudit.review.values import BadTemplate, TracedList, TracedMap, TracedText, Value, known
 from ctxaudit.trace.rendering import FileLine
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)?---[ \t]*(\n|$)", re.DOTALL)

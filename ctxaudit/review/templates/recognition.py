@@ -9,10 +9,10 @@ HANDLEBARS = ".mustache", ".hbs", ".handlebars"
 TEXT = ".md", ".markdown", ".txt", ".text"
 SUFFIXES = *JINJA, *HANDLEBARS, *TEXT, ".tmpl", ".tpl", ".template"
 
-_PROSE = "", "md", "markdown", "txt", "text", "prompt", "system", "user"
+_PROSE = "md", "markdown", "txt", "text", "prompt", "system", "user"
 _PAPERS = re.compile(
     r"readme|changelog|changes|history|licen[sc]e|notice|contributing|authors|todo|security"
-    r"|code_of_conduct|requirements.*|claude|agents|gemini|skill|llms(-full)?"
+    r"|code_of_conduct|requirements.*|claude|agents|gemini|skill|llms(-full)?|(.*[_-])?e?mail([_-].*)?|motd"
 )
 _OTHER_FOLDERS = re.compile(
     r"(^|/)(docs?|documentation|blog|_posts|site|website|wiki|e?mails?|charts?|man|changelogs?"
@@ -40,16 +40,15 @@ def is_prompt(repository: Repository, file: str) -> bool:
     """Of a file with one of `SUFFIXES`. One that is named on the command line gets the benefit
     of the doubt, unless it plainly is something else.
     """
-    folder, _, name = file.lower().rpartition("/")
-    stem, inner = [*name.split(".")[:-1], ""][0], [*name.split(".")[1:-1], ""][-2:][0]
-    if (_PAPERS.fullmatch(stem) and not _PROMPT_FOLDER.search(f"{folder}/")) or stem == "readme":
-        return False
-    is_text, is_named = name.endswith(TEXT), file in repository.named
-    in_prompts = bool(_PROMPT_FOLDER.search(f"{repository.root.name.lower()}/{folder}/"))
-    is_elsewhere = _OTHER_FOLDERS.search(repository.within(file).lower()) and not is_named
-    if (is_elsewhere and not name.endswith(".prompt.md")) or (
-        inner not in _PROSE and not is_text and not in_prompts
-    ):
+    name, is_named = file.lower().rpartition("/")[2], file in repository.named
+    stem, *middle, _ = name.split(".")
+    is_text, within = name.endswith(TEXT), repository.within(file).lower()
+    is_under_prompts = "prompts" in [repository.root.name.lower(), *file.lower().split("/")]
+    in_prompts = is_under_prompts or bool(_PROMPT_FOLDER.search(within))
+    is_paper = stem == "readme" or (_PAPERS.fullmatch(stem) and not in_prompts)
+    is_elsewhere = _OTHER_FOLDERS.search(within) and not (is_named or middle == ["prompt"])
+    makes_other_text = middle and middle[-1] not in _PROSE and not (is_text or in_prompts)
+    if is_paper or is_elsewhere or makes_other_text:
         return False
     text = repository.text(file) or ""
     if _ADDRESSES_A_MODEL.search(text, 0, 400) and (in_prompts or not _MARKUP.search(text)):

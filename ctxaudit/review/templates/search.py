@@ -8,9 +8,8 @@ from ctxaudit.review.repository import Repository
 from ctxaudit.review.templates import formats, recognition
 from ctxaudit.review.tracing import files
 from ctxaudit.review.tracing.interpreter import Interpreter
-from ctxaudit.review.tracing.templating import BadTemplate
 from ctxaudit.review.tracing.tracer import Tracer
-from ctxaudit.review.values import TooMuch, TracedMap, TracedText
+from ctxaudit.review.values import BadTemplate, TooMuch, TracedMap, TracedText
 
 MAX_STEPS = 200_000  # for one template and all that it includes
 MAX_TURNS = 10_000
@@ -57,3 +56,5 @@ def _drafts(
         repository.skip(error.at.file or file, error.at.line, error.reason)
     except (TooMuch, RecursionError):
         repository.skip(file, 1, "it takes too many steps to render, or makes too much text")
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
+        repository.skip(file, 1, "it could not be rendered")

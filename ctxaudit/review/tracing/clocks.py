@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 
 from ctxaudit.review.slots import Filler
 from ctxaudit.review.values import Unknown, Value
@@ -22,6 +23,7 @@ _DAY = re.compile(r"%-?[YymdBbAaFD]|(?i:yyyy)|MMM")
 _MINUTE = re.compile(r"%-?[MSXTRcsfr]|mm|ss")
 
 
+@lru_cache(4096)
 def filler_of(path: str, has_arguments: bool) -> Filler | None:
     if _NOW_IF_BARE.search(path) and not has_arguments:
         return Filler.CLOCK
@@ -37,6 +39,6 @@ def formatted(value: Value, formats: Iterable[str]) -> Value:
 def as_date(value: Value) -> Value:
     if isinstance(value, Unknown) and value.provenance.filler is Filler.CLOCK:
         return replace(
-            value, provenance=replace(value.provenance, filler=Filler.DATE, by_name=False)
+            value, provenance=value.provenance._replace(filler=Filler.DATE, by_name=False)
         )
     return value

@@ -17,9 +17,17 @@ from ctxaudit.review.syntax.nodes import (
 )
 from ctxaudit.review.tracing import templating
 from ctxaudit.review.tracing.scopes import Namespace
-from ctxaudit.review.tracing.templating import BadTemplate, TemplateText
+from ctxaudit.review.tracing.templating import TemplateText
 from ctxaudit.review.tracing.tracer import Tracer
-from ctxaudit.review.values import TracedList, TracedMap, TracedText, Unknown, Value, truth
+from ctxaudit.review.values import (
+    BadTemplate,
+    TracedList,
+    TracedMap,
+    TracedText,
+    Unknown,
+    Value,
+    truth,
+)
 from ctxaudit.trace.rendering import FileLine
 
 ROLE_MARK = "<<<role:{}>>>"

@@ -65,17 +65,20 @@ class Interpreter(Tracer):
             how = self.run(body, scope)
             writes = self.journal.undo(mark)
             outcomes.append((how, writes))
-        how, writes = max(outcomes, key=lambda o: (o[0] is None, o[0] != "raise", gain(o[1])))
+        going_on = [each for each in outcomes if each[0] is None]
+        going_on = going_on or [each for each in outcomes if each[0] != "raise"] or outcomes
+        how, writes = max(going_on, key=lambda o: gain(o[1])) if going_on[1:] else going_on[0]
         self.journal.redo(writes)
         return how
 
     def _loop(self, loop: nodes.Loop, scope: Namespace) -> str | None:
         if loop.target is None:
             with self.round():
-                self.holds(loop.source, scope)
+                self.glance(loop.source, scope)
                 self.run(loop.body, scope)
             return None
-        source = self.evaluate(loop.source, scope)
+        is_telling = self.relevance.may_hold_text(loop.source)
+        source = (self.evaluate if is_telling else self.glance)(loop.source, scope)
         with self.round():
             for item in self.turns(source, nodes.name_of(loop.source)):
                 targets.assign(self, loop.target, item, scope)
@@ -90,7 +93,7 @@ class Interpreter(Tracer):
             return source.values
         item = self.unknown(f"{name}[]", is_outside=True)
         if isinstance(source, Unknown) and source.provenance.filler.changes:
-            return [replace(item, provenance=replace(source.provenance, made_in=self.rounds))]
+            return [replace(item, provenance=source.provenance._replace(made_in=self.rounds))]
         return [item]
 
     def call(

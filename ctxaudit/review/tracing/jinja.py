@@ -14,9 +14,9 @@ from ctxaudit.review.syntax import nodes
 from ctxaudit.review.syntax.nodes import Assignment, Concatenation, Constant, Native, Node, Variable
 from ctxaudit.review.tracing import filters, templating
 from ctxaudit.review.tracing.scopes import Namespace
-from ctxaudit.review.tracing.templating import BadTemplate, TemplateText
+from ctxaudit.review.tracing.templating import TemplateText
 from ctxaudit.review.tracing.tracer import Tracer
-from ctxaudit.review.values import TracedMap, TracedText, Value
+from ctxaudit.review.values import BadTemplate, TracedMap, TracedText, Value
 from ctxaudit.trace.rendering import FileLine
 
 _COMPARISONS = {"eq": "==", "ne": "!=", "gt": ">", "gteq": ">=", "lt": "<", "lteq": "<="}

@@ -46,7 +46,7 @@ def member(tracer: Tracer, owner: Value, name: str, called: str = "value") -> Va
         # What is unset in an object is set by some other method.
         value = tracer.unknown(f"{called}.{name}".replace(f".{ANY_KEY}", "[]"))
         if isinstance(owner, TracedMap) and value.provenance.filler in (Filler.CLOCK, Filler.ID):
-            return replace(value, provenance=replace(value.provenance, made_in=owner.made_in))
+            return replace(value, provenance=value.provenance._replace(made_in=owner.made_in))
         return value
     return found
 
@@ -73,7 +73,7 @@ def _of_unknown(tracer: Tracer, owner: Unknown, name: str) -> Value:
     provenance, label = owner.provenance, f"{owner.name}{step}"[-80:]
     if provenance.filler in (Filler.CLOCK, Filler.ID, Filler.DATE):
         is_coarse = provenance.filler is Filler.CLOCK and _OF_THE_DAY.fullmatch(name)
-        provenance = replace(provenance, filler=Filler.DATE) if is_coarse else provenance
+        provenance = provenance._replace(filler=Filler.DATE) if is_coarse else provenance
     elif not (provenance.filler.changes and (name in _WRAPPERS or step == "[]")):
-        provenance = replace(provenance, filler=judge(label), by_name=True)
+        provenance = provenance._replace(filler=judge(label), by_name=True)
     return Unknown(f"{owner.path}{step}"[-160:], provenance, label, owner)

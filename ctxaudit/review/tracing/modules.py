@@ -11,9 +11,8 @@ from ctxaudit.review.syntax.python import PythonFile
 from ctxaudit.review.syntax.typescript import TypeScriptFile
 from ctxaudit.review.tracing import files
 from ctxaudit.review.tracing.scopes import MISSING, Blueprint, Closure, Namespace
-from ctxaudit.review.tracing.templating import BadTemplate
 from ctxaudit.review.tracing.tracer import Tracer
-from ctxaudit.review.values import TooMuch, TracedMap, TracedText, Unknown, Value
+from ctxaudit.review.values import TracedMap, TracedText, Unknown, Value
 from ctxaudit.trace.rendering import FileLine
 
 GRAMMARS = {".py": "python", ".ts": "typescript", ".mts": "typescript", ".cts": "typescript"}
@@ -51,10 +50,11 @@ class Modules:
         is_rerun = "import streamlit" in (self._repository.text(file) or "")
         steps = tracer.steps
         closures, tracer.closures = tracer.closures, []
-        with suppress(RecursionError), tracer.apart(), tracer.round(is_rerun):
+        top = FileLine(file, 1)
+        with tracer.as_far_as_it_goes(top), tracer.apart(), tracer.round(is_rerun):
             for statement in parsed.statements:
                 tracer.steps = 0
-                with suppress(TooMuch, BadTemplate):
+                with tracer.as_far_as_it_goes(top):
                     tracer.run([statement], scope)
         self.functions[file] = [c for c in tracer.closures if c.definition.at.file == file]
         tracer.steps, tracer.closures = steps, closures

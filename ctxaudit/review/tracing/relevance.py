@@ -15,6 +15,8 @@ _MAY_CHANGE_ONE = re.compile(
     re.IGNORECASE,
 )
 
+_HOLDS_TEXT = re.compile(r"tool|rule|section|part|prompt|example|polic|instruct|^value$", re.I)
+
 
 class Relevance:
     """The lines that may send a prompt, or that call a function which does."""
@@ -33,6 +35,9 @@ class Relevance:
             and bool(value.last_line)
             and not self.may_send(value)
         )
+
+    def may_hold_text(self, looped_over: Node) -> bool:
+        return not self.lines or bool(_HOLDS_TEXT.search(nodes.name_of(looped_over)))
 
     def is_idle(self, statement: Node) -> bool:
         if not self.can_wait(statement):

@@ -109,7 +109,7 @@ def _says_nothing(default: Value) -> bool:
 def _argument(tracer: Tracer, name: str, is_from_outside: bool) -> Unknown:
     value = tracer.unknown(name, is_outside=is_from_outside, is_argument=is_from_outside)
     if value.provenance.filler is Filler.USER:  # even an object that lasts is some user's
-        return replace(value, provenance=replace(value.provenance, made_in=None))
+        return replace(value, provenance=value.provenance._replace(made_in=None))
     return value
 
 

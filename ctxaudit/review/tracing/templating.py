@@ -10,6 +10,7 @@ from ctxaudit.review.tracing.scopes import Namespace
 from ctxaudit.review.tracing.tracer import Tracer
 from ctxaudit.review.values import (
     ANY_KEY,
+    BadTemplate,
     TooMuch,
     TracedList,
     TracedMap,
@@ -22,11 +23,6 @@ from ctxaudit.trace.rendering import FileLine
 
 MAX_INCLUDES = 20  # one inside another
 _DEPTH = "depth of includes"
-
-
-class BadTemplate(Exception):
-    def __init__(self, at: FileLine, reason: str) -> None:
-        self.at, self.reason = at, reason
 
 
 class TemplateText:

@@ -13,7 +13,16 @@ from ctxaudit.review.syntax import nodes
 from ctxaudit.review.syntax.nodes import Node
 from ctxaudit.review.tracing.relevance import Relevance
 from ctxaudit.review.tracing.scopes import Blueprint, Closure, Journal, Namespace
-from ctxaudit.review.values import Postponed, TooMuch, TracedMap, Unknown, Value, named, truth
+from ctxaudit.review.values import (
+    BadTemplate,
+    Postponed,
+    TooMuch,
+    TracedMap,
+    Unknown,
+    Value,
+    named,
+    truth,
+)
 from ctxaudit.trace.rendering import FileLine
 
 
@@ -91,6 +100,18 @@ class Tracer(ABC):
         finally:
             self.rounds, self.journal, self.stack, self.is_glancing = before
 
+    @contextmanager
+    def as_far_as_it_goes(self, at: FileLine) -> Iterator[None]:
+        """Code is followed until a limit is reached, or its syntax makes no sense."""
+        try:
+            yield
+        except (TooMuch, RecursionError):
+            pass
+        except BadTemplate as error:
+            self.repository.skip(error.at.file or at.file, error.at.line, error.reason)
+        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
+            self.repository.skip(at.file, at.line, "the code here could not be followed")
+
     def postpone(self, call: nodes.Invocation, scope: Namespace, name: str) -> Postponed:
         as_it_is = Namespace(scope.parent or scope, dict(scope.names) if scope.parent else {})
         if not scope.parent:  # a module's other variables seldom change, and are many
@@ -113,8 +134,12 @@ class Tracer(ABC):
         return value
 
     def holds(self, test: Node, scope: Namespace) -> bool | None:
+        return truth(self.glance(test, scope))
+
+    def glance(self, node: Node, scope: Namespace) -> Value:
+        """In code, without following any function. A template is small, and is followed whole."""
         before, self.is_glancing = self.is_glancing, bool(self.relevance.lines)
         try:
-            return truth(self.evaluate(test, scope))
+            return self.evaluate(node, scope)
         finally:
             self.is_glancing = before
