@@ -176,9 +176,9 @@ def _layouts(message: _Message, scheme: Scheme) -> Iterator[tuple[int, Layout]]:
     chunks, start = scheme.chunks(message.text), 0
     for block in message.blocks:
         memory = block.layout.memory if block.layout else ()
-        inside = (c for c in chunks if start <= c.whole.start < c.whole.end <= start + block.length)
-        own = [c for chunk in inside if is_clear((c := chunk.shifted(-start)).whole, memory)]
-        if own:
+        own = [c for c in chunks if start <= c.whole.start < c.whole.end <= start + block.length]
+        own = [chunk.shifted(-start) for chunk in own] if start else own
+        if own := [chunk for chunk in own if is_clear(chunk.whole, memory)] if memory else own:
             yield block.digest, layout_of(block.text, own, memory, scheme.style, scheme.evidence)
         start += block.length + len(_JOIN)
 

@@ -31,8 +31,8 @@ class Delimiter(NamedTuple):
     is_bare: bool = False  # only white space, which a passage may hold too
 
     def items(self, text: str, slot: Span) -> list[Span]:
-        found = re.compile(self.pattern, re.M).finditer(text[slice(*slot)])
-        cuts = [(slot.start + each.start(), slot.start + each.end()) for each in found]
+        found = _places(self.pattern, text[slice(*slot)])
+        cuts = [(slot.start + start, slot.start + end) for start, end in found]
         if self.opens:
             edges = list(pairwise([*(start for start, _ in cuts), slot.end]))
         else:
@@ -40,6 +40,12 @@ class Delimiter(NamedTuple):
             edges = [(before[1], after[0]) for before, after in between]
         spans = (without_rules(text, *edge) for edge in edges)
         return [span for span in spans if size(text[slice(*span)]) >= _SHORTEST_ITEM]
+
+
+def _places(pattern: str, text: str) -> list[tuple[int, int]]:
+    """A line break stands for the start of a line: it is found many times faster than `^`."""
+    found = re.finditer(pattern, f"\n{text}", re.M)
+    return [(max(each.start() - 1, 0), each.end() - 1) for each in found]
 
 
 def delimiter_of(fillings: Sequence[str]) -> Delimiter | None:
@@ -54,8 +60,8 @@ def _header(fillings: Sequence[str]) -> Delimiter | None:
     shapes = Counter(shape for line in firsts for shape in shapes_of(line))
     best, earliest = None, float("inf")
     for shape in [shape for shape, count in shapes.items() if count >= NEARLY_ALL * len(fillings)]:
-        pattern = rf"(?:^[^\S\n]*|(?<=>)){shape}" if shape[0] == "<" else rf"^[^\S\n]*{shape}"
-        starts = [[m.start() for m in re.finditer(pattern, each, re.M)] for each in fillings]
+        pattern = shape if shape[0] == "<" else rf"\n[^\S\n]*{shape}"
+        starts = [[start for start, _ in _places(pattern, each)] for each in fillings]
         offset = sum(found[0] if found else _PREAMBLE for found in starts)
         repeats = share(found[1:] for found in starts) >= MOST
         is_first = share(found[:1] == [0] for found in starts) >= NEARLY_ALL
@@ -68,7 +74,7 @@ def _header(fillings: Sequence[str]) -> Delimiter | None:
 def _under_titles(fillings: Sequence[str], starts: list[list[int]]) -> bool:
     """Whether what precedes the first such line precedes the others too."""
     above = (
-        filling[: found[1] - 1].rpartition("\n")[2].strip()
+        filling[: found[1]].rpartition("\n")[2].strip()
         for filling, found in zip(fillings, starts, strict=True)
         if found[1:]
     )
@@ -77,7 +83,7 @@ def _under_titles(fillings: Sequence[str], starts: list[list[int]]) -> bool:
 
 def _separator(fillings: Sequence[str]) -> Delimiter | None:
     line = usual(_SEPARATOR, fillings)
-    return Delimiter(rf"^[^\S\n]*{re.escape(line)}[^\S\n]*$") if line else None
+    return Delimiter(rf"\n[^\S\n]*{re.escape(line)}[^\S\n]*$") if line else None
 
 
 def _inline(fillings: Sequence[str]) -> Delimiter | None:

@@ -53,6 +53,8 @@ class Fields(NamedTuple):
         return trimmed(text, start, end) if start < end else item
 
     def _between_lines(self, text: str, item: Span) -> Span:
+        if text.find("\n", *item) < 0:
+            return item
         lines = list(_LINE.finditer(text, *item))
         longest = min(_LONGEST_FIELD, max(len(line[0]) for line in lines) - 1)
 

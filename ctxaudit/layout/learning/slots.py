@@ -38,11 +38,16 @@ class Slot(NamedTuple):
     question_first: bool = False
 
     def span(self, text: str) -> Span | None:
-        opening = re.compile(self.after, re.M).search(text)
-        closing = opening and re.compile(self.before or r"\Z", re.M).search(text, opening.end())
-        if not opening or not closing:
+        lines = f"\n{text}"  # a pattern that begins with a plain line break is quick to find
+        opening = re.compile(self.after or "\n", re.M).search(lines)
+        if not opening:
             return None
-        start, end = without_rules(text, opening.end(), closing.start())
+        end = len(text)
+        if self.before:
+            if not (closing := re.compile(self.before, re.M).search(lines, opening.end())):
+                return None
+            end = closing.start()
+        start, end = without_rules(text, opening.end() - 1, end)
         if cut := self.question_break:
             at = (text.find if self.question_first else text.rfind)(cut, start, end)
             if at < 0:
@@ -98,7 +103,7 @@ def _fixed(texts: list[list[tuple[str, str]]]) -> dict[str, str]:
         is_heading = len(mark) < _SHORT_LINE and len(found) == len(texts)
         if is_heading or steadiest >= NEARLY_ALL * len(found):
             end = "" if mark[0] == "\0" else r"[^\S\n]*$"
-            fixed[mark] = r"^[^\S\n]*" + pattern_of(mark.lstrip("\0")) + end
+            fixed[mark] = r"\n[^\S\n]*" + pattern_of(mark.lstrip("\0")) + end
     return fixed
 
 
