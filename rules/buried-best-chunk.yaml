@@ -26,7 +26,7 @@ why: >-
   log's `retrieved` list, a retriever's span or the chunks' headers. With none, BM25 against the
   question stands in, and only where one chunk clearly wins. Chunks that follow one document's
   order are left alone. Bare paragraphs are ranked only where a template holds as many, but other
-  ones, from question to question; `ctxaudit fix` does not move them. `ctxaudit probe position`
+  ones, from question to question; `ctxaudit fix` moves them only if each recurs on its own. `ctxaudit probe position`
   measures your own model: with its `--results`, the rule cites that curve, or stays quiet.
 example: |
   [Source 1] 0.52  [Source 2] 0.61  [Source 3] 0.95  [Source 4] 0.58  [Source 5] 0.49

@@ -14,10 +14,10 @@ from ctxaudit.measures.history.growth import HistoryMeasures
 from ctxaudit.measures.history.memory import MemoryMeasures
 from ctxaudit.measures.owner import OwnerMeasures
 from ctxaudit.measures.probes import ProbeMeasures
-from ctxaudit.measures.retrieval.chunks import Chunks
-from ctxaudit.measures.retrieval.citations import Citations
-from ctxaudit.measures.retrieval.retrieved import RetrievedText
-from ctxaudit.measures.retrieval.sources import Sources
+from ctxaudit.measures.retrieval.chunks import ChunkMeasures
+from ctxaudit.measures.retrieval.citations import CitationMeasures
+from ctxaudit.measures.retrieval.retrieved import RetrievalMeasures
+from ctxaudit.measures.retrieval.sources import DocumentMeasures
 from ctxaudit.measures.source import SourceMeasures
 from ctxaudit.measures.text import TextMeasures
 from ctxaudit.measures.tools.definitions import ToolMeasures
@@ -35,10 +35,10 @@ MEASURES: dict[str, type[MeasureGroup]] = {
     "service": ServiceMeasures,
     "estimates": EstimateMeasures,
     "cache": CacheMeasures,
-    "retrieval": RetrievedText,
-    "chunks": Chunks,
-    "sources": Sources,
-    "citations": Citations,
+    "retrieval": RetrievalMeasures,
+    "chunks": ChunkMeasures,
+    "sources": DocumentMeasures,
+    "citations": CitationMeasures,
     "history": HistoryMeasures,
     "compaction": CompactionMeasures,
     "memory": MemoryMeasures,

@@ -34,7 +34,7 @@ class ChunkCountFacts(HitFacts):
     weak: int
 
 
-class Chunks(RetrievalGroup):
+class ChunkMeasures(RetrievalGroup):
     """Retrieved chunks: their order, their number and their copies.
 
     Scores are the logged ones, or those in the chunks' headers, or failing both BM25's against

@@ -27,7 +27,7 @@ class UnaskedFacts(HitFacts):
     asked: bool
 
 
-class Citations(RetrievalGroup):
+class CitationMeasures(RetrievalGroup):
     """Citations in replies. Support is a lexical test: it cannot tell a paraphrase or a denial."""
 
     @cached_property

@@ -37,7 +37,7 @@ class PaddingFacts(HitFacts):
     chunks: int
 
 
-class RetrievedText(RetrievalGroup):
+class RetrievalMeasures(RetrievalGroup):
     """Retrieved text as a whole: its share of the input, what is lost of it and what pads it."""
 
     @cached_property

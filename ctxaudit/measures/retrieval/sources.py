@@ -22,7 +22,7 @@ class CorpusFacts(HitFacts):
     marked: bool  # whether the documents are marked as such
 
 
-class Sources(RetrievalGroup):
+class DocumentMeasures(RetrievalGroup):
     """Documents and the application's own words: which comes first, and what sets them apart."""
 
     def after_instructions(self, tokens: int) -> Hits[QuestionFacts]:
