@@ -115,7 +115,9 @@ def _lab(
         given["dry_run"],
         given["endpoint_model"],
     )
-    files.check(written, paths, settings)
+    # A file of results has been read as one by now, so it is no log, wherever it lies.
+    saved = given.get("save") and Path(given["save"])
+    files.check([p for p in written if not (p == saved and p.is_file())], paths, settings)
     if len({path.resolve() for path in (*written, sending.replies)}) <= len(written):
         raise UsageError(
             "--replies, --requests, --save and --output each need a file of their own."

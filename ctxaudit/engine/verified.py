@@ -49,6 +49,7 @@ def measured_risk(
     mean, low, high = map(signed_points, (found.mean, found.low, found.high))
     figures = f"on {found.calls:,} calls{f', with {others}' * bool(others)}"
     figures += f": {mean} points ({low} to {high})"
+    figures += ", for valid JSON only" * (found.grader == "json")
     if risk and figures in risk:  # `fix` passes on a finding's risk
         return risk
     if found.verdict == "harmful":

@@ -24,7 +24,7 @@ from ctxaudit.trace import Call, Gap, Kind, Options, Part, Reply
 # A request with no output limit is given one, or its cost would have no bound.
 LEAST_LIMIT, TIMES_THE_LOGGED_REPLY = 1024, 4
 REASONING_TOKENS = 8192
-_SEARCHES = re.compile(r"search|:online$|(^|/)(sonar|compound)")  # in a model's name
+_SEARCHES = re.compile(r"-search-(preview|api)|deep-research|:online$|(^|/)(sonar|compound)")
 
 
 class Bodies(NamedTuple):
@@ -111,7 +111,7 @@ class Lab:
     def send(self, call: Call, body: Json, *, run: int = 0, model: str | None = None) -> Answer:
         """`model` is one that the user named for this request, and wins over --endpoint-model."""
         aimed, endpoint = self._aimed(call, model), self.sender.sending.endpoint
-        if _SEARCHES.search(aimed.model) and not endpoint.is_local:
+        if _SEARCHES.search(aimed.model):
             raise UsageError(f"{aimed.model} searches the web by itself, so it is not called.")
         if not model and aimed.model != call.model:
             self.note(

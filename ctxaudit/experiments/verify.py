@@ -20,7 +20,7 @@ SEARCH_SHARE = 3  # one session in so many is searched on, and the others confir
 class Verification:
     grader: Grader
     margin: float
-    arms: Sequence[Conclusion]  # after a search, the plan on the calls that were held back
+    arms: Sequence[Conclusion]  # after a search: the last step confirmed, and the first not
     tried: Sequence[tuple[Conclusion, bool]] | None = None  # by a search, and whether it was kept
 
 
@@ -36,8 +36,8 @@ def verify(lab: Lab, grader: Grader, arms: Sequence[Arm], margin: float) -> Veri
 def best(lab: Lab, grader: Grader, candidates: Sequence[Arm], margin: float) -> Verification:
     """Of each kind of change, keeps the cheapest that passes beside those already kept.
 
-    The search only screens. Its one plan gets its verdict from sessions that it never saw, so
-    trying many plans does not make a false `safe` more likely.
+    The search only screens. Sessions that it never saw then test its steps in order, up to the
+    first that is not `safe`, so trying many plans does not make a false `safe` more likely.
     """
     searched, held_back = _split(_suited(lab, grader), lab.sampling.seed)
     saving = cache(lambda variant: _saving(lab, variant))
@@ -61,9 +61,15 @@ def best(lab: Lab, grader: Grader, candidates: Sequence[Arm], margin: float) -> 
         raise lab.nothing_came_back()
     if lab.is_dry:
         lab.note("This counts every plan being tried. A search mostly stops sooner.")
-    final = useful[-1:] if lab.is_dry else [plan] if plan.label else []
-    confirmed = trials.run(lab, grader, final, held_back, lab.sampling.size)
-    return Verification(grader, margin, [conclude(trial, margin) for trial in confirmed], tried)
+    kept = useful[-1:] if lab.is_dry else [each.trial.arm for each, is_kept in tried if is_kept]
+    confirmed: list[Conclusion] = []
+    for arm in kept:
+        [trial] = trials.run(lab, grader, [arm], held_back, lab.sampling.size)
+        conclusion = conclude(trial, margin)
+        if lab.is_dry or conclusion.verdict != "safe":
+            return Verification(grader, margin, [*confirmed, conclusion], tried)
+        confirmed = [conclusion]
+    return Verification(grader, margin, confirmed, tried)
 
 
 def _suited(lab: Lab, grader: Grader) -> list[Call]:

@@ -92,6 +92,20 @@ def test_a_redirect_is_not_followed(send, provider, body):
     assert "Redirects are not followed" in done.err
 
 
+def test_a_hosted_tool_that_is_added_midway_is_taken_out(send, provider):
+    added = {"type": "additional_tools", "role": "developer", "tools": RESPONSES["tools"]}
+    body = {"model": "gpt-4o", "input": [added, {"role": "user", "content": PROMPT}]}
+    assert send("verify", [{"request": body}], *TOP, model=None).status == 0
+    assert {tool["type"] for each in provider.seen for tool in each.json["input"][0]["tools"]} == {
+        "function"
+    }
+
+
+def test_a_model_that_searches_by_itself_is_not_called(send, provider):
+    done = send("verify", lockers(1, model="gpt-4o-search-preview"), *TOP)
+    assert (done.status, provider.seen) == (2, [])
+
+
 def test_a_refused_key_stops_the_run_and_is_not_shown(send, provider, monkeypatch):
     monkeypatch.setenv("MY_KEY", "hunter2")
     provider.answer = lambda _: Reply({"error": {"message": "Bad key hunter2"}}, 401)

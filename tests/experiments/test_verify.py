@@ -185,6 +185,21 @@ class TestBest:
         assert report["arms"][0]["calls"] == 30
         assert len({asked(each.body.decode()) for each in provider.seen}) == 45
 
+    def test_a_step_that_fails_on_the_other_calls_leaves_the_plan_before_it(self, send):
+        seen = set()
+
+        def model(prompt):
+            """Needs whole chunks, except on the calls that it sees first: those of the search."""
+            seen.update([asked(prompt)] if len(seen) < 15 else [])
+            is_whole = re.search(rf"\. Locker {asked(prompt)} opens", prompt)
+            return reader(prompt) if is_whole or asked(prompt) in seen else UNSURE
+
+        flags = "--best", "--margin", "15", "--chunks", "top:1", "--change", "extract-sentences"
+        report = send("verify", lockers(45), *flags, model=model).json
+        assert [each["kept"] for each in report["search"]] == [True, True]
+        assert report["best"] == "--chunks top:1"
+        assert [each["verdict"] for each in report["arms"]] == ["safe", "harmful"]
+
     def test_a_plan_that_is_not_confirmed_is_not_the_best(self, send):
         report = send("verify", lockers(12), "--best").json
         assert any(each["kept"] for each in report["search"])

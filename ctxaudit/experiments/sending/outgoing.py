@@ -29,6 +29,7 @@ _ABOUT_TOOLS = "tool_choice", "parallel_tool_calls", "max_tool_calls"
 _OWN_TOOL = re.compile(
     r"function|custom|namespace|local_shell|apply_patch|computer\w*|(bash|text_editor|memory)_\d+"
 )
+_ADDS_TOOLS = "additional_tools", "tool_search_output"
 _DECLARATIONS = "functionDeclarations", "function_declarations"
 
 
@@ -67,6 +68,8 @@ def without_hosted_tools(body: Json, api: str) -> Json:
     body = {key: value for key, value in body.items() if not (key in _HOSTED and value is not None)}
     if api == "gemini" and (config := gemini.sdk_config(body)):
         return body | {"config": without_hosted_tools(config, api)}
+    if isinstance(items := body.get("input"), list):  # Responses may add tools midway
+        body["input"] = [_with_own_tools(item, api) for item in items]
     tools = body.get("tools") or []
     tools = tools if isinstance(tools, list) else [tools]
     own = list(filter(None, (_own_part(tool, api) for tool in tools)))
@@ -77,6 +80,12 @@ def without_hosted_tools(body: Json, api: str) -> Json:
         return {key: value for key, value in body.items() if key not in dropped}
     choice = body.get("tool_choice")  # an object may name a tool that has gone
     return with_field(body | {"tools": own}, "tool_choice", choice if type(choice) is str else None)
+
+
+def _with_own_tools(item: Any, api: str) -> Any:
+    if not (isinstance(item, dict) and item.get("type") in _ADDS_TOOLS):
+        return item
+    return item | {"tools": [tool for tool in item.get("tools") or () if _own_part(tool, api)]}
 
 
 def _own_part(tool: Any, api: str) -> Json | None:

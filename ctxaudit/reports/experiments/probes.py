@@ -31,18 +31,18 @@ def position_findings(curve: position.PositionCurve) -> Findings:
     elif curve.order_matters is None:
         lines.append("Under 5 points order does not matter, and over 10 it does.")
     elif not curve.is_settled:
+        meaning = "matters" if curve.order_matters else "does not matter"
         lines.append(
-            f"On {plural(calls, 'call')} that may be chance. More would tell: see --sample."
+            f"That would mean that order {meaning}, but on {plural(calls, 'call')} it may be"
+            " chance. More would tell: see --sample."
         )
     elif curve.order_matters:
         lines.append(f"Put the best chunk at place {curve.best}.")
     word = {
         True: Toned("order matters", "error"),
         False: Toned("order does not matter", "good"),
-        None: Toned("unclear", "warning"),
-    }[curve.order_matters]
-    if curve.order_matters is not None and not curve.is_settled:
-        word = Toned(f"{word.text}, it seems", "warning")
+        None: Toned("not settled", "warning"),
+    }[curve.order_matters if curve.is_settled else None]
     scores = curve.scores.items()
     data = {
         "positions": [{"position": at, **_score_data(score)} for at, score in scores],

@@ -51,7 +51,7 @@ def verify_findings(lab: Lab, result: Verification) -> Findings:
 
 def _why_no_plan(result: Verification) -> str:
     if result.arms:
-        return "The cheapest plan of the search was not confirmed on the calls held back."
+        return "What the search found was not confirmed on the calls held back."
     if result.tried:
         return "No plan passed the search."
     return "None of the changes that --best tries would save enough to be worth a risk."
