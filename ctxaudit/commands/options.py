@@ -63,7 +63,7 @@ CONFIG = option("--config FILE", "Configuration to use instead of the nearest.",
 MODEL = option("--model NAME", "The model of calls that name none.")
 NO_EXCERPTS = option("--no-excerpts", "Leave all prompt text out.", bool)
 VOLUME = amount("--calls-per-day N", "The volume to project a month from.", 0.001)
-TOKENIZER = option("--tokenizer METHOD", "auto, estimate, ctok, api or hf:NAME.")
+TOKENIZER = option("--tokenizer METHOD", "auto, estimate, local, ctok, api or hf:NAME.")
 READING = [
     *option("--since TIME", "Report calls from then on: 2026-03-02, 2026-03-02T09:30 or 7d."),
     *option("--until TIME", "Report calls before this time, or to the end of this day."),

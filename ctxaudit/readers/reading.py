@@ -73,7 +73,7 @@ class _Dispatcher:
         known = all(file.size is not None for file in files)
         self._done, self._total = 0, sum(file.size or 0 for file in files) if known else None
         try:
-            self.tokenizer = tokens.resolve(settings.tokenizer, _volume(files) if known else None)
+            self.tokenizer = tokens.resolve(settings.tokenizer)
         except UsageError as error:
             raise settings.error(("tokenizer",), str(error)) from None
         self._reader = ShardReader(settings, self.tokenizer)

@@ -34,7 +34,7 @@ class Renderer:
     def trace(self, settings: Settings) -> Trace:
         drafts, self._catalog = self._drafts, Catalog(settings)
         try:
-            tokenizer = tokens.resolve(settings.tokenizer, sum(d.fixed_length for d in drafts))
+            tokenizer = tokens.resolve(settings.tokenizer)
         except UsageError as error:
             raise settings.error(("tokenizer",), str(error)) from None
         self._builder = CallBuilder(self._catalog, tokenizer, None)

@@ -30,8 +30,19 @@ class Volume(_Part):
     calls: float = Field(gt=0)
 
 
+class KnownMethod(_Part):
+    name: str
+
+
 class KnownCounting(_Part):
     tokenizer: str
+    methods: Sequence[KnownMethod] = ()
+
+    @property
+    def setting(self) -> str:
+        """In the first release, `auto` took any hub model's tokenizer that was on disk."""
+        took_any = self.tokenizer == "auto" and any(uses_network(m.name) for m in self.methods)
+        return "local" if took_any else self.tokenizer
 
 
 class KnownFinding(_Part):
@@ -79,7 +90,7 @@ class Snapshot(_Part):
 
     def imposed_on(self, settings: Settings) -> Settings:
         """Settings that count and price another log as this one was."""
-        mine, asked = self.counting.tokenizer, settings.tokenizer
+        mine, asked = self.counting.setting, settings.tokenizer
         # A stored file alone must not make us send prompts to a provider.
         is_strangers = not settings.is_trusted and ("baseline",) in settings.places
         needs_consent = mine == "api" or (is_strangers and uses_network(mine))

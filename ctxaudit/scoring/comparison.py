@@ -215,7 +215,7 @@ def _notes(old: Snapshot, new: Snapshot) -> Iterator[str]:
     if lone := sorted(rule for rule in rules if old.ran(rule) != new.ran(rule)):
         names = ", ".join(lone[:3]) + f" and {len(lone) - 3} more" * (len(lone) > 3)
         yield f"Only one side ran {names}: the two scores cannot be compared."
-    if old.counting != new.counting:
+    if old.counting.setting != new.counting.setting:
         methods = f"{old.counting.tokenizer} and {new.counting.tokenizer}"
         yield f"The two sides were counted differently ({methods}): part of the change may be that."
     if old.price_date != new.price_date:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 from importlib.util import find_spec
+from pathlib import Path
 
 from ctxaudit.catalog import Model
 from ctxaudit.errors import UsageError, did_you_mean
@@ -14,9 +15,7 @@ from ctxaudit.tokens.images import Flat
 from ctxaudit.tokens.patterns import lookup
 from ctxaudit.tokens.vendors import anthropic, google, openai, others
 
-METHODS = ("auto", "estimate", "ctok", "api", *ENCODINGS)
-# `auto` leaves the slow, exact methods alone on a larger input.
-SMALL_INPUT_BYTES = 2_000_000
+METHODS = ("auto", "estimate", "local", "ctok", "api", *ENCODINGS)
 # The unpublished tokenizers that have an estimator here, and what counts them exactly.
 ESTIMATED = dict.fromkeys(claude_text.GENERATIONS, "Anthropic's /v1/messages/count_tokens") | {
     "gemini": "Gemini's countTokens"
@@ -26,11 +25,8 @@ _NO_IMAGES = Flat(0)
 _counters: dict[tuple[object, ...], Counter] = {}
 
 
-def resolve(tokenizer: str, input_bytes: int | None) -> str:
-    """Checks the `tokenizer` setting. `auto` remains only where the input is known to be small."""
-    if tokenizer == "auto":
-        is_small = input_bytes is not None and input_bytes < SMALL_INPUT_BYTES
-        return "estimate" if not is_small else "ctok" if find_spec("ctok") else "auto"
+def resolve(tokenizer: str) -> str:
+    """The `tokenizer` setting, once it is known to work here."""
     if tokenizer.startswith("hf:"):
         templates.load(tokenizer.removeprefix("hf:"))
     elif tokenizer == "api":
@@ -102,9 +98,11 @@ def _vocabulary(model: Model, tokenizer: str) -> str:
     if tokenizer in ENCODINGS or tokenizer.startswith("hf:"):
         return tokenizer
     own = model.tokenizer or ""
-    if own.startswith("hf:") and (tokenizer == "estimate" or not templates.is_local(own[3:])):
-        return ""
-    return own
+    if not own.startswith("hf:"):
+        return own
+    # By default only a folder that the user described: what a machine has cached must not matter.
+    is_wanted = Path(own[3:]).is_absolute() if tokenizer == "auto" else tokenizer != "estimate"
+    return own if is_wanted and templates.is_local(own[3:]) else ""
 
 
 def _claude(model: Model, generation: str, *, reconstructed: bool) -> Counter:

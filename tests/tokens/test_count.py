@@ -1,8 +1,5 @@
-from importlib.util import find_spec
-
 import pytest
 
-from ctxaudit.tokens import resolve
 from tests.tokens.bodies import CHAT_TOOL, QUESTION, chat, claude, say
 
 POLICY = "Answer in plain words. " * 600
@@ -64,10 +61,22 @@ def test_closed_models_are_labelled_estimates(count):
         assert not row["exact"]
 
 
-def test_auto_takes_ctok_only_for_a_small_input(count):
-    assert resolve("auto", 2_000_000) == resolve("auto", None) == "estimate"
-    [row] = count(claude(), tokenizer="auto")
-    assert row["method"] == ("ctok" if find_spec("ctok") else "claude estimate")
+def test_the_default_gives_one_count_whatever_surrounds_a_call(count):
+    filler = chat() | {"note": "x" * 3_000_000}
+    [alone], [among, _] = (
+        count(claude(), tokenizer="auto"),
+        count(claude(), filler, tokenizer="auto"),
+    )
+    assert alone["method"] == among["method"] == "claude estimate"
+    assert alone["input_tokens"] == among["input_tokens"] == count(claude())[0]["input_tokens"]
+
+
+def test_a_baseline_counted_with_ctok_is_compared_with_ctok(cli, log):
+    pytest.importorskip("ctok")
+    path = log([claude()])
+    cli("scan", path, "--tokenizer", "ctok", "-o", "baseline.json")
+    report = cli("scan", path, "--baseline", "baseline.json", "--format", "json").json
+    assert [each["name"] for each in report["counting"]["methods"]] == ["ctok"]
 
 
 @pytest.mark.parametrize(("given", "said"), [("estimat", "Did you mean 'estimate'"), ("x", "hf:")])

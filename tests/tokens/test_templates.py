@@ -45,6 +45,22 @@ def test_a_folder_is_mapped_in_the_configuration(count, tokenizer, tmp_path):
     assert (accepted["exact"], refused["exact"]) == (True, False)
 
 
+def test_a_cached_tokenizer_is_used_by_name_or_for_a_baseline_that_took_it(
+    cli, log, tokenizer, tmp_path
+):
+    (tmp_path / "ctxaudit.yaml").write_text(f"models: {{ours: {{tokenizer: 'hf:{NAME}'}}}}")
+    path, saved = log([chat(model="ours")]), tmp_path / "baseline.json"
+
+    def method(*flags):
+        report = cli("scan", path, "--format", "json", *flags).json
+        return report["counting"]["methods"][0]["name"]
+
+    assert method() == "estimate"
+    cli("scan", path, "--tokenizer", "local", "-o", saved)
+    saved.write_text(saved.read_text().replace('"local"', '"auto"'))  # as release 1 wrote it
+    assert method("--baseline", saved) == f"hf:{NAME}"
+
+
 def test_a_catalog_model_is_never_downloaded_unasked(cli, log, monkeypatch):
     monkeypatch.setattr(templates, "is_local", lambda name: False)
     monkeypatch.setattr(templates, "load", pytest.fail)
