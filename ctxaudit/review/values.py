@@ -70,7 +70,9 @@ class TracedList:
     values: tuple[Value, ...] = ()
     made_in: Rounds = ()
     includes: tuple["TracedList", ...] = ()  # the lists that were copied into it whole
-    appends: list[tuple[Value, str, FileLine]] = field(default_factory=list)  # item, list's name
+    appends: list[tuple[Value, str, FileLine | None]] = field(
+        default_factory=list
+    )  # item, list's name
     is_cut: bool = False
 
 
@@ -95,6 +97,7 @@ class Unknown:
     owner: "Unknown | None" = None  # what it is an attribute or a result of
     arguments: Sequence[Value] = ()
     options: Mapping[str, Value] = field(default_factory=dict)
+    at: FileLine | None = None  # of the call that gave it, until a variable holds it
 
     @property
     def name(self) -> str:

@@ -115,7 +115,7 @@ def growing_history(found: Capture, cut_names: set[str]) -> Iterator[Sign]:
             if role == "user" and outlasts and name.rpartition(".")[2] not in cut_names:
                 origins = (
                     found.history_at._replace(note="all of it is sent here"),
-                    at._replace(note="it grows here"),
+                    (at or found.site)._replace(note="it grows here"),
                     found.site,
                 )
                 yield Sign(Habit.GROWING_HISTORY, origins)

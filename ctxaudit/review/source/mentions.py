@@ -44,6 +44,7 @@ _SENDS = [
     )
 ]
 _SYSTEM_MESSAGE = [re.compile(r"SystemMessage\("), re.compile(r"role\W{1,6}(?:system|developer)\b")]
+_FORMATS = re.compile(r"\.format(?:_?[mM]essages)?\(")
 _HANDS_OVER = re.compile(r"(?:messages|msgs|payload|body)\b")
 NEARBY = 60  # lines below a system message, where it may be handed to a client of any kind
 
@@ -53,15 +54,18 @@ def sending_lines(text: str) -> set[int]:
     if not any(word in lowered for word in _VENDORS):
         return set()
     lines = {line for pattern in _SENDS for line in lines_of(pattern, text)}
+    if "PromptTemplate" in text:
+        lines |= lines_of(_FORMATS, text)
     made = {line for pattern in _SYSTEM_MESSAGE for line in lines_of(pattern, text)}
     handed = lines_of(_HANDS_OVER, text) if made else ()
     return lines | made | {n for n in handed if any(0 < n - line < NEARBY for line in made)}
 
 
 def calling_lines(function: str, text: str) -> set[int]:
-    if f"{function}(" not in text:
+    if function not in text:
         return set()
-    name = re.escape(function)
+    alias = re.search(rf"{re.escape(function)} as (\w+)", text)
+    name = alias[1] if alias else re.escape(function)
     return lines_of(re.compile(rf"{name}(?<!\w{name})(?<!def {name})(?<!function {name})\("), text)
 
 

@@ -21,7 +21,7 @@ _SENDS = re.compile("a?create|a?parse|stream|generate|send|a?completion|converse
 _CHAT_MODEL = re.compile(
     r"(Azure)?Chat(?!Prompt|Message|Completion)[A-Z]\w+|init_?[cC]hat_?[mM]odel"
 )
-_INVOKES = "invoke", "ainvoke", "stream", "astream"
+_INVOKES = "invoke", "ainvoke", "stream", "astream", "format", "format_messages", "formatMessages"
 _ONLY_KEEPS = re.compile(
     r"append|extend|push|add\w*|print|log|debug|info|warn\w*|error|len|dumps?|write\w*|save\w*"
     r"|assert\w*|expect|to[A-Z]\w+|isinstance|set[A-Z]\w*|\w*[cC]ount\w*|emit|zip|reversed"
@@ -56,6 +56,8 @@ def sending(call: Unknown, options: TracedMap) -> Sending | None:
             found = Sending(_settings(call, options, from_makers=api == "gemini"), api)
             if api == "gemini" and call.arguments and not found.first(*MESSAGES):
                 found.settings.values["contents"] = call.arguments[0]
+            if call.last.endswith("completion"):
+                found.settings.values |= zip(("model", "messages"), call.arguments, strict=False)
             # Other SDKs have a `messages.create` too.
             return found if found.first("model", *MESSAGES) or "nthropic" in call.path else None
     if is_template(call):
@@ -132,6 +134,7 @@ def _langchain(call: Unknown) -> Sending | None:
     for maker in reversed(model or []):
         settings.values |= _made_with(maker)
     given = call.arguments[0] if call.arguments else call.options.get("input")
+    given = TracedMap(dict(call.options)) if call.last.startswith("format") and not given else given
     if template is None:
         settings.values["messages"] = given
     return Sending(settings, None, model is not None, template, given)

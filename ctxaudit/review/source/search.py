@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ctxaudit.review.draft import Draft
 from ctxaudit.review.repository import Repository
 from ctxaudit.review.slots import Verbatim
-from ctxaudit.review.source import mentions, patterns, sdks
+from ctxaudit.review.source import cuts, estimates, mentions, sdks
 from ctxaudit.review.source.capture import Capture, capture, growing_history, input_cap
 from ctxaudit.review.syntax.nodes import FunctionDefinition
 from ctxaudit.review.tracing.interpreter import Interpreter
@@ -54,15 +54,15 @@ class _CodeSearch:
                 yield file, text
 
     def drafts(self) -> list[Draft]:
-        estimates, wanted = [], self._tracer.relevance.lines
+        estimating, wanted = [], self._tracer.relevance.lines
         for file, text in self._texts.items():
             if lines := mentions.sending_lines(text):
                 wanted[file].update(lines)
         for file in list(wanted):
             self._trace_lines(file, wanted[file])
         for file, text in self._texts.items():
-            if patterns.may_estimate(text):
-                estimates += self._estimates(file)
+            if estimates.may_estimate(text):
+                estimating += self._estimates(file)
         done = 0
         for _ in range(MAX_CALLERS):
             hollow = {c.stack[0] for c in self._captures[done:] if c.is_hollow and c.stack}
@@ -70,7 +70,7 @@ class _CodeSearch:
             for function in sorted(hollow, key=lambda each: each.at):
                 self._trace_callers(function)
         own = [each for each in self._captures if each.draft.at.file in self._texts]
-        return _distinct(own) + estimates
+        return _distinct(own) + estimating
 
     def _on_call(self, call: Unknown, options: TracedMap, at: FileLine) -> Unknown | None:
         sending = sdks.sending(call, options)
@@ -152,10 +152,11 @@ class _CodeSearch:
                 self._trace_lines(file, lines)
 
     def _add_signs(self, captures: Sequence[Capture]) -> None:
+        parse, sending = self._tracer.modules.parse, self._tracer.relevance.lines
         for found in captures:
             if found.history and any(growing_history(found, set())):
                 files = {found.site.file, found.draft.at.file}
-                cut = (patterns.cut_lists(self._tracer.modules.parse(file)) for file in files)
+                cut = (cuts.cut_lists(parse(file), sending[file]) for file in files)
                 found.draft.signs += growing_history(found, set().union(*cut))
             if found.is_certain:
                 found.draft.signs += input_cap(self._tracer.comparisons)
@@ -167,7 +168,7 @@ class _CodeSearch:
         def value_of(name: str) -> object:
             return modules.look_up(modules.load(file), name)
 
-        signs = patterns.length_estimates(modules.parse(file), value_of)
+        signs = estimates.length_estimates(modules.parse(file), value_of)
         return [Draft(f"{file}:estimate", sign.origins[0], "code", signs=[sign]) for sign in signs]
 
 

@@ -113,6 +113,7 @@ class Parameter(NamedTuple):
     default: Node = None
     gathers: str = ""  # "*" or "**"
     is_field: bool = False  # TypeScript's `constructor(private name)`
+    declared: str = ""  # its type, as written
 
 
 @dataclass(eq=False)

@@ -214,7 +214,9 @@ class PythonFile(ParsedFile):
         written = node.text().partition("=")[0].partition(":")[0].strip()
         name = written.lstrip("*")
         default = self.field(node, "value") if node.field("value") else None
-        return nodes.Parameter(Variable(name), default, written.removesuffix(name))
+        return nodes.Parameter(
+            Variable(name), default, written.removesuffix(name), declared=text_in(node, "type")
+        )
 
     def _class_definition(self, node: SgNode) -> Node:
         name, bases = text_in(node, "name"), self.each(node.field("superclasses"))

@@ -46,6 +46,12 @@ class TypeScriptFile(ParsedFile):
     def _string(self, node: SgNode) -> Node:
         return self.literal(node.text()[1:-1], self.at(node))
 
+    def _regex(self, node: SgNode) -> Node:
+        """One that only spells out a text, as in `replace(/\\{name\\}/g, name)`."""
+        return self.literal(
+            text_in(node, "pattern").replace("\\s*", "").replace("\\", ""), self.at(node)
+        )
+
     def _template_string(self, node: SgNode) -> Node:
         found: list[Node] = []
         for child in parts(node):
@@ -213,7 +219,7 @@ class TypeScriptFile(ParsedFile):
             return nodes.Parameter(self.each(pattern)[0], gathers="*")
         default = self.field(node, "value") if node.field("value") else None
         is_field = node.text().startswith(("private ", "public ", "protected ", "readonly "))
-        return nodes.Parameter(self.lower(pattern), default, is_field=is_field)
+        return nodes.Parameter(self.lower(pattern), default, "", is_field, text_in(node, "type"))
 
     def _class_declaration(self, node: SgNode) -> Node:
         heritage = (c for each in parts(node) if "heritage" in each.kind() for c in parts(each))

@@ -153,6 +153,7 @@ class Interpreter(Tracer):
 
     def specimen(self, kind: Blueprint) -> TracedMap:
         if kind.specimen is None:
+            kind.specimen = TracedMap(is_open=True, kind=kind)  # its constructor may ask for one
             with self.apart():
                 kind.specimen = self.construct(kind, None, {})
         return kind.specimen

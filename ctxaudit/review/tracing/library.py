@@ -32,7 +32,7 @@ def call(tracer: Tracer, callee: Unknown, use: Use) -> Value:
             return found
     path, label = f"{callee.path}()", f"{callee.name}()"
     provenance = _provenance(tracer, callee, use)
-    result = Unknown(path, provenance, label, callee, use.arguments, use.options.values)
+    result = Unknown(path, provenance, label, callee, use.arguments, use.options.values, use.at)
     if _SHORTENS.search(callee.last) and isinstance(history := use.given(0), TracedList):
         history.is_cut = True
     reply = tracer.on_call(result, use.options, use.at)

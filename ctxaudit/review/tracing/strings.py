@@ -33,9 +33,9 @@ def as_words(tracer: Tracer, value: Value, at: FileLine) -> TracedText:
     """A value as it reads when that line puts it into a text."""
     match value:
         case TracedText():
-            if len(value.fragments) == 1 and isinstance(slot := value.fragments[0], PromptSlot):
-                return TracedText([slot._replace(at=at)])
-            return value
+            samples = [slot for slot in value.slots if slot.text is not None]
+            is_sample = len(value.fragments) == len(samples) == 1  # it has no line of its own
+            return TracedText([samples[0]._replace(at=at)]) if is_sample else value
         case Unknown():
             return TracedText([PromptSlot(value.name, at, value.provenance)])
         case TracedList() | TracedMap():
@@ -82,7 +82,8 @@ def join(tracer: Tracer, separator: Value, items: Value, at: FileLine) -> Traced
     if not isinstance(items, TracedList):
         return as_words(tracer, items, at)
     tracer.spend(len(items.values) // 10)
-    parts = [part for item in items.values for part in (separator, as_words(tracer, item, at))]
+    texts = (as_words(tracer, item, getattr(item, "at", None) or at) for item in items.values)
+    parts = [part for text in texts for part in (separator, text)]
     return joined(tracer, parts[1:])
 
 

@@ -1,5 +1,6 @@
 """Puts values into variables, attributes and parameters."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -7,9 +8,11 @@ from ctxaudit.review.slots import Filler
 from ctxaudit.review.syntax import nodes
 from ctxaudit.review.syntax.nodes import Node
 from ctxaudit.review.tracing.members import member
-from ctxaudit.review.tracing.scopes import MISSING, Closure, Namespace
+from ctxaudit.review.tracing.scopes import MISSING, Blueprint, Closure, Namespace
 from ctxaudit.review.tracing.tracer import Tracer
 from ctxaudit.review.values import TracedList, TracedMap, TracedText, Unknown, Value, key_of, named
+
+_CLIENT = re.compile(r"\w*(LLM|Llm|AI|Client|Prompt|Gateway)\w*")
 
 
 def assign(
@@ -61,8 +64,10 @@ def store(tracer: Tracer, holder: Value, key: str, value: Value) -> None:
 
 def _replace(tracer: Tracer, table: dict[str, Value], key: str, value: Value) -> None:
     old = table.get(key)
-    if isinstance(old, TracedList) and old is not value and old.values + tuple(old.appends):
-        old.is_cut |= not (isinstance(value, TracedList) and old in value.includes)
+    if isinstance(old, TracedList) and isinstance(value, TracedList) and old in value.includes:
+        old.appends += ((item, key, None) for item in value.values[len(old.values) :][:4])
+    elif isinstance(old, TracedList) and old is not value and (old.values or old.appends):
+        old.is_cut = True
     tracer.journal.write(table, key, value)
 
 
@@ -76,9 +81,10 @@ def bind(
     parameters, left, by_name = closure.definition.lowered[0], list(arguments or ()), dict(options)
     if closure.this is not None:
         scope.names |= {"this": closure.this, "super": _above(tracer, closure)}
-        if parameters and nodes.name_of(parameters[0].target) in ("self", "cls"):
+        definition = closure.definition
+        if definition.at.file.endswith(".py") and "staticmethod" not in definition.decorators:
             left.insert(0, closure.this)
-    for target, default, gathers, is_field in parameters:
+    for target, default, gathers, is_field, declared in parameters:
         name = nodes.name_of(target)
         value: Value
         if gathers == "*":
@@ -94,7 +100,9 @@ def bind(
                     value = tracer.evaluate(default, closure.scope)
             is_open = arguments is None or "**" in by_name
             if value is MISSING or (is_open and _says_nothing(value)):
-                value = _argument(tracer, name, is_from_outside=arguments is None)
+                value = _client(tracer, declared, closure.scope) or _argument(
+                    tracer, name, arguments is None
+                )
         assign(tracer, target, value, scope)
         if is_field:
             store(tracer, closure.this, name, value)
@@ -104,6 +112,13 @@ def _says_nothing(default: Value) -> bool:
     if isinstance(default, TracedText):
         return not default.fragments
     return default is None or isinstance(default, bool | Unknown | TracedMap)
+
+
+def _client(tracer: Tracer, declared: str, scope: Namespace) -> Value:
+    """An object of the class that a parameter is declared to be, if that may talk to a model."""
+    name = _CLIENT.search(declared)
+    kind = tracer.modules.look_up(scope, name[0]) if name else None
+    return tracer.specimen(kind) if isinstance(kind, Blueprint) else None
 
 
 def _argument(tracer: Tracer, name: str, is_from_outside: bool) -> Unknown:

@@ -70,6 +70,10 @@ class Tracer(ABC):
         self, kind: Blueprint, arguments: Sequence[Value], options: Mapping[str, Value]
     ) -> TracedMap: ...
 
+    @abstractmethod
+    def specimen(self, kind: Blueprint) -> TracedMap:
+        """An object of that class, made once with whatever arguments."""
+
     def spend(self, steps: int = 1) -> None:
         self.steps += steps
         if self.steps > self.max_steps:

@@ -1,4 +1,4 @@
-"""What shows in the syntax alone: length / 4, and lists that are cut."""
+"""Lines that take a length for a count of tokens."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,7 +7,6 @@ from ast_grep_py import SgNode
 
 from ctxaudit.review.syntax.parsed import ParsedFile, parts, text_in
 from ctxaudit.review.syntax.python import PythonFile
-from ctxaudit.review.tracing.containers import CUTS
 from ctxaudit.trace.rendering import Habit, Sign
 
 _DIVISIONS = (
@@ -69,6 +68,10 @@ def _estimate(
         said = said.replace(text_in(function.field("value") or function, "parameters"), "")
     is_its_result = function and not text_in(statement, "body")
     context = f"{said} {text_in(function, 'name') if function and is_its_result else ''}"
+    if unit is _TOKENS and not any(
+        each.kind().startswith("subscript") for each in node.ancestors()
+    ):
+        context += _explanation(statement, function)
     if unit.search(context) and not _OTHER_TOKENS.search(context + node.text()):
         is_shown = _PRINTS.match(said) or _STATISTIC.search(context) or _in_a_string(node)
         is_harmless = (
@@ -81,12 +84,27 @@ def _in_a_string(node: SgNode) -> bool:
     return any(each.kind() in _IN_A_STRING for each in node.ancestors())
 
 
-def _is_only_shown(statement: SgNode, function: SgNode | None) -> bool:
-    """Whether it sets a variable that only ever goes into strings."""
+def _explanation(statement: SgNode, function: SgNode | None) -> str:
+    """The comment or docstring beside it, and what its result is compared with."""
+    beside = statement.prev(), statement.next()
+    notes = [e.text() for e in beside if e and e.text().startswith(("#", "//", "/*", '"""'))]
+    uses = (each.parent() for each in _uses(statement, function))
+    compared = [
+        e.text() for e in uses if e and e.kind() in ("comparison_operator", "binary_expression")
+    ]
+    return " ".join(["", *notes, *compared])
+
+
+def _uses(statement: SgNode, function: SgNode | None) -> list[SgNode]:
+    """Of the variable that it sets."""
     first = next(iter(parts(statement)), statement)
     name = text_in(first, "left") or text_in(first, "name")
     names = function.find_all(kind="identifier") if function and name else []
-    uses = [each for each in names if each.text() == name][1:]
+    return [each for each in names if each.text() == name][1:]
+
+
+def _is_only_shown(statement: SgNode, function: SgNode | None) -> bool:
+    uses = _uses(statement, function)
     return bool(uses) and all(map(_in_a_string, uses))
 
 
@@ -131,18 +149,3 @@ def _head(statement: SgNode, node: SgNode) -> str:
     """The statement, as far as the line that the node ends on."""
     lines = node.range().end.line - statement.range().start.line + 1
     return " ".join(statement.text().split("\n")[:lines][-4:])
-
-
-def cut_lists(parsed: ParsedFile) -> set[str]:
-    """The last names of the lists that something in the file shortens."""
-    root = parsed.root
-    cut = [match["L"] for way in CUTS[:-1] for match in root.find_all(pattern=f"$L.{way}($$$)")]
-    if isinstance(parsed, PythonFile):
-        deleted = (each for node in root.find_all(kind="delete_statement") for each in parts(node))
-        cut += (each.field("value") or each for each in deleted)
-    kind = "assignment" if isinstance(parsed, PythonFile) else "assignment_expression"
-    for node in root.find_all(kind=kind):
-        name, value = text_in(node, "left").removesuffix("[:]"), text_in(node, "right")
-        if f"{name}[-" in value or f"{name}.slice(-" in value:
-            cut += filter(None, [node.field("left")])
-    return {each.text().removesuffix("[:]").rpartition(".")[2] for each in cut}
