@@ -37,7 +37,7 @@ def size_error(request: Call, result: Call) -> float:
 
 def is_lone(call: Call) -> bool:
     """A reply with no usage, whose request was not found."""
-    return call.usage is None and Gap.PROMPT in call.gaps and not call.rejected
+    return call.usage is None and Gap.PROMPT in call.gaps and not call.rejected and call.is_sent
 
 
 def _is_unanswered(call: Call) -> bool:

@@ -202,6 +202,12 @@ ACROSS_FILES = {
         "from .llm import send as ask_model, send\n"
         "def view(q):\n    return send(texts.SUPPORT.format(when=datetime.now()), q)",
     },
+    "an injected client": {
+        "llm.py": HEAD + "class LLM:\n    def run(self, s, q):\n        return send(s, q)",
+        "data/policy.txt": POLICY,
+        "bot.py": "import time\nfrom llm import LLM, POLICY\ndef answer(llm: LLM, q):\n"
+        '    llm.run(f"{time.time()} {POLICY}", q)  # <-',
+    },
     "jinja": {
         "bot.py": HEAD + 'env = jinja2.Environment(loader=jinja2.FileSystemLoader("t"))\n'
         'def answer(q):\n    send(env.get_template("a.j2").render(x=datetime.now()), q)',
@@ -254,6 +260,13 @@ HISTORIES = {
     "        if len(self.log) > 20:\n            self.log = self.log[-10:]",
     "cut elsewhere": f"{CHAT}        self.log.append({TURN})\n        {CALL.format('self.log')}\n"
     "    def tidy(self):\n        del self.log[:2]",
+    "cut by a function": f"log = []\ndef say(text):\n    log.append({TURN})\n    tidy(log)\n"
+    f"    {CALL.format('log')}",
+    "cut on one branch": f"log = []\ndef say(text):\n    log.append({TURN})\n"
+    f"    {CALL.format('log if len(log) < 9 else log[-9:]')}",
+    "summarized": f"{CHAT}        self.log.append({TURN})\n        {CALL.format('self.log')}\n"
+    "    def fold(self):\n        self.log = [brief(self.log)]",
+    "rebuilt with more": f"{CHAT}        self.log = [*self.log, {TURN}]\n        {CALL.format('self.log')} # <-",
     "a bounded queue": f"log = collections.deque(maxlen=9)\ndef say(text):\n    log.append({TURN})\n"
     f"    {CALL.format('list(log)')}",
     "new each time": f"def say(text):\n    log = []\n    log.append({TURN})\n    {CALL.format('log')}",
@@ -279,6 +292,7 @@ def test_a_history_is_unbounded_only_if_it_outlasts_turns_and_is_never_cut(revie
         'def tokens(t):\n    """With no tokenizer."""\n    return len(t.encode()) // 4  # <-',
         "def f(doc):\n    tokens = len(doc) // 4\n    return f'{doc} (~{tokens})'",
         "def f(n_tokens):\n    size = n_tokens * 4",
+        "def f(p):\n    n = len(p) // 4  # <-\n    return n > MAX_TOKENS",
         "def f(token):\n    return token + '=' * (len(token) // 4)",
         "def parse(tokens):\n    return tokens[len(tokens) // 4]",
         "def tokens(t):\n    try:\n        return len(e.encode(t))\n    except KeyError:\n"
