@@ -23,6 +23,10 @@ class _Settings(TypedDict, total=False):
     tokenizer: str
     strict: bool
     jobs: int
+    since: str
+    until: str
+    where: Sequence[str]
+    timezone: str
     calls_per_day: float
     rules: Sequence[_Path]
     select: Sequence[str]
@@ -32,6 +36,8 @@ class _Settings(TypedDict, total=False):
     max_cost_per_call: float
     baseline: _Path
     max_cost_increase: float
+    cost_per: Literal["call", "session", "run"]
+    fail_on_text: Literal["removed", "changed", "never"]
     excerpts: bool
 
 

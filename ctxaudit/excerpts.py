@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells
 
@@ -40,6 +41,7 @@ _SECRET = r"""
 """
 _KEYS = re.compile(_KEY, re.VERBOSE | re.ASCII)
 _SECRETS = re.compile(f"{_KEY}|{_SECRET}", re.VERBOSE | re.ASCII)
+_KEY_END = re.compile(r"-----END [A-Z ]*PRIVATE KEY-----")
 _SHOWN_SPACE = {"\n": "\\n", "\r": "\\r", "\t": " "}
 # Controls, format characters (bidi, zero width), surrogates, unassigned, and line separators.
 _UNSAFE = {"Cc", "Cf", "Cs", "Cn", "Zl", "Zp"}
@@ -55,6 +57,11 @@ class Quote:
 
     def __str__(self) -> str:
         return self.before + self.span + self.after
+
+
+class SafePiece(NamedTuple):
+    text: str
+    is_whole: bool  # nothing in it was masked
 
 
 def clean(text: str) -> str:
@@ -82,6 +89,25 @@ def quote(before: str, span: str, after: str, width: int = WIDTH) -> Quote:
     room = width - cell_len(span)
     before = shorten(before[::-1], max(room - cell_len(after), (room + 1) // 2))[::-1]
     return Quote(before, span, shorten(after.rstrip(), room - cell_len(before)))
+
+
+def masked_pieces(pieces: Sequence[str]) -> list[SafePiece]:
+    """Consecutive pieces of a prompt, each as one inert line. A secret may span several."""
+    text, spans, done = "".join(pieces), [], 0
+    while match := _SECRETS.search(text, done):
+        low, done = match.span("value" if match["value"] else 0)
+        if text.endswith("PRIVATE KEY-----", 0, low) and (last := _KEY_END.search(text, low)):
+            done = last.end() + 1
+        spans.append((low, done))
+    safe, start = [], 0
+    for piece in pieces:
+        end = start + len(piece)
+        within = [(low, high) for low, high in spans if low < end and start < high]
+        for low, high in reversed(within):
+            piece = piece[: max(0, low - start)] + MASK + piece[high - start :]
+        safe.append(SafePiece(_escaped(piece.strip()), not within))
+        start = end
+    return safe
 
 
 def surroundings(text: str, start: int, end: int) -> tuple[str, str, str]:

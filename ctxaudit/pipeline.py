@@ -52,7 +52,7 @@ def scan_trace(
     rules = selected_rules(settings)
     result = audit(trace(settings) if callable(trace) else trace, rules, settings)
     scan = describe(result, settings)
-    comparison = compare(baseline, baseline.model_validate(scan)) if baseline else None
+    comparison = compare(baseline, baseline.model_validate(scan), settings) if baseline else None
     return Report(_judged(scan, comparison, settings), result, settings)
 
 
@@ -85,7 +85,7 @@ def compare_sides(
             report = scan_logs([side], other.imposed_on(settings) if other else dated, progress)
             known[side] = Snapshot.model_validate(report.scan)
     before, after = known[old], known[new]
-    comparison = compare(before, after, settings.calls_per_day)
+    comparison = compare(before, after, settings)
     comparison = replace(comparison, notes=(*comparison.notes, *assumptions(before, after)))
     return comparison, safe_skips(dict.fromkeys([*before.skipped, *after.skipped]))
 
@@ -104,8 +104,8 @@ def _judged(scan: ScanResult, comparison: Comparison | None, settings: Settings)
         settings,
         failing=sum(finding.fails for finding in findings),
         score=scan.score,
-        cost_per_call=scan.totals.cost_per_call_usd,
-        cost_increase=comparison.cost_change_percent if comparison else None,
+        totals=scan.totals,
+        comparison=comparison,
     )
     scan = replace(scan, findings=findings, gates=tuple(verdicts), comparison=comparison)
     return replace(scan, passed=all(gate.passed for gate in scan.gates))

@@ -9,7 +9,7 @@ from ctxaudit.commands import options
 _SIDE = "A log, a folder, a glob or a JSON report."
 
 
-@options.takes(options.VOLUME, options.RULES, options.LOGS)
+@options.takes(options.COST_PER, options.VOLUME, options.NO_EXCERPTS, options.RULES, options.LOGS)
 def diff(
     context: Context,
     old: Annotated[str, Argument(metavar="OLD", help=_SIDE)],
@@ -19,7 +19,7 @@ def diff(
     ] = "text",
     verbose: options.Verbose = False,
 ) -> None:
-    """Compare two logs or reports: score, tokens, hit rate, cost, and what changed them."""
+    """Compare two logs or reports: score, tokens, hit rate, cost, fixed text and tools."""
     from ctxaudit.pipeline import compare_sides
     from ctxaudit.reports import diff, markdown, style
     from ctxaudit.reports.output import as_json, emit

@@ -82,12 +82,18 @@ IGNORE = option("--ignore NAMES", "Leave out these rules or categories.", list[s
 RULES = [*SELECT, *IGNORE, *OWN_RULES]
 RESULTS = option("--results FILE", "What `verify` and `probe` measured, from --save.", Path)
 _SEVERITY = Literal["error", "warning", "info", "never"]
+_TEXT_CHANGE = Literal["removed", "changed", "never"]
+COST_PER = option(
+    "--cost-per", "Compare the cost of this. Default: call.", Literal["call", "session", "run"]
+)
 GATES = [
     *option("--fail-on", "The lowest severity that fails the run. Default: error.", _SEVERITY),
     *option("--min-score N", "Fail under this score.", int, min=0, max=100),
-    *amount("--max-cost-per-call USD", "Fail above this mean cost."),
+    *amount("--max-cost-per-call USD", "Fail above this cost of a call, or of --cost-per."),
     *option("--baseline FILE", "A JSON report: fail only on what is new or worse.", Path),
     *amount("--max-cost-increase PERCENT", "Fail this far above the baseline's cost."),
+    *COST_PER,
+    *option("--fail-on-text", "Fail on fixed text that differs from the baseline's.", _TEXT_CHANGE),
     *option("--no-baseline", "Leave out the configured baseline, as to save a new one.", bool),
 ]
 

@@ -79,6 +79,8 @@ class Settings:
     max_cost_per_call: float | None = None
     baseline: Path | None = None
     max_cost_increase: float | None = None
+    cost_per: str = "call"  # what the two cost gates compare
+    fail_on_text: str = "never"
     excerpts: bool = True
     source: Path | None = field(default=None, compare=False)  # the configuration file
     is_trusted: bool = field(default=True, compare=False)  # that file was named, not found
@@ -88,7 +90,7 @@ class Settings:
     )
 
     def without_baseline(self) -> "Settings":
-        return replace(self, baseline=None, max_cost_increase=None)
+        return replace(self, baseline=None, max_cost_increase=None, fail_on_text="never")
 
     def error(self, keys: tuple[str | int, ...], message: str) -> UsageError:
         """Blames a setting, such as `("ignore", RULE)` or `("params", RULE, NAME)`."""

@@ -11,17 +11,22 @@ from ctxaudit.excerpts import clean
 from ctxaudit.reports.figures import money, per, percent, plural, tokens
 from ctxaudit.reports.skips import skip_lines
 from ctxaudit.reports.style import hanging, row
+from ctxaudit.reports.text_changes import text_causes
 from ctxaudit.scoring.comparison import Comparison, Figures, FindingChange, PromptChange
 from ctxaudit.trace import Skipped
 
 # Smaller changes, as a share of the whole, are the noise between two captures.
 NOTABLE = 0.02
 FEW = 5
+_COLOURS = {"gone": "green", "changed": "yellow", "added": "yellow", "unsure": "dim", "and": "dim"}
 
 
 def headline(comparison: Comparison) -> str:
     before, after = comparison.projected_before_usd, comparison.projected_after_usd
     unit, change = per(comparison.unit), comparison.cost_change_percent
+    if comparison.cost_per != "call":
+        before, after = comparison.before.cost_usd, comparison.after.cost_usd
+        unit = f"per {comparison.cost_per}"
     if before is None or after is None or change is None:
         return f"Cost {unit} cannot be compared: {money(before)} before, {money(after)} now"
     if abs(change) < 0.05:
@@ -35,14 +40,14 @@ def rows(comparison: Comparison) -> Iterator[tuple[str, str, str, str]]:
     old, new = comparison.before, comparison.after
     scores = comparison.score_before, comparison.score_after
     yield "Score", str(scores[0]), str(scores[1]), _signed(scores[1] - scores[0])
-    for name, before, after in (
-        (
-            f"Cost {per(comparison.unit)}",
-            comparison.projected_before_usd,
-            comparison.projected_after_usd,
-        ),
-        ("Cost per call", old.cost_per_call_usd, new.cost_per_call_usd),
-    ):
+    if old.calls != new.calls:
+        yield "Calls", f"{old.calls:,}", f"{new.calls:,}", _signed(new.calls - old.calls)
+    projected = comparison.projected_before_usd, comparison.projected_after_usd
+    costs = {
+        f"Cost {per(comparison.unit)}": projected,
+        "Cost per call": (old.cost_per_call_usd, new.cost_per_call_usd),
+    } | {f"Cost per {comparison.cost_per}": (old.cost_usd, new.cost_usd)}
+    for name, (before, after) in costs.items():
         change = "" if before is None or after is None else _signed_money(after - before)
         yield name, money(before), money(after), change
     points = _signed(100 * (new.hit_rate - old.hit_rate))
@@ -90,6 +95,10 @@ def parts(
         yield ""
         yield Text("What changed", "bold")
         yield from listed(causes)
+    if passages := list(text_causes(comparison, verbose)):
+        yield ""
+        yield Text("Fixed text and tools", "bold")
+        yield from listed(passages)
     if skipped or comparison.notes:
         yield ""
     if skipped:
@@ -107,7 +116,7 @@ def styled_headline(comparison: Comparison) -> Text:
 def listed(causes: list[tuple[str, str]]) -> Iterator[RenderableType]:
     width = max((len(head) for head, _ in causes), default=0)
     for head, sentence in causes:
-        colour = "green" if head == "gone" or head.startswith("-") else "red"
+        colour = "green" if head.startswith("-") else _COLOURS.get(head, "red")
         yield hanging(Text(f"{head:{width}}  ", colour), sentence)
 
 

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from ctxaudit.pipeline import Report
 from ctxaudit.reports import wording
 from ctxaudit.reports.caveats import notices
+from ctxaudit.reports.text_changes import text_lines
 from ctxaudit.results.model import Finding, ScanResult
 
 
@@ -20,7 +21,7 @@ def render(report: Report, verbose: bool) -> str:
         "errors": "0",
     }
     suite.attrib |= counts | {"skipped": str(len(suite.findall("*/skipped")))}
-    SubElement(suite, "system-out").text = "\n".join(notices(scan))
+    SubElement(suite, "system-out").text = "\n".join([*notices(scan), *text_lines(scan.comparison)])
     suites = Element("testsuites", counts, name="ctxaudit")
     suites.append(suite)
     indent(suites)

@@ -10,6 +10,7 @@ from ctxaudit.reports.budget import budget_lines
 from ctxaudit.reports.caveats import caveats
 from ctxaudit.reports.figures import percent
 from ctxaudit.reports.skips import skip_lines
+from ctxaudit.reports.text_changes import text_causes
 from ctxaudit.reports.wording import FindingGroup
 from ctxaudit.results.model import ScanResult
 from ctxaudit.scoring.comparison import Comparison
@@ -87,6 +88,9 @@ def _changes(comparison: Comparison, statuses: tuple[str, ...], verbose: bool) -
     yield table([("", "Before", "After", "Change"), *diff.rows(comparison)], "--:")
     causes = [*diff.finding_causes(comparison, statuses), *diff.prompt_causes(comparison, verbose)]
     yield _list(f"**{escaped(head)}** {escaped(sentence)}" for head, sentence in causes)
+    if passages := list(text_causes(comparison, verbose)):
+        yield "### Fixed text and tools"
+        yield _list(f"**{status}** {escaped(sentence)}" for status, sentence in passages)
 
 
 def _heading(entry: FindingGroup) -> str:

@@ -12,6 +12,7 @@ from ctxaudit.excerpts import shorten
 from ctxaudit.pipeline import Report
 from ctxaudit.reports import wording
 from ctxaudit.reports.caveats import notices
+from ctxaudit.reports.text_changes import text_lines
 from ctxaudit.results.model import Finding, ScanResult
 
 # GitHub keeps the worst 5,000 results, and 1,024 characters of a rule's description.
@@ -24,7 +25,7 @@ _STATES = {"new": "new", "worse": "updated", "known": "unchanged"}
 
 def render(report: Report, verbose: bool) -> str:
     scan = report.scan
-    notes = notices(scan)
+    notes = [*notices(scan), *text_lines(scan.comparison)]
     notes += [f"Failed: {wording.verdict(gate, scan)}" for gate in scan.gates if not gate.passed]
     if len(scan.findings) > MAX_RESULTS:
         notes.append(f"Only the worst {MAX_RESULTS:,} of {len(scan.findings):,} findings fit.")

@@ -25,6 +25,7 @@ from ctxaudit.reports.style import (
     unbroken,
 )
 from ctxaudit.reports.wording import FindingGroup
+from ctxaudit.reports.text_changes import text_causes
 from ctxaudit.results.model import ScanResult
 
 IN_FULL = 5  # entries; the rest take a line each
@@ -83,6 +84,8 @@ def _summary(scan: ScanResult, verbose: bool, bar: int) -> Iterator[RenderableTy
         score = f"; the score was {change.score_before}"
         causes = [*diff.prompt_causes(change, verbose), *diff.finding_causes(change, ("gone",))]
         yield row("Baseline", diff.styled_headline(change) + Text(score), *diff.listed(causes))
+        if passages := list(text_causes(change, verbose)):
+            yield row("Text", *diff.listed(passages))
 
 
 def _scores(scan: ScanResult) -> Text:

@@ -185,6 +185,11 @@ def unchecked(scan: ScanResult) -> str:
 
 def verdict(gate: Gate, scan: ScanResult) -> str:
     flag, actual = f"--{gate.name.replace('_', '-')}", gate.actual
+    if gate.name == "fail_on_text" and scan.comparison:
+        if actual is None:
+            why = scan.comparison.fixed_text.unknown
+            return f"{flag} {gate.limit}: cannot be checked, since {why}"
+        return f"{flag} {gate.limit}: {plural(int(actual), 'passage')} of fixed text {gate.limit}"
     if isinstance(gate.limit, str):
         kind = "new or worse finding" if scan.comparison else "finding"
         return f"{flag} {gate.limit}: {plural(int(actual or 0), kind)} at that level or above"
@@ -193,9 +198,10 @@ def verdict(gate: Gate, scan: ScanResult) -> str:
         return f"{flag}: cannot be checked, since {_why_unknown(scan)}"
     if gate.name == "min_score":
         return f"{flag}: the score is {actual}"
+    unit = "the run" if gate.per == "run" else f"a {gate.per}"
     if gate.name == "max_cost_per_call":
-        return f"{flag}: a call costs ${actual:.4g}"
-    return f"{flag}: the cost of a call changed by {actual:+,.1f}%"
+        return f"{flag}: {unit} costs ${actual:.4g}"
+    return f"{flag}: the cost of {unit} changed by {actual:+,.1f}%"
 
 
 def first_step(folded: Sequence[FindingGroup]) -> tuple[FindingGroup, str] | None:
@@ -242,4 +248,4 @@ def _why_unknown(scan: ScanResult) -> str:
         return f"no price is known for {some((each.model for each in scan.unpriced), 3)}"
     if scan.totals.cost_per_call_usd is None:
         return "every call was rejected"
-    return "the baseline has no cost per call"
+    return "the baseline has no cost to compare with"

@@ -14,6 +14,7 @@ from ctxaudit.config import Settings
 from ctxaudit.excerpts import clean, safe_skips, snippet
 from ctxaudit.replay import dollars
 from ctxaudit.results import SCHEMA_VERSION, model
+from ctxaudit.scoring.fingerprints import fixed_text_of
 from ctxaudit.scoring.score import score
 from ctxaudit.trace import Call, Gap, Zones
 
@@ -138,6 +139,7 @@ def _prompt(name: str, result: audit.Result, excerpts: bool) -> model.PromptSumm
         totals=totals_of(calls, result.log.replay),
         zones=dict(zip(Zones._fields, zones, strict=True)),
         sketch=known.sketch,
+        fixed_text=fixed_text_of(name, result.log, excerpts),
     )
 
 

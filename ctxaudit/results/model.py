@@ -12,6 +12,7 @@ from ctxaudit.audit import Location
 from ctxaudit.config import Suppression
 from ctxaudit.review.budget import PromptBudget
 from ctxaudit.scoring.comparison import Comparison
+from ctxaudit.scoring.fixed_text import FixedText
 from ctxaudit.scoring.gates import Gate
 from ctxaudit.trace import Calibration, Skipped
 
@@ -83,6 +84,7 @@ class PromptSummary:
     totals: Totals
     zones: Mapping[str, int]
     sketch: tuple[int, ...]
+    fixed_text: FixedText | None = None
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from ctxaudit.analysis.totals import Totals
 from ctxaudit.config import Settings
 from ctxaudit.config.trust import uses_network
 from ctxaudit.errors import UsageError
+from ctxaudit.scoring.fixed_text import FixedText
 from ctxaudit.trace import Skipped
 
 VERSION = 1
@@ -61,6 +62,7 @@ class KnownPrompt(_Part):
     totals: Totals
     zones: Mapping[str, int]
     sketch: Sequence[int]
+    fixed_text: FixedText | None = None  # the first release kept none
 
 
 class Snapshot(_Part):

@@ -1,4 +1,4 @@
-"""What changed between two audits. Figures are per call, since two logs differ in size."""
+"""What changed between two audits. Most figures are per call, since two logs differ in size."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 from ctxaudit.analysis.projection import MONTH_DAYS
 from ctxaudit.analysis.totals import Totals
 from ctxaudit.audit.rule import SEVERITIES
+from ctxaudit.config import Settings
+from ctxaudit.scoring.text_changes import TextComparison, compare_text
 
 if TYPE_CHECKING:  # slow to build, and a scan with no baseline needs only the classes below
     from ctxaudit.scoring.baseline import KnownFinding, KnownPrompt, Snapshot
@@ -32,6 +34,8 @@ class Figures:
     zones_per_call: Mapping[str, float]
     output_tokens_per_call: float
     cost_per_call_usd: float | None
+    sessions: int
+    cost_usd: float | None  # of a call, a session or the run, as `cost_per` says
 
 
 @dataclass(frozen=True)
@@ -57,33 +61,46 @@ class Comparison:
     score_after: int
     before: Figures
     after: Figures
+    cost_per: str  # call, session or run
     cost_change_percent: float | None
     unit: str  # both projections are of the same number of calls
     projected_before_usd: float | None
     projected_after_usd: float | None
     findings: tuple[FindingChange, ...]
     prompts: tuple[PromptChange, ...]  # the largest change first
+    fixed_text: TextComparison
     notes: tuple[str, ...]
 
 
-def compare(old: Snapshot, new: Snapshot, calls_per_day: float | None = None) -> Comparison:
+def compare(old: Snapshot, new: Snapshot, settings: Settings) -> Comparison:
     earlier = _earlier_prompts(old.prompts, new.prompts)
-    unit, volume = _volume(old, new, calls_per_day)
+    unit, volume = _volume(old, new, settings.calls_per_day)
     before, after = old.totals.cost_per_call_usd, new.totals.cost_per_call_usd
-    prompts = _prompt_changes(old, new, earlier, volume)
+    per = settings.cost_per
+    prompts = _prompt_changes(old, new, earlier, volume, per)
+    text = compare_text(old, new, earlier, volume, settings.excerpts)
     return Comparison(
         score_before=old.score,
         score_after=new.score,
-        before=_figures(old.totals, old.zones, old.prompts),
-        after=_figures(new.totals, new.zones, new.prompts),
-        cost_change_percent=_change(before, after),
+        before=_figures(old.totals, old.zones, old.prompts, per),
+        after=_figures(new.totals, new.zones, new.prompts, per),
+        cost_per=per,
+        cost_change_percent=_change(cost_per(per, old.totals), cost_per(per, new.totals)),
         unit=unit,
         projected_before_usd=None if before is None else before * volume,
         projected_after_usd=None if after is None else after * volume,
         findings=tuple(_finding_changes(old, new, earlier)),
         prompts=tuple(sorted(prompts, key=lambda p: (-abs(p.projected_change_usd or 0), p.prompt))),
-        notes=tuple(_notes(old, new)),
+        fixed_text=text,
+        notes=(*_notes(old, new), *text.notes()),
     )
+
+
+def cost_per(unit: str, totals: Totals) -> float | None:
+    """Of a call, of a session or of the whole run. Unknown if any call has no price."""
+    if unit == "call" or totals.cost_per_call_usd is None:
+        return totals.cost_per_call_usd
+    return (totals.cost_usd or 0) / (max(1, totals.sessions) if unit == "session" else 1)
 
 
 def assumptions(old: Snapshot, new: Snapshot) -> Iterator[str]:
@@ -163,10 +180,10 @@ def _has_grown(was: KnownFinding, now: KnownFinding, before: Totals, after: Tota
 
 
 def _prompt_changes(
-    old: Snapshot, new: Snapshot, earlier: Mapping[str, str], volume: float
+    old: Snapshot, new: Snapshot, earlier: Mapping[str, str], volume: float, per: str
 ) -> Iterator[PromptChange]:
     def figures(prompt: KnownPrompt | None) -> Figures | None:
-        return _figures(prompt.totals, prompt.zones, [prompt]) if prompt else None
+        return _figures(prompt.totals, prompt.zones, [prompt], per) if prompt else None
 
     def projected(prompt: KnownPrompt | None, whole: Snapshot) -> float | None:
         if prompt is None:
@@ -185,7 +202,9 @@ def _prompt_changes(
         yield PromptChange(name, figures(was), figures(now), change)
 
 
-def _figures(totals: Totals, zones: Mapping[str, int], prompts: Sequence[KnownPrompt]) -> Figures:
+def _figures(
+    totals: Totals, zones: Mapping[str, int], prompts: Sequence[KnownPrompt], per: str
+) -> Figures:
     return Figures(
         calls=totals.calls,
         models=tuple(sorted({model for prompt in prompts for model in prompt.models})),
@@ -193,6 +212,8 @@ def _figures(totals: Totals, zones: Mapping[str, int], prompts: Sequence[KnownPr
         zones_per_call={zone: tokens / totals.served for zone, tokens in zones.items()},
         output_tokens_per_call=totals.output_tokens / totals.served,
         cost_per_call_usd=totals.cost_per_call_usd,
+        sessions=totals.sessions,
+        cost_usd=cost_per(per, totals),
     )
 
 
