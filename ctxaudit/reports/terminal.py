@@ -24,8 +24,8 @@ from ctxaudit.reports.style import (
     row,
     unbroken,
 )
-from ctxaudit.reports.wording import FindingGroup
 from ctxaudit.reports.text_changes import text_causes
+from ctxaudit.reports.wording import FindingGroup
 from ctxaudit.results.model import ScanResult
 
 IN_FULL = 5  # entries; the rest take a line each
