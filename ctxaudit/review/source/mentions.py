@@ -64,9 +64,11 @@ def sending_lines(text: str) -> set[int]:
 def calling_lines(function: str, text: str) -> set[int]:
     if function not in text:
         return set()
-    alias = re.search(rf"{re.escape(function)} as (\w+)", text)
-    name = alias[1] if alias else re.escape(function)
-    return lines_of(re.compile(rf"{name}(?<!\w{name})(?<!def {name})(?<!function {name})\("), text)
+    lines = set()
+    for name in map(re.escape, [function, *re.findall(rf"{re.escape(function)} as (\w+)", text)]):
+        call = rf"{name}(?<!\w{name})(?<!def {name})(?<!function {name})\("
+        lines |= lines_of(re.compile(call), text)
+    return lines
 
 
 def lines_of(pattern: re.Pattern[str], text: str) -> set[int]:

@@ -38,9 +38,9 @@ def drafts_in_templates(repository: Repository, values: TracedMap, taken: set[st
 def _reader_of(repository: Repository, file: str) -> Reader | None:
     if file.lower().endswith(recognition.SUFFIXES):
         return formats.plain_template if recognition.is_prompt(repository, file) else None
-    if "prompt" not in file:
+    if "prompt" not in file.lower():
         return None
-    return next((reader for name, reader in _READERS.items() if name.search(file)), None)
+    return next((reader for name, reader in _READERS.items() if name.search(file.lower())), None)
 
 
 def _drafts(
