@@ -24,7 +24,8 @@ from ctxaudit.experiments.sending.sdks import Dropped, Sdks, Unreached
 from ctxaudit.experiments.statistics import check_installed
 from ctxaudit.trace import Usage
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 Advance = Callable[[int, int, int], None]  # items done, of how many, and picodollars spent
 
 ATTEMPTS = 7

@@ -106,8 +106,8 @@ def _saving(lab: Lab, arm: Conclusion) -> str:
         return "It leaves the bill as it is."
     projection = project(lab.log.replay)
     amount = f"{money(dollars(projection.of(abs(saving))))} {per(projection.unit)}"
-    share = percent(abs(saving) / before.cost)
-    return f"It {'saves' if saving > 0 else 'adds'} {amount}, {share} of the bill."
+    part = percent(abs(saving) / before.cost)
+    return f"It {'saves' if saving > 0 else 'adds'} {amount}, {part} of the bill."
 
 
 def _cost_share(arm: Conclusion) -> float:
