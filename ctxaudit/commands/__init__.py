@@ -12,6 +12,7 @@ from ctxaudit.commands.demo import demo
 from ctxaudit.commands.diff import diff
 from ctxaudit.commands.fix import fix
 from ctxaudit.commands.inspect import inspect
+from ctxaudit.commands.jobs import CommandsByJob
 from ctxaudit.commands.models import models
 from ctxaudit.commands.options import option, takes
 from ctxaudit.commands.plan import plan
@@ -26,6 +27,7 @@ from ctxaudit.commands.whatif import whatif
 from ctxaudit.errors import UsageError
 
 app = typer.Typer(
+    cls=CommandsByJob,
     help="Audit LLM prompts: find what is wrong, what to change, and what that saves.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,

@@ -5,6 +5,10 @@ from pathlib import Path
 
 import pytest
 import yaml
+from typer.main import get_command
+
+from ctxaudit.commands import app
+from ctxaudit.commands.jobs import JOBS
 
 ROOT = Path(__file__).parents[2]
 
@@ -54,3 +58,12 @@ def test_the_review_hook_sees_the_whole_repository(cli, tmp_path):
     (tmp_path / "size.py").write_text("tokens = len(text) // 4")
     run = cli(*shlex.split(hook["entry"])[1:], "--fail-on", "warning")
     assert not hook["pass_filenames"] and run.status == 1 and "size.py:1" in run.out
+
+
+def test_help_lists_every_command_under_its_job(cli):
+    listed = [name for commands in JOBS.values() for name in commands]
+    assert sorted(listed) == sorted(get_command(app).commands)
+    shown = cli("--help").out
+    assert (
+        shown.index("Review before you ship:") < shown.index("  review ") < shown.index("  scan ")
+    )
