@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from ctxaudit.replay import Replay
 from ctxaudit.trace import Call, by_prompt
@@ -34,7 +34,8 @@ class Log:
 
     def shared(self, make: Callable[..., T], *keys: object) -> T:
         """`make(*keys)`, made once for all the prompts and rules that ask for it."""
-        return cast(T, self._kept(make, *keys))
+        made: T = self._kept(make, *keys)
+        return made
 
     @cached_property
     def reported(self) -> dict[str, list[Call]]:
@@ -44,7 +45,8 @@ class Log:
 
     def derived(self, derive: Callable[..., T], *keys: object) -> T:
         """`derive(log, *keys)`, computed once."""
-        return cast(T, self._kept(derive, self, *keys))
+        made: T = self._kept(derive, self, *keys)
+        return made
 
     def previous(self, call: Call) -> Call | None:
         return None if call.previous is None else self.trace.calls[call.previous]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence, Set
+from functools import cached_property
 from math import sqrt
 from operator import attrgetter
 from pathlib import PureWindowsPath
@@ -66,7 +67,7 @@ class Divisions:
 
     def __init__(self, log: Log, prompt: str) -> None:
         calls = log.reported[prompt]
-        self._calls, self._input = len(calls), sum(call.input_tokens for call in calls)
+        self._calls = calls
         self._built_in = {
             key: grouped(calls, attrgetter(key))
             for key in ("model", "host", "project")
@@ -76,7 +77,7 @@ class Divisions:
         for call in calls:
             for name, value in call.fields:
                 fields[name][value].append(call)
-        most = max(FEW_VALUES, len({call.session for call in calls}) // 2)
+        most = max(FEW_VALUES, len({call.session for call in calls}) // 2) if fields else 0
         self._fields = {
             name: by_value
             for name, by_value in fields.items()
@@ -86,9 +87,13 @@ class Divisions:
     def __bool__(self) -> bool:
         return bool(self._built_in or self._fields)
 
+    @cached_property
+    def _input(self) -> int:
+        return sum(call.input_tokens for call in self._calls)
+
     def standing_out(self, hits: Set[int], *, by_fields: bool) -> Parts:
         """Under the key that explains most of those calls, the values that have far too many."""
-        rate = len(hits) / self._calls
+        rate = len(hits) / len(self._calls)
 
         def count(calls: Sequence[Call]) -> int:
             return sum(call.number in hits for call in calls)

@@ -177,4 +177,6 @@ class Editor:
         counter, count = self.counter(call), call.counted
         old, new = counter.call(call), counter.call(edited)
         head, tail = count.head + new.head - old.head, count.tail + new.tail - old.tail
+        if (head, tail) == (count.head, count.tail):
+            return edited
         return edited._replace(counted=count._replace(head=head, tail=tail))

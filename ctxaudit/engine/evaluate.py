@@ -11,7 +11,7 @@ from ctxaudit.engine.editing import Changed, apply, in_order
 from ctxaudit.engine.evaluation import Evaluation
 from ctxaudit.engine.overflow import overflows
 from ctxaudit.engine.variant import REPRICINGS, Edit, Variant
-from ctxaudit.replay import Tokens, rebill, simulate
+from ctxaudit.replay import Tokens, rebill
 from ctxaudit.trace import Call
 
 # Each prompt's remedies are priced beside all that share its cache, up to this many times the
@@ -34,7 +34,7 @@ def evaluate(log: Log, variant: Variant, *, whole: bool = True) -> Evaluation:
     calls, effects = apply(variant.without(first).edits, started.calls, editor_for(log))
     tokens: Sequence[Tokens] = replay.billed
     if variant != Variant():
-        tokens = rebill(calls, replay, replay.simulated, caching=variant.caching)
+        tokens = rebill(log.trace.calls, calls, replay, caching=variant.caching)
     calls, tokens = _reported(calls, tokens, log)
     effects, overflowing = started.effects | effects, overflows(calls, log)
     return Evaluation(variant, effects, calls, tokens, catalog, replay.bill, overflowing)
@@ -77,10 +77,9 @@ def _of_named_prompts(log: Log, variant: Variant) -> Evaluation:
         others = log.derived(CacheSharing).others([*own, *calls], prompts)
     is_crowded = len(others) * len(log.prompts) > MAX_SHARING * len(log.trace.calls) * len(prompts)
     if is_small or is_crowded:
-        alone = zip((call.number for call in own), simulate(own, catalog), strict=True)
-        tokens = rebill(calls, replay, dict(alone))
+        tokens = rebill(own, calls, replay, alone=True)
     else:
         own, calls = [*own, *others], in_order([calls, others])
-        tokens = rebill(calls, replay, replay.simulated)
+        tokens = rebill(own, calls, replay)
     calls, tokens = _reported(calls, tokens, log)
     return Evaluation(variant, effects, calls, tokens, catalog, replay.bill_of(own))

@@ -1,12 +1,13 @@
 """How well the prompt cache is used."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from ctxaudit.analysis.cache import breaks, markers
 from ctxaudit.analysis.cache.differences import Cause
 from ctxaudit.analysis.cache.lifetimes import lifetime_that_pays
 from ctxaudit.analysis.cache.logged_reads import ReadFacts, flat_reads
-from ctxaudit.analysis.cache.misses import ASSUMED, Reuse, Reuses, cache_of
+from ctxaudit.analysis.cache.misses import ASSUMED, Miss, Reuse, Reuses, cache_of
 from ctxaudit.analysis.hits import Hit, HitFacts, Hits, Place
 from ctxaudit.analysis.log import NotShown, needed
 from ctxaudit.measures.group import MeasureGroup
@@ -31,12 +32,12 @@ class CacheMeasures(MeasureGroup):
     """The prompt cache. Each token that could have been read, and was not, has one cause."""
 
     @cached_property
-    def _judged(self) -> list[Call]:
-        return needed([call for call in self._calls if cache_of(self._model(call))], _NO_CACHE)
+    def _judged(self) -> Sequence[Call]:
+        return needed(self._to_models(cache_of), _NO_CACHE)
 
     @cached_property
-    def _cached(self) -> list[Call]:
-        return needed([call for call in self._calls if self._model(call).cache], _NO_CACHE)
+    def _cached(self) -> Sequence[Call]:
+        return needed(self._to_models(lambda model: model.cache), _NO_CACHE)
 
     @cached_property
     def _logged(self) -> list[Call]:
@@ -47,10 +48,19 @@ class CacheMeasures(MeasureGroup):
     def _prompt(self) -> Reuses:
         return self._log.derived(Reuses, self._judged[0].prompt)
 
+    @property
+    def _could_be_cached(self) -> bool:
+        caches = filter(None, map(cache_of, self._survey.models))
+        return any(self._survey.largest >= cache.minimum for cache in caches)
+
     @cached_property
     def _reuses(self) -> list[tuple[Call, Reuse]]:
-        reuses = self._prompt.by_call
+        reuses = self._prompt.by_call if self._could_be_cached else {}
         return [(c, reuses[c.number]) for c in self._judged if c.number in reuses] if reuses else []
+
+    @cached_property
+    def _misses(self) -> list[tuple[Call, Miss]]:
+        return [(call, miss) for call, reuse in self._reuses for miss in reuse.misses]
 
     def _require(self, gap: Gap | None) -> None:
         if gap and all(gap in call.gaps for call in self._judged):
@@ -58,9 +68,10 @@ class CacheMeasures(MeasureGroup):
 
     def _missed(self, cause: Cause, hidden_by: Gap | None = None) -> Hits:
         self._require(hidden_by)
-        is_seen = cause is Cause.HOST and any(c.usage and c.usage.read for c in self._judged)
-        needed(cause in _IN_THE_TEXT or is_seen or not self.assumed, _NO_CACHE)
-        found = [(c, m) for c, reuse in self._reuses for m in reuse.misses if m.cause is cause]
+        if cause not in _IN_THE_TEXT and self.assumed:
+            reads = (call.usage and call.usage.read for call in self._judged)
+            needed(cause is Cause.HOST and any(reads), _NO_CACHE)
+        found = [(call, miss) for call, miss in self._misses if miss.cause is cause]
         found.sort(key=lambda each: -each[1].tokens)
         hits = [
             breaks.EXPLAIN[cause](c, m)._replace(partner=m.before) for c, m in found[:EXPLAINED]
@@ -127,6 +138,8 @@ class CacheMeasures(MeasureGroup):
         close together for the clock to tick.
         """
         self._require(Gap.SYSTEM)
+        if not self._could_be_cached:
+            return self._hits(())
         return self._hits(breaks.foreseen(self._judged[0], self._prompt.template, self._log))
 
     @cached_property
@@ -199,8 +212,9 @@ class CacheMeasures(MeasureGroup):
         return self._hits(markers.short(self._marked_only, self._log))
 
     @cached_property
-    def _marked_only(self) -> list[Call]:
-        return [c for c in self._cached if self._model(c).needs_markers]
+    def _marked_only(self) -> Sequence[Call]:
+        needed(self._cached, _NO_CACHE)
+        return self._to_models(lambda model: model.needs_markers)
 
     def unread_writes(self, min_tokens: int) -> Hits[markers.UnreadFacts]:
         """Paid writes of that size that no later call reads, a conversation's last aside."""
@@ -224,7 +238,7 @@ class CacheMeasures(MeasureGroup):
         """Calls, not long after another, whose logged read is under that share of what could be."""
         # Images and server tools are cached too unevenly to judge by.
         plain = (c for c in self._logged if not (c.messages.tally.media or c.tools.tally.unseen))
-        logged = {call.number for call in plain}
+        logged = {call.number for call in plain} if self._reuses else set()
         warm = [
             (call, reuse)
             for call, reuse in self._reuses

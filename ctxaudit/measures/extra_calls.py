@@ -54,8 +54,8 @@ class ExtraCallMeasures(MeasureGroup):
         """Calls that read a conversation again after most of its turns, each one's first aside.
         Guards, rewritten queries and suggested questions are left out: each turn needs its own.
         """
-        numbers = {call.number for call in self._with_prompts}
         runs = self._log.derived(repeated_side_calls).get(self._calls[0].prompt, [])
+        numbers = {call.number for call in self._with_prompts_if(runs)}
         again = [side for run in runs for side in run[1:] if side.call.number in numbers]
         if not again:
             return Hits()
@@ -71,7 +71,7 @@ class ExtraCallMeasures(MeasureGroup):
         with the same results. Clock times, durations and request ids in a result may differ.
         """
         attempts, hits = self._log.shared(Attempts), []
-        for call in self._with_prompts:
+        for call in self._with_prompts_if(self._survey.most_messages > 2 * steps):
             is_first, messages = call.previous is None, call.messages
             if messages.items <= 2 * steps or not (is_first or could_loop(messages)):
                 continue

@@ -1,10 +1,12 @@
 """The base of every group of measures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from ctxaudit.analysis.hits import F, Hit, Hits, Place
 from ctxaudit.analysis.log import Log, needed
+from ctxaudit.analysis.survey import Survey
+from ctxaudit.catalog import Model
 from ctxaudit.trace import Call, Gap
 
 
@@ -15,8 +17,9 @@ class MeasureGroup:
     `cached_property`, or a method where it takes thresholds. Everything else starts with `_`.
     """
 
-    def __init__(self, calls: Sequence[Call], log: Log) -> None:
+    def __init__(self, calls: Sequence[Call], log: Log, survey: Survey | None = None) -> None:
         self._calls, self._log, self._model = calls, log, log.catalog.of
+        self._survey = survey or Survey(calls, log.catalog)
 
     def _hits(self, hits: Iterable[Hit[F]], among: int | None = None) -> Hits[F]:
         return Hits(hits, len(self._calls) if among is None else among)
@@ -25,10 +28,22 @@ class MeasureGroup:
         """A hit for each call and its tokens at stake, all with the facts of the worst."""
         return self._hits(Hit(call, size, places, facts) for call, size in sizes)
 
-    def _showing(self, *gaps: Gap) -> list[Call]:
+    def _showing(self, *gaps: Gap) -> Sequence[Call]:
         """The calls whose log has none of those gaps. There must be some."""
-        return needed([call for call in self._calls if call.gaps.isdisjoint(gaps)], gaps[0].value)
+        return needed(self._survey.showing(*gaps), gaps[0].value)
+
+    def _to_models(self, wanted: Callable[[Model], object]) -> Sequence[Call]:
+        """The calls to such models. Each model is asked about once."""
+        models = set(filter(wanted, self._survey.models))
+        if models == self._survey.models:
+            return self._calls
+        return [call for call in self._calls if self._model(call) in models] if models else []
 
     @cached_property
-    def _with_prompts(self) -> list[Call]:
-        return needed([call for call in self._calls if Gap.PROMPT not in call.gaps], "prompts")
+    def _with_prompts(self) -> Sequence[Call]:
+        return needed(self._survey.showing(Gap.PROMPT), "prompts")
+
+    def _with_prompts_if(self, could_have_hits: object) -> Sequence[Call]:
+        """None where the survey shows that there is nothing to find, so that no call is read."""
+        calls = self._with_prompts
+        return calls if could_have_hits else ()

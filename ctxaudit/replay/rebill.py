@@ -1,40 +1,56 @@
 """What changed calls would have been billed. Every saving is the logged bill less this one."""
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, pairwise
 
 from ctxaudit.assembly.sessions import answered
 from ctxaudit.replay.bill import Replay
+from ctxaudit.replay.reach import reached
 from ctxaudit.replay.simulate import Tokens, simulate
 from ctxaudit.trace import HALF_HOUR, Call, Gap
 
 
 def rebill(
+    logged: Sequence[Call],
     changed: Sequence[Call],
     replay: Replay,
-    before: Sequence[Tokens] | Mapping[int, Tokens],
     *,
     caching: bool = True,
+    alone: bool = False,
 ) -> list[Tokens]:
     """Moves each call's logged tokens by the difference between its two simulations.
 
-    `before` is the simulation of the same calls unchanged, by number. Tokens move, not dollars,
-    so that a token which missed the real cache is saved at the price that was paid for it.
+    Tokens move, not dollars, so that a token which missed the real cache is saved at the price
+    that was paid for it. With `alone`, `logged` lacks calls that share its cache, so the first
+    simulation is made again without them.
     """
-    catalog, tokens = replay.catalog, []
-    for call, after in zip(changed, simulate(changed, catalog, caching=caching), strict=True):
-        if call.number >= 0:
-            old, billed = replay.trace.calls[call.number], replay.billed[call.number]
-            was = before[call.number]
-            if not caching:
-                after = _uncached(call, billed, was, after)
-            elif billed != was:
-                if catalog.of(old).cache_family != catalog.of(call).cache_family:
-                    # How one cache behaved says nothing of another.
-                    billed, was = Tokens(billed.input), Tokens(was.input)
-                after = _moved(call, old, billed, was, after)
-        tokens.append(after)
-    return tokens
+    catalog = replay.catalog
+    numbers = reached(logged, changed, catalog) if caching else {call.number for call in logged}
+    before: Sequence[Tokens] | Mapping[int, Tokens] = replay.simulated
+    if alone:
+        own = [call for call in logged if call.number in numbers]
+        before = dict(zip((call.number for call in own), simulate(own, catalog), strict=True))
+    replayed = (call for call in changed if call.number < 0 or call.number in numbers)
+    simulated = iter(simulate(replayed, catalog, caching=caching))
+
+    def tokens(call: Call) -> Tokens:
+        if call.number < 0:
+            return next(simulated)
+        old, billed = replay.trace.calls[call.number], replay.billed[call.number]
+        if call.number not in numbers:
+            return billed
+        was, after = before[call.number], next(simulated)
+        if not caching:
+            return _uncached(call, billed, was, after)
+        if billed == was:
+            return after
+        if call is old and after == was:
+            return billed
+        if catalog.of(old).cache_family != catalog.of(call).cache_family:
+            # How one cache behaved says nothing of another.
+            billed, was = Tokens(billed.input), Tokens(was.input)
+        return _moved(call, old, billed, was, after)
+
+    return list(map(tokens, changed))
 
 
 def _uncached(call: Call, billed: Tokens, was: Tokens, after: Tokens) -> Tokens:
@@ -48,7 +64,8 @@ def _moved(call: Call, old: Call, billed: Tokens, was: Tokens, after: Tokens) ->
         return plain
     if billed.read > was.read:
         # The real cache was the warmer, so an edit to what it served is worth only a read.
-        start, end = (_position(tokens.read, old, call) for tokens in (was, billed))
+        marks = _landmarks(old), _landmarks(call)
+        start, end = _position(was.read, *marks), _position(billed.read, *marks)
         was, after = was.reading(billed.read), after.reading(min(after.read, start) + end - start)
     most = min(plain.input, max(billed.cached, after.cached))
     cached = min(most, max(0, billed.cached + after.cached - was.cached))
@@ -59,17 +76,17 @@ def _moved(call: Call, old: Call, billed: Tokens, was: Tokens, after: Tokens) ->
     return Tokens(plain.input, plain.output, cached - write, write, long_write)
 
 
-def _position(tokens: int, old: Call, new: Call) -> int:
-    """Where a point in a prompt lies once the prompt has changed."""
-    marks = zip(_landmarks(old), _landmarks(new), strict=True)
-    for (start, new_start), (end, new_end) in pairwise(marks):
+def _position(tokens: int, old: Sequence[int], new: Sequence[int]) -> int:
+    """Where a point in a prompt lies once the prompt has changed, given the landmarks of both."""
+    for at in range(1, len(old)):
+        start, end = old[at - 1], old[at]
         if start < tokens <= end:
-            return new_start + (tokens - start) * (new_end - new_start) // (end - start)
-    return tokens and tokens + new.input_tokens - old.input_tokens
+            return new[at - 1] + (tokens - start) * (new[at] - new[at - 1]) // (end - start)
+    return tokens and tokens + new[-1] - old[-1]
 
 
 def _landmarks(call: Call) -> list[int]:
     """The start, and the ends of the tools, the system prompt, the history and the whole."""
-    sizes = call.tools.tokens, call.system.tokens, answered(call.messages).tokens
-    ends = map(call.prefix_size, accumulate(sizes))
-    return [0, *(min(end, call.input_tokens) for end in ends), call.input_tokens]
+    whole, head = call.input_tokens, call.tools.tokens + call.system.tokens
+    ends = call.tools.tokens, head, head + answered(call.messages).tokens
+    return [0, *[min(call.prefix_size(end), whole) for end in ends], whole]

@@ -1,6 +1,7 @@
 """Calls through the caches, to tokens by class."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
 from ctxaudit.catalog import Catalog, Rates
@@ -25,7 +26,9 @@ class Tokens(NamedTuple):
         """The same call, had the cache already held that much of it."""
         read = min(self.input, max(self.read, read))
         write = max(0, self.cached - read)
-        return self._replace(read=read, write=write, long_write=min(write, self.long_write))
+        return Tokens(
+            self.input, self.output, read, write, min(write, self.long_write), self.source
+        )
 
     def cost(self, rates: Rates) -> int:
         plain = self.input - self.read - self.write
@@ -35,13 +38,16 @@ class Tokens(NamedTuple):
 
 NOTHING = Tokens()
 
+# Calls share a cache only if they have this in common.
+cache_name: Callable[[Call], tuple[str, str, str]] = attrgetter("model", "host", "upstream")
+
 
 def simulate(calls: Iterable[Call], catalog: Catalog, *, caching: bool = True) -> list[Tokens]:
     """What each call would be billed for, starting from cold caches."""
     caches: dict[tuple[str, str, str], PromptCache | None] = {}
     simulated = []
     for call in calls:
-        key = call.model, call.host, call.upstream
+        key = cache_name(call)
         if key not in caches:
             caches[key] = empty_cache(catalog.of(call)) if caching else None
         cache = caches[key]

@@ -74,7 +74,7 @@ def shows_limit(call: Call) -> bool:
 def fit(call: Call, log: Log) -> Fit | None:
     """None where the window or the size is unknown. The provider's own numbers come first."""
     model, reply = log.catalog.of(call), call.reply
-    window, size = log.catalog.window(call), call.input_tokens
+    window, size = call.window or model.window, call.input_tokens
     limit, error = call.options.output_limit or 0, size_error(call, log)
     if reply and reply.error and (said := refusal(reply.error)):
         window = window if said.window == model.max_input and window else said.window or window
@@ -109,7 +109,7 @@ def _disproved(log: Log) -> set[tuple[str, str, int]]:
     found = set()
     for call in log.trace.calls:
         model = log.catalog.of(call)
-        window = log.catalog.window(call)
+        window = call.window or model.window
         if model.cuts_input:
             continue
         if window and call.input_tokens > (most := min(window, model.max_input or window)):

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from heapq import nlargest
 from itertools import takewhile
 from typing import Any
 
@@ -18,8 +17,8 @@ MIN_VALUES = 200  # characters of distinct values, for data to be known again
 _NUMBER = r" *\d+(?:\t|\\+t|\u2192|[:|] )"
 _NUMBERED = re.compile(f"^{_NUMBER}")
 _FORM = re.compile(rf"""(?:\\+n|\n|\A){_NUMBER}|\\+[nrt]|[ \t\r\n\\"']""")
-_ESCAPED_LINE = re.compile(r"\\+n")
-_UNSEEN = dict.fromkeys(map(ord, " \t\r\\'"))
+_ESCAPED_LINE = re.compile(r"\\\\*n")  # a pattern that opens with a plain character is quick
+_UNSEEN = " \t\r\\'"
 _VALUE = re.compile(r'\b\w[\w .,-]{4,40}\w\b(?![\w .,-]*\\*":)')  # and not a key
 _WORD = re.compile(r"(?<!\\)\b\w+")
 _MEMBER = re.compile(rf"\s*({STRING})\s*:\s*")
@@ -32,11 +31,16 @@ def landmarks(block: Block) -> list[int]:
     text = unescaped(block.text)
     if "\\" in text:
         text = _ESCAPED_LINE.sub("\n", text).replace("\\t", "\t")
-    lines = nlargest(
-        4 if block.role == "tool" else 16, text.replace('"', "\n").split("\n"), key=len
-    )
-    bare = (_NUMBERED.sub("", line[:200], 1).translate(_UNSEEN)[:LONG_LINE] for line in lines)
-    return [hash(line) for line in bare if len(line) >= LONG_LINE]
+    lines = sorted(text.replace('"', "\n").split("\n"), key=len, reverse=True)
+    del lines[4 if block.role == "tool" else 16 :]
+    return [hash(line[:LONG_LINE]) for line in map(_bare, lines) if len(line) >= LONG_LINE]
+
+
+def _bare(line: str) -> str:
+    line = _NUMBERED.sub("", line[:200], count=1)
+    for unseen in _UNSEEN:  # several times quicker than `str.translate`
+        line = line.replace(unseen, "")
+    return line
 
 
 def shared_span(text: str, earlier: str) -> Span | None:

@@ -1,7 +1,7 @@
 """The calls at which a conversation lost some of its history."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ctxaudit.analysis.log import Log
@@ -63,8 +63,9 @@ def is_summary(block: Block) -> bool:
     return block.kind is Kind.TEXT and bool(_SUMMARY.search(block.text[:200]))
 
 
-def cuts_in(calls: list[Call], log: Log) -> Cuts:
-    return {call.number: cut for call in calls if (cut := cut_at(call, log.previous(call)))}
+def cuts_in(calls: Sequence[Call], log: Log) -> Cuts:
+    later = (call for call in calls if call.previous is not None)
+    return {call.number: cut for call in later if (cut := cut_at(call, log.previous(call)))}
 
 
 def compaction_ratio(call: Call, previous: Call | None) -> float | None:
@@ -78,13 +79,17 @@ def compaction_ratio(call: Call, previous: Call | None) -> float | None:
 def refetched(calls: list[Call], cuts: Cuts, steps: int) -> Iterator[tuple[Call, Chain]]:
     """In one session, the results that bring back what was cut at most that many steps before."""
     lost: dict[str, int] = {}  # lines, by the step at which they were cut
+    latest = 0  # such step
     visited: set[Chain] = set()
     known: set[int] = set()
     for step, call in enumerate(calls):
         if cut := cuts.get(call.number):
-            lost |= {line: step for block in cut.removed for line in _lines(block)}
-            # With no call ids, a result comes back as it was.
-            known -= {block.digest for block in cut.removed}
+            removed, latest = cut.removed, step
+            for block in removed:
+                lost.update(dict.fromkeys(_lines(block), step))
+                known.discard(block.digest)  # with no call ids, a result comes back as it was
+        if step - latest > steps:
+            lost.clear()  # all of it was cut too long ago, so later results need not be read
         for link in unvisited(call.messages, visited):
             if link.block.digest in known or not is_result(link):
                 continue

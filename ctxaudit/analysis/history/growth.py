@@ -49,7 +49,7 @@ def messages_size(call: Call) -> int:
     return call.scaled(call.messages.tokens)
 
 
-def untrimmed(calls: list[Call], log: Log) -> list[Call]:
+def untrimmed(calls: Sequence[Call], log: Log) -> list[Call]:
     """The largest call of each session that has outgrown any bound that the others show."""
     sessions = by_session(call for call in calls if call.messages.items > 2)
     peaks = [max(run, key=messages_size) for run in sessions.values()]

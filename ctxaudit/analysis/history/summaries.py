@@ -31,9 +31,9 @@ _HINTS = "summar", "condense", "compact", "compress", "distill", "extract "
 def condenses(call: Call) -> bool:
     """Whether its latest message, or the system prompt of a one-turn call, asks for that."""
     messages = call.messages
-    if not messages or messages.block.role != "user":
+    if not messages.depth or messages.block.role != "user":
         return False
-    is_only_job = messages.turns == 1 and call.system and not call.tools
+    is_only_job = messages.turns == 1 and call.system.depth and not call.tools.depth
     return _asks(messages.block) or bool(is_only_job and _asks(call.system.block))
 
 
@@ -41,7 +41,7 @@ def condenses(call: Call) -> bool:
 def _asks(block: Block) -> bool:
     text = block.text if block.kind is Kind.TEXT else ""
     text = both_ends(text, _ENDS).lower()
-    return any(hint in text for hint in _HINTS) and bool(_CONDENSE.search(text))
+    return any(map(text.__contains__, _HINTS)) and bool(_CONDENSE.search(text))
 
 
 def on_cheaper_model(call: Call, catalog: Catalog) -> Call:

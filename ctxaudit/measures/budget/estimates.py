@@ -146,7 +146,8 @@ class EstimateMeasures(MeasureGroup):
     @cached_property
     def _countable(self) -> list[Call]:
         """Calls whose whole input is text that the log shows."""
-        sizable = (call for call in self._with_prompts if call.own_tokens >= MIN_TOKENS)
+        calls = self._with_prompts_if(self._survey.most_text >= MIN_TOKENS)
+        sizable = (call for call in calls if call.own_tokens >= MIN_TOKENS)
         return [call for call in sizable if is_fully_shown(call) and not call.messages.tally.media]
 
     def _quarter(self, call: Call) -> int:

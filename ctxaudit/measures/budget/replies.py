@@ -26,7 +26,9 @@ class ReplyMeasures(MeasureGroup):
     @cached_property
     def count(self) -> int:
         """How many calls the log shows an answer to."""
-        return sum(bool(call.reply or call.usage) and not call.rejected for call in self._calls)
+        return sum(1 for call in self._calls if call.reply or call.usage) - len(
+            self._survey.rejected
+        )
 
     @cached_property
     def longest(self) -> int:
@@ -59,6 +61,8 @@ class ReplyMeasures(MeasureGroup):
         meant. The test is by English wording.
         """
         needed(any(map(shows_limit, self._calls)), "output limits")
+        if not any(0 < (each.output_limit or 0) < limit for each in self._survey.options):
+            return self._hits(())
         return self._hits(
             Hit(call, 0, (asks,), LimitFacts(given))
             for call in self._calls

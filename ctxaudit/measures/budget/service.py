@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import cached_property
 
-from ctxaudit.analysis.budget.ceilings import truncations
+from ctxaudit.analysis.budget.ceilings import MIN_TOKENS, truncations
 from ctxaudit.analysis.budget.rejections import Rejection, recovered, rejection_of
 from ctxaudit.analysis.hits import Hit, HitFacts, Hits, Place
 from ctxaudit.analysis.log import needed
@@ -51,7 +51,7 @@ class ServiceMeasures(MeasureGroup):
     def rejected(self) -> Hits[RejectionFacts]:
         """Calls that got an error. The worst is one that the request itself caused, if any is."""
         needed(any(call.reply or call.usage for call in self._calls), "replies")
-        causes = [(call, rejection_of(call)) for call in self._calls if call.rejected]
+        causes = [(call, rejection_of(call)) for call in self._survey.rejected]
         causes.sort(key=lambda each: list(Rejection).index(each[1]))
         return self._hits(
             Hit(call, 0, (Place(call, note=why.value),), RejectionFacts(why.value, why.by_prompt))
@@ -76,13 +76,15 @@ class ServiceMeasures(MeasureGroup):
     def truncated(self) -> Hits[TruncationFacts]:
         """Answered calls that were billed for far less than was sent, at a ceiling."""
         self._showing(Gap.PROMPT)
-        found, hits = self._log.derived(truncations), []
-        for call in self._billed:
+        found = self._log.derived(truncations) if self._survey.most_text >= MIN_TOKENS else {}
+        hits = []
+        billed = self._billed
+        for call in billed if found else ():
             if cut := found.get(call.number):
                 facts = TruncationFacts(call.model, *cut, self._model(call).cuts_input)
                 place = Place(call, APIS[call.api].terms.messages)
                 hits.append(Hit(call, cut.sent - cut.billed, (place,), facts))
-        return self._hits(hits, among=len(self._billed))
+        return self._hits(hits, among=len(billed))
 
     @cached_property
     def doubted(self) -> Hits[DoubtFacts]:

@@ -1,6 +1,7 @@
 """How calls fit the context window."""
 
 from functools import cached_property
+from math import inf
 
 from ctxaudit.analysis.budget.fit import (
     Fit,
@@ -15,6 +16,8 @@ from ctxaudit.analysis.hits import Hit, HitFacts, Hits, Place
 from ctxaudit.analysis.log import needed
 from ctxaudit.apis import APIS
 from ctxaudit.measures.group import MeasureGroup
+
+_NO_WINDOW = "the model's window"
 
 
 class WindowFacts(HitFacts):
@@ -63,16 +66,35 @@ class WindowMeasures(MeasureGroup):
 
     @property
     def _known(self) -> list[Fit]:
-        return needed(self._fits, "the model's window")
+        return needed(self._fits, _NO_WINDOW)
+
+    @cached_property
+    def _most_use(self) -> float:
+        """No call takes more of its window. Most logs are far from it, and need no more work."""
+        survey, catalog = self._survey, self._log.catalog
+        sizes = [
+            n for c in survey.kinds for n in (catalog.window(c), self._model(c).max_input) if n
+        ]
+        limit = max(options.output_limit or 0 for options in survey.options)
+        return (survey.largest + limit) / min(sizes, default=1)
+
+    def _if_any_over(self, share: float) -> list[Fit]:
+        """All the fits, unless it is sure that none takes over that share of its window."""
+        if self._most_use > share or self._survey.rejected:  # a refusal gives its own numbers
+            return self._known
+        needed(any(fit(call, self._log) for call in self._calls), _NO_WINDOW)
+        return []
 
     @cached_property
     def _over(self) -> list[Fit]:
-        return [each for each in self._known if each.call.rejected or each.use > 1]
+        return [each for each in self._if_any_over(1) if each.call.rejected or each.use > 1]
 
     @cached_property
     def _unlimited(self) -> list[Fit]:
         needed(any(map(shows_limit, self._calls)), "output limits")
-        unset = (each for each in self._known if each.call.options.output_limit is None)
+        is_ever_unset = any(options.output_limit is None for options in self._survey.options)
+        fits = self._known if is_ever_unset else self._if_any_over(inf)
+        unset = (each for each in fits if each.call.options.output_limit is None)
         return [f for f in unset if shows_limit(f.call) and f.use <= 1 and not f.call.rejected]
 
     @cached_property
@@ -87,7 +109,7 @@ class WindowMeasures(MeasureGroup):
 
     def fuller_than(self, share: float) -> Hits[WindowFacts]:
         """Calls whose input and output limit take more than that share of the window."""
-        return self._hits(_hit(each) for each in self._known if each.use > share)
+        return self._hits(_hit(each) for each in self._if_any_over(share) if each.use > share)
 
     @cached_property
     def overflows(self) -> Hits[WindowFacts]:
@@ -95,8 +117,7 @@ class WindowMeasures(MeasureGroup):
 
         Where nothing tells the window, their only fact is `refused`.
         """
-        sized = {each.call.number for each in self._fits}
-        refused = [call for call in self._calls if is_refused(call) and call.number not in sized]
+        refused = [c for c in self._survey.rejected if is_refused(c) and not fit(c, self._log)]
         unsized: Hits = self._hits(Hit(call, facts=RefusalFacts()) for call in refused)
         if unsized and not self._fits:
             return unsized
@@ -106,7 +127,7 @@ class WindowMeasures(MeasureGroup):
     def over_maximum(self) -> Hits[MaximumFacts]:
         """Calls whose output limit is over the most that the model writes, and that fail for it."""
         hits = []
-        for call in self._calls:
+        for call in (call for call in self._calls if not call.reply or call.reply.error):
             if most := exceeded_maximum(call, self._model(call)):
                 facts = MaximumFacts(call.model, call.options.output_limit, most, call.rejected)
                 hits.append(Hit(call, 0, (Place(call, APIS[call.api].terms.limit),), facts))
@@ -131,7 +152,7 @@ class WindowMeasures(MeasureGroup):
         leave under the fact `need`: `reply_tokens`, or `replies.need` on their model if that is
         more. `excess` is the input that must go. With `cut`, only those whose reply was cut.
         """
-        hits, longest = [], needs(self._calls, self._log.catalog)
+        hits, longest = [], needs(self._calls if self._unlimited else (), self._log.catalog)
         for each in self._unlimited:
             need = max(reply_tokens, longest[each.call.model])
             excess = round(each.input + need - (1 - margin) * each.window)
@@ -149,7 +170,8 @@ class WindowMeasures(MeasureGroup):
     def past_price_step(self, share: float | None = None) -> Hits[PriceStepFacts]:
         """Calls billed at a long-context price, at most that share over where it starts."""
         hits, catalog = [], self._log.catalog
-        for call in self._calls:
+        largest = self._survey.largest
+        for call in self._to_models(lambda model: largest > (model.price_step or largest)):
             step, size = catalog.of(call).price_step, call.input_tokens
             if not step or (excess := size - step) <= 0 or call.rejected:
                 continue

@@ -44,7 +44,8 @@ class CompactionMeasures(MeasureGroup):
     @cached_property
     def _cut_sessions(self) -> list[list[Call]]:
         names = {cut.after.session for cut in self._cuts.values()}
-        return list(by_session(c for c in self._with_prompts if c.session in names).values())
+        calls = (call for call in self._with_prompts_if(names) if call.session in names)
+        return list(by_session(calls).values())
 
     def refetched(self, steps: int) -> Hits[RefetchFacts]:
         """Tool results that bring back, within that many steps of a cut, what it removed."""
@@ -62,8 +63,8 @@ class CompactionMeasures(MeasureGroup):
         a greater number that hold history or retrieved text.
         """
         log, hits = self._log, []
-        for call in self._with_prompts:
-            if self._model(call).cheaper and not call.rejected and summaries.condenses(call):
+        for call in self._with_prompts_if(any(m.cheaper for m in self._survey.models)):
+            if summaries.condenses(call) and self._model(call).cheaper and not call.rejected:
                 moved = summaries.on_cheaper_model(call, log.catalog)
                 # The small model does not share the main one's cache.
                 cost = simulated_bill([moved], log.catalog, caching=False).cost

@@ -1,6 +1,6 @@
 """Text that tells the model nothing: encoded data, and copies."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from ctxaudit.analysis.cache.moving import moving_text
@@ -54,7 +54,7 @@ class ContentMeasures(MeasureGroup):
             size = self._log.shared(base64_size, block)[1] if is_large else 0
             return size if size >= tokens else 0
 
-        sizes, blocks = resent(self._with_prompts, weigh)
+        sizes, blocks = resent(self._with_text(tokens), weigh)
         if not blocks:
             return Hits()
         link, _, size, sends = blocks[0]
@@ -69,7 +69,7 @@ class ContentMeasures(MeasureGroup):
         repeats = self._log.shared(Repeats, profile_of(self._calls[0]).injects)
         sizes = [
             (call, size)
-            for call in self._with_prompts
+            for call in self._with_text(2 * tokens)
             if call.own_tokens >= 2 * tokens / call.counted.scale
             if (size := repeats.tokens(call)) >= max(1, tokens, share * call.input_tokens)
         ]
@@ -87,7 +87,8 @@ class ContentMeasures(MeasureGroup):
         """Calls that spend that many tokens, and that share of the input, on escapes of non-ASCII
         characters, on JSON that is encoded twice, or on deep indentation.
         """
-        calls = [c for c in self._with_prompts if c.own_tokens >= tokens and is_billed_as_shown(c)]
+        calls = [c for c in self._with_text(tokens) if c.own_tokens >= tokens]
+        calls = list(filter(is_billed_as_shown, calls))
         if not calls:
             return Hits()
         counter = counter_for(self._model(calls[0]), calls[0].api, self._log.trace.tokenizer)
@@ -107,7 +108,7 @@ class ContentMeasures(MeasureGroup):
         """Calls whose earlier turns hold that many tokens of reasoning as plain text, and that
         share of the input: between tags such as `<think>`, or as a logged reply gave it.
         """
-        calls = [c for c in self._with_prompts if c.messages.turn.tokens >= tokens / 2]
+        calls = [c for c in self._with_text(tokens / 2) if c.messages.turn.tokens >= tokens / 2]
         within = Reasoning(self._calls if calls else []).within
         total = folding(lambda size, link: size + link.block.tokens_in(*within(link)), 0)
         found = ((c, c.scaled(total(c.messages.turn))) for c in calls if is_billed_as_shown(c))
@@ -123,7 +124,7 @@ class ContentMeasures(MeasureGroup):
         and sent again with the newest message.
         """
         hits = []
-        for text in moving_text(self._with_prompts, tokens):
+        for text in moving_text(self._with_text(tokens), tokens):
             call, (link, spans) = text.call, next(iter(text.spans.items()))
             place = Place(call, "messages", link, glimpse(spans[0]), "moved here again")
             if text.moved:
@@ -131,6 +132,9 @@ class ContentMeasures(MeasureGroup):
                     Hit(call, call.scaled(text.tokens), (place,), None, self._log.previous(call))
                 )
         return self._hits(hits)
+
+    def _with_text(self, tokens: float) -> Sequence[Call]:
+        return self._with_prompts_if(self._survey.most_text >= tokens)
 
 
 def _large(sizes: Iterable[tuple[Call, int]], tokens: int, share: float) -> list[tuple[Call, int]]:

@@ -53,9 +53,10 @@ class HistoryMeasures(MeasureGroup):
         """Named sessions that write over that many turns into one message, each after `Human:` or
         `User:`, and were seen to grow by over that share of the input and that size.
         """
+        calls = self._with_prompts_if(self._survey.most_text > tokens)
         return self._sessions(
             last
-            for first, last in growing_transcripts(self._with_prompts).values()
+            for first, last in growing_transcripts(calls).values()
             if messages_size(last) - messages_size(first) > max(tokens, share * last.input_tokens)
             and written_turns(last) > turns
         )
@@ -80,7 +81,7 @@ class HistoryMeasures(MeasureGroup):
 
     @cached_property
     def _untrimmed(self) -> list[Call]:
-        return untrimmed(self._with_prompts, self._log)
+        return untrimmed(self._with_prompts_if(self._survey.most_messages > 2), self._log)
 
     def _sessions(self, found: Iterator[Call]) -> Hits[GrowthFacts]:
         peaks = {call.session: call for call in found if not self._examples.fill(call)}

@@ -1,5 +1,7 @@
 """Memories and scratchpads."""
 
+from functools import cached_property
+
 from ctxaudit.analysis.history.memory import keeps_growing, largest_memory, memory_tokens
 from ctxaudit.analysis.hits import HitFacts, Hits
 from ctxaudit.measures.group import MeasureGroup
@@ -17,19 +19,22 @@ class MemoryMeasures(MeasureGroup):
 
     def over(self, tokens: int, share: float = 0) -> Hits[MemoryFacts]:
         """Calls whose memory has at least that many tokens, and over that share of the input."""
-        sizable = (call for call in self._with_prompts if memory_tokens(call) >= tokens)
+        sizable = (call for call in self._recalling if memory_tokens(call) >= tokens)
         return self._described([c for c in sizable if memory_tokens(c) > share * c.input_tokens])
 
     def growing(self, tokens: int, times: float) -> Hits[MemoryFacts]:
         """The calls of a session, or of all, over which memory grew to that many tokens and that
         many times its first size, never shrank and is growing still.
         """
-        recalling = list(filter(memory_tokens, self._with_prompts))
-        runs = [recalling, *by_session(recalling).values()]
+        runs = [self._recalling, *by_session(self._recalling).values()]
         grown = [run for run in runs if keeps_growing(run, tokens, times)]
         worst = max(grown, key=lambda run: memory_tokens(run[-1]), default=None)
         calls = {call.number: call for run in grown for call in run}
         return self._described(list(calls.values()), memory_tokens(worst[0]) if worst else None)
+
+    @cached_property
+    def _recalling(self) -> list[Call]:
+        return list(filter(memory_tokens, self._with_prompts_if(self._survey.holds.memory)))
 
     def _described(self, calls: list[Call], first: int | None = None) -> Hits[MemoryFacts]:
         if not calls:

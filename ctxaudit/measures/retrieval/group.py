@@ -12,6 +12,8 @@ from ctxaudit.trace import Call
 class RetrievalGroup(MeasureGroup):
     @cached_property
     def _found(self) -> list[tuple[Call, list[Retrieval]]]:
+        if not self._survey.holds.retrieved:
+            return []
         calls = (call for call in self._calls if not call.rejected)
         return [(call, found) for call in calls if (found := retrievals(call, self._log))]
 

@@ -118,7 +118,7 @@ class RetrievalMeasures(RetrievalGroup):
 
     @cached_property
     def _logged(self) -> list[tuple[Call, list[Passage]]]:
-        pairs = ((call, unsent_passages(call, self._log)) for call in self._calls)
+        pairs = ((call, unsent_passages(call, self._log)) for call in self._calls if call.retrieved)
         comparable = [(call, unsent) for call, unsent in pairs if unsent is not None]
         return needed(comparable, "the retriever's own results")
 

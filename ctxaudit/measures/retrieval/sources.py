@@ -72,7 +72,7 @@ class DocumentMeasures(RetrievalGroup):
         """
         large = [
             (call, corpus, size)
-            for call in self._calls
+            for call in (self._calls if self._survey.most_text > tokens else ())
             if _given(call) > tokens and not call.rejected
             if (size := _size(call, corpus := corpus_of(call))) > tokens
         ]

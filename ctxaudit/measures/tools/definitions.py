@@ -1,6 +1,7 @@
 """Tool definitions: how many are loaded, and which are ever called."""
 
 from functools import cached_property
+from operator import attrgetter
 
 from ctxaudit.analysis.hits import HitFacts, Hits, Place
 from ctxaudit.analysis.resent import NAMED, ranking
@@ -20,11 +21,12 @@ class ToolMeasures(MeasureGroup):
 
     @cached_property
     def _fullest(self) -> Call:
-        return max(self._showing(Gap.TOOLS), key=lambda call: call.tools.tokens)
+        return max(self._showing(Gap.TOOLS), key=attrgetter("tools.tokens"))
 
     @cached_property
     def _loaded(self) -> list[Chain]:
-        return always_loaded(self._showing(Gap.TOOLS), self._fullest.tools)
+        tools = self._fullest.tools
+        return always_loaded(self._showing(Gap.TOOLS), tools) if tools else []
 
     def _size(self, *links: Chain) -> int:
         return self._fullest.scaled(sum(link.block.tokens for link in links))
@@ -65,11 +67,13 @@ class ToolMeasures(MeasureGroup):
         """Calls with loaded tools that no reply or history calls."""
         called = tools_called(self._calls) if self._loaded else set()
         links = [link for link in self._loaded if link.block.name not in called]
+        if not links:
+            return self._hits(())
         by_tool = ranking((link.block.name, self._size(link)) for link in links)
         by_server = ranking((name, self._size(k)) for k in links if (name := server_of(k.block)))
         places = (Place(self._fullest, "tools", link) for link in links[:NAMED])
         size = self._size(*links)
-        sizes = ((call, size) for call in self._showing(Gap.TOOLS) if links and call.tools)
+        sizes = ((call, size) for call in self._showing(Gap.TOOLS) if call.tools)
         return self._alike(sizes, UnusedToolFacts(len(links), by_tool, by_server), *places)
 
     @cached_property

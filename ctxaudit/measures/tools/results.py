@@ -38,7 +38,7 @@ class ResultMeasures(MeasureGroup):
 
     @cached_property
     def _with_results(self) -> list[Call]:
-        calls = self._with_prompts
+        calls = self._with_prompts_if(self._survey.holds.results or self._survey.holds.retrieved)
         return [c for c in calls if c.messages.tally.results or c.messages.tally.retrieved]
 
     def over(self, tokens: int, window_share: float = 1) -> Hits[LargeResultFacts]:
@@ -78,9 +78,8 @@ class ResultMeasures(MeasureGroup):
         """Calls in which images more than that many steps old are over that share of the input, in
         sessions that never drop one. Those of the first message are the task, and do not count.
         """
-        calls = [
-            c for c in self._with_prompts if c.messages.tally.media and not c.options.server_edits
-        ]
+        shown = self._with_prompts_if(self._survey.holds.media)
+        calls = [c for c in shown if c.messages.tally.media and not c.options.server_edits]
         before, sizes = self._log.shared(Steps).before, []
         total = folding(lambda size, link: size + link.block.tokens * is_returned_image(link), 0)
         for run in by_session(calls).values():
@@ -106,7 +105,8 @@ class ResultMeasures(MeasureGroup):
     def orphans(self) -> Hits[OrphanFacts]:
         """Calls that hold a tool result without its call, or a tool call without its result."""
         pairing = self._log.shared(Pairing)
-        calls = (c for c in self._with_prompts if c.messages.items > 1 or c.messages.tally.results)
+        shown = self._with_prompts_if(self._survey.most_messages > 1 or self._survey.holds.results)
+        calls = (c for c in shown if c.messages.items > 1 or c.messages.tally.results)
         found = [(call, links[0]) for call in calls if (links := pairing.orphans(call))]
         rejected, hits = sum(call.rejected for call, _ in found), []
         for call, link in found:
