@@ -19,6 +19,15 @@ def test_the_page_on_spend_shows_the_demos_real_report(cli):
     assert shown in cli("spend", ROOT / "examples/demo/logs", "--by", "cause").out
 
 
+def test_the_guide_to_changes_shows_real_savings(cli):
+    guide = (ROOT / "docs/changing.md").read_text()
+    runs = re.findall(r"```console\n\$ ctxaudit (.*?)\n(.*?)```", guide, re.DOTALL)
+    assert runs
+    for command, shown in runs:
+        name, logs, *options = command.split()
+        assert cli(name, ROOT / logs, *options).out.startswith(shown)
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}

@@ -64,6 +64,4 @@ def test_help_lists_every_command_under_its_job(cli):
     listed = [name for commands in JOBS.values() for name in commands]
     assert sorted(listed) == sorted(get_command(app).commands)
     shown = cli("--help").out
-    assert (
-        shown.index("Review before you ship:") < shown.index("  review ") < shown.index("  scan ")
-    )
+    assert "Review before you ship:\n  review " in shown
