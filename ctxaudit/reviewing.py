@@ -1,8 +1,10 @@
 """A review from end to end: the files to a trace, and that through the scan's own pipeline."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
@@ -21,10 +23,19 @@ from ctxaudit.scoring.baseline import Snapshot
 
 
 def review_files(
-    paths: Sequence[str], settings: Settings, samples: Samples, against: str | None = None
+    paths: Sequence[str],
+    settings: Settings,
+    samples: Samples,
+    against: str | None,
+    *,
+    is_baseline_named: bool,
 ) -> Report:
     repository, baseline = Repository(paths), None
+    if against is None and not is_baseline_named and _is_of_logs(settings.baseline):
+        settings = settings.without_baseline()
     if against is not None:
+        if is_baseline_named:
+            raise UsageError("--against and --baseline each give a baseline: use one.")
         alone = replace(settings.without_baseline(), strict=False)
         with closing(Revision(paths, against)) as before:
             baseline = Snapshot.model_validate(_review(before, alone, samples).scan)
@@ -44,6 +55,14 @@ def source_finder(folder: str) -> Callable[[Report], Report]:
         return replace(report, scan=replace(report.scan, findings=tuple(findings)))
 
     return add_sources
+
+
+def _is_of_logs(baseline: Path | None) -> bool:
+    """One configuration serves both commands, and a scan's baseline says nothing of files."""
+    try:
+        return baseline is not None and json.loads(baseline.read_bytes()).get("budgets") is None
+    except (OSError, ValueError, AttributeError):
+        return False  # reading it as a baseline will say what is wrong
 
 
 def _review(

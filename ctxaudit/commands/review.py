@@ -47,6 +47,7 @@ def review(
     settings, paths = options.settings(context), paths or ["."]
     inputs = [str(path) for path in (*paths, values, tools) if path and Path(path).is_file()]
     publisher = Publisher(output_format, outputs or (), inputs, settings)
-    report = review_files(paths, settings, read_samples(values, tools), against)
+    samples, is_named = read_samples(values, tools), bool(context.params["baseline"])
+    report = review_files(paths, settings, samples, against, is_baseline_named=is_named)
     publisher.publish(report, verbose)
     raise Exit(0 if report.scan.passed else 1)

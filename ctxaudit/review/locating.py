@@ -51,22 +51,20 @@ class Locator:
         scored = ((_shared(draft, texts), draft) for draft in self._drafts)
         shared, draft = max(scored, key=lambda pair: pair[0], default=(0, None))
         draft = draft if shared >= MIN_SHARED else None
-        if habit := _HABITS.get(finding.rule):
-            owners = [draft] if draft and habit is Habit.GROWING_HISTORY else self._drafts
-            signs = [
-                s for each in owners for s in each.signs if s.habit is habit and not s.harmless
-            ]
-            if len(signs) == 1:
-                return signs[0].origins[0]
         text, offset = _spot(place, texts)
-        if draft and (found := _writer(draft, text, offset)):
-            return found
-        quoted = self._search(_quotes(text, offset)) if text and not draft else None
-        if draft and text and not _shared(draft, [text]):
-            quoted = self._search(_quotes(text, offset))
-        return quoted or (
-            draft.at if draft else self._search(_quotes(texts[0], 0)) if texts else None
+        return (
+            self._habit(finding.rule, draft)
+            or (_writer(draft, text, offset) if draft else None)
+            or self._search(_quotes(text, offset))
+            or (draft.at if draft else self._search(_quotes("".join(texts[:1]), 0)))
         )
+
+    def _habit(self, rule: str, draft: Draft | None) -> FileLine | None:
+        """The line that shows the rule's fault in code, if just one does."""
+        habit = _HABITS.get(rule)
+        owners = [draft] if draft and habit is Habit.GROWING_HISTORY else self._drafts
+        signs = [s for each in owners for s in each.signs if s.habit is habit and not s.harmless]
+        return signs[0].origins[0] if len(signs) == 1 else None
 
     def _search(self, quotes: Sequence[str]) -> FileLine | None:
         """For code that cannot be traced: the only file that has one of the quotes."""

@@ -23,7 +23,6 @@ from ctxaudit.trace.rendering import FileLine, Rendering
 
 PRODUCER = "review"
 USUAL_MODELS = {"anthropic": "claude-sonnet-4-5", "gemini": "gemini-2.5-flash", None: "gpt-4o"}
-_OPTIONS = frozenset({Gap.LIMIT, Gap.MARKERS, Gap.OPTIONS})
 
 
 class Renderer:
@@ -70,9 +69,7 @@ class Renderer:
         self.assumed |= {model} if is_assumed else set()
         # A limit that suits the real model may be too high for an assumed one.
         limit = None if is_assumed else draft.limit
-        gaps = frozenset() if draft.shows_options else _OPTIONS
-        gaps = gaps - {Gap.LIMIT} if limit else gaps | ({Gap.LIMIT} if draft.limit else set())
-        gaps |= {Gap.TOOLS} if draft.tools is None else set()
+        gaps = _gaps(draft, limit)
         for is_warm_up in True, False:
             said = requests.rendered(draft, is_warm_up)
             body = requests.body(api, said, draft.tools or (), limit)
@@ -92,3 +89,13 @@ class Renderer:
 
     def _shown(self, origin: FileLine) -> FileLine:
         return origin._replace(file=self._repository.shown(origin.file))
+
+
+def _gaps(draft: Draft, limit: int | None) -> frozenset[Gap]:
+    is_hidden = {
+        Gap.MARKERS: not draft.shows_options,
+        Gap.OPTIONS: not draft.shows_options,
+        Gap.LIMIT: not limit and (bool(draft.limit) or not draft.shows_options),
+        Gap.TOOLS: draft.tools is None,
+    }
+    return frozenset(gap for gap, hidden in is_hidden.items() if hidden)

@@ -36,6 +36,7 @@ class Repository:
         self.root = _root_of(places)
         self.named = [place.relative_to(self.root).as_posix() for place in places]
         self.skipped: set[Skipped] = set()
+        self._shown: dict[str, str] = {}
         self._texts: dict[str, str | None] = {}
 
     @cached_property
@@ -61,9 +62,11 @@ class Repository:
 
     def shown(self, file: str) -> str:
         """As a report names it: from the working directory, if it is under it."""
-        path, here = self.root / file, Path.cwd()
-        is_near = path.is_relative_to(here) or here.is_relative_to(self.root)
-        return os.path.relpath(path) if is_near else str(path)
+        if file not in self._shown:
+            path, here = self.root / file, Path.cwd()
+            is_near = path.is_relative_to(here) or here.is_relative_to(self.root)
+            self._shown[file] = os.path.relpath(path) if is_near else str(path)
+        return self._shown[file]
 
     def text(self, file: str) -> str | None:
         if file not in self._texts:

@@ -143,6 +143,12 @@ def answer(q):
     messages = [{"role": "system", "content": f"{datetime.now()}\\n{POLICY}"}]  # <-
     r = requests.post(URL, json={"model": "gpt-4o", "messages": messages})
 """,
+    "one of two uses of a text": """
+def fine(q):
+    return send(POLICY, q)
+def answer(q):
+    return send(f"{time.time()}{POLICY}", q)  # <-
+""",
     "a nested function": """
 def make():
     def handler(q):

@@ -73,6 +73,19 @@ def test_a_baseline_knows_a_finding_that_has_moved(review, cli, plant):
     assert (report["passed"], report["findings"][0]["status"]) == (True, "known")
 
 
+def test_a_baseline_that_is_configured_for_logs_is_left_alone(review, cli, log):
+    cli(
+        "scan",
+        log([{"model": "gpt-4o", "messages": [{"role": "user", "content": "Hi"}]}]),
+        "-o",
+        "b.json",
+    )
+    report = review(
+        {"ctxaudit.yaml": "baseline: b.json\nmax_cost_increase: 5", "prompts/a.txt": POLICY}
+    )
+    assert (report["passed"], report["comparison"]) == (True, None)
+
+
 def git(*arguments):
     identity = "-c", "user.name=test", "-c", "user.email=test@example.com"
     subprocess.run(["git", *identity, *arguments], check=True, capture_output=True)

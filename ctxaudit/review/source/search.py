@@ -20,6 +20,7 @@ MAX_STEPS = 20_000  # for one function and all that it calls
 MAX_TURNS = 200
 MAX_CALLERS = 3  # levels above a function that only passes its prompt on
 MAX_HEIRS = 8  # subclasses of a class that sends one
+MANY_TOOLS = 8
 LONGEST_LINE = 300  # on average: a file with longer ones is minified
 _NOT_SHIPPED = re.compile(
     r"(^|/)(tests?|__tests__|__mocks__|vendor|third_party)/|(^|/)(test_[^/]*|conftest\.py)$"
@@ -180,11 +181,14 @@ def _distinct(captures: Sequence[Capture]) -> list[Draft]:
         shown = found.is_certain, not found.is_hollow, bool(found.stack), -len(found.stack)
         return *shown, draft.fixed_length, len(draft.tools or ())
 
-    kept: dict[object, Draft] = {}
+    kept: dict[tuple[object, object], Draft] = {}
     sites: dict[FileLine, Draft] = {}
     signs: set[object] = set()
     for found in sorted(captures, key=merit, reverse=True):
-        draft, key = found.draft, _essence(found)
+        draft, essence = found.draft, _essence(found)
+        key = essence, _faults(draft)
+        if found.is_hollow or not found.is_certain:  # a call that is seen whole knows better
+            key = next((known for known in kept if known[0] == essence), key)
         is_passage = found.is_hollow and draft.fixed_length < sdks.MIN_INSTRUCTIONS
         is_whole = found.is_certain and draft.model and draft.messages and not found.is_hollow
         is_telling = is_whole or draft.fixed_length or draft.signs or draft.tools
@@ -207,3 +211,12 @@ def _essence(found: Capture) -> object:
         return draft.at.file, next(texts, found.site), len(draft.tools or ())
     longest = max((message.words for message in draft.messages), key=lambda words: words.size)
     return frozenset(each.at for each in longest.fragments if isinstance(each, Verbatim))
+
+
+def _faults(draft: Draft) -> object:
+    """What may make one use of a text worse than another: slots ahead of it, and many tools."""
+    fragments = list(draft.fragments)
+    end = max(range(len(fragments)), key=lambda n: len(fragments[n].text or ""), default=0)
+    ahead = (each for each in fragments[:end] if not isinstance(each, Verbatim))
+    changing = frozenset(slot.at for slot in ahead if slot.provenance.filler.changes)
+    return changing, len(draft.tools or ()) >= MANY_TOOLS
