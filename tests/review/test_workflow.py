@@ -19,7 +19,7 @@ def test_what_an_agent_loads_on_every_call_is_counted(review):
         ".claude/rules/always.md": prose(10, 3),
         ".claude/rules/api.md": f"---\npaths:\n  - api/**\n---\n{later}",
         ".claude/skills/ship/SKILL.md": f"---\nname: ship\ndescription: Ships it.\n---\n{later}",
-        ".mcp.json": json.dumps({"mcpServers": {"db": {"command": "x", "env": {"K": "hidden"}}}}),
+        ".mcp.json": json.dumps({"mcpServers": {"db": {"command": "x", "env": {"K": "s3cr3t"}}}}),
         ".cursor/rules/a.mdc": f"---\nglobs: *.ts\nalwaysApply: true\n---\n{prose(5, 4)}",
         ".cursor/rules/b.mdc": f"---\nglobs: *.ts\nalwaysApply: false\n---\n{later}",
     }
@@ -33,7 +33,7 @@ def test_what_an_agent_loads_on_every_call_is_counted(review):
         "3 files loaded only on demand",
     ]
     assert [each["file"] for each in cursor["files"]] == [".cursor/rules/a.mdc"]
-    assert "hidden" not in json.dumps(report)
+    assert "s3cr3t" not in json.dumps(report)
 
 
 def test_a_session_writes_the_instructions_once_and_then_reads_them(review):
@@ -51,7 +51,7 @@ def test_what_is_said_twice(review, lines, severity):
 
 
 @pytest.mark.parametrize(
-    ("text", "hidden"),
+    ("text", "s3cr3t"),
     [
         ("{# ctxaudit: ignore[dynamic-prefix] it runs weekly #}\n" + CLOCKED, 1),
         (CLOCKED.replace("\n", " {# ctxaudit: ignore #}\n", 1), 1),

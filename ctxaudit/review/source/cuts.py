@@ -10,7 +10,8 @@ from ctxaudit.review.syntax.python import PythonFile
 from ctxaudit.review.tracing.containers import CUTS
 
 _ONLY_READS = re.compile(
-    r"print|log|debug|info|save|write|dump|show|display|render|append|push|add", re.I
+    r"print|log|debug|info|save|write|dump|show|display|render|append|push|add|^set|store|persist",
+    re.I,
 )
 _TAIL = re.compile(r"(\w+)(?:\[(?:-|len\()[^\]:]*:\]|\.slice\((?:-|[\w.]+\.length))")
 

@@ -123,7 +123,7 @@ def _divisor(operator: str, right: str, value_of: Callable[[str], object]) -> fl
         number = float(right)
     except ValueError:
         named = value_of(right.rpartition(".")[2])
-        guess = 4 if re.search("chars?_?per_?token", right, re.IGNORECASE) else 0
+        guess = 4 * bool(re.search("CHARS?_PER_TOKEN", right))  # a variable may have been measured
         number = named if isinstance(named, int | float) else guess
     if operator == ">>":
         return 4 if number == 2 else 0
