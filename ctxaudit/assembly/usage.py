@@ -36,6 +36,10 @@ def mend_usage(
             if call.usage and (mended := _mended(call, call.usage, earlier, catalog.of(call))):
                 found[number] = call.usage, *mended
         faults = Counter(fault for _, fault, _ in found.values())
+        # One size can be a multiple of its text by chance, where a gateway adds a hidden prompt.
+        faults["multiplied"] = len(
+            {u.input for u, fault, _ in found.values() if fault == "multiplied"}
+        )
         for number, (logged, fault, believed) in found.items():
             is_common = faults[fault] >= MIN_CALLS and len(found) >= MIN_SHARE * len(numbers)
             if is_common or fault == "cache doubled" or _cached(logged) > logged.input:
@@ -107,7 +111,8 @@ def _mended(call: Call, usage: Usage, earlier: Usage | None, model: Model) -> Me
         return "running total", _less(usage, earlier)
     times = round(usage.input / own)
     is_multiple = times > 1 and abs(usage.input / times / own - 1) <= MULTIPLE_ERROR
-    if is_multiple and usage.input % times == 0 and model.tokenizer:
+    figures = usage.input, usage.read or 0, usage.write or 0
+    if is_multiple and not any(figure % times for figure in figures) and model.tokenizer:
         return "multiplied", _divided(usage, times, call.reply.tokens if call.reply else 0)
     return None
 

@@ -162,3 +162,10 @@ def test_a_change_by_name_is_its_option(cli, log):
 def test_a_mistyped_change_says_how_to_write_it(cli, typed, words):
     run = cli("whatif", "absent.jsonl", "--change", typed)
     assert (run.status, words in run.err) == (2, True), run.err
+
+
+def test_one_size_that_is_a_multiple_of_its_text_is_still_billed_as_logged(cli, log):
+    records = faults.clock_first(Writer(1))
+    for record in records:
+        record["response"]["usage"] = {"input_tokens": 9000, "output_tokens": 40}
+    assert cli("scan", log(records), *JSON).json["totals"]["input_tokens"] == 9000 * len(records)
