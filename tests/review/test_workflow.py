@@ -51,7 +51,7 @@ def test_what_is_said_twice(review, lines, severity):
 
 
 @pytest.mark.parametrize(
-    ("text", "s3cr3t"),
+    ("text", "hidden"),
     [
         ("{# ctxaudit: ignore[dynamic-prefix] it runs weekly #}\n" + CLOCKED, 1),
         (CLOCKED.replace("\n", " {# ctxaudit: ignore #}\n", 1), 1),

@@ -17,6 +17,7 @@ _DIVISIONS = (
     r"\* ?(?:4\b|[\w.]*(?i:per_?token))",
 )
 CHARACTERS_A_TOKEN = 3, 4.5
+FALLBACK_LINES = 12  # between an estimate and the real count that it stands in for
 
 _FUNCTIONS = "function_definition", "function_declaration", "method_definition"
 _LENGTH = re.compile(r"\blen\(|\.length\b|char(?!t)|(?:\b|_)len(?:gth)?\b|Length\b", re.IGNORECASE)
@@ -112,10 +113,9 @@ def _is_fallback(node: SgNode, function: SgNode | None) -> bool:
     if any(each.kind() in ("except_clause", "catch_clause") for each in node.ancestors()):
         return True
     kind = "call" if node.kind() == "binary_operator" else "call_expression"
-    callees = (
-        [text_in(call, "function") for call in function.find_all(kind=kind)] if function else []
-    )
-    return any(map(_COUNTER.search, callees))
+    calls, line = function.find_all(kind=kind) if function else [], node.range().start.line
+    near = (call for call in calls if abs(call.range().start.line - line) <= FALLBACK_LINES)
+    return any(_COUNTER.search(text_in(call, "function")) for call in near)
 
 
 def _divisor(operator: str, right: str, value_of: Callable[[str], object]) -> float:

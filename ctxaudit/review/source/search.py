@@ -207,8 +207,8 @@ def _essence(found: Capture) -> object:
     """Prompts are one when their longest text is put together in the same way."""
     draft = found.draft
     if draft.fixed_length < sdks.MIN_INSTRUCTIONS:
-        texts = (each.at for each in draft.fragments if isinstance(each, Verbatim))
-        return draft.at.file, next(texts, found.site), len(draft.tools or ())
+        lines = frozenset(each.at for each in draft.fragments if isinstance(each, Verbatim))
+        return lines, found.site
     longest = max((message.words for message in draft.messages), key=lambda words: words.size)
     return frozenset(each.at for each in longest.fragments if isinstance(each, Verbatim))
 
