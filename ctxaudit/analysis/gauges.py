@@ -1,6 +1,9 @@
 """The per-call gauges, as distributions over a log."""
 
+from bisect import bisect
+from collections import Counter
 from collections.abc import Callable
+from itertools import accumulate
 
 from ctxaudit.analysis.budget.fit import window_use
 from ctxaudit.analysis.cache.misses import reuse_of
@@ -31,13 +34,23 @@ GAUGES: dict[str, Callable[[Call, Log], float | None]] = {
 _POINTS = {"min": 0.0, "median": 0.5, "p90": 0.9, "max": 1.0}
 
 
-def distributions(log: Log) -> dict[str, dict[str, float]]:
-    """For each gauge that applies to any call: how many, and their spread."""
-    found = {}
+def readings(log: Log) -> Counter[tuple[str, float]]:
+    """How many calls show each value of each gauge, to the places that are reported."""
+    found: Counter[tuple[str, float]] = Counter()
     for name, gauge in GAUGES.items():
-        readings = (gauge(call, log) for call in log.trace.reported)
-        if values := sorted(value for value in readings if value is not None):
-            last = len(values) - 1
-            spread = {point: round(values[round(at * last)], 4) for point, at in _POINTS.items()}
-            found[name] = {"calls": len(values), **spread}
+        for value, calls in Counter(gauge(call, log) for call in log.trace.reported).items():
+            if value is not None:
+                found[name, round(value, 4)] += calls
     return found
+
+
+def distributions(found: Counter[tuple[str, float]]) -> dict[str, dict[str, float]]:
+    """For each gauge that applies to any call: how many, and their spread."""
+    spreads = {}
+    for name in GAUGES:
+        if values := sorted(value for gauge, value in found if gauge == name):
+            ranks = list(accumulate(found[name, value] for value in values))
+            last = ranks[-1] - 1
+            spread = {key: values[bisect(ranks, round(at * last))] for key, at in _POINTS.items()}
+            spreads[name] = {"calls": ranks[-1], **spread}
+    return spreads

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date
 
 from ctxaudit.analysis.projection import stray_calls
 from ctxaudit.assembly.calibration import is_fully_shown, logged_size
@@ -15,64 +17,110 @@ COST_TOLERANCE = 0.02  # of a logged cost: a list price this close agrees with i
 
 
 def notes(replay: Replay) -> Iterator[str]:
-    calls = replay.trace.reported
-    catalog = replay.catalog
+    return worded(caveats_of(replay), replay.catalog.settings.price_date)
+
+
+@dataclass
+class Caveats:
+    """What the notes say, before it is put in words. Those of two partitions add up."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    agents: set[str] = field(default_factory=set)  # that are sold by subscription
+    tiers: set[str] = field(default_factory=set)  # with no price
+    # By model, the time of its latest call, and whether its price has changed since
+    latest: dict[str, tuple[float, bool]] = field(default_factory=dict)
+    strays: list[str] = field(default_factory=list)  # as FILE:LINE; only the whole log shows them
+
+    def add(self, other: "Caveats") -> None:
+        self.counts.update(other.counts)
+        self.agents |= other.agents
+        self.tiers |= other.tiers
+        for model, latest in other.latest.items():
+            self.latest[model] = max(latest, self.latest.get(model, latest))
+
+
+def caveats_of(replay: Replay) -> Caveats:
+    calls, catalog = replay.trace.reported, replay.catalog
     served = [call for call in calls if not call.rejected]
+    unsized = [call for call in served if logged_size(call) is None]
+    unlogged = (c for c in served if c.usage and c.usage.input and c.usage.read is None)
+    counts = Counter(
+        calls=len(calls),
+        replayed=len(replay.trace.calls),
+        duplicates=replay.trace.duplicates,
+        rejected=len(calls) - len(served),
+        untimed=sum(call.time is None for call in calls),
+        unsized=len(unsized),
+        estimated=sum(not call.counted.exact for call in unsized),
+        projected=sum(call.usage.projected for call in served if call.usage),
+        shared=sum(call.usage.is_share for call in served if call.usage),
+        assumed=sum(replay.billed[call.number].read > 0 for call in unlogged),
+        silent=sum(call.output_tokens is None for call in served),
+        partial=sum(not is_fully_shown(call) for call in unsized),
+        short=sum(map(understates_output, served)),
+        fees=sum(c.usage.has_fees and not is_charged(c, catalog) for c in served if c.usage),
+        compactions=sum(call.after_unlogged for call in calls),
+        **_logged_costs(replay),
+    )
+    profiles = map(profile_of, {(call.producer, call.api): call for call in calls}.values())
+    agents = {profile.agent or "" for profile in profiles if profile.subscription}
+    strays = [f"{call.file}:{call.line}" for call in stray_calls(calls)]
+    return Caveats(counts, agents, _unpriced_tiers(replay), dict(_latest(replay)), strays)
+
+
+def worded(caveats: Caveats, price_date: date | None) -> Iterator[str]:
+    counts, calls = caveats.counts, caveats.counts["calls"]
 
     def among(count: int) -> str:
-        return f" in {count:,} of {len(calls):,} calls" if count < len(calls) else ""
+        return f" in {count:,} of {calls:,} calls" if count < calls else ""
 
-    if len(calls) < len(replay.trace.calls):
-        chosen = f"{len(calls):,} of {len(replay.trace.calls):,} calls are chosen."
+    if calls < counts["replayed"]:
+        chosen = f"{calls:,} of {counts['replayed']:,} calls are chosen."
         yield f"{chosen} The others are replayed with them, since they share a cache."
-    yield from _on_logged_costs(replay)
-    price_date = catalog.settings.price_date
+    yield from _on_logged_costs(counts)
     if price_date:
         yield f"Every call is priced as on {price_date}."
-    elif repriced := _repriced(replay):
+    elif repriced := next((model for model, (_, has) in caveats.latest.items() if has), None):
         yield f"The price of {repriced} has changed since: for today's, set price_date: {AS_OF}."
-    profiles = map(profile_of, {(call.producer, call.api): call for call in calls}.values())
-    if agents := sorted({profile.agent or "" for profile in profiles if profile.subscription}):
+    if agents := sorted(caveats.agents):
         yield f"Dollars are at API prices, even with a subscription to {' or '.join(agents)}."
-    if untimed := sum(call.time is None for call in calls):
-        taken = ["calls are taken in file order, within the cache's lifetime"] * (len(calls) > 1)
+    if untimed := counts["untimed"]:
+        taken = ["calls are taken in file order, within the cache's lifetime"] * (calls > 1)
         taken += [f"prices are those of {AS_OF}"] * (not price_date)
         if taken:
             yield f"No readable time{among(untimed)}: {', and '.join(taken)}."
-    if strays := stray_calls(calls):
-        places = ", ".join(f"{call.file}:{call.line}" for call in strays[:3])
+    if strays := caveats.strays:
         more = f" and {len(strays) - 3:,} more" * (len(strays) > 3)
+        places = ", ".join(strays[:3])
         yield f"A time far from the others is left out of the log's span: {places}{more}."
-    unsized = [call for call in served if logged_size(call) is None]
-    if unsized:
-        how = "counted" if all(call.counted.exact for call in unsized) else "estimated"
-        yield f"No usage{among(len(unsized))}: tokens are {how} and the cache simulated."
-    if projected := sum(call.usage.projected for call in served if call.usage):
+    if unsized := counts["unsized"]:
+        how = "estimated" if counts["estimated"] else "counted"
+        yield f"No usage{among(unsized)}: tokens are {how} and the cache simulated."
+    if projected := counts["projected"]:
         yield f"Projected usage{among(projected)}: these requests were rewritten, and never billed."
-    if shared := sum(call.usage.is_share for call in served if call.usage):
+    if shared := counts["shared"]:
         yield f"Usage is logged only as a total{among(shared)}: each call's part is an estimate."
-    unlogged = (c for c in served if c.usage and c.usage.input and c.usage.read is None)
-    if assumed := sum(replay.billed[call.number].read > 0 for call in unlogged):
+    if assumed := counts["assumed"]:
         yield f"No cache figures{among(assumed)}: reads are simulated."
-    if silent := sum(call.output_tokens is None for call in served):
+    if silent := counts["silent"]:
         yield f"No reply{among(silent)}: only input is priced."
-    if partial := sum(not is_fully_shown(call) for call in unsized):
+    if partial := counts["partial"]:
         yield f"Input is unseen{among(partial)}, with no usage to size it: the cost is a floor."
-    if short := sum(map(understates_output, served)):
+    if short := counts["short"]:
         yield f"Logged output is far less than the reply{among(short)}: the cost is a floor."
-    if tiers := _unpriced_tiers(replay):
+    if tiers := caveats.tiers:
         yield f"No price is listed for this service tier: {', '.join(sorted(tiers))}."
-    if fees := sum(c.usage.has_fees and not is_charged(c, catalog) for c in served if c.usage):
+    if fees := counts["fees"]:
         yield f"Audio or web searches{among(fees)} cost more than text: the cost is a floor."
-    if unlogged_calls := sum(call.after_unlogged for call in calls):
-        yield f"Compactions whose own call is not logged: {unlogged_calls:,}. The cost is a floor."
-    if rejected := len(calls) - len(served):
+    if unlogged := counts["compactions"]:
+        yield f"Compactions whose own call is not logged: {unlogged:,}. The cost is a floor."
+    if rejected := counts["rejected"]:
         yield f"Rejected calls, which cost nothing: {rejected:,}."
-    if replay.trace.duplicates:
-        yield f"Records merged with another of the same call: {replay.trace.duplicates:,}."
+    if duplicates := counts["duplicates"]:
+        yield f"Records merged with another of the same call: {duplicates:,}."
 
 
-def _on_logged_costs(replay: Replay) -> Iterator[str]:
+def _logged_costs(replay: Replay) -> dict[str, int]:
     charged = [call for call in replay.trace.reported if is_charged(call, replay.catalog)]
     costs = [
         (
@@ -81,17 +129,27 @@ def _on_logged_costs(replay: Replay) -> Iterator[str]:
         )
         for call in charged
     ]
-    if free := sum(not cost for cost, _ in costs):
-        yield f"Refusals before any output, which cost nothing: {free:,}."
     both = [(cost, listed) for cost, listed in costs if cost and listed is not None]
-    logged, listed = sum(cost for cost, _ in both), sum(listed for _, listed in both)
+    return {
+        "free": sum(not cost for cost, _ in costs),
+        "unlisted": sum(listed is None for cost, listed in costs if cost),
+        "compared": len(both),
+        "logged_cost": sum(cost for cost, _ in both),
+        "listed_cost": sum(listed for _, listed in both),
+    }
+
+
+def _on_logged_costs(counts: Counter[str]) -> Iterator[str]:
+    if free := counts["free"]:
+        yield f"Refusals before any output, which cost nothing: {free:,}."
+    logged, listed = counts["logged_cost"], counts["listed_cost"]
     if abs(logged - listed) > COST_TOLERANCE * logged:
         yield (
-            f"The log gives the cost of {len(both):,} of {len(replay.trace.reported):,} calls as"
+            f"The log gives the cost of {counts['compared']:,} of {counts['calls']:,} calls as"
             f" ${dollars(logged):,.4f}, and the price list as ${dollars(listed):,.4f}."
             " The log is believed, and savings are scaled to it."
         )
-    if unlisted := sum(listed is None for cost, listed in costs if cost):
+    if unlisted := counts["unlisted"]:
         yield (
             f"Calls with a logged cost and no list price: {unlisted:,}. Their savings are"
             " estimates, with output at four times the input's price and no cache discount."
@@ -105,30 +163,28 @@ def _unpriced_tiers(replay: Replay) -> set[str]:
     return {tier for model, host, tier in kinds if tier and replay.catalog.tariff(model, host)}
 
 
-def _repriced(replay: Replay) -> str | None:
-    """A model whose latest call was priced otherwise than it would be today."""
+def _latest(replay: Replay) -> Iterator[tuple[str, tuple[float, bool]]]:
     catalog = replay.catalog
     listed = (call for call in replay.trace.reported if not is_charged(call, catalog))
     latest = {call.model: call for call in listed if call.time is not None}
     for model, call in latest.items():
         then, now = catalog.rates(call, 0), catalog.rates(call._replace(time=None), 0)
-        if then and now and then != now and not catalog.has_peak_prices(model):
-            return model
-    return None
+        has_changed = bool(then and now and then != now and not catalog.has_peak_prices(model))
+        yield model, (call.time or 0, has_changed)
 
 
-def unpriced_models(replay: Replay) -> dict[str, int]:
+def unpriced_models(replay: Replay) -> Counter[str]:
     """The models with no known price, and their calls."""
     unpriced = (call for call in replay.trace.reported if replay.costs[call.number] is None)
-    return dict(Counter(call.model for call in unpriced).most_common())
+    return Counter(call.model for call in unpriced)
 
 
-def cache_agreement(replay: Replay) -> tuple[float, float] | None:
-    """The logged and the simulated hit rate, over the calls whose reads are logged."""
+def cache_agreement(replay: Replay) -> Counter[str]:
+    """Over the calls whose reads are logged: their input, and the reads logged and simulated."""
     size = logged = simulated = 0
     for call in replay.trace.reported:
         if call.usage and call.usage.read is not None and Gap.PROMPT not in call.gaps:
             size += call.usage.input
             logged += call.usage.read
             simulated += replay.simulated[call.number].read
-    return (logged / size, simulated / size) if size and (logged or simulated) else None
+    return Counter(input=size, logged=logged, simulated=simulated)

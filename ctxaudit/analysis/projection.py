@@ -1,6 +1,6 @@
 """From the log's money to a month's."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -44,14 +44,18 @@ def daily(calls: float) -> str:
 
 def stray_calls(calls: Iterable[Call]) -> list[Call]:
     """Those whose time lies so far from the rest that it is left out of the log's span."""
-    return _timeline(calls)[1]
-
-
-def _timeline(calls: Iterable[Call]) -> tuple[list[float], list[Call]]:
     timed = [call for call in calls if call.time is not None]
-    times = [call.time or 0 for call in timed]
+    span = span_of(times_of(timed))
+    return timed[: span.start] + timed[span.stop :]
+
+
+def times_of(calls: Iterable[Call]) -> list[float]:
+    return [call.time for call in calls if call.time is not None]
+
+
+def span_of(times: Sequence[float]) -> slice:
     if len(times) < FEWEST_TIMES:
-        return times, []
+        return slice(0, len(times))
     low = 1 + int(len(times) * STRAY_SHARE)
     high = len(times) - low
     core = times[low:high]
@@ -61,16 +65,21 @@ def _timeline(calls: Iterable[Call]) -> tuple[list[float], list[Call]]:
         low -= 1
     while high < len(times) and times[high] - times[high - 1] <= far:
         high += 1
-    return times[low:high], timed[:low] + timed[high:]
+    return slice(low, high)
 
 
 def project(replay: Replay) -> Projection:
-    trace, calls_per_day = replay.trace, replay.catalog.settings.calls_per_day
+    trace = replay.trace
     calls = billed_calls(trace.calls, replay.costs) or len(trace.reported) or 1
+    return projection_of(calls, times_of(trace.reported), replay.catalog.settings.calls_per_day)
+
+
+def projection_of(calls: int, times: Sequence[float], calls_per_day: float | None) -> Projection:
+    """For that many billed calls, in a log with those times, in order."""
     if calls_per_day:
         basis = f"{daily(calls_per_day)}, as given"
         return Projection("month", calls_per_day * MONTH_DAYS, basis, calls)
-    times, _ = _timeline(trace.reported)
+    times = times[span_of(times)]
     days = (times[-1] - times[0]) / DAY if times else 0
     if days < 1:
         reason = "spans under a day" if times else "has no timestamps"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import filterfalse, groupby
 from operator import attrgetter
+from typing import NamedTuple
 
 from ctxaudit.assembly.calibration import Calibrator, compare
 from ctxaudit.assembly.halves import is_lone
@@ -10,7 +11,7 @@ from ctxaudit.assembly.merge import merge
 from ctxaudit.assembly.prompts import infer_prompts
 from ctxaudit.assembly.selection import Selection
 from ctxaudit.assembly.sessions import are_siblings, predecessors
-from ctxaudit.assembly.snapshots import as_served
+from ctxaudit.assembly.snapshots import Served, as_served
 from ctxaudit.assembly.usage import mend_usage
 from ctxaudit.assembly.zones import with_zones
 from ctxaudit.catalog import Catalog
@@ -18,7 +19,17 @@ from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 from ctxaudit.readers import Progress, Reading, Source, read
 from ctxaudit.readers.builder import NOTHING_TO_COUNT
-from ctxaudit.trace import FIVE_MINUTES, ONE_HOUR, Call, Chain, Gap, Links, Skipped, Trace
+from ctxaudit.trace import (
+    FIVE_MINUTES,
+    ONE_HOUR,
+    Calibration,
+    Call,
+    Chain,
+    Gap,
+    Links,
+    Skipped,
+    Trace,
+)
 
 # What a call writes is cached once its reply has begun. In a run shorter than BRIEF_RUN, calls
 # that are this close may be a test's, made one by one against a mock, so no wait is assumed.
@@ -37,25 +48,39 @@ def load(
     selection = Selection(settings)
     reading = read(sources, settings, progress)
     trace = assemble(reading, Catalog(settings), calibrate=calibrate)
-    if not trace.calls:
-        raise UsageError(_complaint("no call could be read", reading.skipped))
-    if settings.strict and reading.skipped:
-        raise UsageError(_complaint("--strict forbids skipping input", reading.skipped))
+    check_read(len(trace.calls), reading.skipped, settings)
     return selection.of(trace)
 
 
-def assemble(reading: Reading, catalog: Catalog, *, calibrate: bool = True) -> Trace:
+def check_read(calls: int, skipped: Sequence[Skipped], settings: Settings) -> None:
+    if not calls:
+        raise UsageError(_complaint("no call could be read", skipped))
+    if settings.strict and skipped:
+        raise UsageError(_complaint("--strict forbids skipping input", skipped))
+
+
+class WholeLog(NamedTuple):
+    """What a partition of a log cannot learn from its own calls."""
+
+    served: Served | None = None
+    calibrations: Sequence[Calibration] | None = None
+
+
+def assemble(
+    reading: Reading, catalog: Catalog, *, calibrate: bool = True, whole: WholeLog | None = None
+) -> Trace:
+    whole = whole or WholeLog()
     records, calls = len(reading.calls), merge(reading.calls)
     lone = [Skipped(call.file, call.line, NOTHING_TO_COUNT) for call in calls if is_lone(call)]
     reading.skipped += lone
     records, calls = records - len(lone), list(filterfalse(is_lone, calls))
-    calls = _follow_stored_history(_in_order(as_served(calls)))
+    calls = _follow_stored_history(_in_order(as_served(calls, whole.served)))
     reading.calls.clear()  # each call is about to be copied; do not hold both
     calls = with_zones(calls, catalog.settings.zones)
     previous = predecessors(calls)
     prompt_ids, prompts = infer_prompts(calls, previous)
     mend_usage(calls, previous, prompt_ids, catalog)
-    calibrations = compare(calls)
+    calibrations = whole.calibrations or compare(calls)
     calibrator = Calibrator(calibrations)
     lasting = _lasting_prompts(calls, prompt_ids)
     latest: dict[tuple[str, str], int] = {}

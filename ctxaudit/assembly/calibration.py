@@ -27,12 +27,23 @@ def is_fully_shown(call: Call) -> bool:
     return not (call.tools.tally.unseen or call.system.tally.unseen or call.messages.tally.unseen)
 
 
+Ratios = dict[tuple[str, str], list[float]]  # logged / counted, by model and method
+
+
 def compare(calls: Sequence[Call]) -> list[Calibration]:
-    ratios: dict[tuple[str, str], list[float]] = defaultdict(list)
+    return calibrations_of(ratios_of(calls))
+
+
+def ratios_of(calls: Sequence[Call]) -> Ratios:
+    ratios: Ratios = defaultdict(list)
     for call in calls:
         logged = None if call.usage and call.usage.is_share else logged_size(call)
         if logged and logged >= MIN_TOKENS and call.own_tokens > 0 and is_fully_shown(call):
             ratios[call.model, call.counted.method].append(logged / call.own_tokens)
+    return ratios
+
+
+def calibrations_of(ratios: Ratios) -> list[Calibration]:
     return [
         Calibration(*key, len(found), median(found), median(abs(1 / r - 1) for r in found))
         for key, found in sorted(ratios.items())

@@ -18,6 +18,11 @@ def predecessors(calls: Sequence[Call]) -> list[int | None]:
     return [finder.add(number, call) for number, call in enumerate(calls)]
 
 
+def anchors_of(call: Call) -> tuple[list[Anchor], list[Anchor]]:
+    """Those by which it may continue an edited history, and those by which it may be continued."""
+    return _Finder._sought(call), list(_Finder._offered(call))
+
+
 def _answers(messages: Chain) -> Iterator[tuple[Chain, Block]]:
     """From the latest back: what each assistant turn answered, and that turn's last block."""
     last = None

@@ -6,10 +6,16 @@ from ctxaudit.catalog.facts import listed
 from ctxaudit.catalog.names import is_snapshot
 from ctxaudit.trace import Call
 
+Served = Counter[tuple[str, str, str]]  # calls by their model, their host and their reply's model
 
-def as_served(calls: list[Call]) -> list[Call]:
+
+def served_models(calls: list[Call]) -> Served:
+    return Counter((c.model, c.host, c.reply.model) for c in calls if c.reply and c.reply.model)
+
+
+def as_served(calls: list[Call], in_whole_log: Served | None = None) -> list[Call]:
     """A call whose reply names no model follows most calls to its alias, to share their cache."""
-    named = Counter((c.model, c.host, c.reply.model) for c in calls if c.reply and c.reply.model)
+    named = served_models(calls) | (in_whole_log or Counter())
     models: dict[tuple[str, str, str | None], str] = {}
     for alias, host, served in sorted(named, key=lambda key: (named[key], key)):
         name = _model(alias, served, (served, host, served) in named)

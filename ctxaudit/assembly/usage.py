@@ -49,6 +49,11 @@ def mend_usage(
     _mend_outputs(calls)
 
 
+def may_be_mended(call: Call) -> bool:
+    """Whether it is, depends on the other calls of which this is true."""
+    return _is_odd(call) or (understates_output(call) and not profile_of(call).agent)
+
+
 def understates_output(call: Call) -> bool:
     """As where a stream's first event was logged, and not its last."""
     usage, reply = call.usage, call.reply
@@ -63,9 +68,10 @@ def understates_output(call: Call) -> bool:
 def _mend_outputs(calls: list[Call]) -> None:
     """A coding agent's transcript keeps its totals: its owner cannot mend it."""
     short = [n for n, call in enumerate(calls) if understates_output(call)]
+    short = [number for number in short if not profile_of(calls[number]).agent]
     for number in short if len(short) >= MIN_CALLS else ():
         call = calls[number]
-        if call.usage and call.reply and not (call.doubt or profile_of(call).agent):
+        if call.usage and call.reply and not call.doubt:
             believed = call.usage._replace(output=call.reply.tokens)
             calls[number] = call._replace(usage=believed, doubt=Doubt("output short", call.usage))
 

@@ -1,7 +1,7 @@
 """An audit from end to end."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 
 from ctxaudit.analysis.log import Log
@@ -22,18 +22,27 @@ Chosen = dict[Pricer, list[Remedy]]
 
 
 @dataclass(frozen=True)
-class Result:
-    log: Log
+class Conclusions:
+    """What an audit found. It holds no call."""
+
     rules: Sequence[Rule]
     findings: Sequence[Diagnosis]  # worst first
-    saving: int | None  # picodollars, from the warnings' and errors' remedies made together
+    cost: int | None  # picodollars
+    saving: int | None  # from the warnings' and errors' remedies made together
     safe_saving: int | None  # the part that puts no answer at risk
-    edits: tuple[Edit, ...]  # that make `saving`
-    safe_edits: tuple[Edit, ...]
     projection: Projection
     unchecked: dict[str, str]  # rule id to what the log would need
-    suppressed: int
+    suppressed: Set[tuple[str, str, int]]  # each by its rule, its prompt and its ordinal
     stale_suppressions: Sequence[Suppression]
+
+
+@dataclass(frozen=True)
+class Result(Conclusions):
+    log: Log
+    edits: tuple[Edit, ...]  # that make `saving`
+    safe_edits: tuple[Edit, ...]
+    unweighed: Sequence[Diagnosis]  # the findings, before money has set their severity
+    prompt_savings: dict[str, tuple[int, int]]  # each prompt's alone: safe, and in all
 
     @property
     def trace(self) -> Trace:
@@ -51,13 +60,14 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
     lacking: dict[str, list[str]] = defaultdict(list)
     used: set[Suppression] = set()
     pricers: dict[str, Pricer] = {}
-    suppressed = 0
+    suppressed = set()
     for calls in log.reported.values():
         prompt_audit, kept = PromptAudit(calls, log), []
         for finding, files in prompt_audit.run(rules):
             hiding = [entry for entry in settings.suppressions if _hides(entry, finding, files)]
             used.update(hiding)
-            suppressed += bool(hiding)
+            if hiding:
+                suppressed.add((finding.rule, finding.prompt, finding.ordinal))
             kept += [] if hiding else [_projected(finding, prompt_audit.pricer, projection, log)]
         for rule_id, need in prompt_audit.unanswered.items():
             lacking[rule_id].append(need)
@@ -65,6 +75,7 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
         if kept:
             pricers[calls[0].prompt] = prompt_audit.pricer
 
+    unweighed = findings
     findings = floored(findings, log.replay.bill.cost or 0, projection, settings)
     safe, every = _combined(findings, pricers)
     unchecked = {
@@ -79,10 +90,16 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
         log=log,
         rules=rules,
         findings=sorted(findings, key=lambda finding: finding.rank),
+        cost=cost,
         saving=None if cost is None else saved,
         safe_saving=None if cost is None else safely_saved,
         edits=safe_edits if saved == safely_saved else _edits(every),
         safe_edits=safe_edits,
+        unweighed=unweighed,
+        prompt_savings={
+            own.calls[0].prompt: (own.saving(safe[own]) or 0, own.saving(every[own]) or 0)
+            for own in every
+        },
         projection=projection,
         unchecked=unchecked,
         suppressed=suppressed,

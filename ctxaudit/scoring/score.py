@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import prod
 
-from ctxaudit.audit import CATEGORIES, Diagnosis, Result
+from ctxaudit.audit import CATEGORIES, Conclusions, Diagnosis
 from ctxaudit.audit.costly import COSTLY_SHARE
 
 WARNING = 0.92
@@ -18,8 +18,8 @@ class Score:
     categories: dict[str, int | None]  # None where no rule of the category could be checked
 
 
-def score(result: Result) -> Score:
-    safe_saving, cost = result.safe_saving or 0, result.bill.cost or 0
+def score(result: Conclusions) -> Score:
+    safe_saving, cost = result.safe_saving or 0, result.cost or 0
 
     def of(found: list[Diagnosis]) -> int:
         raised = [finding for finding in found if finding.severity != "info"]

@@ -1,0 +1,112 @@
+"""All that a report needs of an audit, in a form that holds no call and that adds up."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import inf
+from operator import add
+
+from ctxaudit.analysis.gauges import readings
+from ctxaudit.analysis.log import Log
+from ctxaudit.analysis.notes import Caveats, cache_agreement, caveats_of, unpriced_models
+from ctxaudit.analysis.totals import CallSums
+from ctxaudit.audit import Result
+from ctxaudit.config import Settings
+from ctxaudit.scoring.fingerprints import fixed_text_of
+from ctxaudit.scoring.fixed_text import FixedText
+from ctxaudit.trace import Calibration, Gap, Prompt, Skipped, Zones
+
+
+@dataclass(frozen=True)
+class PromptSums:
+    prompt: Prompt
+    models: frozenset[str]
+    sums: CallSums
+    zones: Zones
+    fixed_text: FixedText
+    learned_from: int  # calls, of the partition that gave the fixed text
+
+    def plus(self, other: "PromptSums") -> "PromptSums":
+        sums, zones = map(add, self.sums, other.sums), map(add, self.zones, other.zones)
+        return replace(
+            max(self, other, key=lambda each: each.learned_from),
+            prompt=self.prompt,
+            models=self.models | other.models,
+            sums=CallSums(*sums),
+            zones=Zones(*zones),
+        )
+
+
+@dataclass
+class ScanSummary:
+    """A figure that is added here must be added up in `add`."""
+
+    sums: CallSums
+    prompts: dict[str, PromptSums]
+    unseen: Counter[str]  # tokens, at the start of sessions and in their growth
+    gauges: Counter[tuple[str, float]]
+    # Calls by their method of counting, whether it is exact, whether they lack usage, model, host
+    counted: Counter[tuple[str, bool, bool, str, str]]
+    agreement: Counter[str]
+    unpriced: Counter[str]
+    caveats: Caveats
+    last_time: float  # infinite where a call has none
+    # Of the whole log, and so not added:
+    calibrations: Sequence[Calibration]
+    skipped: Sequence[Skipped]
+    files: int
+    tokenizer: str
+
+    def add(self, other: "ScanSummary") -> None:
+        """Takes in another partition's."""
+        self.sums = CallSums(*map(add, self.sums, other.sums))
+        for name, prompt in other.prompts.items():
+            self.prompts[name] = self.prompts[name].plus(prompt) if name in self.prompts else prompt
+        self.unseen.update(other.unseen)
+        self.gauges.update(other.gauges)
+        self.counted.update(other.counted)
+        self.agreement.update(other.agreement)
+        self.unpriced.update(other.unpriced)
+        self.caveats.add(other.caveats)
+        self.last_time = max(self.last_time, other.last_time)
+
+
+def summarise(result: Result, settings: Settings, *, gauges: bool = True) -> ScanSummary:
+    trace, log, replay = result.trace, result.log, result.log.replay
+    served = [call for call in trace.reported if not call.rejected]
+    last_time = trace.reported[-1].time if trace.reported else None
+    return ScanSummary(
+        sums=CallSums.of(trace.reported, replay),
+        prompts={name: _prompt(name, log, settings.excerpts) for name in log.reported},
+        unseen=Counter(
+            start=sum(call.counted.unseen_head for call in served),
+            growth=sum(call.counted.unseen_tail for call in served),
+        ),
+        gauges=readings(log) if gauges else Counter(),
+        counted=Counter(
+            (call.counted.method, call.counted.exact, call.usage is None, call.model, call.host)
+            for call in served
+            if Gap.PROMPT not in call.gaps
+        ),
+        agreement=cache_agreement(replay),
+        unpriced=unpriced_models(replay),
+        caveats=caveats_of(replay),
+        last_time=inf if last_time is None else last_time,
+        calibrations=trace.calibrations,
+        skipped=trace.skipped,
+        files=trace.files,
+        tokenizer=trace.tokenizer,
+    )
+
+
+def _prompt(name: str, log: Log, excerpts: bool) -> PromptSums:
+    calls = log.reported[name]
+    zones = zip(*(call.zones for call in calls if not call.rejected), strict=True)
+    return PromptSums(
+        prompt=log.trace.prompts[name],
+        models=frozenset(call.model for call in calls),
+        sums=CallSums.of(calls, log.replay),
+        zones=Zones(*map(sum, zones)),
+        fixed_text=fixed_text_of(name, log, excerpts),
+        learned_from=len(calls),
+    )
