@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from math import inf
 from operator import attrgetter
 
 from ctxaudit.catalog import Catalog, Model
@@ -26,13 +27,20 @@ class Survey:
         return frozenset[Gap]().union(*set(map(attrgetter("gaps"), self._calls)))
 
     @cached_property
-    def kinds(self) -> list[Call]:
+    def _kinds(self) -> list[Call]:
         """A call for each model, host and window."""
         return list({(call.model, call.host, call.window): call for call in self._calls}.values())
 
     @cached_property
     def models(self) -> set[Model]:
-        return set(map(self._catalog.of, self.kinds))
+        return set(map(self._catalog.of, self._kinds))
+
+    @cached_property
+    def smallest_window(self) -> float:
+        """Or limit on the input, if that is less. Infinite where none is known."""
+        windows = map(self._catalog.window, self._kinds)
+        inputs = (model.max_input for model in self.models)
+        return min(filter(None, [*windows, *inputs]), default=inf)
 
     @cached_property
     def options(self) -> set[Options]:
@@ -45,7 +53,7 @@ class Survey:
     @cached_property
     def largest(self) -> int:
         """The most input tokens in a call."""
-        return max(call.input_tokens for call in self._calls)
+        return max(map(attrgetter("input_tokens"), self._calls), default=0)
 
     @cached_property
     def most_text(self) -> int:

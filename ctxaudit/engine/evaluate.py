@@ -37,7 +37,7 @@ def evaluate(log: Log, variant: Variant, *, whole: bool = True) -> Evaluation:
         tokens = rebill(log.trace.calls, calls, replay, caching=variant.caching)
     calls, tokens = _reported(calls, tokens, log)
     effects, overflowing = started.effects | effects, overflows(calls, log)
-    return Evaluation(variant, effects, calls, tokens, catalog, replay.bill, overflowing)
+    return Evaluation(variant, effects, calls, tokens, catalog, replay.bill, overflowing, replay)
 
 
 def editor_for(log: Log) -> Editor:
@@ -82,4 +82,4 @@ def _of_named_prompts(log: Log, variant: Variant) -> Evaluation:
         own, calls = [*own, *others], in_order([calls, others])
         tokens = rebill(own, calls, replay)
     calls, tokens = _reported(calls, tokens, log)
-    return Evaluation(variant, effects, calls, tokens, catalog, replay.bill_of(own))
+    return Evaluation(variant, effects, calls, tokens, catalog, replay.bill_of(own), replay=replay)

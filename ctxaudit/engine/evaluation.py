@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import starmap
 from typing import NamedTuple
 
 from ctxaudit.analysis.projection import billed_calls
 from ctxaudit.catalog import Catalog
 from ctxaudit.engine.editing import Effect
 from ctxaudit.engine.variant import Edit, Variant
-from ctxaudit.replay import Bill, Tokens, cost_of
+from ctxaudit.replay import Bill, Replay, Tokens, cost_of
 from ctxaudit.trace import Call, grouped
 
 
@@ -29,6 +30,7 @@ class Evaluation:
     catalog: Catalog
     before: Bill | None = None  # of the same calls as they were logged
     overflows: int | None = None  # calls that do not fit; None where that is unknown
+    replay: Replay | None = None  # of the log, which has the costs of calls that are as they were
 
     @property
     def saving(self) -> int | None:
@@ -46,7 +48,13 @@ class Evaluation:
 
     @cached_property
     def costs(self) -> list[int | None]:
-        return [cost_of(c, t, self.catalog) for c, t in zip(self.calls, self.tokens, strict=True)]
+        return list(starmap(self._cost, zip(self.calls, self.tokens, strict=True)))
+
+    def _cost(self, call: Call, tokens: Tokens) -> int | None:
+        replay, number = self.replay, call.number
+        if replay and tokens is replay.billed[number] and call is replay.trace.calls[number]:
+            return replay.costs[number]
+        return cost_of(call, tokens, self.catalog)
 
     @cached_property
     def bill(self) -> Bill:

@@ -120,7 +120,9 @@ class Pricer:
         if not account:
             return _Price(0, is_idle=True)
         calls, now = self.calls_for(remedies), {call.number: call for call in result.calls}
-        edited = [call for call in calls if now.get(call.number) != call]
+        edited = [
+            call for call in calls if (new := now.get(call.number)) is not call and new != call
+        ]
         price = _Price(result.saving, False, account, log.replay.bill_of(edited).cost or 0)
         if len(self.calls) == len(log.trace.calls):
             return price

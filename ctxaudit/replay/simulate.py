@@ -56,8 +56,9 @@ def simulate(calls: Iterable[Call], catalog: Catalog, *, caching: bool = True) -
         elif Gap.PROMPT in call.gaps and caching:
             tokens = as_billed(call, NOTHING)  # with no prompt there is nothing to replay
         else:
-            use = cache.serve(call) if cache else UNUSED
-            tokens = Tokens(call.input_tokens, call.output_tokens or 0, *use)
+            size = call.input_tokens
+            use = cache.serve(call, size) if cache else UNUSED
+            tokens = Tokens(size, call.output_tokens or 0, *use)
         simulated.append(tokens)
     return simulated
 
@@ -67,6 +68,8 @@ def as_billed(call: Call, simulated: Tokens) -> Tokens:
     usage = call.usage
     if usage is None or not (usage.input or usage.output):
         return simulated
+    if usage.input == simulated.input > 0 and not (usage.read or usage.write or simulated.cached):
+        return simulated  # as for most small calls
     total = usage.input or simulated.input
     read = min(total, simulated.read if usage.read is None else usage.read)
     write = min(total - read, simulated.write if usage.write is None else usage.write)

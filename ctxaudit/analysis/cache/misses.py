@@ -73,6 +73,7 @@ class Reuses:
 
     def _reuses(self, calls: Sequence[Call], template: Template) -> dict[int, Reuse]:
         log, sources, found = self._log, CacheSources(template), dict[int, Reuse]()
+        cacheable = {call.number for call in calls}
         keys = {call.options.cache_key for call in calls}
         one_off_keys = len(keys) >= max(3, ONE_OFF_KEYS * len(calls))
         for call in calls:
@@ -80,8 +81,10 @@ class Reuses:
             cache = model.cache or ASSUMED
             read = log.replay.billed[call.number].read
             if not model.cache:
-                read = max(read, log.shared(_assumed, model, call.upstream).serve(call).read)
-            previous = previous if previous and self._is_cacheable(previous) else None
+                assumed = log.shared(_assumed, model, call.upstream)
+                read = max(read, assumed.serve(call, call.input_tokens).read)
+            if previous and not (previous.number in cacheable or self._is_cacheable(previous)):
+                previous = None
             if before := sources.of(call, previous, cache.lifetime):
                 pair = Pair(call, before, model, template.between(call, before))
                 same_model = log.catalog.of(before).name == model.name
@@ -100,11 +103,11 @@ class Reuses:
         if readable < cache.minimum:
             return None
         noise = max(NOISE_TOKENS, cache.step, NOISE_SHARE * readable)
-        is_warm = gap <= (before.lifetime or cache.lifetime)
         was_held = earlier and earlier.is_warm and earlier.readable >= readable - noise
         since = earlier.since if earlier and was_held else before.time
         if readable - read <= noise:
             return Reuse(readable, min(read, readable), (), True, since)
+        is_warm = gap <= (before.lifetime or cache.lifetime)
         is_gone = gap > cache.longest_lifetime(call.api)
         if is_gone and cause is not Cause.PREFIX:
             cause = None  # the cache was gone, whatever else changed

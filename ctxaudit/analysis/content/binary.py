@@ -1,6 +1,7 @@
 """Base64 that travels as text."""
 
 import re
+from collections.abc import Iterator
 
 from ctxaudit.trace import Block, Kind, Span
 
@@ -22,10 +23,20 @@ def base64_in(block: Block) -> list[Span]:
     """Long runs in what the user, the application or a tool sent."""
     if block.length < MIN_LENGTH or block.kind not in _TEXTS or block.role == "assistant":
         return []
-    text, half = block.text, MIN_LENGTH // 2
-    if all(" " in text[at : at + half] for at in range(0, len(text) - half + 1, half)):
-        return []
-    return [Span(*run.span()) for run in _RUN.finditer(text) if _is_base64(run[0])]
+    text = block.text
+    runs = (run for span in _unspaced(text) for run in _RUN.finditer(text, *span))
+    return [Span(*run.span()) for run in runs if _is_base64(run[0])]
+
+
+def _unspaced(text: str) -> Iterator[Span]:
+    """The stretches with no space that are long enough. The pattern is too slow for the rest."""
+    start = 0
+    while start + MIN_LENGTH <= len(text):
+        end = text.rfind(" ", start, start + MIN_LENGTH)
+        if end < 0:
+            end = found if (found := text.find(" ", start)) >= 0 else len(text)
+            yield Span(start, end)
+        start = end + 1
 
 
 def base64_size(block: Block) -> tuple[int, int]:
@@ -37,6 +48,8 @@ def base64_size(block: Block) -> tuple[int, int]:
 
 def _is_base64(run: str) -> bool:
     """Hex, DNA, rules of dashes and lists of paths lack its mix of characters."""
+    if len(run) < MIN_LENGTH:
+        return False
     sample = run[:: len(run) // MIN_LENGTH or 1]
     capitals = sum(map(str.isupper, sample)) / len(sample)
-    return len(run) >= MIN_LENGTH and len(set(sample)) > 40 and capitals > 0.25
+    return len(set(sample)) > 40 and capitals > 0.25

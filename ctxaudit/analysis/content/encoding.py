@@ -20,8 +20,9 @@ _STRING_OR_SPACE = re.compile(rf"{STRING}|\s+")
 _INDENT = re.compile(r"\n[ \t]*")
 _ENTITY = re.compile(r"&#(?:x([0-9A-Fa-f]{3,5})|(\d{3,6}));")
 _NESTED = re.compile(r'"[\[{"](?:\\+n|[ \[{])*\\+"')
-_LINE_STARTS = "\n ", "\n\t", "\\n ", "\\n\\t"
-_INDENTED = re.compile(r'[\[{](?:\r?\n|\\n)(?:[ \t]|\\t)+\\*["\[{]')
+_INDENTED = r'(?:\r?\n|\\n)(?:[ \t]|\\t)+\\*["\[{]'
+# Apart, since a pattern that opens with one plain character is searched for much faster.
+_INDENTED_OBJECT, _INDENTED_LIST = re.compile(rf"\{{{_INDENTED}"), re.compile(rf"\[{_INDENTED}")
 
 
 class PlainText(NamedTuple):
@@ -104,14 +105,15 @@ class _Rewriter:
 
 
 def _is_suspect(text: str) -> bool:
-    """A quick test, which most texts fail."""
-    if "\\u" in text or "&#" in text:
+    """A quick test, which most texts fail. One character is the quickest to look for."""
+    has_escapes = "\\" in text
+    if (has_escapes and "\\u" in text) or ("&" in text and "&#" in text):
         return True
     if '"' not in text:
         return False
-    if '\\"' in text and _NESTED.search(text):
+    if has_escapes and _NESTED.search(text):
         return True
-    return any(start in text for start in _LINE_STARTS) and bool(_INDENTED.search(text))
+    return bool(_INDENTED_OBJECT.search(text) or _INDENTED_LIST.search(text))
 
 
 def _character(entity: re.Match[str]) -> str:

@@ -11,7 +11,8 @@ from ctxaudit.trace import Block, Span
 STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 MAX_FAILURES = 20  # a text with more false starts than this is code or prose
 _START = re.compile(r'[\[{]\s*["{\[]|"[\[{](?:\\+n|[ \[{])*\\+"')
-_ESCAPES = re.compile(r"(?:\\+u(?!00[0-9Aa])[0-9A-Fa-f]{4})+")
+_ESCAPE = "u(?!00[0-9Aa])[0-9A-Fa-f]{4}"
+_ESCAPES = re.compile(rf"\\\\*{_ESCAPE}(?:\\+{_ESCAPE})*")  # a plain start is quick to find
 _DECODER = json.JSONDecoder()
 
 
@@ -42,7 +43,7 @@ def unescaped(text: str) -> str:
         decoded = units.decode("utf-16-be", "replace")
         return run[0] if "\ufffd" in decoded else decoded
 
-    return _ESCAPES.sub(characters, text) if "\\u" in text else text
+    return _ESCAPES.sub(characters, text) if "\\" in text and "\\u" in text else text
 
 
 def is_object(block: Block) -> bool:

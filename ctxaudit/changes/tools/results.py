@@ -15,13 +15,14 @@ CLEARED_IMAGE = "[Old image cleared.]"
 SMALL_RESULT = 100  # tokens; cutting these would gain next to nothing
 
 
-def shortened(text: str, tokens: int, count: Callable[[str], int]) -> str:
-    """The start and the end of a text, within about that many tokens."""
-    short, half = text, len(text) // 2
-    while half and (size := count(short)) > tokens:
+def shortened(text: str, tokens: int, count: Callable[[str], int], size: int | None = None) -> str:
+    """The start and the end of a text, within about that many tokens. Give its `size` if known."""
+    short, half, size = text, len(text) // 2, size or count(text)
+    while half and size > tokens:
         half = max(0, min(half - 1, int(half * 0.98 * tokens / size)))
         end = len(text) - half
         short = f"{text[:half]}\n[{end - half:,} characters cut]\n{text[end:]}"
+        size = count(short)
     return short
 
 
@@ -33,7 +34,9 @@ def cap(calls: Sequence[Call], editor: Editor, tokens: int) -> list[Call]:
         if block.tokens <= max(tokens, SMALL_RESULT) or not is_result(link):
             return block
         part, counter = block.part, editor.counter(call)
-        text = shortened(part.text, tokens, lambda text: counter.part(part._replace(text=text)))
+        text = shortened(
+            part.text, tokens, lambda text: counter.part(part._replace(text=text)), block.tokens
+        )
         smaller = editor.block(call, part._replace(text=text))
         editor.note("tool", tool_of(link))
         return smaller if smaller.tokens < block.tokens else block

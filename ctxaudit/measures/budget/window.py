@@ -71,12 +71,8 @@ class WindowMeasures(MeasureGroup):
     @cached_property
     def _most_use(self) -> float:
         """No call takes more of its window. Most logs are far from it, and need no more work."""
-        survey, catalog = self._survey, self._log.catalog
-        sizes = [
-            n for c in survey.kinds for n in (catalog.window(c), self._model(c).max_input) if n
-        ]
-        limit = max(options.output_limit or 0 for options in survey.options)
-        return (survey.largest + limit) / min(sizes, default=1)
+        limit = max(options.output_limit or 0 for options in self._survey.options)
+        return (self._survey.largest + limit) / self._survey.smallest_window
 
     def _if_any_over(self, share: float) -> list[Fit]:
         """All the fits, unless it is sure that none takes over that share of its window."""

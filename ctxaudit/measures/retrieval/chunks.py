@@ -83,10 +83,10 @@ class ChunkMeasures(RetrievalGroup):
     @cached_property
     def duplicates(self) -> Hits[DuplicateFacts]:
         """Calls that hold a passage twice, or nearly. Chunks in worked examples do not count."""
-        copies, hits = Copies(self._calls), []
+        retrieving, copies, hits = self._with_chunks, Copies(self._calls), []
         found = [
             (call, held)
-            for call, retrievals in self._with_chunks
+            for call, retrievals in retrieving
             if (held := copies.of(call)).latest
             and not all(is_material(call, retrieval) for retrieval in retrievals)
         ]
@@ -99,7 +99,7 @@ class ChunkMeasures(RetrievalGroup):
             places = sent.place(call, note), original.place(call, "first sent here")
             facts = DuplicateFacts(held.copies, exact, only_near, share)
             hits.append(Hit(call, call.scaled(held.tokens), places, facts))
-        return self._hits(hits, len(self._with_chunks))
+        return self._hits(hits, len(retrieving))
 
     def fixed(self, weak: float) -> Hits[ChunkCountFacts]:
         """A hit for each question, if all got the same number of chunks.

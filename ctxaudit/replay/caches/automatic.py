@@ -29,11 +29,11 @@ class AutomaticCache(PromptCache):
         # The latest blocks that follow one position and begin alike: a match can end inside them.
         self._rivals: dict[int, list[tuple[Block, _Branch]]] = {}
 
-    def serve(self, call: Call) -> CacheUse:
+    def serve(self, call: Call, tokens: int) -> CacheUse:
         terms = self.terms
-        if call.input_tokens < terms.minimum:
+        if tokens < terms.minimum:
             return UNUSED
-        prefix, new = Prefix(call, self._prefixes), []
+        prefix, new = Prefix(call, tokens, self._prefixes), []
         branch = hit = key = None
         for position in prefix.back(*prefix.end):
             key = prefix.key(*position)

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import islice
 
 from ctxaudit.catalog import Model
 from ctxaudit.replay.caches.prefix import MESSAGES, Position, Prefix
@@ -38,10 +38,10 @@ class MarkedCache(PromptCache):
     def lookups(self, prefix: Prefix, writes: Writes) -> Iterator[Position]:
         """Where entries are looked for, longest first."""
 
-    def serve(self, call: Call) -> CacheUse:
-        if call.input_tokens < self.terms.minimum:
+    def serve(self, call: Call, tokens: int) -> CacheUse:
+        if tokens < self.terms.minimum:
             return UNUSED
-        prefix = Prefix(call, self._prefixes)
+        prefix = Prefix(call, tokens, self._prefixes)
         writes = self.writes(prefix)
         read, source, reached = 0, -1, (-1, 0)
         for position in self.lookups(prefix, writes):
@@ -91,8 +91,13 @@ class MarkersOnlyCache(MarkedCache):
 
     def lookups(self, prefix: Prefix, writes: Writes) -> Iterator[Position]:
         for marked, _ in reversed(writes):
-            for _, positions in islice(groupby(prefix.back(*marked), _step), self.terms.look_back):
-                yield from positions
+            steps, latest = 0, None
+            for position in prefix.back(*marked):
+                step = _step(position)
+                steps, latest = steps + (step != latest), step
+                if steps > self.terms.look_back:
+                    break
+                yield position
 
 
 def _step(position: Position) -> object:

@@ -45,8 +45,8 @@ class Prefix:
     head: Position  # the end of what precedes the messages
     end: Position
 
-    def __init__(self, call: Call, prefixes: Prefixes) -> None:
-        self.call, self.tokens, self._loaded = call, call.input_tokens, prefixes.loaded_tools
+    def __init__(self, call: Call, tokens: int, prefixes: Prefixes) -> None:
+        self.call, self.tokens, self._loaded = call, tokens, prefixes.loaded_tools
         tools, system, messages = call.tools, prefixes.cached_system(call), call.messages
         self._chains = tools, system, messages
         start, hidden = call.counted.head, call.counted.unseen_head
@@ -57,7 +57,9 @@ class Prefix:
         second = hash((first, self._loaded(tools), second))
         has_images = prefixes.terms.minds_images and messages.tally.media > 0
         self._keys = first, second, hash((second, system.digest, has_images, third))
-        self.head = (SYSTEM, system) if system.depth or hidden or not tools else (TOOLS, tools)
+        self.head = (
+            (SYSTEM, system) if system.depth or hidden or not tools.depth else (TOOLS, tools)
+        )
         self.end = (MESSAGES, messages) if messages.depth else self.head
 
     def key(self, section: int, link: Chain) -> int:
@@ -68,7 +70,8 @@ class Prefix:
     def size(self, section: int, link: Chain) -> int:
         """Tokens from the start of the prompt to a position."""
         count = self.call.counted
-        tokens = self._starts[section] + link.tokens - min(self._stripped, link.tally.thinking)
+        stripped = self._stripped and min(self._stripped, link.tally.thinking)
+        tokens = self._starts[section] + link.tokens - stripped
         is_last = section == MESSAGES and link is self.call.messages
         unseen = count.unseen_head + (count.unseen_tail if is_last else 0)
         return min(round(tokens * count.scale) + unseen, self.tokens)
@@ -89,5 +92,6 @@ class Prefix:
         return [
             ((section, link), link.block.marker or 0)
             for section, chain in enumerate(self._chains)
+            if chain.depth
             for link in chain.markers()
         ]

@@ -24,8 +24,8 @@ class PromptCache(ABC):
         self.terms = self._prefixes.terms
 
     @abstractmethod
-    def serve(self, call: Call) -> CacheUse:
-        """Calls come in order of time."""
+    def serve(self, call: Call, tokens: int) -> CacheUse:
+        """Calls come in order of time, each with its input tokens."""
 
 
 def is_alive(used: float | None, lifetime: int, now: float | None) -> bool:
