@@ -165,7 +165,9 @@ def citation_findings(review: citations.CitationReview, excerpts: bool) -> Findi
 
 def _aim(name: str, share: Interval | None, aim: float, meaning: str) -> Headline:
     if share is None:
-        return Headline(Toned(f"{name} unknown", "warning"), "", [f"No {meaning.split()[0]}."])
+        return Headline(
+            Toned(f"{name} unknown", "warning"), "", [f"No {meaning.split()[0]} were judged."]
+        )
     word = Toned(f"{name} {share.mean:.2f}", "good" if share.low >= aim else "warning")
     word = word._replace(tone="error") if share.high < aim else word
     line = f"{share.mean:.0%} of {meaning} ({share.low:.0%} to {share.high:.0%})."
