@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ctxaudit.trace import Part, Stop, Usage
+from ctxaudit.trace.frozen import Frozen
 
 Json = dict[str, Any]
 Parse = Callable[[Any], list[Part]]
@@ -23,7 +24,7 @@ class Sections(NamedTuple):
     continues: str | None = None  # id of the reply whose history the server puts first
 
 
-class Response(NamedTuple):
+class Response(Frozen, frozen=True):
     parts: Sequence[Part] = ()  # as they would be sent back in the next request
     stop: Stop | None = None
     id: str | None = None

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ctxaudit.trace.block import Block
 from ctxaudit.trace.chain import EMPTY, Chain
+from ctxaudit.trace.frozen import Frozen
 from ctxaudit.trace.rendering import Rendering
 from ctxaudit.trace.text import Stored
 
@@ -55,7 +56,7 @@ class Stop(StrEnum):
     OTHER = "other"
 
 
-class Reply(NamedTuple):
+class Reply(Frozen, frozen=True):
     blocks: tuple[Block, ...] = ()
     tokens: int = 0  # our own count
     stop: Stop | None = None
@@ -65,7 +66,7 @@ class Reply(NamedTuple):
     status: int | None = None  # HTTP, of a rejected call
 
 
-class Options(NamedTuple):
+class Options(Frozen, frozen=True, cache_hash=True):
     """The request's settings that bear on its size, its cache or its price."""
 
     output_limit: int | None = None
@@ -118,7 +119,7 @@ class Zones(NamedTuple):
     unseen: int = 0
 
 
-class Count(NamedTuple):
+class Count(Frozen, frozen=True):
     """How a call was counted, and the tokens that belong to none of its blocks."""
 
     method: str = "none"
@@ -131,8 +132,8 @@ class Count(NamedTuple):
     unseen_tail: int = 0
 
 
-class Call(NamedTuple):
-    """A tuple, since logs hold millions of calls and every change copies them: use `_replace`."""
+class Call(Frozen, frozen=True):
+    """Logs hold millions of calls, and every change copies them: use `_replace`."""
 
     file: str
     line: int

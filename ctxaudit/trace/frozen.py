@@ -1,0 +1,15 @@
+"""The base of the values that a log holds millions of."""
+
+from typing import Any, Self
+
+from msgspec import Struct, structs
+
+
+class Frozen(Struct, frozen=True, gc=False):
+    """Like a named tuple, but several times as quick to make, to copy and to read.
+
+    The collector does not look inside one, so nothing that it holds may refer back to it.
+    """
+
+    def _replace(self, **changes: Any) -> Self:
+        return structs.replace(self, **changes)
