@@ -20,7 +20,11 @@ inputs:
   baseline:
     description: An earlier JSON report. Only findings that are new or worse then fail the job.
   max-cost-increase:
-    description: Fail if a call costs this many percent more than in the baseline.
+    description: Fail if the cost is this many percent above the baseline's.
+  cost-per:
+    description: What the cost gates compare (call, session or run).
+  fail-on-text:
+    description: Fail if fixed text of a prompt is removed, or changed (removed, changed or never).
   fail-on:
     description: The lowest severity that fails the job (error, warning, info or never).
   config:
@@ -58,6 +62,8 @@ runs:
         MODEL: ${{ inputs.model }}
         BASELINE: ${{ inputs.baseline }}
         MAX_COST_INCREASE: ${{ inputs.max-cost-increase }}
+        COST_PER: ${{ inputs.cost-per }}
+        FAIL_ON_TEXT: ${{ inputs.fail-on-text }}
         FAIL_ON: ${{ inputs.fail-on }}
         CONFIG: ${{ inputs.config }}
         SARIF: ${{ inputs.sarif }}
@@ -85,6 +91,8 @@ runs:
           ${MODEL:+--model "$MODEL"} \
           ${BASELINE:+--baseline "$BASELINE"} \
           ${MAX_COST_INCREASE:+--max-cost-increase "$MAX_COST_INCREASE"} \
+          ${COST_PER:+--cost-per "$COST_PER"} \
+          ${FAIL_ON_TEXT:+--fail-on-text "$FAIL_ON_TEXT"} \
           ${FAIL_ON:+--fail-on "$FAIL_ON"} \
           ${CONFIG:+--config "$CONFIG"} \
           -- "${paths[@]}" 2>&1

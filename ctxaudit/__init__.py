@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
@@ -23,8 +24,8 @@ class _Settings(TypedDict, total=False):
     tokenizer: str
     strict: bool
     jobs: int
-    since: str
-    until: str
+    since: str | date
+    until: str | date
     where: Sequence[str]
     timezone: str
     calls_per_day: float
@@ -54,11 +55,15 @@ def scan(sources: _Source | Iterable[_Source], /, **settings: Unpack[_Settings])
     for name in settings.keys() - (known := _Settings.__annotations__):
         raise TypeError(f"scan() has no setting {name!r}.{did_you_mean(name, known)}")
     flags = {key: _plain(value) for key, value in settings.items() if value not in (None, "")}
-    for name in flags.keys() & {"select", "ignore", "rules"}:
+    for name in flags.keys() & {"select", "ignore", "rules", "where"}:
         flags[name] = _many(flags[name])
     file = flags.pop("config", None)
+    # The choice of calls is no key of the file, and is checked as the log is read.
+    chosen = {name: str(flags.pop(name)) for name in flags.keys() & {"since", "until", "timezone"}}
+    where = list(map(str, flags.pop("where", ())))
     if flags:
         config.check(flags)
+    flags |= {**chosen, "where": where}
     flags["rules"] = list(map(Path, flags.get("rules", ())))
     flags["baseline"] = Path(flags["baseline"]) if "baseline" in flags else None
     report = scan_logs(_many(sources), config.load(file and Path(file), **flags))

@@ -18,6 +18,7 @@ from ctxaudit.measures.retrieval.chunks import ChunkMeasures
 from ctxaudit.measures.retrieval.citations import CitationMeasures
 from ctxaudit.measures.retrieval.retrieved import RetrievalMeasures
 from ctxaudit.measures.retrieval.sources import DocumentMeasures
+from ctxaudit.measures.slots import SlotMeasures
 from ctxaudit.measures.source import SourceMeasures
 from ctxaudit.measures.text import TextMeasures
 from ctxaudit.measures.tools.definitions import ToolMeasures
@@ -43,6 +44,7 @@ MEASURES: dict[str, type[MeasureGroup]] = {
     "compaction": CompactionMeasures,
     "memory": MemoryMeasures,
     "content": ContentMeasures,
+    "slots": SlotMeasures,
     "tools": ToolMeasures,
     "results": ResultMeasures,
     "extra_calls": ExtraCallMeasures,

@@ -50,14 +50,13 @@ class _Piece(NamedTuple):
 def fixed_text_of(prompt: str, log: Log, excerpts: bool) -> FixedText:
     calls = log.reported[prompt]
     is_rendered = calls[0].rendering is not None
-    calls = log.prompts[prompt] if is_rendered else calls  # both renderings show what is filled
     openers = _spread(list({call.session: call for call in reversed(calls)}.values())[::-1], SAMPLE)
     sample = [*openers, *_spread(calls, SAMPLE - len(openers))]
     shown = {
         kind: [call for call in among if not call.gaps & {_HIDDEN_BY[kind], Gap.PROMPT}]
         for kind, among in ((TOOL, sample), (SYSTEM, sample), (MESSAGES, openers))
     }
-    head_rate, rest_rate = _rates(log.reported[prompt], log)
+    head_rate, rest_rate = _rates(calls, log)
     learner = _Learner(excerpts, sample[0].counted.scale)
     tools = [{tool.name: tool for tool in call.tools} for call in shown[TOOL]]
     for name in sorted({name for offered in tools for name in offered}):

@@ -8,6 +8,8 @@ from ctxaudit.audit.costly import COSTLY_SHARE
 
 WARNING = 0.92
 ERROR = 0.70
+# A prompt that lacks its input hides the faults that the input has, so it must not score better.
+VOIDS_THE_SCORE = "unfilled-placeholder"
 # What is wasted is scored once, by band: mending one fault can only lower the total.
 WASTE_BANDS = (COSTLY_SHARE, 0.75), (0.10, 0.90)
 
@@ -24,6 +26,8 @@ def score(result: Conclusions) -> Score:
     def of(found: list[Diagnosis]) -> int:
         raised = [finding for finding in found if finding.severity != "info"]
         errors = {_fault(f) for f in raised if f.severity == "error" and not f.costly}
+        if VOIDS_THE_SCORE in errors:
+            return 0
         rules = prod(ERROR if fault in errors else WARNING for fault in set(map(_fault, raised)))
         wasted = min(safe_saving, sum(f.saving or 0 for f in raised if not f.risk))
         bands = (factor for share, factor in WASTE_BANDS if wasted and wasted >= share * cost)

@@ -1,0 +1,32 @@
+version: 1
+id: unfilled-placeholder
+category: budget
+summary: A template's slot reached the model unfilled, or filled with None, undefined or the like.
+params: {error_share: 0.5}
+let:
+  unfilled: slots.unfilled
+  it: unfilled.worst
+when:
+  error: unfilled and unfilled.share >= error_share and it.is_input
+  warning: unfilled
+evidence: unfilled
+confidence: {high: it.is_filled_elsewhere or it.is_input, medium: unfilled}
+message: >-
+  In {{ unfilled.calls | plural('call') }}, a slot of the {{ it.part }}
+  {% if it.is_syntax %}reached the model unfilled{% else %}holds what a program prints in place of
+  a value{% endif %}.{% if it.is_filled_elsewhere %} Other calls of this prompt fill it.{% endif %}
+why: >-
+  The model answers without the context, the question or the name that it was meant to have, and
+  the call succeeds. Such a prompt is also short and caches well, so every other figure improves.
+  Where most calls of a prompt lack an input such as the context, this is an error, and the score
+  is 0. A format to reply in, an example, code, JSON, a user's own words and a tool's result are
+  not judged.
+example: |
+  Context:
+  {context}
+
+  You are helping undefined.
+fix: >-
+  {% if it.is_syntax %}Fill the slot: look for a missing f before the string, a misspelt name, or a
+  template that is never rendered. If the model is meant to see it, put it in backticks.
+  {% else %}Give the slot its text, and leave the line out when there is no value.{% endif %}
