@@ -133,7 +133,7 @@ def _reasons(change: PromptChange, whole: Comparison) -> Iterator[str]:
     for name, was, now in _sizes(old, new):
         if abs(now - was) > NOTABLE * size:
             yield f"{name} {now - was:+,.0f} tokens per call"
-    shares = old.calls / whole.before.calls, new.calls / whole.after.calls
+    shares = old.calls / (whole.before.calls or 1), new.calls / (whole.after.calls or 1)
     if abs(shares[1] - shares[0]) > NOTABLE:
         yield f"share of calls {percent(shares[0])} → {percent(shares[1])}"
 

@@ -83,8 +83,6 @@ class Snapshot(_Part):
     def _is_whole(self) -> Self:
         if {finding.prompt for finding in self.findings} - {prompt.id for prompt in self.prompts}:
             raise ValueError("a finding's prompt is not among the prompts")
-        if self.totals.calls < 1 or any(each.totals.calls < 1 for each in self.prompts):
-            raise ValueError("totals.calls must be 1 or more")
         return self
 
     def ran(self, rule: str) -> bool:
@@ -134,11 +132,15 @@ def read_report(path: Path) -> Snapshot | None:
     if "findings" not in data:
         return None
     try:
-        return Snapshot.model_validate(data)
+        snapshot = Snapshot.model_validate(data)
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"])) or "findings"
         raise UsageError(f"{path}: damaged report: {where!r}: {first['msg']}.") from None
+    least = 1 if data.get("budgets") is None else 0  # a review may find no prompt
+    if any(each.totals.calls < least for each in (snapshot, *snapshot.prompts)):
+        raise UsageError(f"{path}: damaged report: totals.calls must be {least} or more.")
+    return snapshot
 
 
 def _object_with_version(path: Path) -> dict[str, Any] | None:

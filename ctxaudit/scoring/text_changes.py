@@ -113,14 +113,14 @@ def _pairs(
         now = max(strangers, key=lambda prompt: (shared[prompt.id], prompt.totals.calls))
         size = sum(sentence.tokens for sentence in _text(now).sentences())
         is_akin = 2 * shared[now.id] > min(size, sum(sizes.values()))
-        if is_akin or _took_over(was, now, old, new):
+        if is_akin or (_text(was).sampled and _took_over(was, now, old, new)):
             strangers.remove(now)
             yield was, now
 
 
 def _took_over(was: KnownPrompt, now: KnownPrompt, old: Snapshot, new: Snapshot) -> bool:
     """Whether one has the other's share of the calls, and neither is missing by chance."""
-    before, after = was.totals.calls / old.totals.calls, now.totals.calls / new.totals.calls
+    before, after = was.totals.served / old.totals.served, now.totals.served / new.totals.served
     missed = max((1 - before) ** new.totals.calls, (1 - after) ** old.totals.calls)
     return missed < CHANCE and max(before, after) < 2 * min(before, after)
 

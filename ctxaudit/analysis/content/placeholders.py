@@ -56,7 +56,8 @@ _SHOWS = re.compile(
     r"\bformat(?!ion)|\bformaat|e[xsj]empl|esempi|\bexample|\be\.g\.|such as|\bz\. ?B\.|beispiel"
     r"|voorbeeld|przykład|örne[kğ]|biçim|contoh|ví dụ|định dạng|формат|пример|шаблон|格式|例如|示例"
     r"|例[:\uff1a]|例え|形式|フォーマット|형식|예시|مثال|تنسيق|उदाहरण|प्रारूप|\btemplate|plantilla"
-    r"|vorlage|模板|テンプレート|템플릿|\b(?:pattern|structured?|layout|syntax|schema)\b|like (?:this|so)"
+    r"|vorlage|模板|テンプレート|템플릿"
+    r"|\b(?:pattern|structured?|layout|syntax|schema)\b|like (?:this|so)"
     r"|\b(?:reply|respond|answer|output|return|write|cite|say|end|begin|start|sign off)"
     r"(?: \w+){0,3}? (?:as|with|like|in the form)(?: follows| exactly| only)?\W*$"
     r"|^\W*(?:output|response|reply)\W*$",
@@ -142,9 +143,9 @@ def is_announced(suspect: Suspect, text: str) -> bool:
 
 
 _INPUT = re.compile(
-    r"(?:\w+[._ ])?(?:conte[xk]to?e?|kontext|documents?|docs|chunks|passages|history|memory|question"
-    r"|query|input|scratchpad)(?:_\w+)?|(?:user|customer)(?:[._ ]?(?:name|id|message|profile))?"
-    r"|current[_ ]?(?:date|time)\w*|today|now",
+    r"(?:\w+[._ ])?(?:conte[xk]to?e?|kontext|documents?|docs|chunks|passages|history|memory"
+    r"|question|query|input|scratchpad)(?:_\w+)?"
+    r"|(?:user|customer)(?:[._ ]?(?:name|id|message|profile))?|current[_ ]?(?:date|time)\w*|today|now",
     re.IGNORECASE,
 )
 
