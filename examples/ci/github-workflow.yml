@@ -25,6 +25,8 @@ jobs:
         with:
           baseline: baseline.json
           max-cost-increase: 25
+          cost-per: run
+          fail-on-text: removed
           sarif: ctxaudit.sarif
       - uses: github/codeql-action/upload-sarif@v4
         if: ${{ !cancelled() && hashFiles('ctxaudit.sarif') != '' }}

@@ -9,6 +9,7 @@ ctxaudit:
     - ctxaudit record --overwrite -- python bot.py
     - >-
       ctxaudit scan calls.jsonl --baseline baseline.json --max-cost-increase 25
+      --cost-per run --fail-on-text removed
       --output ctxaudit.xml --output ctxaudit.html
   artifacts:
     when: always

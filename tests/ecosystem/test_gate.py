@@ -5,7 +5,10 @@ import json
 import pytest
 import yaml
 
-GATE = "ctxaudit scan calls.jsonl --baseline baseline.json --max-cost-increase 25"
+GATE = (
+    "ctxaudit scan calls.jsonl --baseline baseline.json"
+    " --max-cost-increase 25 --cost-per run --fail-on-text removed"
+)
 
 
 def test_from_no_logs_to_a_gate_that_names_the_cause_and_the_price(project):
@@ -31,7 +34,7 @@ def test_from_no_logs_to_a_gate_that_names_the_cause_and_the_price(project):
     [finding] = report["findings"]
 
     assert failed.returncode == 1
-    assert [gate["passed"] for gate in report["gates"]] == [False, False]
+    assert [gate["passed"] for gate in report["gates"]] == [False, False, True]
     assert "new error[dynamic-prefix]: A clock" in failed.stdout and "| Now: " in failed.stdout
     assert "Cost is up $" in failed.stdout and "saves $" in failed.stdout
     # Five calls would read 11 steps of 128 tokens, at $0.25 a million in place of $2.50.

@@ -145,7 +145,8 @@ def is_announced(suspect: Suspect, text: str) -> bool:
 _INPUT = re.compile(
     r"(?:\w+[._ ])?(?:conte[xk]to?e?|kontext|documents?|docs|chunks|passages|history|memory"
     r"|question|query|input|scratchpad)(?:_\w+)?"
-    r"|(?:user|customer)(?:[._ ]?(?:name|id|message|profile))?|current[_ ]?(?:date|time)\w*|today|now",
+    r"|(?:user|customer)(?:[._ ]?(?:name|id|message|profile))?"
+    r"|current[_ ]?(?:date|time)\w*|today|now",
     re.IGNORECASE,
 )
 
