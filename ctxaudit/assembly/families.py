@@ -4,6 +4,7 @@ import re
 from array import array
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
+from copy import copy
 from functools import lru_cache
 from heapq import nsmallest
 
@@ -22,7 +23,7 @@ OPENING_LENGTH = 24
 TOOL_WEIGHT = 30
 TEXTS_COMPARED = 15
 SKETCH_SIZE = 16
-MANY_SENTENCES = 30
+FEW_SENTENCES, MANY_SENTENCES = 3, 30
 
 _DIGIT = re.compile(r"\d")
 _NUMBERED_WORD = re.compile(r"\b[^\W\d]*\d[\w:.+-]*")
@@ -56,6 +57,25 @@ class Family:
         self.size += 1
         if 1 < self.size <= TEXTS_COMPARED:
             self._others.append(array("Q", marks))
+
+    @property
+    def grows(self) -> bool:
+        """Whether a later text holds all of the first and more, as a transcript does."""
+        return bool(self._others) and set(self.marks) < set(self._others[-1])
+
+    @property
+    def is_loose(self) -> bool:
+        """Whether its texts have next to nothing in common, though each is like the first."""
+        common = set(self.marks).intersection(*self._others)
+        return len(common) <= FEW_SENTENCES and 4 * len(common) < len(self.marks)
+
+    @staticmethod
+    def of_all(parts: list["Family"]) -> "Family":
+        """One family, whose fixed text is what the parts have in common."""
+        whole = copy(parts[0])
+        whole.size = sum(part.size for part in parts)
+        whole._others = [part.marks for part in parts[1:TEXTS_COMPARED]]
+        return whole
 
     def describe(self) -> Prompt:
         """The id rests on one fixed sentence, so that edits elsewhere leave it alone."""

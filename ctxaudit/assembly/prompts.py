@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ctxaudit.assembly.applications import Edition, own_marks
+from ctxaudit.assembly.edges import MIN_FILLINGS, edges_of, joined
 from ctxaudit.assembly.families import Families, Family, marks_of, short_id
 from ctxaudit.assembly.sentences import own_text
 from ctxaudit.trace import Block, Call, Chain, Evidence, Gap, Kind, Prompt, folding
 
 # Under this many characters a text says too little to tell one template from another.
 TELLING_LENGTH = 200
-# A template in the first message must be seen filled in this many ways.
-MIN_FILLINGS = 3
 EDITIONS_COMPARED = 200
 
 UNTEMPLATED = Prompt("untemplated", "")
@@ -28,25 +27,7 @@ def infer_prompts(
     The system prompt and the tools decide. Where they say little, the first message does.
     """
     heads = _head_families(calls, previous)
-    opening_families = Families()
-    first_text = folding(_first_text, None)
-    by_opening: dict[int, Family] = {}
-    openings: list[Family | None] = []
-    for call, before in zip(calls, previous, strict=True):
-        family = None if before is None else openings[before]
-        is_terse = not call.tools and call.system.tokens < TELLING_LENGTH / 4
-        # Around retrieved text there is little but the question, which would split the prompt.
-        is_terse = is_terse and not (call.system and call.messages.tally.retrieved)
-        if before is None and is_terse and call.messages.tokens >= TELLING_LENGTH / 4:
-            link = first_text(call.messages)
-            if link and _telling_length(link.block) >= TELLING_LENGTH:
-                family = by_opening.get(link.block.digest)
-                if family is None:
-                    text, is_filled = own_text(link.block), bool(link.block.layout)
-                    family = opening_families.place(text, [], marks_of(text), is_filled)
-                by_opening[link.block.digest] = family
-        openings.append(family)
-
+    openings = _opening_families(calls, previous)
     names = _Names()
     ids: list[str] = []
     for call, before, opening in zip(calls, previous, openings, strict=True):
@@ -60,6 +41,37 @@ def infer_prompts(
         else:
             ids.append(names.of(opening if opening and opening.size >= MIN_FILLINGS else head))
     return ids, names.prompts
+
+
+def _opening_families(calls: Sequence[Call], previous: Sequence[int | None]) -> list[Family | None]:
+    """By the first message, for each call whose system prompt and tools say little."""
+    families, first_text = Families(), folding(_first_text, None)
+    placed: dict[int, Family] = {}
+    edges: dict[Family, tuple[str, str]] = {}
+    firsts: list[Block | None] = []
+    for call, before in zip(calls, previous, strict=True):
+        block = None if before is None else firsts[before]
+        is_terse = not call.tools and call.system.tokens < TELLING_LENGTH / 4
+        # Around retrieved text there is little but the question, which would split the prompt.
+        is_terse = is_terse and not (call.system and call.messages.tally.retrieved)
+        if before is None and is_terse and (link := first_text(call.messages)):
+            block = link.block
+            is_new = call.messages.tokens >= TELLING_LENGTH / 4 and block.digest not in placed
+            if is_new and _telling_length(block) >= TELLING_LENGTH:
+                text = own_text(block)
+                family = families.place(text, [], marks_of(text), bool(block.layout))
+                placed[block.digest] = family
+                if family.size == 1:
+                    edges[family] = edges_of(text)
+        firsts.append(block)
+    wholes, by_edge = joined(edges)
+
+    def family_of(block: Block) -> Family | None:
+        if family := placed.get(block.digest):
+            return wholes.get(family, family)
+        return next(filter(None, map(by_edge.get, edges_of(block.text))), None) if by_edge else None
+
+    return [block and family_of(block) for block in firsts]
 
 
 def _only_tools_differ(call: Call, before: Call) -> bool:
