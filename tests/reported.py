@@ -135,7 +135,9 @@ def vectors_in_results(writer, faulty):
 
 def results_in_any_key_order(writer, faulty):
     """Stored tool results are serialized anew for each request, from an unordered map."""
-    rows = [{key: writer.prose(100) for key in ("body", "notes", "terms", "title")} for _ in range(12)]
+    rows = [
+        {key: writer.prose(100) for key in ("body", "notes", "terms", "title")} for _ in range(12)
+    ]
     steps = [step(writer, "read", {"page": n}, json.dumps(row)) for n, row in enumerate(rows)]
     records = run(writer, steps, system=writer.prose(1200))
     for record in records if faulty else ():

@@ -51,10 +51,13 @@ def test_chunks_and_their_scores(style, frame):
         "Use the following pieces of retrieved context to answer.\n"
         f"Question: {QUESTION}\nContext: {A}\n\n{B}\nAnswer:",
         f"Use the following context.\n<context>\n{A}\n{B}\n</context>",
+        f"{QUESTION}\n\nSources:\nfees.pdf#page=2: {A}\nStaff Guide.md: {B}",
         f"Document[1]:\n{A}\n\nDocument[2]:\n{B}\n\nQuestion: {QUESTION}",
         f"  Document 1:\n  {A}\n  Document 2:\n  {B}\n  Question: {QUESTION}\n  Answer:",
         f"Read:\n[Document(metadata={{'page': 3}}, page_content={A!r}), "
         f"Document(page_content={B!r}, metadata={{}})]\n\n{QUESTION}",
+        "".join(f"ID: 7\n\u251c\u2500 Title: a\n\u2514\u2500 Content:\n{t}\n\n" for t in (A, B))
+        + "The above is the knowledge base.",
         f"Context:\n1. {A}\n2. {B}\n\nQuestion: {QUESTION}",
         f"{QUESTION}\n\nSource 1:\n{A}\n\nSource 2:\n{B}\n\nThank you very much.",
     ],
@@ -72,6 +75,10 @@ def test_common_templates(text):
         "Chunk {n} - similarity {score}:\n{text}",
         "Result {n}: Returns\nScore: {score}\n{text}",
         "Title: Returns\nScore: {score}\nContent: {text}",
+        "[Fonte {n}] (score: {score})\n{text}",
+        "[\u8cc7\u6599{n}, score={score}]\n{text}",
+        "[Beleg {n}]\nRelevanz: {score}\n{text}",
+        "## fees-{n}.md (score: {score})\n{text}",
         "[Source {n}] (similarity: 0.5, rerank_score: {score})\n{text}",
         "[Source {n}] (title: Par score 72, score: {score})\n{text}",
         "{n}. (score {score}) {text}",

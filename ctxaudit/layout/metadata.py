@@ -24,10 +24,11 @@ _KEY = (
     r"|date|published|updated|created|tags|category|type|language|version|collection|metadata"
     rf"|(?:doc(?:ument)?|chunk|source|page) (?:id|name|title|url|number|index)|{SCORE_KEY}"
 )
-FIELD = rf"(?:- |\*\*)?(?i:{_KEY})(?:\*\*:|:\*\*|:) [^\n]{{0,400}}(?=\n|\Z)"
+BRANCH = "[\u251c\u2514]\u2500+ "  # fields may be drawn as a tree
+FIELD = rf"(?:- |\*\*|{BRANCH})?(?i:{_KEY})(?:\*\*:|:\*\*|:) [^\n]{{0,400}}(?=\n|\Z)"
 _ASIDE = rf"[(\[](?i:{_KEY})\b[:= ][^\n)\]]{{0,400}}[)\]]:?"
 _BODY_LABEL = (
-    r"(?:\*\*)?(?i:(?:page_)?content|text|excerpt|snippet|passage):"
+    rf"(?:\*\*|{BRANCH})?(?i:(?:page_)?content|text|excerpt|snippet|passage):"
     r"(?:\*\*)?(?:\s*-{3,})?"
 )
 SCORED = rf"(?i:{SCORE_KEY})[:= ] ?-?\d*\.\d+"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from ctxaudit.layout.frames import MENTION, QUESTION, closing_rules, context_end, is_presented
-from ctxaudit.layout.metadata import FIELD, SCORED, chunk_of, score_in
+from ctxaudit.layout.metadata import BRANCH, FIELD, SCORED, chunk_of, score_in
 from ctxaudit.layout.patterns import lazy
 from ctxaudit.layout.prose import instructs, is_prose
 from ctxaudit.layout.spans import trimmed
@@ -20,14 +20,20 @@ _NAMED = lazy(
     rf"|{NOUN}(?: |(?=\[\d+\]:))(?:\[(?P<d>\d+)\]:?|#?(?P<e>\d+)"
     r"(?: ?[(\[][^\n)\]]*[)\]]| [-|] [^\n]{1,100}(?=\n))?(?::|(?=\n))))"
 )
+_STAGE = r"(?i:epoch|step|trial|run|round|iteration|attempt|turn|day|week|game)\b"
 _NUMBERED = lazy(
     r"\n(?:\[(\d{1,3}|[A-Za-z]{1,12}[-_]?\d{1,6}(?!\]:))\]:?(?=\s)"
-    rf"|(\d{{1,3}})\. (?=[(\[]{SCORED})|(?=[(\[]{SCORED}[)\]] \S))"
+    rf"|(\d{{1,3}})\. (?=[(\[]{SCORED})|(?=[(\[]{SCORED}[)\]] \S)"
+    # With a score, any word but a stage's will do, as in `[Quelle 2]`; so will `## faq.md`.
+    rf"|\[(?!{_STAGE})[^\W\d]{{1,20}} ?(\d{{1,3}})\b(?=[^\n]{{0,160}}?\n?{SCORED})[^\]\n]*\]:?"
+    rf"|#+ ([^\n(]{{1,100}}\.[a-z]{{2,4}})(?= [(\[]{SCORED}))"
 )
 # LangChain and LlamaIndex print each document's metadata, then its text.
 _FIELDS = lazy(rf"\n(?=[A-Za-z_ ]{{2,20}}: ){FIELD}(?:\n{FIELD})*")
 _CONTENT_FIRST = lazy(r"\nContent: (?=(?:[^\n]+\n){1,40}?Source: )")
-_NAMES_SOURCE = lazy(r"^(?:source|url|file_path|file_name|page_label|title):", re.I | re.M)
+_NAMES_SOURCE = lazy(
+    rf"^(?:{BRANCH})?(?:source|url|file_path|file_name|page_label|title):", re.I | re.M
+)
 _BIBLIOGRAPHY = lazy(r"(?:references|bibliography|works cited|notes)\W*\Z", re.I)
 _RULE_AT_END = lazy(r"(?:\s*\n[-=*_]{3,})+\Z")
 _SHORTEST_NAMED, _SHORTEST_BARE, _SHORTEST_ALONE = 25, 80, 120
