@@ -11,7 +11,7 @@ def transcripts(writer, chats, turns=5):
     for _ in range(chats):
         said = ""
         for turn in range(turns):
-            said += f"User: {writer.prose(10)}\nAssistant: {writer.prose(150 if turn else 10)}\n"
+            said += f"User: {writer.prose(10)}\nAssistant: {writer.prose(250 if turn else 10)}\n"
             yield said
 
 
@@ -21,6 +21,7 @@ def sizes(cli, log):
         sent = ([*system, message("user", text)] for text in texts)
         records = [openai(20 * n, messages=each) for n, each in enumerate(sent)]
         prompts = cli("scan", log(records), "--format", "json").json["prompts"]
+        assert "untemplated" not in [prompt["id"] for prompt in prompts]
         return sorted(prompt["totals"]["calls"] for prompt in prompts)
 
     return scan

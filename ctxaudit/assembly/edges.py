@@ -4,6 +4,7 @@ Texts are grouped by what they share, and under a short instruction that is one 
 transcript or a few popular passages. Only the line that opens or closes them shows the template.
 """
 
+import re
 from collections import Counter
 
 from ctxaudit.assembly.families import OPENING_LENGTH, Family
@@ -12,6 +13,7 @@ from ctxaudit.trace import grouped
 MIN_FILLINGS = 3  # a template in the first message must be seen filled in this many ways
 MOST_TEMPLATES = 5  # that open or close alike
 _LABEL, _WORDING = 7, 12  # characters: "Context" may be a template's, "Assistant" is anyone's
+_END_OF_WORDING = re.compile("[\n:.\uff1a\u3002]")
 
 
 def edges_of(text: str) -> tuple[str, str]:
@@ -22,7 +24,7 @@ def edges_of(text: str) -> tuple[str, str]:
 
 
 def _before_filling(line: str) -> str:
-    return line.partition("\n")[0].replace("\uff1a", ":").partition(":")[0]
+    return _END_OF_WORDING.split(line, 1)[0]
 
 
 def joined(edges: dict[Family, tuple[str, str]]) -> tuple[dict[Family, Family], dict[str, Family]]:
@@ -37,7 +39,7 @@ def joined(edges: dict[Family, tuple[str, str]]) -> tuple[dict[Family, Family], 
     by_edge: dict[str, Family] = {}
     for edge, alike in grouped(edges, telling).items():
         parts = _material(alike) if edge else []
-        if len(parts) > 1 and any(part.size >= MIN_FILLINGS for part in parts):
+        if len(parts) > 1 and any(part.size >= MIN_FILLINGS or part.grows for part in parts):
             by_edge[edge] = Family.of_all(parts)
             by_family |= dict.fromkeys(parts, by_edge[edge])
     return by_family, by_edge
