@@ -78,6 +78,13 @@ def test_one_cause_gives_one_finding(scan, build, rule, words, path):
     assert finding["locations"][0]["path"].startswith(path)
 
 
+def test_a_tenant_s_expiry_is_seen_between_other_tenants_calls(scan):
+    writer = Writer(1)
+    shared, own = text(writer.prose(1500), True), [text(writer.prose(3000), True) for _ in range(4)]
+    records = faults.questions(writer, lambda n: [shared, own[n % 4]], count=40, gap=120)
+    assert [finding["rule"] for finding in scan(records)["findings"]] == ["cache-expired"]
+
+
 def two_tenants(writer):
     shared = writer.prose(2000)
     heads = [f"You work for {name}.\n{shared}" for name in ("Northwind", "Contoso")]

@@ -58,6 +58,10 @@ def _assumed(model: Model, upstream: str) -> AutomaticCache:
     return AutomaticCache(replace(model, cache=ASSUMED))
 
 
+def _has_expired(reuse: Reuse) -> bool:
+    return any(miss.cause is Cause.EXPIRED for miss in reuse.misses)
+
+
 class Reuses:
     """Of one prompt's calls. Get it from `Log.derived`, so that it is worked out once."""
 
@@ -85,12 +89,17 @@ class Reuses:
                 read = max(read, assumed.serve(call, call.input_tokens).read)
             if previous and not (previous.number in cacheable or self._is_cacheable(previous)):
                 previous = None
-            if before := sources.of(call, previous, cache.lifetime):
+            source = sources.of(call, previous, cache.lifetime)
+            for before in filter(None, (source, sources.lapsed)):
                 pair = Pair(call, before, model, template.between(call, before))
                 same_model = log.catalog.of(before).name == model.name
                 difference = pair.difference(same_model=same_model, one_off_keys=one_off_keys)
-                if reuse := self._reuse(pair, difference, read, found.get(before.number)):
+                reuse = self._reuse(pair, difference, read, found.get(before.number))
+                # Where tenants take turns, the latest call is another's, and hides an expiry.
+                if reuse and (before is not sources.lapsed or _has_expired(reuse)):
                     found[call.number] = reuse
+                    if reuse.misses:
+                        break
         return found
 
     def _reuse(

@@ -13,6 +13,7 @@ class CacheSources:
     def __init__(self, template: Template) -> None:
         self._template = template
         self._latest: dict[tuple[object, ...], Call] = {}
+        self.lapsed: Call | None = None  # a likelier source than the last one given, but too old
 
     def of(self, call: Call, previous: Call | None, lifetime: int) -> Call | None:
         """Its conversation's last call or, with no history, the latest that begins most like it."""
@@ -22,14 +23,15 @@ class CacheSources:
         keys: list[tuple[object, ...]] = [head]  # the likest first
         if variant := self._template.variant(call):
             keys = [(head, variant), head, (model, variant)]
-        source = previous
+        source, self.lapsed = previous, None
         if previous is None or not (messages.turn.depth or messages.asked.depth < messages.depth):
             if previous is None or previous.model != call.model:
                 source = latest.get(model)
             if messages.parent.tokens >= SHARED_TOKENS:
                 keys.insert(0, (head, messages.parent.digest))
-            alike = filter(None, map(latest.get, keys))
+            alike = list(filter(None, map(latest.get, keys)))
             source = next((c for c in alike if seconds_between(c, call) <= lifetime), source)
+            self.lapsed = alike[0] if alike and alike[0] is not source else None
         for key in model, *keys:
             latest[key] = call
         return source
