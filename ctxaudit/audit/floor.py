@@ -10,6 +10,7 @@ from ctxaudit.analysis.projection import Projection
 from ctxaudit.audit.finding import Diagnosis
 from ctxaudit.catalog import PICODOLLARS
 from ctxaudit.config import Settings
+from ctxaudit.replay import Tokens, cost_of
 from ctxaudit.trace import grouped
 
 ASSUMED_CALLS = 10_000  # a month, where the log does not show its volume
@@ -17,13 +18,15 @@ FEW_CALLS = 100  # so few, over days, are a sample and not the traffic
 
 
 def at_stake(hits: Iterable[Hit], log: Log) -> int | None:
-    """What the hits' tokens cost at most. None where a price is unknown."""
+    """What the hits' tokens cost at most, by any logged cost. None where a price is unknown."""
     total = 0
     for hit in hits:
-        cost, rates = log.replay.costs[hit.call.number], log.catalog.rates(hit.call, 0)
-        if cost is None or rates is None:
+        cost = log.replay.costs[hit.call.number]
+        written = Tokens(input=hit.tokens, write=hit.tokens)
+        most = cost_of(hit.call, written, log.catalog) if hit.tokens else cost
+        if cost is None or most is None:
             return None
-        total += min(cost, hit.tokens * rates.write) if hit.tokens else cost
+        total += min(cost, most)
     return total
 
 

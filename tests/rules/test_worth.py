@@ -6,12 +6,16 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from ctxaudit.analysis.hits import Hit
 from ctxaudit.assembly import load
 from ctxaudit.audit import all_rules, audit
+from ctxaudit.audit.floor import at_stake
+from ctxaudit.commands.logs import replayed
 from ctxaudit.config import Settings
 from ctxaudit.engine import Pricer
+from ctxaudit.replay import dollars
 from tests import cache_faults as faults
-from tests.traffic import Writer, claude, message, moment, text
+from tests.traffic import Writer, claude, message, moment, openai, text
 
 RULES = list(all_rules(Settings()).values())
 
@@ -139,3 +143,12 @@ def test_no_saving_exceeds_the_cost_of_the_calls_that_it_changes(log, build, cou
         after = Pricer(calls, result.log).changed([finding.remedy])
         assert finding.saving <= sum(costs[call.number] for call in calls if call not in after)
         assert finding.projected <= result.projection.of(result.bill.cost)
+
+
+def test_what_is_at_stake_goes_by_the_logged_cost(log):
+    record = openai(0, messages=[message("user", Writer(1).prose(1000))])
+    record["url"] = "https://openrouter.ai/api/v1/chat/completions"
+    record["response"]["usage"] = {"prompt_tokens": 1000, "completion_tokens": 0, "cost": 0.05}
+    replayed_log = replayed([log([record])], Settings())
+    half = Hit(replayed_log.trace.calls[0], 500)
+    assert dollars(at_stake([half], replayed_log)) == pytest.approx(0.025)
