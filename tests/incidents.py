@@ -337,6 +337,8 @@ FAULTS = {
             lambda _: ("edit", {}, "No match."), lambda _: ("read", {}, "a = 1"), times=4
         ),
         "timed": repeating(lambda n: ("test", {}, f"10:00:0{n} 1 failed in 0.{n}3s")),
+        "spacing": repeating(lambda n: ("shell", {"run": f"ls{' ' * (n + 1)}-l"}, "a.txt")),
+        "fresh-ids": repeating(lambda n: ("sync", {"request_id": f"9f3c1e{n}"}, "Not ready.")),
         "plain-text": in_plain_text,
         "one-payload": lambda w: repeating(lambda _: ("ls", {}, "a"))(w)[-1:],
     },
@@ -412,6 +414,11 @@ NEAR_MISSES = {
         ),
         "polling": repeating(lambda n: ("status", {}, f"running, {10 + n}% done"), times=9),
         "paging": repeating(lambda n: ("next", {"page": n}, "Nothing here.")),
+        "listed-ids": lambda w: run(
+            w,
+            [step(w, "approve", {"request_id": f"9f3c1e{n}"}, "Approved.") for n in range(7)],
+            task="Approve " + ", ".join(f"9f3c1e{n}" for n in range(7)),
+        ),
         "thrice": repeating(lambda _: ("fetch", {}, "Busy."), times=3),
         "plain-text": partial(in_plain_text, moves_on=True),
     },

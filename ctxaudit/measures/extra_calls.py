@@ -68,7 +68,8 @@ class ExtraCallMeasures(MeasureGroup):
 
     def looping(self, steps: int) -> Hits[LoopFacts]:
         """Calls that end that many steps in a row in which an agent only repeated recent steps,
-        with the same results. Clock times, durations and request ids in a result may differ.
+        with the same results. Clock times, durations and request ids in a result may differ,
+        and so may spacing and made-up request ids in the arguments.
         """
         attempts, hits = self._log.shared(Attempts), []
         for call in self._with_prompts_if(self._survey.most_messages > 2 * steps):

@@ -15,6 +15,12 @@ _INCIDENTAL = re.compile(
     r"|(?:duration|latency|took)\w*\W+[\d.]+|(?:request|trace|chunk|call)[ _-]?id\W+[\w-]+",
     re.IGNORECASE,
 )
+_SPACING = re.compile(r"\s+|\\[nrt]")
+_CALL_ID = re.compile(
+    r'"(?:(?:request|trace|call|correlation)[_-]?id|idempotency[_-]?key|nonce|uuid)":"?([\w-]{6,})',
+    re.IGNORECASE,
+)
+_LEEWAY = 24  # characters by which two like steps may differ in length
 
 
 class Attempt:
@@ -25,7 +31,8 @@ class Attempt:
         links = end.since(start.depth)
         self.calls = [link for link in links if link.block.kind is Kind.TOOL_CALL]
         # Only steps of one outline have their texts read and compared.
-        self._outline: object = [(link.block.name, link.block.length) for link in self.calls]
+        self._outline: object = [link.block.name for link in self.calls]
+        self._length = sum(link.block.length for link in self.calls)
         if not self.calls:
             is_text_agent = end.is_result or not end.tally.results
             self._outline = end.block.length if is_text_agent else None
@@ -49,17 +56,33 @@ class Attempt:
 
     def _repeats(self, other: "Attempt") -> bool:
         """From the quickest test to the slowest."""
-        is_alike = self._outline == other._outline and self._action == other._action
-        return is_alike and self._outcome == other._outcome
+        if self._outline != other._outline or abs(self._length - other._length) > _LEEWAY:
+            return False
+        mine, theirs = self.end.block.length, other.end.block.length
+        if abs(mine - theirs) > _LEEWAY + mine // 10 or self._action != other._action:
+            return False
+        return self._outcome == other._outcome and self._given_ids == other._given_ids
 
     @cached_property
     def _action(self) -> int:
         if self.calls:
-            return digest(*(link.block.text for link in self.calls))
+            return digest(*(_CALL_ID.sub("", text) for text in self._arguments))
         said = (link.block for link in self.end.since(self.start.depth))
         text = "".join(b.text for b in said if b.role == "assistant" and b.kind is Kind.TEXT)
         command = _COMMAND.search(text)
         return digest(command[0] if command else text)
+
+    @cached_property
+    def _arguments(self) -> list[str]:
+        return [_SPACING.sub("", link.block.text) for link in self.calls]
+
+    @cached_property
+    def _given_ids(self) -> list[str]:
+        """An id that the agent was told names a thing. One that it made up names only the call."""
+        ids = (found for text in self._arguments for found in _CALL_ID.findall(text))
+        told = (link.block for link in self.start.back() if link.block.role != "assistant")
+        texts = [block.text for block in told] if (named := list(ids)) else []
+        return [each for each in named if any(each in text for text in texts)]
 
     @cached_property
     def _outcome(self) -> int:
