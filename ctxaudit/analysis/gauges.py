@@ -3,10 +3,10 @@
 from bisect import bisect
 from collections import Counter
 from collections.abc import Callable
-from itertools import accumulate
+from itertools import accumulate, repeat
 
 from ctxaudit.analysis.budget.fit import window_use
-from ctxaudit.analysis.cache.misses import reuse_of
+from ctxaudit.analysis.cache.misses import could_be_cached, reuse_of
 from ctxaudit.analysis.history.cuts import compaction_ratio
 from ctxaudit.analysis.history.growth import history_share
 from ctxaudit.analysis.log import Log
@@ -37,11 +37,25 @@ _POINTS = {"min": 0.0, "median": 0.5, "p90": 0.9, "max": 1.0}
 def readings(log: Log) -> Counter[tuple[str, float]]:
     """How many calls show each value of each gauge, to the places that are reported."""
     found: Counter[tuple[str, float]] = Counter()
-    for name, gauge in GAUGES.items():
-        for value, calls in Counter(gauge(call, log) for call in log.trace.reported).items():
+    for name in _that_may_apply(log):
+        for value, calls in Counter(map(GAUGES[name], log.trace.reported, repeat(log))).items():
             if value is not None:
                 found[name, round(value, 4)] += calls
     return found
+
+
+def _that_may_apply(log: Log) -> list[str]:
+    """The others would take a pass over every call, and find nothing."""
+    calls, survey = log.trace.reported, log.survey
+    needs = {
+        "cache_read_share": could_be_cached(survey),
+        "retrieved_share": survey.holds.retrieved,
+        "chunks_sent_share": any(call.retrieved for call in calls),
+        "metadata_share": survey.holds.retrieved,
+        "supported_citations": survey.holds.retrieved,
+        "compaction_ratio": survey.most_messages > 1,
+    }
+    return [name for name in GAUGES if needs.get(name, True)]
 
 
 def distributions(found: Counter[tuple[str, float]]) -> dict[str, dict[str, float]]:

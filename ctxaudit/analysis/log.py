@@ -1,9 +1,10 @@
 """A replayed log: what every analysis starts from, and where its result is kept."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
+from ctxaudit.analysis.survey import Survey
 from ctxaudit.replay import Replay
 from ctxaudit.trace import Call, by_prompt
 
@@ -31,6 +32,14 @@ class Log:
     @cached_property
     def prompts(self) -> dict[str, list[Call]]:
         return by_prompt(self.trace.calls)
+
+    @cached_property
+    def survey(self) -> Survey:
+        """Of all the calls, reported or not."""
+        return Survey(self.trace.calls, self.catalog)
+
+    def survey_of(self, calls: Sequence[Call]) -> Survey:
+        return self.survey if len(calls) == len(self.trace.calls) else Survey(calls, self.catalog)
 
     def shared(self, make: Callable[..., T], *keys: object) -> T:
         """`make(*keys)`, made once for all the prompts and rules that ask for it."""

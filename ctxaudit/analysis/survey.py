@@ -67,11 +67,11 @@ class Survey:
 
     @cached_property
     def most_messages(self) -> int:
-        return max(map(attrgetter("messages.items"), self._calls))
+        return max(map(attrgetter("messages.items"), self._calls), default=0)
 
     @cached_property
     def holds(self) -> Tally:
         """Of each kind of content, the most in any system prompt or list of messages."""
         tallies = set(map(attrgetter("messages.tally"), self._calls))
         tallies.update(map(attrgetter("system.tally"), self._calls))
-        return Tally(*map(max, zip(*tallies, strict=True)))
+        return Tally(*map(max, zip(Tally(), *tallies, strict=True)))

@@ -12,7 +12,6 @@ from jinja2 import TemplateError
 from ctxaudit.analysis.hits import Hit, Hits
 from ctxaudit.analysis.log import Log, NotShown
 from ctxaudit.analysis.parts import TrafficPart
-from ctxaudit.analysis.survey import Survey
 from ctxaudit.audit.rule import THE_WORDS, Rule
 from ctxaudit.audit.savings import Advice, Saving
 from ctxaudit.catalog import profile_of
@@ -45,7 +44,7 @@ class Subject:
     ) -> None:
         self.calls, self.log, self.part = calls, log, part
         self.only = only  # the calls that a remedy is made in, where not in all of the prompt's
-        self._survey = Survey(calls, log.catalog)
+        self._survey = log.survey_of(calls)
         self._groups: dict[str, MeasureGroup] = {}
 
     def narrowed(self, calls: Sequence[Call]) -> "Subject":

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import takewhile
+from typing import TypeVar
 
 from ctxaudit.analysis.log import Log
 from ctxaudit.catalog import Catalog
@@ -25,6 +26,8 @@ from ctxaudit.trace import (
     folding,
     grouped,
 )
+
+T = TypeVar("T")
 
 # Given a block as the last link of its chain, what takes its place.
 Rewrite = Callable[[Chain], Sequence[Block]]
@@ -72,6 +75,12 @@ class Editor:
     def note(self, name: str, value: Hashable = True) -> None:
         """Tells the words and the risk of the change what it did."""
         self.notes[name][value] = None
+
+    def analysis(self, calls: Sequence[Call], make: Callable[..., T], *keys: object) -> T:
+        """`make(*keys)`. For calls as they were logged, the one that the measures have filled."""
+        logged = self.log.trace.calls if self.log else ()
+        are_logged = all(0 <= c.number < len(logged) and c is logged[c.number] for c in calls)
+        return self.log.shared(make, *keys) if self.log and are_logged else make(*keys)
 
     def counter(self, call: Call) -> Counter:
         return counter_for(self.catalog.of(call), call.api, self._tokenizer)

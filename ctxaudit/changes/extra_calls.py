@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ctxaudit.analysis.calls.retries import bursts
 from ctxaudit.analysis.calls.side_calls import repeated_side_calls
-from ctxaudit.analysis.history.loops import Attempts
+from ctxaudit.analysis.history.loops import Attempt, Attempts
 from ctxaudit.changes.editor import Editor
 from ctxaudit.trace import Call
 
@@ -28,11 +28,16 @@ def thin_side_calls(calls: Sequence[Call], editor: Editor, turns: int | None = N
 
 def stop_loops(calls: Sequence[Call], editor: Editor) -> list[Call]:
     """Stop an agent from taking a step for a third time, where the result was twice the same."""
-    attempts = Attempts()
+    attempts = editor.analysis(calls, Attempts)
     latest = [(call, attempts.latest(call.messages)) for call in calls]
     # It is the call before that asked for the step.
     skipped = {call.previous for call, attempt in latest if attempt and attempt.times > 2}
-    repeats = (attempt for attempt in attempts.known.values() if attempt.times > 2)
+    taken: set[Attempt] = set()
+    for _, attempt in latest:
+        while attempt and attempt not in taken:
+            taken.add(attempt)
+            attempt = attempt.earlier
+    repeats = (attempt for attempt in taken if attempt.times > 2)
     futile = {link for attempt in repeats for link in attempt.end.since(attempt.start.depth)}
     rewrite = editor.pruner(lambda link: None if link in futile else link.block)
     kept = (call for call in calls if call.number not in skipped)

@@ -7,7 +7,7 @@ from ctxaudit.analysis.cache import breaks, markers
 from ctxaudit.analysis.cache.differences import Cause
 from ctxaudit.analysis.cache.lifetimes import lifetime_that_pays
 from ctxaudit.analysis.cache.logged_reads import ReadFacts, flat_reads
-from ctxaudit.analysis.cache.misses import ASSUMED, Miss, Reuse, Reuses, cache_of
+from ctxaudit.analysis.cache.misses import ASSUMED, Miss, Reuse, Reuses, cache_of, could_be_cached
 from ctxaudit.analysis.hits import Hit, HitFacts, Hits, Place
 from ctxaudit.analysis.log import NotShown, needed
 from ctxaudit.measures.group import MeasureGroup
@@ -48,22 +48,21 @@ class CacheMeasures(MeasureGroup):
     def _prompt(self) -> Reuses:
         return self._log.derived(Reuses, self._judged[0].prompt)
 
-    @property
-    def _could_be_cached(self) -> bool:
-        caches = filter(None, map(cache_of, self._survey.models))
-        return any(self._survey.largest >= cache.minimum for cache in caches)
-
     @cached_property
     def _reuses(self) -> list[tuple[Call, Reuse]]:
-        reuses = self._prompt.by_call if self._could_be_cached else {}
+        reuses = self._prompt.by_call if could_be_cached(self._survey) else {}
         return [(c, reuses[c.number]) for c in self._judged if c.number in reuses] if reuses else []
 
     @cached_property
     def _misses(self) -> list[tuple[Call, Miss]]:
         return [(call, miss) for call, reuse in self._reuses for miss in reuse.misses]
 
+    @cached_property
+    def _always_hidden(self) -> frozenset[Gap]:
+        return frozenset.intersection(*{call.gaps for call in self._judged})
+
     def _require(self, gap: Gap | None) -> None:
-        if gap and all(gap in call.gaps for call in self._judged):
+        if gap and gap in self._always_hidden:
             raise NotShown(gap.value)
 
     def _missed(self, cause: Cause, hidden_by: Gap | None = None) -> Hits:
@@ -138,7 +137,7 @@ class CacheMeasures(MeasureGroup):
         close together for the clock to tick.
         """
         self._require(Gap.SYSTEM)
-        if not self._could_be_cached:
+        if not could_be_cached(self._survey):
             return self._hits(())
         return self._hits(breaks.foreseen(self._judged[0], self._prompt.template, self._log))
 

@@ -19,7 +19,7 @@ class MeasureGroup:
 
     def __init__(self, calls: Sequence[Call], log: Log, survey: Survey | None = None) -> None:
         self._calls, self._log, self._model = calls, log, log.catalog.of
-        self._survey = survey or Survey(calls, log.catalog)
+        self._survey = survey or log.survey_of(calls)
 
     def _hits(self, hits: Iterable[Hit[F]], among: int | None = None) -> Hits[F]:
         return Hits(hits, len(self._calls) if among is None else among)

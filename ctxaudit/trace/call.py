@@ -186,7 +186,8 @@ class Call(Frozen, frozen=True):
 
     def prefix_size(self, tokens: int) -> int:
         """As billed, the start of the prompt up to that many tokens of its blocks."""
-        return self.scaled(self.counted.head + tokens) + self.counted.unseen_head
+        count = self.counted
+        return round((count.head + tokens) * count.scale) + count.unseen_head
 
     @property
     def is_sent(self) -> bool:
@@ -218,8 +219,10 @@ class Call(Frozen, frozen=True):
     @property
     def input_tokens(self) -> int:
         """The prompt's size: after calibration, the logged size wherever there is one."""
-        count = self.counted
-        return round(self.own_tokens * count.scale) + count.unseen_head + count.unseen_tail
+        count = self.counted  # `own_tokens` is spelled out, since nothing is read more often
+        blocks = self.tools.tokens + self.system.tokens + self.messages.tokens
+        scaled = round((blocks + count.head + count.tail) * count.scale)
+        return scaled + count.unseen_head + count.unseen_tail
 
     @property
     def output_tokens(self) -> int | None:

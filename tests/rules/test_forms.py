@@ -49,7 +49,7 @@ def test_plain_json_holds_the_same_value(value, indent, twice):
 @given(st.lists(st.sampled_from(SCRAPS), max_size=60), st.sampled_from([".content", ".response"]))
 def test_broken_json_is_never_made_longer(scraps, slot):
     block = result("".join(scraps) * 2, slot)
-    plain, span = plainly(block), restated(EDITOR.chain([block]))
+    plain, span = plainly(block), restated(EDITOR.chain([block]), block.text)
     assert not plain or len(plain.text) < block.length
     assert not span or 0 <= span.start < span.end <= block.length
 

@@ -34,9 +34,10 @@ def truncations(log: Log) -> dict[int, Truncation]:
     )
     found: dict[int, Truncation] = {}
     for calls in grouped(judged, lambda call: (call.model, call.host, call.upstream)).values():
-        ratio = min(1, max(LEANEST_USUAL, *map(_ratio, calls)))
-        short = [call for call in calls if _ratio(call) < SHORT * ratio]
-        whole = [call for call in calls if _ratio(call) >= SHORT * ratio]
+        ratios = list(map(_ratio, calls))
+        ratio = min(1, max(LEANEST_USUAL, *ratios))
+        short = [call for call, own in zip(calls, ratios, strict=True) if own < SHORT * ratio]
+        whole = [call for call, own in zip(calls, ratios, strict=True) if own >= SHORT * ratio]
         ratio = ratio if whole else 1
         for cut in grouped(short, lambda call: call.window).values():
             cut = _at_ceiling([call for call in cut if not _leaves_out_cache(call, log)])

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from ctxaudit.analysis.budget.refusals import refusal, refused_limit
 from ctxaudit.analysis.log import Log
-from ctxaudit.analysis.survey import Survey
 from ctxaudit.catalog import Model
 from ctxaudit.tokens import ESTIMATED
 from ctxaudit.trace import Call, Gap
@@ -107,7 +106,7 @@ def _is_sized(call: Call) -> bool:
 
 def _disproved(log: Log) -> set[tuple[str, str, int]]:
     """Windows that an answered call was larger than: a beta, or a host that we do not know."""
-    found, survey = set(), Survey(log.trace.calls, log.catalog)
+    found, survey = set(), log.survey
     for call in log.trace.calls if survey.largest > survey.smallest_window else ():
         model = log.catalog.of(call)
         window = call.window or model.window

@@ -9,6 +9,7 @@ from ctxaudit.analysis.cache.differences import Cause, Difference, Pair, marks_m
 from ctxaudit.analysis.cache.hosts import has_moved
 from ctxaudit.analysis.cache.sources import CacheSources, seconds_between
 from ctxaudit.analysis.log import Log
+from ctxaudit.analysis.survey import Survey
 from ctxaudit.analysis.templates.template import Template
 from ctxaudit.catalog import CacheTerms, Model
 from ctxaudit.replay.caches import AutomaticCache
@@ -46,6 +47,11 @@ class Reuse(NamedTuple):
 
 def cache_of(model: Model) -> CacheTerms | None:
     return ASSUMED if model.may_cache else model.cache
+
+
+def could_be_cached(survey: Survey) -> bool:
+    """Whether the largest call reaches the minimum of any of the caches."""
+    return any(survey.largest >= each.minimum for each in map(cache_of, survey.models) if each)
 
 
 def reuse_of(call: Call, log: Log) -> Reuse | None:

@@ -68,6 +68,8 @@ class _Turns:
 
 def repeated_side_calls(log: Log) -> dict[str, list[list[SideCall]]]:
     """By prompt: for each conversation that it takes part in, the calls that follow most turns."""
+    if log.survey.most_messages < 2:
+        return {}
     turns, found = _Turns(log), defaultdict(list)
     for calls in _jobs(log, turns) if turns.calls else ():
         sample = _linked(calls[:: 1 + len(calls) // SAMPLE], turns)

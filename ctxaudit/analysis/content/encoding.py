@@ -51,7 +51,7 @@ def plainly(block: Block) -> PlainText | None:
     elif block.role == "assistant" or block.kind not in (Kind.TEXT, Kind.TOOL_RESULT):
         return None
     else:
-        plain = _Rewriter().of(block)
+        plain = _Rewriter().of(block, text) if _is_suspect(text := block.text) else None
     return plain if plain and plain.wastes and len(plain.text) < block.length else None
 
 
@@ -67,10 +67,8 @@ class _Rewriter:
     def __init__(self) -> None:
         self._wastes: set[str] = set()
 
-    def of(self, block: Block) -> PlainText:
-        text = block.text
-        if _is_suspect(text):
-            text = _STRING.sub(self._quoted, text) if is_object(block) else self._plain(text)
+    def of(self, block: Block, text: str) -> PlainText:
+        text = _STRING.sub(self._quoted, text) if is_object(block) else self._plain(text)
         return PlainText(text, frozenset(self._wastes))
 
     def _quoted(self, string: re.Match[str]) -> str:

@@ -24,11 +24,11 @@ _WORD = re.compile(r"(?<!\\)\b\w+")
 _MEMBER = re.compile(rf"\s*({STRING})\s*:\s*")
 
 
-def landmarks(block: Block) -> list[int]:
+def landmarks(block: Block, text: str) -> list[int]:
     """Hashes of its longest lines or strings, which are the same in every form."""
     if block.layout and len(block.layout.chunks) > 1:
         return []  # passages are compared one by one, as chunks
-    text = unescaped(block.text)
+    text = unescaped(text)
     if "\\" in text:
         text = _ESCAPED_LINE.sub("\n", text).replace("\\t", "\t")
     lines = sorted(text.replace('"', "\n").split("\n"), key=len, reverse=True)
@@ -69,10 +69,10 @@ def _position(text: str, kept: int) -> int:
     return kept
 
 
-def restated(link: Chain) -> Span | None:
+def restated(link: Chain, text: str) -> Span | None:
     """In a tool's result, JSON that holds no value which the rest of the result lacks."""
     block = link.block
-    if '":' not in (text := block.text):
+    if '":' not in text:
         return None
     parts = takewhile(
         lambda k: k.block.role == "tool" and k.block.ref == block.ref, link.parent.back()

@@ -72,8 +72,9 @@ class Repeats:
         return (copy, "system", "tools") if copy.form == "tools" else (copy, "messages", "system")
 
     def _copy_of_system(self, link: Chain, system: Chain) -> Repetition | None:
-        block, find = link.block, self.seen(system).find
-        copy = _copy(link, _texts(block), find) or _by_other_route(link, landmarks(block), find)
+        block, text, find = link.block, link.block.text, self.seen(system).find
+        copy = _copy(link, _texts(block, text), find)
+        copy = copy or _by_other_route(link, landmarks(block, text), find)
         return copy if copy and copy.original.digest != link.digest else None
 
 
@@ -85,8 +86,9 @@ def _seeing(injected: tuple[str, ...], seen: Seen, link: Chain) -> Seen:
         return _seeing_answer(seen, link)
     if injected and not link.is_result and block.text.lstrip().startswith(injected):
         return seen
-    own, marks = _texts(block), landmarks(block)
-    copy = _copy(link, own, seen.find) or _in_other_form(link, marks, seen.find)
+    text = block.text  # each reading may go to disk
+    own, marks = _texts(block, text), landmarks(block, text)
+    copy = _copy(link, own, seen.find) or _in_other_form(link, text, marks, seen.find)
     if copy and not (copy.form == "exact" and is_rerun_after_edit(link)):
         seen = seen._replace(copied=seen.copied + copy.tokens, latest=copy)
     return _knowing(seen, link, [*dict(own), *marks])
@@ -116,9 +118,8 @@ def _knowing(seen: Seen, link: Chain, held: list[int]) -> Seen:
     return Seen(texts, known + len(new), seen.copied, seen.latest)
 
 
-def _texts(block: Block) -> list[tuple[int, Span]]:
+def _texts(block: Block, text: str) -> list[tuple[int, Span]]:
     """The whole text, then the paragraphs of one that the application or the user wrote."""
-    text = block.text
     whole = digest(text), Span(0, len(text))
     is_written = block.kind is Kind.TEXT and block.role != "tool"
     if not is_written or (block.layout and block.layout.retrieved) or "\n\n" not in text:
@@ -127,7 +128,7 @@ def _texts(block: Block) -> list[tuple[int, Span]]:
 
 
 def _paragraphs(block: Block) -> list[tuple[int, Span]]:
-    whole, *paragraphs = _texts(block)
+    whole, *paragraphs = _texts(block, block.text)
     return paragraphs or [whole]
 
 
@@ -135,6 +136,8 @@ def _copy(link: Chain, texts: list[tuple[int, Span]], find: Find) -> Repetition 
     (whole, extent), *paragraphs = texts
     if original := find(whole):
         return None if _has_versions(link) else Repetition(link, original, (extent,))
+    if not paragraphs:
+        return None
     first: dict[int, Span] = {}
     origins = [
         (find(text) or (link if first.setdefault(text, span) != span else None), span)
@@ -149,8 +152,8 @@ def _copy(link: Chain, texts: list[tuple[int, Span]], find: Find) -> Repetition 
     return Repetition(link, copies[0][0] or link, spans)
 
 
-def _in_other_form(link: Chain, marks: list[int], find: Find) -> Repetition | None:
-    if link.block.role == "tool" and (span := restated(link)):
+def _in_other_form(link: Chain, text: str, marks: list[int], find: Find) -> Repetition | None:
+    if link.block.role == "tool" and (span := restated(link, text)):
         return Repetition(link, link, (span,), "data")
     return _by_other_route(link, marks, find)
 

@@ -111,14 +111,14 @@ class Attempts:
 
     def __init__(self) -> None:
         self._steps = Steps()
-        self.known: dict[Chain, Attempt] = {}
+        self._known: dict[Chain, Attempt] = {}
 
     def latest(self, messages: Chain) -> Attempt | None:
         pending = []
-        while messages not in self.known and (step := self._steps.latest(messages)).number:
+        while messages not in self._known and (step := self._steps.latest(messages)).number:
             pending.append((step.start, messages))
             messages = step.start
-        attempt = self.known.get(messages)
+        attempt = self._known.get(messages)
         for start, end in reversed(pending):
-            attempt = self.known[end] = Attempt(start, end, attempt)
+            attempt = self._known[end] = Attempt(start, end, attempt)
         return attempt

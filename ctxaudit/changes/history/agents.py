@@ -23,7 +23,7 @@ def compact_at(
 
     The conversation's own model writes it, and reads the history from the cache to do so.
     """
-    trimmer, steps, changed = Trimmer(editor), Steps(), []
+    trimmer, steps, changed = Trimmer(editor), editor.analysis(calls, Steps), []
     latest: dict[str, _Compaction] = {}  # by session
 
     def compacted(call: Call, done: _Compaction) -> Call:

@@ -42,8 +42,7 @@ def cap_memory(calls: Sequence[Call], editor: Editor, tokens: int) -> list[Call]
 
 def drop_repeats(calls: Sequence[Call], editor: Editor) -> list[Call]:
     """Send a text once, and point to it in place of each later copy."""
-    injected = profile_of(calls[0]).injects
-    repeats = editor.log.shared(Repeats, injected) if editor.log else Repeats(injected)
+    repeats = editor.analysis(calls, Repeats, profile_of(calls[0]).injects)
 
     def in_head(call: Call) -> tuple[tuple[int, tuple[Span, ...], str], ...]:
         return tuple((copy.link.digest, copy.spans, copy.form) for copy in repeats.of_head(call))

@@ -111,7 +111,7 @@ def _cuts(
     calls: Sequence[Call], editor: Editor, turns: int, kept: Callable[[int, int], int]
 ) -> Iterator[tuple[Call, Chain]]:
     """Each call with the prefix to drop, given how many earlier turns are kept of how many."""
-    steps = Steps()
+    steps = editor.analysis(calls, Steps)
     loops = {call.session for call in calls if steps.latest(call.messages).in_turn > max(turns, 1)}
     examples = Examples(calls)
     editor.note("unit", "step" if loops else "turn")

@@ -51,7 +51,7 @@ def clear(
 
     With `images`, clear only images: every `keep` steps, all but those of that many steps.
     """
-    steps, changed = Steps(), []
+    steps, changed = editor.analysis(calls, Steps), []
 
     def cleared(link: Chain) -> list[Block]:
         block = link.block
