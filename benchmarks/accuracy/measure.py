@@ -17,6 +17,7 @@ import argparse
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from statistics import median
+from typing import TypeVar
 
 from ctxaudit.assembly import load
 from ctxaudit.assembly.calibration import MIN_TOKENS, is_fully_shown, logged_size
@@ -28,38 +29,67 @@ from ctxaudit.trace import Call, grouped
 
 MIN_CALLS = 5
 MIN_CACHED = 1024
+FAMILIES = {
+    "anthropic": "Claude",
+    "deepseek": "DeepSeek",
+    "google": "Gemini and Gemma",
+    "meta": "Llama",
+    "mistral": "Mistral",
+    "qwen": "Qwen",
+}
+
+T = TypeVar("T")
 
 
 def is_scored(call: Call, least: int) -> bool:
     return (logged_size(call) or 0) >= least and is_fully_shown(call)
 
 
-def large_groups(calls: Iterable[Call], key: Callable[[Call], str]) -> list[tuple[str, list[Call]]]:
-    return sorted(item for item in grouped(calls, key).items() if len(item[1]) >= MIN_CALLS)
+def large_groups(items: Iterable[T], key: Callable[[T], str]) -> list[tuple[str, list[T]]]:
+    return sorted(item for item in grouped(items, key).items() if len(item[1]) >= MIN_CALLS)
 
 
-def request_of(call: Call) -> tuple[object, ...]:
-    chains = call.tools, call.system, call.messages
-    return call.model, call.host, call.api, call.options, *(chain.digest for chain in chains)
+def distinct(calls: Iterable[Call]) -> list[Call]:
+    """One of each request that has usage."""
+
+    def request(call: Call) -> tuple[object, ...]:
+        return call.model, call.host, call.api, call.options, *(c.digest for c in call.chains)
+
+    return list({request(call): call for call in calls if logged_size(call)}.values())
+
+
+def family(call: Call, catalog: Catalog) -> str:
+    model = catalog.of(call)
+    if model.name.startswith("gpt-oss"):
+        return "gpt-oss"
+    if model.vendor == "openai":
+        return f"OpenAI, {'Responses' if call.api == 'openai-responses' else 'Chat Completions'}"
+    return FAMILIES.get(model.vendor, "Other models")
+
+
+def spread(errors: list[float]) -> str:
+    """Three cells: the share that is exact, the median and the 90th percentile."""
+    ranked = sorted(errors)
+    exact, high = ranked.count(0) / len(ranked), ranked[len(ranked) * 9 // 10]
+    return f"{exact:.0%} | {median(ranked):.1%} | {high:.1%} |"
 
 
 def errors(counts: list[int], calls: list[Call]) -> list[float]:
-    return sorted(abs(n / logged_size(call) - 1) for n, call in zip(counts, calls, strict=True))
+    return [abs(n / logged_size(call) - 1) for n, call in zip(counts, calls, strict=True)]
 
 
 def print_counts(calls: Sequence[Call], group: Callable[[Call], str]) -> None:
     naive = naive_counter()
-    scored = {request_of(call): call for call in calls if is_scored(call, MIN_TOKENS)}
+    scored = [call for call in distinct(calls) if is_scored(call, MIN_TOKENS)]
     print("| Models | Calls | Exact | Median | 90th percentile | o200k_base alone | Length / 4 |")
     print("|---|--:|--:|--:|--:|--:|--:|")
-    for name, members in large_groups(scored.values(), group):
+    for name, members in large_groups(scored, group):
         own = errors([call.input_tokens for call in members], members)
         rivals = [
             median(errors([naive(call)[rival] for call in members], members))
             for rival in ("o200k_base", "length / 4")
         ]
-        figures = own.count(0) / len(own), median(own), own[len(own) * 9 // 10], *rivals
-        print(f"| {name} | {len(members):,} |", *(f"{figure:.1%} |" for figure in figures))
+        print(f"| {name} | {len(members):,} |", spread(own), *(f"{e:.1%} |" for e in rivals))
 
 
 def print_cache(calls: Sequence[Call], group: Callable[[Call], str], catalog: Catalog) -> None:
@@ -90,8 +120,7 @@ def main() -> None:
     catalog = Catalog(settings)
 
     def group(call: Call) -> str:
-        vendor = catalog.of(call).vendor or "other"
-        name = f"{vendor}, {call.api}" if vendor == "openai" else vendor
+        name = family(call, catalog)
         return f"{name}, {Path(call.file).name}" if arguments.by_file else name
 
     calls = load(arguments.paths, settings, calibrate=False).calls

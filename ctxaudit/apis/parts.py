@@ -70,11 +70,11 @@ def tool_call(name: str, arguments: Any, ref: str) -> Part:
     return Part(Kind.TOOL_CALL, "assistant", sent, name, ref)
 
 
-def thinking(content: str, seal: str = "", *, signed: bool = False) -> Part:
+def thinking(content: str, seal: str = "", *, signed: bool = False, length: int = 0) -> Part:
     """The seal, a signature or ciphertext, stands for reasoning that the text may not show."""
     ref = f"{digest(seal):x}" if seal else ""
-    sealed = bool(seal)
-    return Part(Kind.THINKING, "assistant", content, ref=ref, unseen=sealed, signed=signed & sealed)
+    part = Part(Kind.THINKING, "assistant", content, ref=ref)
+    return part._replace(unseen=True, signed=signed, ciphertext=length) if seal else part
 
 
 def other(node: Json, role: str, name: str, ref: str = "", *, unseen: bool = False) -> Part:

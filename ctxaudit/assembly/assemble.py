@@ -5,7 +5,7 @@ from itertools import filterfalse, groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from ctxaudit.assembly.calibration import Calibrator, compare
+from ctxaudit.assembly.calibration import Calibrator, compare, framings_of
 from ctxaudit.assembly.halves import is_lone
 from ctxaudit.assembly.merge import merge
 from ctxaudit.assembly.prompts import infer_prompts
@@ -81,7 +81,7 @@ def assemble(
     prompt_ids, prompts = infer_prompts(calls, previous)
     mend_usage(calls, previous, prompt_ids, catalog)
     calibrations = whole.calibrations or compare(calls)
-    calibrator = Calibrator(calibrations)
+    calibrator = Calibrator(calibrations, framings_of(calls) if calibrate else {}, catalog)
     lasting = _lasting_prompts(calls, prompt_ids)
     latest: dict[tuple[str, str], int] = {}
     refused: dict[tuple[str, int], str] = {}  # a retry joins the session of the call that failed
@@ -101,7 +101,7 @@ def assemble(
             call = _assume_markers(call, catalog)
         if call.usage and call.usage.cost is not None:
             call = call._replace(charged_for=(call.model, call.options.tier))
-        counted = calibrator.count(call, session) if calibrate else call.counted
+        counted = calibrator.count(call, session) if calibrate else calibrator.unaided(call)
         calls[number] = call._replace(
             number=number,
             previous=before,

@@ -3,14 +3,19 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from random import Random
 from statistics import median
 
-from ctxaudit.trace import Calibration, Call, Count, Gap
+from ctxaudit.assembly.framing import MAX_RATIO, HostFraming, Observation, is_plausible, learn
+from ctxaudit.catalog import Catalog
+from ctxaudit.tokens import UnseenEstimator
+from ctxaudit.trace import Calibration, Call, Count, Gap, grouped
 
 # In smaller calls the framing outweighs the text, so they say little about a tokenizer.
 MIN_TOKENS = 200
-# A count is never this far off: a larger difference is input that the log does not show.
-MAX_RATIO = 1.6
+# More than this, on every call, is no framing: it is a prompt that the log does not show.
+MAX_FRAMING = 400
+SAMPLE = 100  # calls that a host's framing is learned from
 
 _HIDES_HEAD = frozenset({Gap.SYSTEM, Gap.TOOLS})
 _HIDES_INPUT = _HIDES_HEAD | {Gap.CONTENT}
@@ -28,6 +33,15 @@ def is_fully_shown(call: Call) -> bool:
 
 
 Ratios = dict[tuple[str, str], list[float]]  # logged / counted, by model and method
+Route = tuple[str, str, str, str]  # model, host, API and upstream
+
+
+def is_evidence(call: Call) -> bool:
+    """Whether its usage is the provider's own count of all that the log shows, and no more."""
+    usage = call.usage
+    if not usage or usage.is_share or usage.projected or call.doubt:
+        return False
+    return 0 < call.own_tokens <= (call.window or call.own_tokens) and is_fully_shown(call)
 
 
 def compare(calls: Sequence[Call]) -> list[Calibration]:
@@ -37,8 +51,8 @@ def compare(calls: Sequence[Call]) -> list[Calibration]:
 def ratios_of(calls: Sequence[Call]) -> Ratios:
     ratios: Ratios = defaultdict(list)
     for call in calls:
-        logged = None if call.usage and call.usage.is_share else logged_size(call)
-        if logged and logged >= MIN_TOKENS and call.own_tokens > 0 and is_fully_shown(call):
+        logged = logged_size(call)
+        if logged and logged >= MIN_TOKENS and is_evidence(call):
             ratios[call.model, call.counted.method].append(logged / call.own_tokens)
     return ratios
 
@@ -56,26 +70,79 @@ def _scaled(count: Count, scale: float) -> Count:
     return count._replace(scale=scale)
 
 
-class Calibrator:
-    """Gives each call, in order, the count that makes its `input_tokens` the logged size."""
+@lru_cache(2**16)
+def _framed(count: Count, framing: HostFraming, blocks: int, has_tools: bool) -> Count:
+    """With what the host adds, in tokens of our own count."""
+    start = 0 if _is_hidden(framing) else framing.fixed + has_tools * framing.for_tools
+    head = count.head + round(start / framing.ratio)
+    tail = count.tail + round(blocks * framing.per_block / framing.ratio) + min(0, head)
+    return count._replace(head=max(0, head), tail=tail, scale=framing.ratio)
 
-    def __init__(self, calibrations: Sequence[Calibration]) -> None:
-        self._ratios = {
-            found.model: found.ratio
-            for found in calibrations
-            if 1 / MAX_RATIO <= found.ratio <= MAX_RATIO
-        }
+
+def _is_hidden(framing: HostFraming) -> bool:
+    return framing.fixed + max(0, framing.for_tools) > MAX_FRAMING
+
+
+def _route(call: Call) -> Route:
+    return call.model, call.host, call.api, call.upstream
+
+
+def framings_of(calls: Sequence[Call]) -> dict[Route, HostFraming]:
+    found = {}
+    for route, members in grouped(filter(logged_size, calls), _route).items():
+        shown = list(filter(is_evidence, _thinned(members, 10 * SAMPLE)))
+        seen = [Observation.of(call, logged_size(call) or 0) for call in _thinned(shown, SAMPLE)]
+        if framing := learn(seen, is_exact=all(call.counted.exact for call in shown)):
+            found[route] = framing
+    # A call with no reply does not say where a router sent it.
+    routes = grouped(found, lambda route: (*route[:3], ""))
+    return {route: found[only] for route, (only, *others) in routes.items() if not others} | found
+
+
+def _thinned(calls: list[Call], most: int) -> list[Call]:
+    """At random, since a stride could keep in step with a cycle of prompts."""
+    return calls if len(calls) <= most else Random(0).sample(calls, most)
+
+
+class Calibrator:
+    """Gives each call, in order, the count that makes its `input_tokens` the logged size.
+
+    A call with no usage is counted as its host billed the others.
+    """
+
+    def __init__(
+        self,
+        calibrations: Sequence[Calibration],
+        framings: dict[Route, HostFraming],
+        catalog: Catalog,
+    ) -> None:
+        self._ratios = {each.model: each.ratio for each in calibrations if is_plausible(each.ratio)}
+        self._framings = framings
+        self._unseen = UnseenEstimator(catalog)
         self._heads: dict[str, int] = {}
+
+    def unaided(self, call: Call) -> Count:
+        """The count that takes nothing from any usage."""
+        unseen = self._unseen.tokens(call)
+        return call.counted._replace(unseen_tail=unseen) if unseen else call.counted
 
     def count(self, call: Call, session: str) -> Count:
         count, own, logged = call.counted, call.own_tokens, logged_size(call)
-        scale = 1.0 if count.exact else self._ratios.get(call.model, 1.0)
+        scale, hidden = 1.0 if count.exact else self._ratios.get(call.model, 1.0), 0
+        if own and self._framings and (framing := self._framings.get(_route(call))):
+            has_tools = call.tools.depth > 0
+            framed = _framed(count, framing, call.messages.depth, has_tools)
+            if (size := own + framed.head + framed.tail - count.head - count.tail) > 0:
+                count, own, scale = framed, size, framing.ratio
+            if _is_hidden(framing):
+                hidden = max(0, round(framing.fixed + has_tools * framing.for_tools))
         if logged is None:
-            return _scaled(count, scale)
+            unseen = hidden + self._unseen.tokens(call)
+            return _scaled(count._replace(unseen_tail=unseen) if unseen else count, scale)
         unseen = logged - round(own * scale)
         if unseen == 0 and scale == 1.0:
             return count
-        if unseen < 0 or (logged <= own * MAX_RATIO and is_fully_shown(call)):
+        if unseen < 0 or (logged <= own * MAX_RATIO and not hidden and is_fully_shown(call)):
             return _scaled(count, logged / own)
         head = 0
         if call.gaps & _HIDES_HEAD:

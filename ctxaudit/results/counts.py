@@ -19,6 +19,8 @@ def count_row(call: Call, simulated: Tokens, naive: Mapping[str, int] | None = N
     """Where a log holds usage and no prompt, there is nothing to count."""
     usage, has_prompt = call.usage, Gap.PROMPT not in call.gaps
     zones = {zone: size for zone, size in call.zones._asdict().items() if zone != "unseen"}
+    # All that is unseen here is an estimate: of earlier reasoning, or of a hidden prompt.
+    zones["history" if zones["history"] else "system"] += call.counted.unseen_tail
     own = call.input_tokens, simulated.read, simulated.write
     billed = (usage.input, usage.read, usage.write) if usage else None
     row: Row = {

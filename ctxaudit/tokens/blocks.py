@@ -10,7 +10,7 @@ from ctxaudit.trace import Block, Kind, Layout, Part, Passage, digest, store
 from ctxaudit.trace.observations import observation_label
 
 OPENING_LENGTH = 128
-_placing = attrgetter("slot", "marker", "media", "unseen", "signed")
+_placing = attrgetter("slot", "marker", "media", "unseen", "signed", "ciphertext")
 _JSON_KINDS = (Kind.TOOL, Kind.BUILTIN_TOOL, Kind.TOOL_CALL)
 
 

@@ -10,7 +10,7 @@ from ctxaudit.errors import UsageError, did_you_mean
 from ctxaudit.tokens import claude_text, endpoint, templates
 from ctxaudit.tokens.counter import Counter
 from ctxaudit.tokens.encodings import ENCODINGS, TextCounter, encoder
-from ctxaudit.tokens.framed import Framed
+from ctxaudit.tokens.framed import Frame, Framed
 from ctxaudit.tokens.images import Flat
 from ctxaudit.tokens.patterns import lookup
 from ctxaudit.tokens.vendors import anthropic, google, openai, others
@@ -63,6 +63,12 @@ def counter_for(model: Model, api: str, tokenizer: str = "estimate") -> Counter:
     family = name if model.vendor == "openai" else "gpt-4o"
     (framing, frame), image = lookup(frames, family), lookup(openai.IMAGES, family)
     return _shared(framing, method, text, frame, image, keeps, method == model.tokenizer)
+
+
+def frame_for(model: Model, api: str) -> Frame:
+    counter = counter_for(model, api)
+    assert isinstance(counter, Framed)
+    return counter.frame
 
 
 def advice(model: Model, tokenizer: str) -> str | None:

@@ -23,17 +23,22 @@ class Frame(NamedTuple):
     assistant: int = 4
     call: int = 0  # a tool call
     further_call: int = 0  # more for one that does not open its message
-    argument: int = 0
     result: int = 0
     further_result: int = 0
     tool: int = 0  # a tool definition
     tools: int = 0  # the hidden prompt that introduces the tools
     forced: int = 0  # more when a tool must be called
     serial: int = 0  # more again when just one may be
+    one_at_most: int = 0  # more when a tool need not be called, and just one may be
     deferring: int = 0  # more when some tools are deferred
     output_format: int = 0  # the hidden prompt around an output schema
     thinking: int = 0  # the hidden prompt that turns thinking on
     reply: int = 3
+    document: int = 0
+    # Estimates of what the body does not show:
+    citing: int = 0  # the hidden prompt that asks for citations
+    seal: int = 0  # an item of encrypted reasoning
+    sealed: int = 0  # more for each 1,000 characters of its ciphertext, beyond the envelope
 
 
 @dataclass(eq=False)
@@ -107,7 +112,8 @@ class Framed:
                 return self.tool_call(part._replace(text=_payload(part))) + frame.call
             case Kind.MEDIA:
                 return self.image(part.media) if part.media and part.media.type == "image" else 0
-        return self.tokenize(part.text) + (self.tokenize(part.name) + 1 if part.name else 0)
+        named = self.tokenize(part.text) + (self.tokenize(part.name) + 1 if part.name else 0)
+        return named + (frame.document if part.kind is Kind.DOCUMENT else 0)
 
     def tool(self, tool: dict[str, Any]) -> int:
         return self.tokenize(literal(tool))

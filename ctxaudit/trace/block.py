@@ -52,6 +52,7 @@ class Part(NamedTuple):
     deferred: bool = False  # a tool that is in the body but not in the prompt
     unseen: bool = False  # billed for more than the body shows
     signed: bool = False  # valid only while everything before it is unchanged
+    ciphertext: int = 0  # characters of encrypted reasoning
 
 
 class Span(NamedTuple):
@@ -112,6 +113,7 @@ class Block:
     deferred: bool
     unseen: bool
     signed: bool
+    ciphertext: int
     digest: int  # of what the model sees: markers and position are left out
     meaning: int  # the digest with JSON key order and spacing left out too
     opening: int  # of the text's first characters, to find blocks that begin alike
@@ -128,7 +130,7 @@ class Block:
     def part(self) -> Part:
         return Part(
             *(self.kind, self.role, self.text, self.name, self.ref, self.slot, self.opens),
-            *(self.marker, self.media, self.deferred, self.unseen, self.signed),
+            *(self.marker, self.media, self.deferred, self.unseen, self.signed, self.ciphertext),
         )
 
     @property

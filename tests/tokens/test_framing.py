@@ -176,3 +176,44 @@ def test_references_that_fan_out_are_cut_short(model):
 @pytest.mark.parametrize("kind", Kind)
 def test_a_part_that_was_cut_short_still_counts(model, kind):
     assert counter(model).part(Part(kind, "user", '{"name": "cut sh', "name")) >= 0
+
+
+def reasoned(ciphertext, *later):
+    thought = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": ciphertext}
+    call = {"type": "function_call", "call_id": "c", "name": "look", "arguments": "{}"}
+    result = {"type": "function_call_output", "call_id": "c", "output": "Sunny."}
+    return {"model": "gpt-5-mini", "input": [QUESTION, thought, call, result, *later]}
+
+
+def test_encrypted_reasoning_is_estimated_by_its_length_until_the_user_speaks(count):
+    later = say("assistant", "It is sunny."), say("user", "Thanks.")
+    rows = count(*(reasoned("g" * n, *more) for more in ((), later) for n in (1000, 3050)))
+    short, long, *afterwards = (row["input_tokens"] for row in rows)
+    assert long - short == 2 * 157
+    assert afterwards[0] == afterwards[1]
+    assert all(sum(row["zones"].values()) == row["input_tokens"] for row in rows)
+    assert not any(row["complete"] or row["exact"] for row in rows)
+
+
+def test_claudes_prompt_for_citations_is_estimated_once(sizes):
+    def asked(enabled):
+        found = {"type": "search_result", "source": "kb", "citations": {"enabled": enabled}}
+        results = [found | {"title": t, "content": [{"type": "text", "text": t}]} for t in "ab"]
+        return claude(say("user", results), model="claude-haiku-4-5")
+
+    plain, cited = sizes(asked(False), asked(True))
+    assert cited - plain == 538
+
+
+def test_claudes_tool_prompt_is_shorter_without_parallel_calls(sizes):
+    given = {"tools": [CLAUDE_TOOL], "model": "claude-haiku-4-5"}
+    choice = {"type": "auto", "disable_parallel_tool_use": True}
+    parallel, serial = sizes(claude(**given), claude(**given, tool_choice=choice))
+    assert parallel - serial == 208
+
+
+def test_responses_takes_a_demand_for_the_only_tool_as_naming_it(sizes):
+    body = {"model": "gpt-4o", "input": "Hi.", "tools": [{"type": "function", **FUNCTION}]}
+    choices = "auto", "required", {"type": "function", "name": FUNCTION["name"]}
+    free, required, named = sizes(*(body | {"tool_choice": choice} for choice in choices))
+    assert free < required == named

@@ -65,8 +65,9 @@ def message(item: Any) -> list[Part]:
         content = joined(item, "content")
         # The ciphertext differs between a stream's events; the id does not.
         seal = get(item, "id", str) or get(item, "encrypted_content", str)
-        hidden = bool(item.get("encrypted_content")) or not content
-        found = [parts.thinking(content or joined(item, "summary"), seal if hidden else "")]
+        length = len(get(item, "encrypted_content", str))
+        shown = content or joined(item, "summary")
+        found = [parts.thinking(shown, seal if length or not content else "", length=length)]
     elif kind == "additional_tools" and item.get("tools"):
         found = [part._replace(role="system") for part in each(item, "tools", tool)]
     elif kind == "tool_search_output" and item.get("tools"):

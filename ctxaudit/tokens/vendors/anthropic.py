@@ -12,29 +12,32 @@ _CLAUDE_3 = Frame(
     system=0,
     user=3,
     assistant=3,
-    call=16,
-    argument=5,
-    result=16,
-    further_result=28,
+    call=18,
+    result=18,
+    further_result=29,
     tool=1,
-    output_format=81,
+    output_format=82,
     thinking=29,
     reply=4,
+    document=35,
+    citing=538,
 )
+_CLAUDE_4_5 = _CLAUDE_3._replace(tools=496, forced=92, serial=3, one_at_most=-208)
 _CLAUDE_5 = Frame(
     system=1,
     user=2,
     assistant=2,
-    call=4,
-    argument=8,
-    result=4,
+    call=9,
+    result=9,
     tool=1,
     tools=286,
     forced=120,
-    deferring=90,
-    output_format=117,
+    deferring=99,
+    output_format=118,
     thinking=29,
     reply=4,
+    document=36,
+    citing=757,
 )
 # `tools` and `forced` are the sizes in Anthropic's price list.
 FRAMES = {
@@ -44,8 +47,8 @@ FRAMES = {
     "claude-3-5-haiku": _CLAUDE_3._replace(tools=264, forced=91),
     "claude-3-5-sonnet": _CLAUDE_3._replace(tools=294, forced=-33),
     r"claude-[23]|claude-\w+-4(-1)?$": _CLAUDE_3._replace(tools=313, forced=2, serial=-42),
-    r"claude-\w+-4-5": _CLAUDE_3._replace(tools=496, forced=92, serial=9),
-    r"claude-\w+-4-6": _CLAUDE_3._replace(system=1, tools=497, forced=92, serial=9),
+    r"claude-\w+-4-5": _CLAUDE_4_5,
+    r"claude-\w+-4-6": _CLAUDE_4_5._replace(system=1, tools=497),
     "claude-opus-4-7": _CLAUDE_5._replace(reply=9, tools=675, forced=129),
     "claude-opus-4-8": _CLAUDE_5._replace(tools=290),
     "claude-sonnet-5$": _CLAUDE_5._replace(tools=354),
@@ -64,8 +67,9 @@ class Claude(Framed):
         frame, thinking = self.frame, options.thinking or ""
         has_budget = '"enabled"' in thinking or "max_tokens" in thinking
         is_forced = has_tools and options.tool_choice not in ("auto", "none")
-        is_serial = is_forced and options.parallel_tools is False
-        extra = has_budget * frame.thinking + is_serial * frame.serial
+        extra = has_budget * frame.thinking
+        if has_tools and options.parallel_tools is False:
+            extra += frame.serial if is_forced else frame.one_at_most
         return super().settings(options, has_tools) + extra
 
     def part(self, part: Part) -> int:
@@ -80,14 +84,13 @@ class Claude(Framed):
         return lookup(BUILTIN_TOOLS, str(fields(part).get("type")))
 
     def tool_call(self, part: Part) -> int:
-        given = fields(part)
         written = "".join(
             f'<parameter name="{name}">{value if isinstance(value, str) else literal(value)}'
             "</parameter>\n"
-            for name, value in given.items()
+            for name, value in fields(part).items()
         )
         invocation = f'<invoke name="{part.name}">\n{written}</invoke>\n'
-        return self.tokenize(invocation) + len(given) * self.frame.argument
+        return self.tokenize(invocation)
 
     def forcing(self, name: str) -> int:
         return self.frame.forced + (self.tokenize(name) + 2 if name else 0)

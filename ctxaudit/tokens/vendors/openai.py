@@ -89,18 +89,30 @@ class GptChat(Gpt):
             return hidden + self._gap_after(call.system.block)
         return hidden + self.frame.system if hidden else 0
 
+    def tool_call(self, part: Part) -> int:
+        """Parallel calls share one message, and so do their results, with no name above each."""
+        return super().tool_call(part) - (0 if part.opens else self.tokenize(part.name))
+
     def _gap(self, system: Block) -> int:
         """A blank line is free after punctuation."""
         end = system.text[-16:]
         return self.tokenize(f"{end}\n\n") - self.tokenize(end)
 
 
+class GptResponses(Gpt):
+    """Before GPT-5, Responses takes a demand for the only tool as naming it."""
+
+    def head(self, call: Call) -> int:
+        is_named = call.options.tool_choice == "any" and call.tools.depth == 1
+        return super().head(call) + (self.forcing(call.tools.block.name) if is_named else 0)
+
+
 def _is_search(tool: Block | Part) -> bool:
     return tool.kind is Kind.BUILTIN_TOOL and tool.name == "tool_search"
 
 
-_GPT_4 = Frame(call=3, further_call=9, result=2, tools=12, forced=7, output_format=4)
-_GPT_5 = Frame(assistant=6, call=5, result=5, tools=16, reply=2)
+_GPT_4 = Frame(call=2, further_call=17, result=2, tools=12, forced=7, output_format=3)
+_GPT_5 = Frame(assistant=6, call=5, result=5, tools=16, reply=2, seal=17, sealed=157)
 _OPEN = _GPT_5._replace(call=7, tools=28, reply=64)
 CHAT = {
     "gpt-oss": (Gpt, _OPEN),
@@ -110,6 +122,9 @@ CHAT = {
 }
 RESPONSES = {
     "gpt-oss": (Gpt, _OPEN),
-    r"gpt-[34]|chatgpt|computer": (Gpt, _GPT_4._replace(call=4, tools=10, output_format=1)),
+    r"gpt-[34]|chatgpt|computer": (
+        GptResponses,
+        _GPT_4._replace(call=3, result=3, tools=10, output_format=1),
+    ),
     "": (Gpt, _GPT_5),
 }
