@@ -64,6 +64,8 @@ def number(node: Json, *keys: str) -> int | None:
     """The first of these fields that holds a count."""
     for key in keys:
         value = node.get(key)
+        if value is None:
+            continue
         if type(value) is int and 0 <= value < 2**53:
             return value
         if type(value) is float and math.isfinite(value) and 0 <= value < 2**53:
@@ -100,12 +102,11 @@ def role_of(message: Json, roles: Mapping[str, str]) -> str:
 def each(node: Json, key: str, parse: Parse) -> list[Part]:
     """The parts of a field that holds a list of nodes, or one node alone."""
     value = node.get(key)
-    if isinstance(value, list):
-        children = [(f".{key}[{index}]", child) for index, child in enumerate(value)]
-    else:
-        children = [] if value is None else [(f".{key}", value)]
-    parts = []
-    for slot, child in children:
+    if value is None:
+        return []
+    is_list, parts = isinstance(value, list), []
+    for index, child in enumerate(value if is_list else (value,)):
+        slot = f".{key}[{index}]" if is_list else f".{key}"
         try:
             for part in parse(child):  # interned, since every block keeps its slot
                 parts.append(Part._make((*part[:5], sys.intern(slot + part.slot), *part[6:])))

@@ -23,8 +23,9 @@ _BELIEVABLE = range(1_577_836_800, 4_102_444_800)
 def answer(body: Json, said: Sequence[Part], reason: str | None) -> Response:
     """A reply, with the fields that most formats name alike."""
     stop = _STOPS.get(reason.lower(), Stop.OTHER) if reason else None
-    if stop is Stop.END and any(part.kind is Kind.TOOL_CALL for part in said):
-        stop = Stop.TOOL
+    for part in said if stop is Stop.END else ():
+        if part.kind is Kind.TOOL_CALL:
+            stop = Stop.TOOL
     created = number(body, "created", "created_at")
     return Response(
         parts=said,
@@ -48,5 +49,7 @@ def tier_of(node: Json, *keys: str) -> str | None:
 
 def served_tier(node: Json, *keys: str) -> str | None:
     """A reply's, where None is unsaid: a request for another tier may be served on STANDARD."""
+    if node.keys().isdisjoint(keys):
+        return None
     said = {(word(node, key) or "").lower() for key in keys}
     return tier_of(node, *keys) or (STANDARD if said & {STANDARD, "default"} else None)

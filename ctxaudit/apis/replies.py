@@ -23,7 +23,7 @@ def read_response(api: Api, response: object, status: int | None) -> Response | 
     """A reply or an error, in any format's shape, whole or streamed (SSE text or events)."""
     if response is None and not status:
         return None
-    body = checked("response", _whole, response)
+    body = response if type(response) is dict else checked("response", _whole, response)
     if status and status >= 400:
         return Response(error=_error(body) or f"HTTP {status}", status=status)
     if isinstance(body, str):

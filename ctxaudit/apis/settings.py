@@ -28,6 +28,7 @@ _PATHS = {
     | {"effort": "reasoning.effort", "output_format": "text.format", "verbosity": "text.verbosity"},
 }
 _GROUPED = "generationConfig", "generation_config", "config", "inferenceConfig", "options"
+_TELLING, _UNSAID = frozenset({*_GROUPED, "temperature", "seed", "stream"}), Sampling()
 
 
 def setting_path(api: str, option: str) -> str:
@@ -37,6 +38,8 @@ def setting_path(api: str, option: str) -> str:
 
 def sampling_of(body: Json) -> Sampling:
     """Every API has these at the top of a request, or in its one object of settings."""
+    if _TELLING.isdisjoint(body):
+        return _UNSAID
     for key in _GROUPED:
         if key in body and isinstance(body[key], dict):
             body = body[key] | body

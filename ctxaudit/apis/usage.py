@@ -13,8 +13,10 @@ TICKS = 10**10  # xAI's, in a dollar
 
 def read_usage(usage: Any) -> Usage | None:
     if isinstance(usage, dict):
+        if usage.keys() <= _PLAIN and (tokens := number(usage, "prompt_tokens")) is not None:
+            return Usage(tokens, _chat_output(usage, tokens))  # with no details to look through
         for key, dialect in _DIALECTS:
-            if (tokens := number(usage, key)) is not None:
+            if key in usage and (tokens := number(usage, key)) is not None:
                 billed = with_cost(dialect(usage, tokens), usage)
                 return billed._replace(has_fees=True) if _has_fees(usage) else billed
         # What `fix` leaves: the reply's size, without the input figures that no longer apply.
@@ -49,13 +51,10 @@ def _chat(usage: Json, tokens: int) -> Usage:
     reads = "cached_tokens", "prompt_cache_hit_tokens", "num_cached_tokens"
     writes = "cache_write_tokens", "cache_creation_tokens", "created_cache_tokens"
     split = get(details, "cache_creation_token_details", dict) or get(usage, "cache_creation", dict)
-    output = number(usage, "completion_tokens")
     reasoning = number(usage | get(usage, "completion_tokens_details", dict), "reasoning_tokens")
-    if output is not None:  # some hosts count reasoning in the total alone
-        output = max(output, (number(usage, "total_tokens") or 0) - tokens)
     return Usage(
         tokens,
-        output,
+        _chat_output(usage, tokens),
         _largest(details, *reads, "cache_read_input_tokens"),
         _largest(details, *writes, "cache_creation_input_tokens"),
         number(split, "ephemeral_1h_input_tokens"),
@@ -63,10 +62,18 @@ def _chat(usage: Json, tokens: int) -> Usage:
     )
 
 
+def _chat_output(usage: Json, tokens: int) -> int | None:
+    """Some hosts count reasoning in the total alone."""
+    output = number(usage, "completion_tokens")
+    return None if output is None else max(output, (number(usage, "total_tokens") or 0) - tokens)
+
+
 def _input_tokens(usage: Json, tokens: int) -> Usage:
     if usage.get("input_tokens_details") or "cached_input_tokens" in usage:
         return _responses(usage, tokens)
     whole = _anthropic(usage)
+    if "iterations" not in usage:
+        return whole
     steps = [(step, _anthropic(step)) for step in get(usage, "iterations", list)]
     sizes = [used.input for step, used in steps if step.get("type") == "message"]
     # The top level leaves out the steps that compact the history or ask an advisor.
@@ -145,9 +152,10 @@ def _ollama(usage: Json, tokens: int) -> Usage:
 
 
 def _has_fees(usage: Json) -> bool:
-    return any(
-        isinstance(details := usage.get(key), dict) and details.get(field) for key, field in _FEES
-    )
+    for key, field in _FEES:
+        if key in usage and isinstance(usage[key], dict) and usage[key].get(field):
+            return True
+    return False
 
 
 def _sum(*figures: int | None) -> int | None:
@@ -156,10 +164,11 @@ def _sum(*figures: int | None) -> int | None:
 
 
 def _largest(node: Json, *keys: str) -> int | None:
-    given = (number(node, key) for key in keys if key in node)
-    return max((figure for figure in given if figure is not None), default=None)
+    given = [n for key in keys if key in node and (n := number(node, key)) is not None]
+    return max(given) if given else None
 
 
+_PLAIN = frozenset({"prompt_tokens", "completion_tokens", "total_tokens"})
 _OUTPUT_KEYS = (
     *("completion_tokens", "output_tokens", "outputTokens"),
     *("candidatesTokenCount", "thoughtsTokenCount"),

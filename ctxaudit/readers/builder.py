@@ -2,10 +2,9 @@
 
 import re
 import sys
-from collections.abc import Hashable
 from functools import cache, lru_cache, partial
 from pathlib import PurePath
-from typing import Any, TypeVar
+from typing import Any
 
 from ctxaudit import apis
 from ctxaudit.apis import Api, Response, Sections, Unreadable
@@ -18,8 +17,6 @@ from ctxaudit.readers.memo import MEMO_LIMIT, Memo
 from ctxaudit.readers.producers.shared.usage import IMPOSSIBLE, is_possible
 from ctxaudit.tokens import Counter, counter_for
 from ctxaudit.trace import EMPTY, Call, Gap, Options
-
-H = TypeVar("H", bound=Hashable)
 
 NOTHING_TO_COUNT = "it has neither a prompt nor usage"
 _NO_PROMPT = Sections((), (), ()), Options(), frozenset(Gap)
@@ -52,7 +49,7 @@ class CallBuilder:
         if not is_possible(usage, record):
             raise Unreadable(IMPOSSIBLE)
 
-        host = _host(record.url)
+        host = _host(record.url) if record.url else ""
         names = (named, response.model) if named or response.model else (self._default_model,)
         if record.model_in_path and not any(names):
             names = (self._model_in(file),)
@@ -62,13 +59,20 @@ class CallBuilder:
             sections, options, gaps = _NO_PROMPT
         else:
             sections, options, gaps = api.sections(request, host), api.options(request), record.gaps
-        options = _as_served(options, record.tier or response.tier, response.region)
+        if record.tier or response.tier or response.region:
+            options = _as_served(options, record.tier or response.tier, response.region)
         if options.effort and facts.cache and options.effort == facts.cache.default_effort:
             # In OpenAI's formats, a gateway takes any effort to turn thinking on.
             options = options if api.name.startswith("openai") else options._replace(effort=None)
         if usage and record.cost:
             usage = usage._replace(cost=usage.cost or record.cost)
         passages = tuple(record.retrieved)
+        if len(self._shared) > MEMO_LIMIT:
+            self._shared.clear()
+        share = self._shared.setdefault  # one object for equal values
+        options, sampling = share(options, options), sampling_of(request or {})
+        project, upstream = record.project or "", response.upstream or ""
+        session, prompt = record.session or "", record.prompt or ""
         call = Call(
             file=file,
             line=record.line,
@@ -78,53 +82,49 @@ class CallBuilder:
             tools=memo.tools.extend(EMPTY, sections.tools) if sections.tools else EMPTY,
             system=memo.system.extend(EMPTY, sections.system, passages),
             messages=memo.messages.extend(memo.history(record.thread), sections.messages, passages),
-            options=self._share(options),
+            options=options,
             reply=memo.reply(response),
-            usage=self._share(usage),
+            usage=share(usage, usage),
             time=response.time if record.time is None else record.time,
-            gaps=self._share(gaps),
+            gaps=share(gaps, gaps),
             producer=record.producer,
             identity=record.identity,
             continues=sections.continues,
-            sampling=self._share(sampling_of(request or {})),
+            sampling=share(sampling, sampling),
             estimate=record.estimate,
             retrieved=passages,
             correct=record.correct,
             expected=record.expected,
             fields=self._fields(record),
-            project=self._share(record.project or ""),
+            project=share(project, project),
             subagent=record.subagent,
             window=record.window or options.window,
-            upstream=self._share(response.upstream or ""),
+            upstream=share(upstream, upstream),
             after_unlogged=record.after_unlogged,
-            session=self._share(record.session or ""),
-            prompt=self._share(record.prompt or ""),
+            session=share(session, session),
+            prompt=share(prompt, prompt),
         )
         if request is None:
             return call
-        whole = None if record.thread else request
-        return call._replace(counted=self._share(counter.call(call, whole)))
+        counted = counter.call(call, None if record.thread else request)
+        return call._replace(counted=share(counted, counted))
 
     def _fields(self, record: Record) -> tuple[tuple[str, str], ...]:
         request = record.request or {}
-        asked: apis.Json = {key: request[key] for key in ("metadata", "user") if key in request}
-        if not (asked or record.fields):
+        if not (record.fields or "metadata" in request or "user" in request):
             return ()
+        asked: apis.Json = {key: request[key] for key in ("metadata", "user") if key in request}
         found = dict(scalar_fields(asked)) | dict(scalar_fields(record.fields))
-        return self._share(tuple(map(self._share, sorted(found.items()))))
+        share = self._shared.setdefault
+        fields = tuple([share(field, field) for field in sorted(found.items())])
+        shared: tuple[tuple[str, str], ...] = share(fields, fields)
+        return shared
 
     def _memo(self, api: Api, counter: Counter) -> Memo:
         memo = self._memos.get((api.name, counter))
         if memo is None or len(memo.maker) > MEMO_LIMIT:
             memo = self._memos[api.name, counter] = Memo(api, counter)
         return memo
-
-    def _share(self, value: H) -> H:
-        """One object for equal values."""
-        if len(self._shared) > MEMO_LIMIT:
-            self._shared.clear()
-        shared: H = self._shared.setdefault(value, value)
-        return shared
 
 
 def _as_served(options: Options, tier: str | None, region: str | None) -> Options:
@@ -160,5 +160,5 @@ def _model_in(catalog: Catalog, file: str) -> str | None:
 
 
 @lru_cache(1024)
-def _host(url: str | None) -> str:
-    return sys.intern(host_of(url)) if url else ""
+def _host(url: str) -> str:
+    return sys.intern(host_of(url))

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from pydantic_core import from_json
+import msgspec
 
 from ctxaudit.readers.entry import MAX_ENTRY, TOO_DEEP, TOO_LARGE, LogEntry, LongEntry
 from ctxaudit.readers.file import CHUNK
@@ -24,6 +24,9 @@ _NEWLINE = re.compile(r"\n")
 _MEMBERS = re.compile(r"\n([ \t]+)[^\s{]")
 _TO_OPENING = re.compile(r'(?:[^"{]++|"(?:[^"\\]++|\\.)*+")*+\{')
 _decode = json.JSONDecoder().raw_decode
+# Twice as fast, but it cannot stop inside a text, and leaves NaN and lone surrogates to the other.
+_decode_line = msgspec.json.Decoder().decode
+_REFUSALS = msgspec.DecodeError, ValueError, RecursionError
 
 
 class JsonEntries:
@@ -52,7 +55,10 @@ class JsonEntries:
             elif arrays and text[at] == "]":
                 arrays, self._at = arrays - 1, at + 1
             elif arrays or _VALUE.match(text, at):
-                yield self._whole_line() or self._value()
+                if not at or text[at - 1] == "\n":
+                    yield from self._whole_lines()
+                if self._at == at:
+                    yield self._value()
                 last_line = self.line
             else:
                 line = self.line
@@ -74,18 +80,19 @@ class JsonEntries:
     def _line_is_open(self) -> bool:
         return bool(self.line) and self._newline == len(self._text)
 
-    def _whole_line(self) -> LogEntry | None:
-        """Most lines are one value. This parser is twice as fast, but cannot stop in a text."""
-        line, text, at = self.line, self._text, self._at
+    def _whole_lines(self) -> Iterator[LogEntry]:
+        """Most lines are one value. Yields such lines from here on, as far as the text is read."""
+        line, text, start = self.line, self._text, self._at
         end = self._newline
-        if (at and text[at - 1] != "\n") or end == len(text) or end - at > MAX_ENTRY:
-            return None
-        try:
-            value = from_json(text[at:end])
-        except (ValueError, TypeError):  # the second is for a lone surrogate
-            return None
-        self._at = end
-        return LogEntry(line, value)
+        while start < end < len(text) and end - start <= MAX_ENTRY:
+            try:
+                value = _decode_line(text[start:end])
+            except _REFUSALS:
+                return
+            self._line, self._at, self._newline = line, end, end
+            yield LogEntry(line, value)
+            line, start = line + 1, end + 1
+            end = text.find("\n", start) if text.startswith('{"', start) else start
 
     def _value(self) -> LogEntry | Skip:
         line = self.line

@@ -32,6 +32,8 @@ class Section:
 
     def extend(self, chain: Chain, items: Sequence[Any], passages: Sequence[Passage] = ()) -> Chain:
         """`passages` were retrieved for this call, and are looked for in its latest items."""
+        if not passages and len(items) < _RUN:
+            return self._add(chain, items)
         latest = _latest(items) if passages else len(items)
         loose = latest - latest % _RUN
         for start in range(0, loose, _RUN):
@@ -48,12 +50,17 @@ class Section:
             chain = self._links.extend(chain, self._blocks.setdefault(variant, blocks))
         return chain
 
+    def append(self, chain: Chain, item: Any) -> Chain:
+        """For an item of a transcript, which is seldom seen again: it is not worth a key."""
+        return self._links.extend(chain, self._make(item, ()))
+
     def _add(self, chain: Chain, items: Sequence[Any]) -> Chain:
         for item in items:
             key = _key(item)
-            if key not in self._blocks:
-                self._blocks[key] = self._make(item, ())
-            chain = self._links.extend(chain, self._blocks[key])
+            blocks = self._blocks.get(key)
+            if blocks is None:
+                blocks = self._blocks[key] = self._make(item, ())
+            chain = self._links.extend(chain, blocks)
         return chain
 
     def _make(self, item: Any, passages: Sequence[Passage]) -> list[Block]:
@@ -74,13 +81,15 @@ class Memo:
         self._reply_framing = counter.part(Part(Kind.TEXT, "assistant", opens=True))
 
     def history(self, thread: MessageThread | None) -> Chain:
+        if thread is None:
+            return EMPTY
         pending = []
         while thread is not None and thread not in self.threads:
             pending.append(thread)
             thread = thread.parent
         chain = EMPTY if thread is None else self.threads[thread]
         for step in reversed(pending):
-            chain = self.threads[step] = self.messages.extend(chain, [step.message])
+            chain = self.threads[step] = self.messages.append(chain, step.message)
         return chain
 
     def reply(self, response: Response) -> Reply | None:
@@ -88,14 +97,13 @@ class Memo:
             return None
         blocks = tuple(_blocks(response.parts, self.maker, ()))
         # What a server's tool returned is in the reply, but the model did not write it.
-        written = [
-            b.tokens for b in blocks if b.role != "tool" and not b.name.endswith("_tool_result")
-        ]
-        tokens = max(0, sum(written) - self._reply_framing)
+        tokens = -self._reply_framing
+        for block in blocks:
+            if block.role != "tool" and not block.name.endswith("_tool_result"):
+                tokens += block.tokens
         model = response.model and sys.intern(response.model)
-        return Reply(
-            blocks, tokens, response.stop, response.id, response.error, model, response.status
-        )
+        stop, error, status = response.stop, response.error, response.status
+        return Reply(blocks, max(0, tokens), stop, response.id, error, model, status)
 
 
 def _key(value: Any) -> int:
@@ -114,7 +122,8 @@ def _latest(items: Sequence[Any]) -> int:
 
 
 def _blocks(parts: Sequence[Part], maker: BlockMaker, passages: Sequence[Passage]) -> list[Block]:
-    return [
-        maker.make(part if index or part.opens else part._replace(opens=True), passages)
-        for index, part in enumerate(parts)
-    ]
+    blocks: list[Block] = []
+    for part in parts:
+        opened = part if blocks or part.opens else part._replace(opens=True)
+        blocks.append(maker.make(opened, passages))
+    return blocks

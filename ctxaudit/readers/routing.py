@@ -71,9 +71,9 @@ def recognised(
     entries: Iterable[LogEntry | Skip], producers: Sequence[Producer]
 ) -> Iterator[tuple[LogEntry | Skip, Producer | None]]:
     """Each entry, or what it wraps, with its producer."""
-    strictly = partial(
-        recogniser, producers=[p for p in producers if p.recognises is not _anything]
-    )
+    strict = [producer for producer in producers if producer.recognises is not _anything]
+    named = next((producer for producer in producers if producer.recognises is _anything), None)
+    strictly = partial(recogniser, producers=strict)
     in_transcript = False  # where an unknown entry is bookkeeping, whatever it holds
     for entry in whole_lines(entries):
         if isinstance(entry, Skip):
@@ -81,12 +81,14 @@ def recognised(
             continue
         if isinstance(entry.value, str):
             entry = LogEntry(entry.line, decoded(entry.value))
-        if producer := strictly(entry.value):
+        if producer := recogniser(entry.value, strict):
             in_transcript |= producer.whole_file
             yield entry, producer
-        else:
-            for inner in (not in_transcript and unwrapped(entry, strictly)) or [entry]:
+        elif not in_transcript and (inside := unwrapped(entry, strictly)):
+            for inner in inside:
                 yield inner, recogniser(inner.value, producers)
+        else:
+            yield entry, named if isinstance(entry.value, dict) else None
 
 
 def route(
@@ -111,9 +113,10 @@ def route(
         elif producer and not whole:
             raise NeedsWholeFile
         elif producer:
-            _, own = claimed.setdefault(producer.name, (producer, []))
-            own += (*strays, entry)
-            strays.clear()
+            _, own = claimed.get(producer.name) or claimed.setdefault(producer.name, (producer, []))
+            while strays:
+                own.append(strays.popleft())
+            own.append(entry)
         elif not isinstance(entry.value, dict):
             yield unknown(entry)
         elif claimed:
@@ -129,8 +132,10 @@ def route(
 
 
 def _read(producer: Producer, entries: list[LogEntry], opening: Json) -> Iterator[SourcedCall]:
+    entry = entries[0]
     for record in _records(producer, entries, opening):
-        entry = entries[bisect_right(entries, record.line, key=attrgetter("line")) - 1]
+        if len(entries) > 1:
+            entry = entries[bisect_right(entries, record.line, key=attrgetter("line")) - 1]
         if isinstance(record, Record):
             record.producer = producer.name
             if isinstance(entry, WrappedEntry):
@@ -138,17 +143,22 @@ def _read(producer: Producer, entries: list[LogEntry], opening: Json) -> Iterato
         yield SourcedCall(entry, record)
 
 
-def _records(producer: Producer, entries: list[LogEntry], opening: Json) -> Iterator[Record | Skip]:
+def _records(producer: Producer, entries: list[LogEntry], opening: Json) -> list[Record | Skip]:
+    found: list[Record | Skip] = []
     try:
         reader = producer.read(opening) if isinstance(producer.read, type) else producer.read
         for entry in entries:
-            yield from _items(producer, reader, entry)
-        yield from reader.finish() if isinstance(reader, Transcript) else ()
+            _add_items(found, producer, reader, entry)
+        if isinstance(reader, Transcript):
+            found.extend(reader.finish())
     except Exception as error:
-        yield Skip(entries[0].line, reason_for(error))
+        found.append(Skip(entries[0].line, reason_for(error)))
+    return found
 
 
-def _items(producer: Producer, reader: Any, entry: LogEntry) -> Iterator[Record | Skip]:
+def _add_items(
+    found: list[Record | Skip], producer: Producer, reader: Any, entry: LogEntry
+) -> None:
     """A bad item costs neither its neighbours nor the other entries."""
     try:
         for item in producer.items(entry.value):
@@ -157,8 +167,8 @@ def _items(producer: Producer, reader: Any, entry: LogEntry) -> Iterator[Record 
                     reader.add(entry.line_of(item), item)
                 elif record := reader(item):
                     record.line = entry.line_of(item)
-                    yield record
+                    found.append(record)
             except Exception as error:
-                yield Skip(entry.line_of(item), reason_for(error))
+                found.append(Skip(entry.line_of(item), reason_for(error)))
     except Exception as error:
-        yield Skip(entry.line, reason_for(error))
+        found.append(Skip(entry.line, reason_for(error)))

@@ -2,15 +2,16 @@
 
 import json
 import math
+import re
 from contextlib import suppress
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 from ctxaudit.apis import Json
 
 # The year 5138 in seconds and 1973 in milliseconds: a larger number is in a finer unit.
 _FINER_UNIT = 1e11
+_RECENT_UTC = re.compile(r"20\d\d-\d\d-\d\dT[\d:.]+Z").fullmatch
 
 
 def decoded(value: Any) -> Any:
@@ -22,7 +23,8 @@ def decoded(value: Any) -> Any:
 
 
 def mapping(value: Any) -> Json:
-    value = decoded(value)
+    if isinstance(value, str):
+        value = decoded(value)
     return value if isinstance(value, dict) else {}
 
 
@@ -34,12 +36,13 @@ def mappings(value: Any) -> list[Json]:
 
 def first(value: Any, *paths: str) -> Any:
     """The first of these keys that is not null. A slash steps into an object."""
-    top = mapping(value)
+    top = value if type(value) is dict else mapping(value)
     for path in paths:
-        key, _, rest = path.partition("/")
-        found = top.get(key)
-        if found is not None and rest:
-            found = first(found, rest)
+        if "/" in path:
+            key, _, rest = path.partition("/")
+            found = first(top[key], rest) if key in top else None
+        else:
+            found = top.get(path)
         if found is not None:
             return found
     return None
@@ -61,16 +64,24 @@ def number(value: Any) -> float | None:
 
 
 def whole_number(value: Any) -> int | None:
-    parsed = number(value)
+    parsed = None if value is None else number(value)
     return None if parsed is None or parsed < 0 else int(parsed)
 
 
 def name(value: Any) -> str | None:
-    return str(value) or None if isinstance(value, str | int) else None
+    return str(value) or None if isinstance(value, (str, int)) else None
 
 
 def epoch_seconds(value: Any) -> float | None:
     """ISO text, an HTTP date, or epoch s, ms, µs or ns. A time with no zone is taken as UTC."""
+    # Nearly every line has a time, and most are in one of these two forms.
+    if type(value) in (int, float) and 0 < value < _FINER_UNIT:
+        return float(value)
+    if type(value) is str and _RECENT_UTC(value):
+        try:
+            return datetime.fromisoformat(value).timestamp()
+        except ValueError:
+            return None
     epoch = number(value)
     if epoch and str(value).isdecimal():
         epoch = int(value)  # a float would round nanoseconds
@@ -88,4 +99,6 @@ def _moment(text: str) -> datetime:
     try:
         return datetime.fromisoformat(text.upper().removesuffix(" UTC"))
     except ValueError:
+        from email.utils import parsedate_to_datetime  # slow to import
+
         return parsedate_to_datetime(text)

@@ -4,13 +4,14 @@ import gzip
 from functools import cache
 from pathlib import Path
 
-from ctxaudit.tokens.encodings import TextCounter, slices, vocabulary
+from ctxaudit.tokens.encodings import TextCounter, slices, vocabulary, well_formed
 
 # Each tokenizer, and the version that ctok knows it by.
 GENERATIONS = {"claude": "3.0", "claude-4.7": "4.7"}
 # A weights file has a byte for each token of BASE: its mean cost on Claude, in STEPS to a token.
 BASE = "cl100k_base"
 STEPS = 16
+_LONG_TEXT = 1000  # characters
 
 
 def weights_file(generation: str) -> Path:
@@ -20,16 +21,27 @@ def weights_file(generation: str) -> Path:
 
 @cache
 def estimator(generation: str) -> TextCounter:
-    weight_of = list(gzip.decompress(weights_file(generation).read_bytes())).__getitem__
+    weights = gzip.decompress(weights_file(generation).read_bytes())
 
     def count(text: str) -> int:
         if not text:
             return 0
-        encode = vocabulary(BASE).encode_ordinary
-        steps: int = sum(sum(map(weight_of, encode(piece))) for piece in slices(text))
+        if len(text) < _LONG_TEXT:
+            ids = vocabulary(BASE).encode_ordinary(well_formed(text))
+            steps = sum(map(weights.__getitem__, ids))
+        else:
+            steps = sum(_steps_in(piece, weights) for piece in slices(text))
         return max(1, round(steps / STEPS))
 
     return count
+
+
+def _steps_in(text: str, weights: bytes) -> int:
+    """With no Python number for each token, which would take longer than finding the tokens."""
+    import numpy
+
+    ids = numpy.frombuffer(vocabulary(BASE).encode_to_buffer(text, disallowed_special=()), "<u4")
+    return int(numpy.frombuffer(weights, numpy.uint8).take(ids).sum())
 
 
 @cache

@@ -22,7 +22,11 @@ def well_formed(text: str) -> str:
     """The text with each lone surrogate replaced, as a server reads it."""
     if text.isascii():
         return text
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text
 
 
 def slices(text: str) -> Iterator[str]:

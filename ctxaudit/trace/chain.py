@@ -70,7 +70,7 @@ class Chain:
         self.digest = ((parent.digest ^ parent.digest >> 29) * _ODD + block.digest) & _MASK
         self.tokens = parent.tokens + block.tokens
         self.items = parent.items + block.opens
-        is_result = self.is_result
+        is_result = block.role == "tool" or (block.observed and self.is_result)
         self.tally = parent.tally.plus(block, is_result)
         speaks = block.role == "user" and block.opens and block.kind in _SPOKEN and not is_result
         if speaks and not (parent.depth and parent.block.role in ("user", "tool")):

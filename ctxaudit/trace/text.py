@@ -13,13 +13,9 @@ SHORT_TEXT = 64  # up to here a string takes no more memory than the note of whe
 IN_MEMORY_BYTES = 16 * 2**20
 
 
-def _bytes(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")
-
-
 def digest(*texts: str) -> int:
     """The same number for the same texts, in every process and every release."""
-    return xxhash.xxh3_64_intdigest(_bytes("\0".join(texts)))
+    return xxhash.xxh3_64_intdigest("\0".join(texts).encode("utf-8", "surrogatepass"))
 
 
 def common_length(first: str, second: str) -> int:
@@ -65,8 +61,10 @@ class _Spool:
             return self._file.read(size)
 
 
-# By process id, because a forked worker must not append to its parent's file.
-_spools: weakref.WeakValueDictionary[int, _Spool] = weakref.WeakValueDictionary()
+# The spool that takes new text. It goes when the last of its texts does.
+_open: list[weakref.ref[_Spool]] = []
+if hasattr(os, "register_at_fork"):  # a forked worker must not append to its parent's file
+    os.register_at_fork(after_in_child=_open.clear)
 
 
 class Spooled:
@@ -75,9 +73,12 @@ class Spooled:
     __slots__ = ("_offset", "_size", "_spool")
 
     def __init__(self, text: str) -> None:
-        data = _bytes(text)
-        self._spool = _spools.get(os.getpid()) or _spools.setdefault(os.getpid(), _Spool())
-        self._offset = self._spool.append(data)
+        data = text.encode("utf-8", "surrogatepass")
+        spool = _open[0]() if _open else None
+        if spool is None:
+            spool = _Spool()
+            _open[:] = [weakref.ref(spool)]
+        self._spool, self._offset = spool, spool.append(data)
         self._size = len(data)
 
     def __str__(self) -> str:

@@ -25,6 +25,10 @@ ROLES = {role: role for role in ("user", "assistant", "system")}
 # Any other refusal that comes before the output is free, though its usage is reported.
 _BILLED_REFUSALS = "bio", "frontier_llm", "reasoning_extraction"
 _BILLING_HEADER = "x-anthropic-billing-header:"
+# A request with no other keys has no option but its output limit.
+_PLAIN_KEYS = frozenset(
+    {"model", "messages", "system", "tools", "max_tokens", "temperature", "stream", "metadata"}
+)
 
 
 def sections(body: Json, host: str) -> Sections:
@@ -121,6 +125,8 @@ def _data(source: Json) -> str:
 
 
 def options(body: Json) -> Options:
+    if body.keys() <= _PLAIN_KEYS:
+        return Options(number(body, "max_tokens"))
     choice, control = get(body, "tool_choice", dict), get(body, "cache_control", dict)
     config = get(body, "output_config", dict)
     wanted = get(config, "format", dict) or get(body, "output_format", dict)

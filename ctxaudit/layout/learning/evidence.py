@@ -32,13 +32,20 @@ class Filling(NamedTuple):
     rest: str  # the text around the slot, and the user's question
 
 
+def could_be_passages(bodies: Sequence[Sequence[str]]) -> bool:
+    """Given each text's items without their headers: whether they are long enough, and prose."""
+    if median(size(body) for each in bodies for body in each) < _SHORTEST_PASSAGE:
+        return False
+    texts = (" ".join(" ".join(body[:300] for body in each).split()) for each in bodies)
+    return share(is_prose(text, [Span(0, len(text))]) for text in texts) >= MOST
+
+
 def evidence_of(
     fillings: Sequence[Filling], *, is_scored: bool, is_delimited: bool, is_result: bool
 ) -> Evidence | None:
+    """For items that `could_be_passages`."""
     bodies = [body for filling in fillings for body in filling.bodies]
     headers = [header for filling in fillings for header in filling.headers]
-    if median(map(size, bodies)) < _SHORTEST_PASSAGE or not _are_prose(fillings):
-        return None
     is_mail = share(map(_ADDRESS.search, headers)) >= MOST
     is_sourced = not is_mail and share(map(_SOURCE.search, headers)) >= NEARLY_ALL
     if not (is_scored or is_sourced):
@@ -72,11 +79,6 @@ def come_apart(fillings: Sequence[Filling]) -> bool:
         kept += [followers[body] == after for body, after in pairs.items() if body in followers]
         followers |= pairs
     return len(kept) >= _FEWEST_ORDERED and share(kept) < 0.25
-
-
-def _are_prose(fillings: Sequence[Filling]) -> bool:
-    texts = (" ".join(" ".join(body[:300] for body in each.bodies).split()) for each in fillings)
-    return share(is_prose(text, [Span(0, len(text))]) for text in texts) >= MOST
 
 
 def _with_headers(filling: Filling) -> Filling:

@@ -44,7 +44,10 @@ class Fields(NamedTuple):
     def body(self, text: str, item: Span) -> Span:
         if self.cells:
             return _longest(self.cells, text, item)
-        start, end = self._between_lines(text, item)
+        return self._without_affixes(text, item, self._between_lines(text, item))
+
+    def _without_affixes(self, text: str, item: Span, lines: Span) -> Span:
+        start, end = lines
         for _ in range(self.prefixes):
             start = found.end() if (found := _PREFIX.match(text, start, end)) else start
         for _ in range(self.suffixes):
@@ -55,6 +58,8 @@ class Fields(NamedTuple):
     def _between_lines(self, text: str, item: Span) -> Span:
         if text.find("\n", *item) < 0:
             return item
+        if text.find("\n", *item) < 0:
+            return trimmed(text, *item)
         lines = list(_LINE.finditer(text, *item))
         longest = min(_LONGEST_FIELD, max(len(line[0]) for line in lines) - 1)
 
@@ -83,11 +88,15 @@ def fields_of(items: Sequence[str], are_records: bool) -> Fields:
         return Fields(_QUOTED_CELL)
     lines = [_LINE.findall(item) for item in items]
     fields = Fields(None, _field_shapes(lines), _have_titles(lines))
+    inner = {item: fields._between_lines(item, Span(0, len(item))) for item in items}
     for _ in range(_MOST_AFFIXES):
+        before = fields
         more = fields._replace(prefixes=fields.prefixes + 1)
-        fields = more if _takes_affix(fields, more, items) else fields
+        fields = more if _takes_affix(fields, more, items, inner) else fields
         more = fields._replace(suffixes=fields.suffixes + 1)
-        fields = more if _takes_affix(fields, more, items) else fields
+        fields = more if _takes_affix(fields, more, items, inner) else fields
+        if fields is before:
+            break
     return fields
 
 
@@ -103,11 +112,15 @@ def _field_shapes(items: list[list[str]]) -> frozenset[str]:
     )
 
 
-def _takes_affix(fields: Fields, more: Fields, items: Sequence[str]) -> bool:
+def _takes_affix(
+    fields: Fields, more: Fields, items: Sequence[str], inner: dict[str, Span]
+) -> bool:
     """Whether `more` leaves out one more part of each item. Words of its own are the passage's."""
     parts = []
     for item in items:
-        old, new = (each.body(item, Span(0, len(item))) for each in (fields, more))
+        whole = Span(0, len(item))
+        old = fields._without_affixes(item, whole, inner[item])
+        new = more._without_affixes(item, whole, inner[item])
         parts.append(unnumbered(item[old.start : new.start] + item[new.end : old.end]).strip())
     is_own = share(map(_WORDS_ALONE.fullmatch, parts)) >= MOST and 2 * len(set(parts)) > len(parts)
     return share(parts) >= NEARLY_ALL and not is_own

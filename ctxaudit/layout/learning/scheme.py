@@ -1,10 +1,11 @@
 """How one template writes its chunks: learned from a sample, then applied to every text."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ctxaudit.layout.learning.delimiters import Delimiter, delimiter_of
-from ctxaudit.layout.learning.evidence import Filling, come_apart, evidence_of
+from ctxaudit.layout.learning.evidence import Filling, come_apart, could_be_passages, evidence_of
 from ctxaudit.layout.learning.fields import Fields, fields_of
 from ctxaudit.layout.learning.records import main_string, records_in
 from ctxaudit.layout.learning.scores import direction_of, fraction_in
@@ -47,14 +48,15 @@ class Scheme(NamedTuple):
         return self.delimiter.items(text, span) if span else []
 
     def _chunks(self, text: str) -> list[Chunk]:
-        chunks = []
-        for item in self._items(text):
-            chunk = described(text, item, self.fields.body(text, item))
-            header = _header(text, chunk)
-            if chunk.score is None and self.direction and (score := fraction_in(header)):
-                chunk = chunk._replace(score=self.direction * score)
-            chunks.append(chunk._replace(label=_label(header, chunk.label)))
-        return chunks
+        items = self._items(text)
+        return [self._chunk(text, item, self.fields.body(text, item)) for item in items]
+
+    def _chunk(self, text: str, item: Span, body: Span) -> Chunk:
+        chunk = described(text, item, body)
+        header = _header(text, chunk)
+        if chunk.score is None and self.direction and (score := fraction_in(header)):
+            chunk = chunk._replace(score=self.direction * score)
+        return chunk._replace(label=_label(header, chunk.label))
 
 
 def learn(texts: Sequence[str], questions: Sequence[str], role: str) -> Scheme | None:
@@ -90,8 +92,14 @@ def _confirmed(
     items = [text[slice(*span)] for text, each in zip(texts, spans, strict=True) for span in each]
     examined = items[:: 1 + len(items) // _ITEMS_EXAMINED]
     scheme = scheme._replace(fields=fields_of(examined, are_records=not scheme.slot))
+    lists = [(t, q, each) for t, q, each in zip(texts, questions, spans, strict=True) if each[1:]]
+    bodies = [[scheme.fields.body(text, item) for item in each] for text, _, each in lists]
+    passages = [_passages(text, each) for (text, _, _), each in zip(lists, bodies, strict=True)]
+    if not could_be_passages(passages):  # most tools' results end here, before any header is read
+        return None
     found = [
-        (t, q, c) for t, q in zip(texts, questions, strict=True) if (c := scheme._chunks(t))[1:]
+        (text, question, list(map(partial(scheme._chunk, text), each, inner)))
+        for (text, question, each), inner in zip(lists, bodies, strict=True)
     ]
     fillings = [_filling(*each) for each in found]
     text, _, chunks = found[0]
@@ -114,9 +122,13 @@ def _confirmed(
 
 def _filling(text: str, question: str, chunks: list[Chunk]) -> Filling:
     rest = f"{text[: chunks[0].whole.start]}\n{text[chunks[-1].whole.end :]}\n{question}"
-    bodies = [text[slice(*chunk.body)] for chunk in chunks]
-    bodies = [unescaped(body) if "\\" in body else body for body in bodies]
+    bodies = _passages(text, [chunk.body for chunk in chunks])
     return Filling([_header(text, chunk) for chunk in chunks], bodies, rest)
+
+
+def _passages(text: str, bodies: list[Span]) -> list[str]:
+    written = [text[start:end] for start, end in bodies]
+    return [unescaped(body) if "\\" in body else body for body in written]
 
 
 def _header(text: str, chunk: Chunk) -> str:

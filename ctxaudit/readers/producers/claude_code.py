@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from ctxaudit.apis import Unreadable
 from ctxaudit.readers.identity import is_placeholder
 from ctxaudit.readers.interface import Gap, Json, MessageThread, Producer, Record, Transcript
 from ctxaudit.readers.values import epoch_seconds, first, mapping, name, whole_number
+from ctxaudit.trace.frozen import Frozen
 
 _GAPS = frozenset(Gap) - {Gap.PROMPT, Gap.CONTENT}
 _BOOKKEEPING = frozenset({"leafUuid", "isSnapshotUpdate"})
@@ -19,7 +20,7 @@ _SHOWN_ONLY = ("hook_system_message",)
 USUAL_WINDOW, LONG_WINDOW = 200_000, 1_000_000
 
 
-class _Place(NamedTuple):
+class _Place(Frozen, frozen=True):
     """A conversation as it stands after one line."""
 
     session: str
@@ -53,7 +54,7 @@ class _SessionFile(Transcript):
         if "uuid" not in value or value["uuid"] in self._places:
             return
         self._project = self._project or name(value.get("cwd"))
-        if first(value, "data/type") == "agent_progress":
+        if "data" in value and first(value, "data/type") == "agent_progress":
             self._add_nested(line, value)
         self._advance(line, value, self._before(value))
 
@@ -86,19 +87,18 @@ class _SessionFile(Transcript):
             return _Place(session, compacted=value.get("subtype") == "compact_boundary")
         if place is None:
             place = self._latest.get(session, _Place(session))._replace(gaps=_GAPS | {Gap.CONTENT})
-        return place._replace(session=session)
+        return place if place.session == session else place._replace(session=session)
 
     def _advance(self, line: int, value: Json, place: _Place) -> None:
-        kind, thread = value.get("type"), place.thread
+        kind, thread, compacted = value.get("type"), place.thread, place.compacted
         if kind == "assistant" and value["message"].get("model") != "<synthetic>":
-            thread = self._reply(line, value, place)
-            place = place._replace(compacted=False)
+            thread, compacted = self._reply(line, value, place), False
         elif kind == "user":
             thread = self._user(value["message"]["content"], thread)
         elif text := _reminder(value):
             thread = MessageThread(thread, {"role": "user", "content": text})
         time = max(place.time or 0, epoch_seconds(value.get("timestamp")) or 0) or None
-        place = place._replace(thread=thread, time=time)
+        place = _Place(place.session, thread, time, place.gaps, compacted)
         self._places[value["uuid"]] = self._latest[place.session] = place
 
     def _reply(self, line: int, value: Json, place: _Place) -> MessageThread:
@@ -151,7 +151,7 @@ def _blocks(content: Any) -> list[Json]:
 
 
 def _output(message: Json) -> int:
-    return int(first(message, "usage/output_tokens") or 0)
+    return int(mapping(message.get("usage")).get("output_tokens") or 0)
 
 
 def _model(record: Record) -> str:
@@ -167,7 +167,8 @@ def _reminder(value: Json) -> str:
     """What Claude Code itself adds to the conversation."""
     if value.get("subtype") == "local_command":
         return str(value.get("content", ""))
-    attachment = mapping(value.get("attachment"))
+    if not (attachment := mapping(value.get("attachment"))):
+        return ""
     text = "" if attachment.get("type") in _SHOWN_ONLY else "\n".join(_sent_texts(attachment))
     return text and f"<system-reminder>\n{text}\n</system-reminder>"
 

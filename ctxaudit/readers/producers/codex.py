@@ -43,7 +43,7 @@ class _Rollout(Transcript):
 
     def add(self, line: int, value: Json) -> None:
         kind, payload = value.get("type"), value.get("payload", {})
-        time = epoch_seconds(value.get("timestamp"))
+        stamp = value.get("timestamp")  # read only where it is needed
         event = payload.get("type") if kind == "event_msg" else kind
         if event == "session_meta":
             self._meta = self._meta or payload
@@ -55,7 +55,7 @@ class _Rollout(Transcript):
             settings = payload["thread_settings"]
             self._settings |= present(settings) | {"service_tier": settings.get("service_tier")}
         elif event == "response_item" and payload["type"] != "ghost_snapshot":
-            self._add_item(line, payload, time)
+            self._add_item(line, payload, stamp)
         elif event == "token_count" and payload.get("info"):
             self._count(line, payload["info"])
         elif event == "user_message" and self._thread:
@@ -64,7 +64,7 @@ class _Rollout(Transcript):
             for _ in range(min(payload["num_turns"], len(self._turn_starts))):
                 self._thread = self._turn_starts.pop()
         elif event == "compacted":
-            self._compact(payload, time)
+            self._compact(payload, epoch_seconds(stamp))
 
     def _predates_fork(self, turn: str) -> bool:
         """A fork begins with a copy of its parent's log, whose calls it did not make."""
@@ -72,12 +72,12 @@ class _Rollout(Transcript):
         timed = _TIMED_ID.match(turn) and _TIMED_ID.match(session)
         return bool(self._meta.get("forked_from_id") and timed and turn[:13] < session[:13])
 
-    def _add_item(self, line: int, item: Json, time: float | None) -> None:
+    def _add_item(self, line: int, item: Json, stamp: object) -> None:
         if item["type"].endswith("_output"):
-            self._asked_at = time
+            self._asked_at = epoch_seconds(stamp)
             item = item | {"output": _as_sent(item.get("output"), self._settings)}
         elif item.get("role", "assistant") != "assistant":
-            self._asked_at, self._exchange = time, None
+            self._asked_at, self._exchange = epoch_seconds(stamp), None
         else:
             self._exchange = self._exchange or _Exchange(line, self._thread, self._asked_at)
             self._exchange.output.append(item)
@@ -93,9 +93,9 @@ class _Rollout(Transcript):
 
     def _count(self, line: int, info: Json) -> None:
         """The totals are logged again whenever the rate limits are."""
-        totals, usage = info["total_token_usage"], usage_in(info["last_token_usage"])
+        totals, last = info["total_token_usage"], info["last_token_usage"]
         changed, self._totals = totals != self._totals, totals
-        if not (changed and usage):
+        if not (changed and (usage := usage_in(last))):
             return
         exchange = self._exchange
         if exchange is None or exchange.counted:

@@ -18,6 +18,7 @@ _READ = ("cachedInputTokens", "cached_tokens", "cache_read_tokens", "prompt_cach
 _WRITE = ("cache_write_tokens", "prompt_cache_write_tokens")
 _REASONING = ("reasoning_tokens", "reasoningTokens")
 _DETAILS = ("input_token_details", "output_token_details")
+_TELLTALES = frozenset({"promptTokens", *_READ, *_WRITE, *_REASONING, *_DETAILS})
 _ANTHROPIC_READ, _ANTHROPIC_WRITE = "cache_read_input_tokens", "cache_creation_input_tokens"
 # LangChain's details and Langfuse's buckets, whose names take prefixes such as the service tier.
 _KINDS = {
@@ -32,8 +33,7 @@ _KINDS = {
 def usage_in(value: Any, cache_included: bool = False) -> Usage | None:
     """Usage in any dialect. Some tools borrow Anthropic's names but count the cache as input."""
     fields = mapping(value)
-    telltales = "promptTokens", *_READ, *_WRITE, *_REASONING, *_DETAILS
-    if not cache_included and first(fields, *telltales) is None:
+    if not cache_included and first(fields, *_TELLTALES.intersection(fields)) is None:
         usage = apis.read_usage(fields)
         return usage if usage and usage.input else None
     kinds = {
