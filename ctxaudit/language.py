@@ -64,6 +64,12 @@ class _LateNames(NodeTransformer):
         return nodes.Filter(lookup, "_look_up", [name], [], None, None, lineno=node.lineno)
 
 
+def _free_names(tree: nodes.Template) -> set[str]:
+    found = list(tree.find_all(nodes.Name))
+    defined = {name.name for name in found if name.ctx != "load"} | {"loop"}
+    return {name.name for name in found} - defined - ENVIRONMENT.globals.keys()
+
+
 class Code:
     """An expression, or a template of text. It is compiled when first used."""
 
@@ -86,13 +92,12 @@ class Code:
     @cached_property
     def names(self) -> set[str]:
         """The variables that it reads and does not define."""
-        found = list(self.tree.find_all(nodes.Name))
-        defined = {name.name for name in found if name.ctx != "load"} | {"loop"}
-        return {name.name for name in found} - defined - ENVIRONMENT.globals.keys()
+        return _free_names(self.tree)
 
     @cached_property
     def _compiled(self) -> Template:
-        tree = _LateNames(self.names).visit(self._parse())
+        tree = self._parse()  # its own, since the visit changes it
+        tree = _LateNames(_free_names(tree)).visit(tree)
         return ENVIRONMENT.from_string(tree.set_environment(ENVIRONMENT))
 
     def __call__(self, lookup: Lookup) -> Any:

@@ -23,6 +23,11 @@ def anchors_of(call: Call) -> tuple[list[Anchor], list[Anchor]]:
     return _Finder._sought(call), list(_Finder._offered(call))
 
 
+def _may_continue(call: Call) -> bool:
+    """It takes a question and a reply. Many logs hold nothing but one-off calls."""
+    return call.messages.depth > 1
+
+
 def _answers(messages: Chain) -> Iterator[tuple[Chain, Block]]:
     """From the latest back: what each assistant turn answered, and that turn's last block."""
     last = None
@@ -67,17 +72,17 @@ class _Finder:
         self._ends: dict[tuple[str, int], list[int]] = {}
         self._anchors: dict[Anchor, int | None] = {}
         visited: set[Chain] = set()
-        for call in calls:
+        for call in filter(_may_continue, calls):
             for asked, _ in takewhile(lambda a: a[0] not in visited, _answers(call.messages)):
                 visited.add(asked)
                 self._ends.setdefault(("", asked.digest), [])
             self._anchors.update(dict.fromkeys(self._sought(call)))
 
     def add(self, number: int, call: Call) -> int | None:
-        previous = self._find(call)
+        previous = self._find(call) if _may_continue(call) else None
         if previous is not None:
             self._continued.add(previous)
-        if not call.messages or call.rejected:
+        if not call.messages.depth or call.rejected:
             return previous
         if ("", call.messages.digest) in self._ends:
             self._ends.setdefault((call.session, call.messages.digest), []).append(number)

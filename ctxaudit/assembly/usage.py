@@ -59,10 +59,10 @@ def understates_output(call: Call) -> bool:
     usage, reply = call.usage, call.reply
     if usage is None or usage.output is None or reply is None:
         return False
+    if reply.tokens <= (limit := max(SHORT_REPLY, 5 * usage.output)):
+        return False
     # A reply also holds what server tools returned, which is not billed as output.
-    written = (block.tokens for block in reply.blocks if block.kind in _WRITTEN)
-    limit = max(SHORT_REPLY, 5 * usage.output)
-    return reply.tokens > limit and sum(written) > limit
+    return sum(block.tokens for block in reply.blocks if block.kind in _WRITTEN) > limit
 
 
 def _mend_outputs(calls: list[Call]) -> None:

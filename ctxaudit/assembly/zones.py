@@ -75,7 +75,9 @@ def _templates(calls: list[Call]) -> Iterator[list[_Message]]:
     questions = Counter(system for system, _ in asked)
     places: dict[Hashable, dict[Hashable, _Message]] = defaultdict(dict)
     visited, tools = set[Chain](), dict[str, str]()
-    for call in (call for call in calls if not call.retrieved):
+    for call in calls:
+        if call.retrieved or max(call.system.tokens, call.messages.tokens) < SHORTEST_TOKENS:
+            continue
         opening = call.system.cut(1).block.opening if call.system else 0
         context = call.prompt, opening if openings[opening] >= FEWEST_TEXTS else 0
         is_fixed = questions[call.system.digest] >= FEWEST_TEXTS

@@ -26,15 +26,19 @@ def find_layout(part: Part, passages: Sequence[Passage] = ()) -> Layout | None:
     is_given = part.kind in (Kind.TEXT, Kind.TOOL_RESULT) and part.role != "assistant"
     if not is_given or len(text) < _SHORTEST_TEXT:
         return None
+    if not (passages or "\n" in text or "<" in text or "[" in text or text[0] == "{"):
+        return None  # every style needs one of these, and a short question has none
     memory = () if part.role == "tool" else find_memory(text)
     style, chunks = _delimited(text, part.role)
     if chunks and are_rated(text, chunks):
         chunks = []
     if passages:
         style, chunks = logged.corrected(text, passages, style, chunks)
+    if not (chunks or memory):
+        return None
     chunks = [chunk for chunk in chunks if not any(_inside(chunk.whole, m) for m in memory)]
     evidence = Evidence.LOGGED if passages and chunks else Evidence.LABELLED
-    return layout_of(text, chunks, memory, style, evidence) if chunks or memory else None
+    return layout_of(text, chunks, memory, style, evidence)
 
 
 def _delimited(text: str, role: str) -> tuple[Style, list[Chunk]]:

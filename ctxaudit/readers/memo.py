@@ -50,10 +50,6 @@ class Section:
             chain = self._links.extend(chain, self._blocks.setdefault(variant, blocks))
         return chain
 
-    def append(self, chain: Chain, item: Any) -> Chain:
-        """For an item of a transcript, which is seldom seen again: it is not worth a key."""
-        return self._links.extend(chain, self._make(item, ()))
-
     def _add(self, chain: Chain, items: Sequence[Any]) -> Chain:
         for item in items:
             key = _key(item)
@@ -89,7 +85,7 @@ class Memo:
             thread = thread.parent
         chain = EMPTY if thread is None else self.threads[thread]
         for step in reversed(pending):
-            chain = self.threads[step] = self.messages.append(chain, step.message)
+            chain = self.threads[step] = self.messages.extend(chain, [step.message])
         return chain
 
     def reply(self, response: Response) -> Reply | None:

@@ -38,7 +38,8 @@ class Delimiter(NamedTuple):
         else:
             between = pairwise([(0, slot.start), *cuts, (slot.end, 0)])
             edges = [(before[1], after[0]) for before, after in between]
-        spans = (without_rules(text, *edge) for edge in edges)
+        # A character is four bytes at most, so most short lines need no closer look.
+        spans = (without_rules(text, a, b) for a, b in edges if 4 * (b - a) >= _SHORTEST_ITEM)
         return [span for span in spans if size(text[slice(*span)]) >= _SHORTEST_ITEM]
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ctxaudit.layout.learning.shapes import (
@@ -64,7 +65,8 @@ class Slot(NamedTuple):
 def slots_of(texts: Sequence[str], may_ask: bool) -> Iterator[Slot]:
     """The largest first. Only a user's text `may_ask` the question itself."""
     lines = [list(filter(None, map(str.strip, text.split("\n")))) for text in texts]
-    marks = [[(unnumbered(line), _label(line)) for line in each] for each in lines]
+    known = {line: (unnumbered(line), _label(line)) for line in set(chain.from_iterable(lines))}
+    marks = [[known[line] for line in each] for each in lines]
     fixed, lengths = _fixed(marks), Counter[tuple[str, str]]()
     for each in marks:
         after, length = "", 0
@@ -87,12 +89,14 @@ def _label(line: str) -> str:
 
 def _fixed(texts: list[list[tuple[str, str]]]) -> dict[str, str]:
     """The lines and labels that nearly every text has once, each with a pattern for it."""
+    seen = Counter(chain.from_iterable(set(chain.from_iterable(lines)) for lines in texts))
+    common = {mark for mark, count in seen.items() if mark and count >= NEARLY_ALL * len(texts)}
     places = defaultdict(list)
-    for lines in texts:
-        counts = Counter(mark for line in lines for mark in line)
+    for lines in texts if common else ():
+        counts = Counter(chain.from_iterable(lines))
         for at, line in enumerate(lines):
             for mark in line:
-                if mark and counts[mark] == 1:
+                if mark in common and counts[mark] == 1:
                     places[mark].append((at, len(lines) - at))
     fixed = {}
     for mark, found in places.items():
