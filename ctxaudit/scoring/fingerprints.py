@@ -24,6 +24,7 @@ FIXED_SHARE = 0.95
 OPENINGS = 3
 OPENING_BLOCKS = 16  # room for worked examples
 PASTED_LENGTH = 100_000  # characters: a longer message is a document
+CLOCK_LABEL = 36  # characters
 SOMETIMES = 300  # marks
 
 _HIDDEN_BY = {SYSTEM: Gap.SYSTEM, TOOL: Gap.TOOLS, MESSAGES: Gap.PROMPT}
@@ -44,7 +45,7 @@ class _Piece(NamedTuple):
     key: int
     text: str
     tokens: float
-    can_be_fixed: bool  # it has words, and is neither retrieved text nor memory
+    can_be_fixed: bool  # it is no clock, retrieved text or memory
 
 
 def fixed_text_of(prompt: str, log: Log, excerpts: bool) -> FixedText:
@@ -143,7 +144,7 @@ def _pieces(block: Block) -> list[_Piece]:
             _key(block.name if is_tool else "", text),
             text,
             len(text) * per_character,
-            not (inserts and any(low <= start < high for low, high in inserts)),
+            not (_is_clock(text) or any(low <= start < high for low, high in inserts)),
         )
         for text, start in zip(texts, starts, strict=False)
         if _WORD.search(text)
@@ -179,8 +180,16 @@ def _opening(call: Call) -> tuple[Block, ...]:
 
 def _key(tool: str, text: str) -> int:
     """The same on another day."""
-    timeless = _DATE_OR_TIME.sub("", text) if _YEAR_OR_CLOCK.search(text) else text
-    return digest(f"{tool} {timeless.strip()}")
+    return digest(f"{tool} {_timeless(text).strip()}")
+
+
+def _timeless(text: str) -> str:
+    return _DATE_OR_TIME.sub("", text) if _YEAR_OR_CLOCK.search(text) else text
+
+
+def _is_clock(text: str) -> bool:
+    """A date or a time, and no more than a label for it."""
+    return len(text) < 2 * CLOCK_LABEL and len(_timeless(text)) < min(len(text), CLOCK_LABEL)
 
 
 def _mark(key: int) -> str:

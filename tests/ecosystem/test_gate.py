@@ -15,9 +15,7 @@ def test_from_no_logs_to_a_gate_that_names_the_cause_and_the_price(project):
     recorded = project.run("ctxaudit record -- python bot.py")
     assert "recorded 6 calls" in recorded.stderr
 
-    saved = project.run(
-        "ctxaudit scan calls.jsonl --output baseline.json --no-excerpts --fail-on never"
-    )
+    saved = project.run("ctxaudit scan calls.jsonl --output baseline.json --fail-on never")
     assert saved.returncode == 0 and "Nothing to fix." in saved.stdout
 
     # The GitLab example makes a fresh capture, and holds it to the baseline.

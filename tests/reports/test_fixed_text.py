@@ -129,6 +129,7 @@ NOISE = {
         calls(f"Today is Monday, March 2, 2026.\n{SAFE}"),
         calls(f"Today is Friday, April 10, 2026.\n{SAFE}"),
     ),
+    "a clock that was taken out": (calls(f"Now: 2026-03-02 09:30\n{SAFE}"), calls(SAFE)),
     "other tenants": (calls(*tenants(11, 12, 13)), calls(*tenants(14, 15))),
     "one tenant, then several": (calls(*tenants(11)), calls(*tenants(12, 13, 14))),
     "several tenants, then one": (calls(*tenants(12, 13, 14)), calls(*tenants(11))),
