@@ -23,6 +23,7 @@ from ctxaudit.assembly.calibration import (
     logged_size,
 )
 from ctxaudit.catalog import Catalog
+from ctxaudit.changes.editor import Editor
 from ctxaudit.config import Settings
 from ctxaudit.trace import Call, grouped
 
@@ -33,6 +34,7 @@ Scored = tuple[Call, list[int]]  # with its size unaided, by a ratio alone, and 
 def scored(log: Sequence[Call], catalog: Catalog) -> Iterator[tuple[bool, Scored]]:
     """Each held-out call of a model that has other usage, and whether it is counted as an edit."""
     sessions = list(grouped(filter(is_evidence, distinct(log)), lambda c: c.session).values())
+    editor = Editor(catalog, "estimate")
     for fold in range(FOLDS):
         shown = [call for n, calls in enumerate(sessions) if n % FOLDS != fold for call in calls]
         known, ratios = {(call.model, call.host) for call in shown}, compare(shown)
@@ -45,13 +47,14 @@ def scored(log: Sequence[Call], catalog: Catalog) -> Iterator[tuple[bool, Scored
             yield False, (call, [call.input_tokens, *sizes])
             before = None if call.previous is None else log[call.previous]
             if before and is_evidence(before) and before.model == call.model:
-                yield True, (call, [call.input_tokens, *(edit(before, call, way) for way in ways)])
+                sizes = [edit(before, call, way, editor) for way in ways]
+                yield True, (call, [call.input_tokens, *sizes])
 
 
-def edit(before: Call, after: Call, calibrator: Calibrator) -> int:
-    count, old, new = calibrator.count(before, ""), before.counted, after.counted
-    head, tail = count.head + new.head - old.head, count.tail + new.tail - old.tail
-    return after._replace(counted=count._replace(head=head, tail=tail)).input_tokens
+def edit(before: Call, after: Call, calibrator: Calibrator, editor: Editor) -> int:
+    sections = {name: getattr(after, name) for name in ("tools", "system", "messages", "options")}
+    sized = before._replace(counted=calibrator.count(before, ""))
+    return editor.edit(sized, **sections).input_tokens
 
 
 def print_errors(calls: list[Scored], catalog: Catalog) -> None:

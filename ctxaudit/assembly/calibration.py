@@ -73,10 +73,11 @@ def _scaled(count: Count, scale: float) -> Count:
 @lru_cache(2**16)
 def _framed(count: Count, framing: HostFraming, blocks: int, has_tools: bool) -> Count:
     """With what the host adds, in tokens of our own count."""
-    start = 0 if _is_hidden(framing) else framing.fixed + has_tools * framing.for_tools
-    head = count.head + round(start / framing.ratio)
-    tail = count.tail + round(blocks * framing.per_block / framing.ratio) + min(0, head)
-    return count._replace(head=max(0, head), tail=tail, scale=framing.ratio)
+    _, fixed, per_block, for_tools = (term / framing.ratio for term in framing)
+    start, tools = (0, 0) if _is_hidden(framing) else (round(fixed), round(for_tools))
+    head = count.head + start + has_tools * tools
+    tail = count.tail + round(blocks * per_block) + min(0, head)
+    return count._replace(head=max(0, head), tail=tail, per_block=per_block, for_tools=tools)
 
 
 def _is_hidden(framing: HostFraming) -> bool:

@@ -186,6 +186,9 @@ class Editor:
         counter, count = self.counter(call), call.counted
         old, new = counter.call(call), counter.call(edited)
         head, tail = count.head + new.head - old.head, count.tail + new.tail - old.tail
+        if count.per_block or count.for_tools:
+            head = max(0, head + count.for_tools * (bool(tools) - bool(call.tools)))
+            tail += round(count.per_block * (messages.depth - call.messages.depth))
         if (head, tail) == (count.head, count.tail):
             return edited
         return edited._replace(counted=count._replace(head=head, tail=tail))

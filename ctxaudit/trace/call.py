@@ -130,6 +130,8 @@ class Count(Frozen, frozen=True):
     scale: float = 1.0
     unseen_head: int = 0
     unseen_tail: int = 0
+    per_block: float = 0  # of `tail`, what the host adds to each block of the messages
+    for_tools: int = 0  # of `head`, what it adds where there are tools
 
 
 class Call(Frozen, frozen=True):

@@ -4,7 +4,10 @@ import pytest
 
 from ctxaudit.assembly import load
 from ctxaudit.assembly.framing import Observation, learn
+from ctxaudit.catalog import Catalog
+from ctxaudit.changes.editor import Editor
 from ctxaudit.config import Settings
+from ctxaudit.trace import EMPTY
 from tests.tokens.bodies import CHAT_TOOL, chat, say
 
 
@@ -46,6 +49,14 @@ def test_calls_with_no_usage_are_counted_as_the_host_billed_the_others(fixed):
 def test_text_that_a_change_removes_takes_none_of_the_hosts_prompt_with_it():
     calls = trace(logged(150)[0])
     assert [call.scaled(100) for call in calls] == pytest.approx([115] * len(calls), abs=3)
+
+
+def test_a_changed_request_loses_the_framing_of_its_lost_messages_and_tools():
+    call = trace(logged(150)[0])[3]
+    editor = Editor(Catalog(Settings()), "estimate")
+    short = editor.edit(call, tools=EMPTY, messages=editor.chain([call.messages.block]))
+    [sent] = trace([chat(say("user", call.messages.block.text), model="house-model")])
+    assert short.input_tokens == pytest.approx(billed(sent, 150), rel=0.02)
 
 
 def test_a_wild_figure_does_not_move_the_fit():
