@@ -1,8 +1,9 @@
 """The language of rules: sandboxed Jinja expressions and templates over the measures."""
 
 import operator
+import re
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from typing import Any
 
 from jinja2 import StrictUndefined, Template, Undefined, nodes
@@ -49,6 +50,8 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 
 ENVIRONMENT = _Sandbox()
+_PATH = re.compile(r"[a-z_]+(\.[a-z_]+)*")
+_RESERVED = {"true", "false", "none", "not", "loop", "self", *ENVIRONMENT.globals}
 
 
 class _LateNames(NodeTransformer):
@@ -75,6 +78,10 @@ class Code:
 
     def __init__(self, source: str, *, is_text: bool) -> None:
         self.source, self.is_text = source, is_text
+        # Many expressions are like `cache.unmarked`, and to compile one takes a millisecond.
+        steps = source.split(".")
+        is_path = not is_text and _PATH.fullmatch(source) and steps[0] not in _RESERVED
+        self._path = steps if is_path else None
 
     @cached_property
     def tree(self) -> nodes.Template:
@@ -101,10 +108,13 @@ class Code:
         return ENVIRONMENT.from_string(tree.set_environment(ENVIRONMENT))
 
     def __call__(self, lookup: Lookup) -> Any:
-        # `Template.render` would copy the globals twice, which takes longer than most rules do.
-        context = Context(ENVIRONMENT, {"_lookup": lookup, **ENVIRONMENT.globals}, None, {})
-        text = "".join(self._compiled.root_render_func(context))
-        value = text if self.is_text else context.vars["_value"]
+        if self._path:
+            value = reduce(ENVIRONMENT.getattr, self._path[1:], lookup(self._path[0]))
+        else:
+            # `Template.render` would copy the globals twice, which takes longer than most rules do.
+            context = Context(ENVIRONMENT, {"_lookup": lookup, **ENVIRONMENT.globals}, None, {})
+            text = "".join(self._compiled.root_render_func(context))
+            value = text if self.is_text else context.vars["_value"]
         # Turning an undefined value into text raises the error that names it.
         return str(value) if isinstance(value, Undefined) else value
 

@@ -109,7 +109,7 @@ def each(node: Json, key: str, parse: Parse) -> list[Part]:
         slot = f".{key}[{index}]" if is_list else f".{key}"
         try:
             for part in parse(child):  # interned, since every block keeps its slot
-                parts.append(Part._make((*part[:5], sys.intern(slot + part.slot), *part[6:])))
+                parts.append(part._replace(slot=sys.intern(slot + part.slot)))
         except SHAPE_ERRORS as error:
             raise located(slot, error) from None
     return parts

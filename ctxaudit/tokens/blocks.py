@@ -12,6 +12,7 @@ from ctxaudit.trace.observations import observation_label
 OPENING_LENGTH = 128
 _placing = attrgetter("slot", "marker", "media", "unseen", "signed", "ciphertext")
 _JSON_KINDS = (Kind.TOOL, Kind.BUILTIN_TOOL, Kind.TOOL_CALL)
+_sorted_dumps = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
 class BlockMaker:
@@ -46,15 +47,35 @@ class BlockMaker:
         else:
             stored, tokens = known.stored, known.tokens
             meaning, opening = known.meaning, known.opening
-        given = part.kind, part.role, stored, *part[3:]
         observed = part.role == "user" and bool(observation_label(text))
-        block = Block(*given, content, meaning, opening, len(text), tokens, layout, observed)
+        block = Block(
+            part.kind,
+            part.role,
+            stored,
+            part.name,
+            part.ref,
+            part.slot,
+            part.opens,
+            part.marker,
+            part.media,
+            part.deferred,
+            part.unseen,
+            part.signed,
+            part.ciphertext,
+            content,
+            meaning,
+            opening,
+            len(text),
+            tokens,
+            layout,
+            observed,
+        )
         self._made.setdefault(key, block)
         return block
 
 
 def _canonical(text: str) -> str:
     try:
-        return json.dumps(json.loads(text), sort_keys=True)
+        return _sorted_dumps(json.loads(text))
     except (ValueError, RecursionError):
         return text

@@ -67,14 +67,14 @@ class Framed:
         tail = self.frame.reply
         if not self.keeps_thinking:
             tail -= call.messages.turn.tally.thinking
-        if call.tools and (loading := _loading(call.tools)):
+        if call.tools.depth and (loading := _loading(call.tools)):
             hidden, loaded = self._deferral(call.tools, loading(call.messages))
             head, tail = head + hidden, tail + loaded
         unseen = call.tools.tally.unseen or call.messages.tally.unseen
         return Count(self.method, self.exact and not unseen, head, tail)
 
     def head(self, call: Call) -> int:
-        return self._settings(call.options, bool(call.tools))
+        return self._settings(call.options, call.tools.depth > 0)
 
     def settings(self, options: Options, has_tools: bool) -> int:
         """The hidden prompts that a request's options bring in."""
@@ -140,9 +140,9 @@ class Framed:
         return 0
 
     def _opening(self, role: str) -> int:
-        frame = self.frame
-        openings = {"": 0, "system": frame.system, "assistant": frame.assistant}
-        return openings.get(role, frame.user)
+        if role == "assistant":
+            return self.frame.assistant
+        return self.frame.system if role == "system" else self.frame.user if role else 0
 
 
 def fields(part: Part) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from ctxaudit.trace.frozen import Frozen
 from ctxaudit.trace.observations import observation_label
 from ctxaudit.trace.text import Stored
 
@@ -37,7 +38,7 @@ class Media:
     detail: str | None = None
 
 
-class Part(NamedTuple):
+class Part(Frozen, frozen=True):
     """A piece of a request as its wire format gives it, before it is counted."""
 
     kind: Kind
@@ -97,9 +98,9 @@ class Layout:
     evidence: Evidence = Evidence.LABELLED
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)  # a frozen one takes six times as long to make
 class Block:
-    """A counted part. Blocks are shared among calls: compare them by `digest`."""
+    """A counted part. Blocks are shared among calls: never change one. Compare by `digest`."""
 
     kind: Kind
     role: str
