@@ -18,6 +18,7 @@ confidence: {high: worst.exact, medium: true}
 message: >-
   {{ worst.copies | plural('chunk repeats', 'chunks repeat') }} a passage that is already in the
   prompt{{ ', nearly word for word' if not worst.exact }}: about {{ worst.tokens | number }} tokens.
+  {% if worst.relisted %}The same list of chunks is put in twice.{% endif %}
   {% if found.calls > 1 %}There are copies in {{ found.calls | plural('call') }}.{% endif %}
 why: >-
   A copy is paid for twice, takes the place of other evidence and makes one source look like two.
@@ -28,7 +29,10 @@ example: |
   [Source 1] Refunds are paid within five working days...
   [Source 4] Refunds are paid within five working days...
 fix: >-
-  {{ remedy.words }} Look for documents that were indexed twice
-  {{- ', and rerank for diversity (MMR)' if not worst.exact }}.
+  {{ remedy.words }}
+  {% if worst.relisted %}Look for a template that has its placeholder twice, as where an instruction
+  names it.
+  {% else %}Look for documents that were indexed twice
+  {{- ', and rerank for diversity (MMR)' if not worst.exact }}.{% endif %}
 remedy: {change: drop-duplicate-chunks, with: {near: worst.only_near}}
 silences: [repeated-content]

@@ -7,6 +7,7 @@ params: {min_share: 0.2, min_history_tokens: 2000}
 let:
   starved: retrieval.starved(min_share, min_history_tokens)
   worst: starved.worst
+  hoards: 2 * worst.old_passages > worst.tokens
 when:
   warning: starved and (worst.shrank or starved.calls >= 3 or calls.alone)
 evidence: starved
@@ -14,6 +15,8 @@ confidence: {high: worst.shrank, medium: not calls.alone}
 message: >-
   By turn {{ worst.turn }}, retrieved text is {{ worst.share | percent }} of the input, beside
   {{ worst.tokens | number }} tokens of history.
+  {% if hoards %}Of those, {{ worst.old_passages | number }} are passages that were retrieved for
+  earlier questions.{% endif %}
   {% if worst.shrank %}It shrank from {{ worst.at_first | number }} to
   {{ worst.retrieved | number }} tokens while history grew.{% endif %}
 why: >-
@@ -27,4 +30,4 @@ fix: >-
   {{ 'The saving leaves out the cost of the chunks that would come back.' if worst.shrank }}
 remedy:
   change: retrieval-floor
-  with: {tokens: '[worst.at_first, worst.retrieved] | max', share: min_share}
+  with: {tokens: '[worst.at_first, worst.retrieved] | max', share: min_share, forget: hoards}

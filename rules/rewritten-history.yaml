@@ -18,7 +18,7 @@ message: >-
   {{ {'window': 'The oldest messages are dropped',
       'result': 'A tool result is changed after it was cached',
       'thinking': 'Earlier thinking is stripped',
-      'key order': "A tool call's arguments come back in another key order",
+      'key order': "A tool's arguments or results come back in another key order",
       'last turn': "The user's last message is stored differently from how it was sent",
       'edit': 'An earlier message is edited'}[change] }}
   on {{ found.share | percent }} of follow-up calls, which loses up to

@@ -29,7 +29,8 @@ message: >-
   limit, as the request sets none.
   {% else %}at {{ worst.output | number }} tokens.{% endif %}
   {% if unusable %}{{ unusable.count | number }} cannot be used:
-  {{ 'it' if unusable.count == 1 else 'one' }} lost {{ unusable.worst.lost }}.{% endif %}{% endif %}
+  {{ 'it' if unusable.count == 1 else 'one' }} lost {{ unusable.worst.lost }}
+  {{- ', as reasoning took every token' if unusable.worst.lost == 'the whole answer' }}.{% endif %}{% endif %}
 why: >-
   A reply that reaches its limit comes back as a success, and is paid for in full. A cut tool call
   or JSON object cannot be parsed, and a retry fails in the same way. Reasoning counts against the
@@ -41,5 +42,7 @@ fix: >-
   {% if cut and worst.cause == 'window' %}Cut the input, so that it leaves room for the reply.
   {% elif cut and worst.cause == 'default' %}Set {{ calls.api.limit }} yourself, well above
   {{ worst.output | number }}.
+  {% elif unusable and unusable.worst.lost == 'the whole answer' %}Raise {{ calls.api.limit }} to
+  hold the reasoning as well as the answer, or ask for less reasoning.
   {% else %}Raise {{ calls.api.limit }}, or ask for a shorter reply: only the tokens that are
   written are billed.{% endif %} Check the stop reason before you use a reply.

@@ -15,6 +15,7 @@ let:
   unsized: source.whole_tool_list
   unused: tools.unused
   it: unused.worst
+  twins: not unsized and it.twins
   large: >-
     tools.tokens >= max_tokens or tools.window_share >= window_share
     or (source.rendered and tools.loaded >= many_tools)
@@ -41,6 +42,8 @@ message: >-
   {% elif it.count < tools.loaded %}The log has no replies, and its histories never call
   {{ it.count }} of them.{% else %}The log has no replies to show which are needed.{% endif %}
   {% endif %}
+  {% if twins %}{{ twins | length | plural('tool is', 'tools are') }} there twice, such as
+  {{ twins[0] | join(' and ') }}.{% endif %}
 details: |
   {% for name, tokens in ([] if unsized else it.by_server) %}
   server {{ name }}: {{ tokens | number }} tokens
@@ -53,5 +56,7 @@ why: >-
   of tools. MCP servers often bring many more than a task needs.
 example: |
   25 tools go with each of 60 calls, and the replies only ever call three.
-fix: "{{ remedy.words }} Keep the list the same from call to call, or the cache is lost."
+fix: >-
+  {{ remedy.words }} {{ 'Look for a server that is registered twice.' if twins }}
+  Keep the list the same from call to call, or the cache is lost.
 remedy: {change: defer-tools}

@@ -42,6 +42,12 @@ drop-duplicate-chunks:
     Before formatting, drop each chunk that the prompt already holds
     {{ 'in the same words or nearly' if near else 'word for word' }}.
   risk: "{{ 'A near copy may differ in a detail that matters.' if near }}"
+drop-old-passages:
+  function: retrieval.chunks:drop_old
+  words: >-
+    Store each question in `{{ api.messages }}` without its passages, and send only those that were
+    retrieved for the latest.
+  risk: A follow-up can no longer draw on an earlier question's passages.
 top-chunks:
   function: retrieval.chunks:top
   words: Send only the best {{ count | plural('chunk') }} of each retrieval.
@@ -226,11 +232,12 @@ defer-tools:
 retrieval-floor:
   function: budget.division:floor
   words: >-
+    {{ drop_old_passages if forget }} {% if did.trimmed or not forget %}
     Set aside {{ tokens | number }} tokens for retrieval first. When the rest does not fit
     {%- if share %}, or retrieval falls under {{ share | percent }} of the input{% endif %}, drop the
     oldest turns of `{{ api.messages }}`: those that must go and half of the others, so that the
-    cache holds for a while.
-  risk: Older turns are forgotten.
+    cache holds for a while.{% endif %}
+  risk: "{{ 'Older turns are forgotten.' if did.trimmed or not forget else 'Earlier passages are forgotten.' }}"
 fit-chunks:
   function: budget.division:fit
   words: Drop the weakest chunks until the input, the reply and a 5% margin fit the window.
@@ -317,8 +324,8 @@ pin-context:
 append-only:
   function: cache.history:append_only
   words: >-
-    Only append to `{{ api.messages }}`: store each message, and each tool call's arguments, exactly
-    as sent.
+    Only append to `{{ api.messages }}`: store each message, and each tool's arguments and result,
+    exactly as sent.
     {% if did.cut %}Let it grow for at least 5 calls, and until it is half as long again as you
     keep it now. Then make the same cuts in one step.{% endif %}
     {{ place_markers if did.remarked }}

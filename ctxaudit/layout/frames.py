@@ -43,6 +43,16 @@ _PRESENTS = lazy(
     rf"|<(?:{_NOUN})>)\s*\Z",
     re.I,
 )
+_STAND_IN = (
+    r"\s*(?:(?:\[\]|none|null|undefined)|(?P<placeholder>\$?\{\{? ?\w+ ?\}\}?)"
+    r"|(?P<object>(?:\[object \w+\],?\s*)+|\[?(?:<[\w. ]+ at 0x\w+>,? ?)+\]?))?\s*"
+)
+_EMPTY_FRAME = lazy(
+    rf"\n *(?:<(?P<tag>{_NOUN})>|(?:#+ |\*\*)?(?:{_NOUN}):\**|context information is below\.\n-+)"
+    rf"{_STAND_IN}(?(tag)</(?P=tag)>(?= *(?:\n|\Z))"
+    rf"|(?=\n-{{10,}}\nGiven |\n{_QUESTION_LABEL} *\n?\w))",
+    re.I,
+)
 _OPENING_RULE = lazy(r"(?:\A|\n)([-=*_]{3,})\s*\Z")
 _OPENING_TAG = lazy(r"<([\w-]+)[^<>]*>\s*\Z")
 _LONGEST_GAP = 200
@@ -67,6 +77,16 @@ def framed(text: str) -> tuple[Span, bool] | None:
     if len(rules) == 1 and rules[0].end - rules[0].start > _LONG_RULE:
         return trimmed(text, start, rules[0].start), True
     return trimmed(text, start, end), False
+
+
+def empty_frame(text: str) -> tuple[Span, str] | None:
+    """Where a template presents a context that is not there, and what stands in its place."""
+    found = _EMPTY_FRAME.search(f"\n{text}")
+    # Instructions may show an empty tag, and the context follow in another.
+    if not found or (found["tag"] and f"</{found['tag']}>" in text[found.end() :]):
+        return None
+    holds = "an object's name" if found["object"] else "nothing"
+    return Span(found.start(), found.end() - 1), "a placeholder" if found["placeholder"] else holds
 
 
 def is_presented(text: str, start: int) -> bool:

@@ -1,5 +1,6 @@
 """For each cause of a cache miss, the exact place and what changed there."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
 
@@ -160,11 +161,18 @@ def _tools(call: Call, miss: Miss) -> Hit:
     return Hit(call, miss.tokens, places, ToolChangeFacts(change, hides))
 
 
+def _is_same_json(mine: str, theirs: str) -> bool:
+    try:
+        return mine != theirs and bool(json.loads(mine) == json.loads(theirs))
+    except (ValueError, RecursionError):
+        return False
+
+
 def _history(call: Call, miss: Miss) -> Hit:
     mine, theirs = first_difference(call.messages, miss.before.messages)
     assert mine and theirs
     now, then = mine.block, theirs.block
-    if now.meaning == then.meaning:
+    if now.meaning == then.meaning or _is_same_json(now.text, then.text):
         change = "key order"
     elif then.kind is Kind.THINKING and now.kind is not Kind.THINKING:
         change = "thinking"

@@ -35,6 +35,21 @@ class HeldChunks(NamedTuple):
     tokens: int = 0
     latest: tuple[ChunkCopy, ...] = ()  # those of the last block that has any
 
+    @property
+    def is_relisted(self) -> bool:
+        """Whether one list is there twice. Two finds of a passage would be numbered apart."""
+        twins = [(c.sent, c.original) for c in self.latest if c.exact]
+        return (
+            sum(
+                (copy.chunk.label or "").isdigit()
+                and copy.chunk.label == original.chunk.label
+                and copy.link.turns == original.link.turns
+                and not copy.link.is_result
+                for copy, original in twins
+            )
+            > 1
+        )
+
 
 class Copies:
     """Examines a shared link once, with or without its cache marker. Examples hold nothing."""

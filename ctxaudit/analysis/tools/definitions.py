@@ -1,5 +1,6 @@
 """Which tools are in the prompt, and which are ever called."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from ctxaudit.trace import Block, Call, Chain, Kind, unvisited
 
 # A tool that goes with this share of the calls is not chosen for the request.
 ALWAYS = 0.9
+_TELLING_DESCRIPTION = 20  # characters
 _SERVER = re.compile(r"(?:mcp__)?(.+?)(?:__|[./:])|mcp[_-]([^_]+)_")
 
 
@@ -42,6 +44,17 @@ def always_loaded(calls: Sequence[Call], tools: Chain) -> list[Chain]:
     loaded = (link for link in tools.since(0) if is_loaded(link.block))
     usual = (link for link in loaded if sends[link.block.name] >= ALWAYS * len(calls))
     return sorted(usual, key=lambda link: -link.block.tokens)
+
+
+def twins(tools: Sequence[Chain]) -> list[tuple[Block, Block]]:
+    """Each tool that has an earlier one's description and parameters, after that one."""
+    first: dict[str, Block] = {}
+    pairs = []
+    for block in (link.block for link in tools):
+        definition = json.loads(block.text) | {"name": ""}
+        if len(definition.get("description") or "") >= _TELLING_DESCRIPTION:
+            pairs.append((first.setdefault(json.dumps(definition, sort_keys=True), block), block))
+    return [(original, block) for original, block in pairs if original is not block]
 
 
 def server_of(tool: Block) -> str:

@@ -9,6 +9,7 @@ from ctxaudit.changes.budget.limits import MARGIN, USUAL_REPLY, longest_replies,
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import Trimmer
 from ctxaudit.changes.retrieval.chunk_editor import ChunkEditor, placed
+from ctxaudit.changes.retrieval.chunks import drop_old
 from ctxaudit.trace import Call
 
 Excess = Callable[[Call], int]  # the tokens that a call must lose
@@ -42,11 +43,15 @@ def make_room(
     return [old if excess(new) > 0 else new for old, new in zip(calls, smaller, strict=True)]
 
 
-def floor(calls: Sequence[Call], editor: Editor, tokens: int, share: float = 0) -> list[Call]:
+def floor(
+    calls: Sequence[Call], editor: Editor, tokens: int, share: float = 0, forget: bool = False
+) -> list[Call]:
     """Keep that many tokens of the window for retrieval, and trim history to the rest.
 
-    With `share`, history is also trimmed until retrieved text is that share of the input.
+    With `share`, history is also trimmed until retrieved text is that share of the input. With
+    `forget`, the passages of earlier questions go first.
     """
+    calls = drop_old(calls, editor) if forget else calls
     trimmer, changed = Trimmer(editor), []
     kept_from: dict[str, int] = {}  # by session: how many of its oldest turns are gone
     for call in _fitted(calls, editor, partial(_excess, editor=editor), tokens):
@@ -61,6 +66,7 @@ def floor(calls: Sequence[Call], editor: Editor, tokens: int, share: float = 0) 
                 spare = (call.zones.history - excess) // 2
                 shorter = trimmer.drop_tokens(call, excess + max(0, spare))
             kept_from[call.session] = call.messages.turns - shorter.messages.turns
+            editor.note("trimmed")
         changed.append(shorter)
     return changed
 

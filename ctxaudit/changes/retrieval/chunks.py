@@ -8,9 +8,11 @@ from ctxaudit.analysis.retrieval.retrievals import Retrievals
 from ctxaudit.analysis.retrieval.task import is_material
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.retrieval.chunk_editor import ChunkEditor, Placed, arranged, placed
-from ctxaudit.trace import EMPTY, Call
+from ctxaudit.layout.spans import replaced
+from ctxaudit.trace import EMPTY, Block, Call, Chain, Kind
 
 _POINTER = "(Repeats a passage above.)"
+_LEFT_OUT = "(Retrieved text left out.)"
 
 
 def reorder(calls: Sequence[Call], editor: Editor) -> list[Call]:
@@ -60,3 +62,23 @@ def drop_duplicates(calls: Sequence[Call], editor: Editor, near: bool = False) -
             pointer = Placed(chunks[0].sent, chunks[0].piece._replace(body=_POINTER))
             chunk_editor.plan(call, retrieval, kept or [pointer])
     return list(map(chunk_editor.edit, calls))
+
+
+def drop_old(calls: Sequence[Call], editor: Editor) -> list[Call]:
+    """Store each question without the passages that were retrieved for it."""
+
+    def bare(link: Chain) -> Block | None:
+        block = link.block
+        if not (block.layout and block.layout.retrieved) or link.is_result:
+            return block
+        text = replaced(block.text, block.layout.retrieved, lambda _: "")
+        if block.kind is Kind.TEXT and (text.strip() or block.opens):
+            return editor.reworded(call, block, text if text.strip() else _LEFT_OUT)
+        return None
+
+    prune, changed = editor.pruner(bare), []
+    for call in calls:
+        earlier = call.messages.turn
+        messages = editor.spliced(call.messages, earlier, prune(earlier))
+        changed.append(editor.edit(call, messages=messages))
+    return changed

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from ctxaudit.analysis.history.examples import Examples
 from ctxaudit.analysis.history.flattened import growing_transcripts, written_turns
+from ctxaudit.analysis.history.garbled import GarbledFacts, Garbling
 from ctxaudit.analysis.history.growth import (
     GrowthFacts,
     fills_window,
@@ -14,8 +15,9 @@ from ctxaudit.analysis.history.growth import (
     untrimmed,
 )
 from ctxaudit.analysis.history.steps import Steps
-from ctxaudit.analysis.hits import Hits, Place
+from ctxaudit.analysis.hits import Hit, Hits, Place
 from ctxaudit.analysis.log import needed
+from ctxaudit.analysis.sampling import habitual
 from ctxaudit.measures.group import MeasureGroup
 from ctxaudit.trace import Call
 
@@ -23,7 +25,7 @@ MANY_STEPS = 20
 
 
 class HistoryMeasures(MeasureGroup):
-    """Earlier turns and steps. Its hits are the calls of sessions that nothing trims."""
+    """Earlier turns and steps. Hits of growth are the calls of sessions that nothing trims."""
 
     @cached_property
     def share(self) -> float:
@@ -74,6 +76,17 @@ class HistoryMeasures(MeasureGroup):
         """Sessions past half of the window whose steady growth fills it within that many turns."""
         needed(any(map(self._log.catalog.window, self._with_prompts)), "the model's window")
         return self._sessions(c for c in self._untrimmed if fills_window(c, turns, self._log))
+
+    def garbled(self, fault: str) -> Hits[GarbledFacts]:
+        """Calls whose history is `reversed`, has `no request` of the user left, or has a recent
+        message `doubled`. In a long log, a fault of very few calls may be missed.
+        """
+        return self._hits(hit for hit in self._garbled if hit.facts and hit.facts.fault == fault)
+
+    @cached_property
+    def _garbled(self) -> list[Hit[GarbledFacts]]:
+        calls = self._with_prompts
+        return habitual(calls, Garbling(calls, self._log).of)
 
     @cached_property
     def _examples(self) -> Examples:

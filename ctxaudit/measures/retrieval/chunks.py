@@ -27,6 +27,7 @@ class DuplicateFacts(HitFacts):
     exact: bool
     only_near: bool  # whether no call has an exact copy
     input_share: float  # every call's copies, as a share of every call's input
+    relisted: bool  # whether several exact copies have their originals' labels too
 
 
 class ChunkCountFacts(HitFacts):
@@ -97,7 +98,7 @@ class ChunkMeasures(RetrievalGroup):
             sent, original, exact = max(held.latest, key=lambda copy: copy.exact)
             note = "the same again" if exact else "nearly the same again"
             places = sent.place(call, note), original.place(call, "first sent here")
-            facts = DuplicateFacts(held.copies, exact, only_near, share)
+            facts = DuplicateFacts(held.copies, exact, only_near, share, held.is_relisted)
             hits.append(Hit(call, call.scaled(held.tokens), places, facts))
         return self._hits(hits, len(retrieving))
 

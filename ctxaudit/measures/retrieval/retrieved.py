@@ -5,12 +5,14 @@ from functools import cached_property
 from ctxaudit.analysis.history.examples import Examples
 from ctxaudit.analysis.hits import Hit, HitFacts, Hits, Place
 from ctxaudit.analysis.log import needed
+from ctxaudit.analysis.retrieval.empty import EmptyFacts, EmptyFrames
 from ctxaudit.analysis.retrieval.shares import (
     metadata_share,
     metadata_tokens,
     retrieved_share,
     unsent_passages,
 )
+from ctxaudit.analysis.sampling import habitual
 from ctxaudit.measures.retrieval.group import RetrievalGroup
 from ctxaudit.trace import Call, Passage, Span
 
@@ -30,6 +32,7 @@ class StarvedFacts(HitFacts):
     retrieved: int
     at_first: int  # tokens retrieved at the session's start
     shrank: bool  # whether chunks gave way while history stayed whole
+    old_passages: int  # tokens of the history that were retrieved for earlier turns
 
 
 class PaddingFacts(HitFacts):
@@ -60,6 +63,13 @@ class RetrievalMeasures(RetrievalGroup):
         """The days that the calls span: at least an hour, and that where they have no times."""
         times = [call.time for call in self._calls if call.time is not None]
         return max(max(times) - min(times) if times else 0, _HOUR) / _DAY
+
+    @cached_property
+    def empty(self) -> Hits[EmptyFacts]:
+        """Calls whose template has a place for retrieved text, by an English label, with none in
+        it. In a long log, a fault of very few calls may be missed.
+        """
+        return self._hits(habitual(self._with_prompts, EmptyFrames().of))
 
     def dropped(self, share: float) -> Hits[DroppedFacts]:
         """Calls that send under that share of their logged passages, or not the best one."""
@@ -94,7 +104,8 @@ class RetrievalMeasures(RetrievalGroup):
             if had_room and 0 < now < share * call.input_tokens:
                 is_whole = call.messages.turns > opening.messages.turns
                 turn, shrank = call.messages.turns, is_whole and now < 0.7 * at_first
-                facts = StarvedFacts(turn, now / call.input_tokens, now, at_first, shrank)
+                old = call.scaled(call.messages.turn.tally.retrieved)
+                facts = StarvedFacts(turn, now / call.input_tokens, now, at_first, shrank, old)
                 hits.append(Hit(call, earlier, (), facts))
         return self._hits(hits, len(self._with_chunks))
 

@@ -5,7 +5,13 @@ from operator import attrgetter
 
 from ctxaudit.analysis.hits import HitFacts, Hits, Place
 from ctxaudit.analysis.resent import NAMED, ranking
-from ctxaudit.analysis.tools.definitions import always_loaded, can_defer, server_of, tools_called
+from ctxaudit.analysis.tools.definitions import (
+    always_loaded,
+    can_defer,
+    server_of,
+    tools_called,
+    twins,
+)
 from ctxaudit.measures.group import MeasureGroup
 from ctxaudit.trace import Call, Chain, Gap
 
@@ -14,6 +20,7 @@ class UnusedToolFacts(HitFacts):
     count: int
     by_tool: list[tuple[str, int]]  # the largest: names with tokens
     by_server: list[tuple[str, int]]
+    twins: list[tuple[str, str]]  # names of two tools with one definition, not both called
 
 
 class ToolMeasures(MeasureGroup):
@@ -74,7 +81,8 @@ class ToolMeasures(MeasureGroup):
         places = (Place(self._fullest, "tools", link) for link in links[:NAMED])
         size = self._size(*links)
         sizes = ((call, size) for call in self._showing(Gap.TOOLS) if call.tools)
-        return self._alike(sizes, UnusedToolFacts(len(links), by_tool, by_server), *places)
+        pairs = [(a.name, b.name) for a, b in twins(self._loaded) if not {a.name, b.name} <= called]
+        return self._alike(sizes, UnusedToolFacts(len(links), by_tool, by_server, pairs), *places)
 
     @cached_property
     def unused_tokens(self) -> int:
