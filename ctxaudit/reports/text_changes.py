@@ -45,4 +45,6 @@ def _quoted(change: TextChange, width: int) -> str:
     if len(texts) == 2 and max(map(len, texts)) > width:
         start = texts[0].rfind(" ", 0, max(0, common_length(*texts) - LEAD)) + 1
         texts = ["…" * bool(start) + text[start:] for text in texts]
-    return ": " * bool(texts) + " → ".join(f'"{shorten(text, width)}"' for text in texts)
+    # A baseline saved without excerpts cannot say what stood there.
+    lead = ": now " if change.tokens_before and not change.before else ": "
+    return lead * bool(texts) + " → ".join(f'"{shorten(text, width)}"' for text in texts)
