@@ -7,15 +7,19 @@ params: {min_chunks: 5, middle: 0.4, min_lead: 0.05, min_bm25_lead: 0.3, min_sha
 let:
   buried: chunks.buried(min_chunks, middle, min_lead, min_bm25_lead)
   worst: buried.worst
+  guessed: worst.basis in ['BM25', 'reranker']
 when:
   # One guess among several calls is as likely to be chance.
   warning: >-
     probes.order_matters != false and buried and buried.share >= min_share
-    and (worst.basis != 'BM25' or buried.calls > 1 or buried.share == 1)
+    and (not guessed or buried.calls > 1 or buried.share == 1)
 evidence: buried
-confidence: {high: worst.basis != 'BM25', medium: buried.calls >= 5 and worst.delimited}
+confidence:
+  high: not guessed or (worst.basis == 'reranker' and buried.calls >= 5 and worst.delimited)
+  medium: worst.delimited and (worst.basis == 'reranker' or buried.calls >= 5)
 message: >-
-  The best chunk{{ ', as guessed by BM25 against the question,' if worst.basis == 'BM25' }}
+  The best chunk{% if guessed %}, as guessed by {{ 'BM25' if worst.basis == 'BM25' else 'the reranker' }}
+  against the question,{% endif %}
   is number {{ worst.position }} of {{ worst.count }}, {{ worst.depth | percent }} of the way in.
   {% if not calls.alone %}It is in the middle in {{ buried.share | percent }} of the calls with
   {{ min_chunks }} chunks or more.{% endif %}
@@ -24,7 +28,7 @@ message: >-
 why: >-
   Models use the start and the end of a long context better than its middle. Scores come from the
   log's `retrieved` list, a retriever's span or the chunks' headers. With none, BM25 against the
-  question stands in, and only where one chunk clearly wins. Chunks that follow one document's
+  question, or `--reranker`, stands in, and only where one chunk clearly wins. Chunks that follow one document's
   order are left alone. Bare paragraphs are ranked only where a template holds as many, but other
   ones, from question to question; `ctxaudit fix` moves them only if each recurs on its own. `ctxaudit probe position`
   measures your own model: with its `--results`, the rule cites that curve, or stays quiet.

@@ -3,12 +3,16 @@ id: unsupported-citation
 category: retrieval
 for: part
 summary: A reply cites a source that was not sent, or one that does not seem to support it.
-params: {min_supported: 0.8, min_citations: 5}
+params: {min_supported: 0.8, min_citations: 5, paraphrased: 0.3}
 let:
   unsent: citations.unsent
+  supported: citations.supported_share if citations.judged >= min_citations else 1
 when:
+  # The test fails that share of sound citations that paraphrase, and a few may fail by chance.
   warning: >-
-    unsent or (citations.judged >= min_citations and citations.supported_share < min_supported)
+    unsent or (supported < 1
+    and supported < min_supported * (1 - paraphrased) - 0.5 / citations.judged ** 0.5)
+  info: supported < min_supported
 evidence: unsent or citations.unsupported
 confidence: {high: unsent}
 message: >-

@@ -71,6 +71,7 @@ READING = [
     *option("--timezone NAME", "For days and times, such as Asia/Tokyo. Default: UTC."),
     *option("--input-format NAME", "Read every file as this producer's log."),
     *TOKENIZER,
+    *option("--reranker NAME", "Rank unscored chunks with this cross-encoder, not BM25."),
     *option("--strict", "Exit 2 if any input has to be skipped.", bool),
     *option("-j --jobs N", "Processes to read with. Default: the cores.", int, min=1),
     *option("--scheduler ADDRESS", "Read on this Dask cluster."),

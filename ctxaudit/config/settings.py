@@ -72,6 +72,7 @@ class Settings:
     min_saving_share: float = 0.01
     min_saving_usd: float = 0.5
     large_saving_usd: float = 100
+    reranker: str | None = None  # a cross-encoder, to rank the chunks that have no score
     results: Path | None = None  # of `verify` and `probe`
     # Gates and output
     fail_on: str = "error"

@@ -16,7 +16,11 @@ def uses_network(tokenizer: str) -> bool:
 
 
 # Every setting that can open a connection or run code, and whether a value of it does.
-_NEEDS_CONSENT: dict[str, Callable[[Any], bool]] = {"scheduler": bool, "tokenizer": uses_network}
+_NEEDS_CONSENT: dict[str, Callable[[Any], bool]] = {
+    "scheduler": bool,
+    "reranker": bool,
+    "tokenizer": uses_network,
+}
 
 
 def distrusted(settings: Settings) -> Settings:

@@ -118,7 +118,9 @@ class BlockView:
 
 def _chunks(call: Call, log: Log, excerpts: bool) -> dict[Chain | None, list[ChunkView]]:
     chunks: dict[Chain | None, list[ChunkView]] = defaultdict(list)
-    for retrieval in Retrievals(log.prompts[call.prompt]).with_history(call):
+    for retrieval in Retrievals(
+        log.prompts[call.prompt], log.catalog.settings.reranker
+    ).with_history(call):
         basis = retrieval.basis.value if retrieval.basis else None
         ranks = {position: rank for rank, position in enumerate(retrieval.ranking, 1) if basis}
         for at, (sent, body) in enumerate(zip(retrieval.chunks, retrieval.bodies(), strict=True)):

@@ -453,3 +453,16 @@ def test_a_rare_copy_must_be_costly(found, writer, copied, tokens, fires):
     contents += [writer.sentence() for _ in range(20)]
     records = [ask(content, 20 * n, system=system) for n, content in enumerate(contents)]
     assert ("duplicate-chunks" in found(records)) is fires
+
+
+@pytest.mark.parametrize(("unsupported", "severity"), [(3, None), (8, "info"), (15, "warning")])
+def test_citations_warn_only_past_the_tests_own_error(found, writer, unsupported, severity):
+    source = "Refunds for lanterns are paid within 14 days."
+    replies = [
+        f"A lantern is refunded within {30 if n < unsupported else 14} days [Source 1]."
+        for n in range(20)
+    ]
+    records = [
+        ask(prompt(sources([source, writer.prose(40)])), n, r) for n, r in enumerate(replies)
+    ]
+    assert found(records).get("unsupported-citation", {}).get("severity") == severity

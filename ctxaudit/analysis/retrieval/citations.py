@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ctxaudit.analysis.hits import Place
 from ctxaudit.analysis.log import Log
-from ctxaudit.analysis.retrieval.lexical import differ_in_language, searchable, terms
+from ctxaudit.analysis.retrieval.lexical import bears_out, differ_in_language
 from ctxaudit.analysis.retrieval.question import own_words
 from ctxaudit.analysis.retrieval.retrieval import SentChunk
 from ctxaudit.analysis.retrieval.retrievals import retrievals
@@ -34,8 +34,6 @@ _ASKS = lazy(
 )
 HIDES_SOURCES = frozenset({Gap.SYSTEM, Gap.CONTENT})
 _LARGEST_LABEL = 99  # a larger bare number is a year or a value
-_FEWEST_TERMS = 3
-_SHARED_TERMS = 0.4
 
 
 class _Claim(NamedTuple):
@@ -161,13 +159,4 @@ def _has(link: Chain, label: str) -> bool:
 
 
 def _bears_out(cited: list[SentChunk], claim: str) -> bool | None:
-    """None for a claim with too few words to judge."""
-    text = _text_of(cited)
-    if claim.count(" ") >= _FEWEST_TERMS and claim in text:
-        return True
-    wanted, source = terms(claim), searchable(unescaped(text).replace("\\n", " "))
-    if len(wanted) < _FEWEST_TERMS:
-        return None
-    missing = [term for term in wanted if term not in source]
-    has_numbers = all(term.strip() in source for term in missing if term.strip().isdigit())
-    return has_numbers and len(missing) <= (1 - _SHARED_TERMS) * len(wanted)
+    return bears_out(unescaped(_text_of(cited)).replace("\\n", " "), claim)

@@ -11,6 +11,10 @@ _K1, _B = 1.2, 0.75
 _LEAST_COVERAGE = 0.4  # of the question's terms, in the chunk that BM25 takes for the best
 _MOST_TERMS = 40
 _STEM = 6
+_FEWEST_TERMS = 3  # in a claim that can be judged
+# A claim may lack this share of its terms beyond the first few: a long one is more often a
+# paraphrase. Both are tuned by benchmarks/accuracy/meaning.py.
+_STRICT_TERMS, _MAY_LACK = 4, 0.7
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
 _WORD = lazy(rf"([{UNSPACED}]+)|[^\W_{UNSPACED}]+")
 _SHORT_WORD = lazy(rf"[{UNSPACED}]|\b[^\W\d_]{{2,3}}\b")
@@ -46,6 +50,20 @@ def terms(text: str) -> list[bytes]:
 
 def searchable(text: str) -> bytes:
     return f" {text.lower()} ".encode(errors="replace").translate(_SPACES)
+
+
+def bears_out(
+    source: str, claim: str, strict: int = _STRICT_TERMS, may_lack: float = _MAY_LACK
+) -> bool | None:
+    """Whether a source has a claim's numbers and enough of its terms. None for a short claim."""
+    if claim.count(" ") >= _FEWEST_TERMS and claim in source:
+        return True
+    wanted, text = terms(claim), searchable(source)
+    if len(wanted) < _FEWEST_TERMS:
+        return None
+    missing = [term for term in wanted if term not in text]
+    has_numbers = all(term.strip() in text for term in missing if term.strip().isdigit())
+    return has_numbers and len(missing) <= may_lack * max(0, len(wanted) - strict)
 
 
 def differ_in_language(text: str, other: str) -> bool:

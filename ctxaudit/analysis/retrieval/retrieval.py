@@ -21,6 +21,10 @@ class Basis(StrEnum):
     LOGGED = "logged"
     HEADERS = "headers"
     BM25 = "BM25"
+    RERANKER = "reranker"
+
+
+GUESSED = Basis.BM25, Basis.RERANKER  # by us, against the question
 
 
 class SentChunk(NamedTuple):
@@ -80,7 +84,7 @@ class Retrieval:
     @property
     def is_guess(self) -> bool:
         """Whether nothing but line breaks says that these are chunks."""
-        return self.style == Style.PARAGRAPHS and self.basis in (None, Basis.BM25)
+        return self.style == Style.PARAGRAPHS and self.basis in (None, *GUESSED)
 
     @cached_property
     def blocks(self) -> list[Block]:

@@ -3,11 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice, takewhile
 
 from ctxaudit.analysis.log import Log
 from ctxaudit.analysis.retrieval.lexical import bm25
 from ctxaudit.analysis.retrieval.question import question_of
+from ctxaudit.analysis.retrieval.reranker import reranked
 from ctxaudit.analysis.retrieval.retrieval import Basis, Retrieval, SentChunk
 from ctxaudit.layout.style import Style
 from ctxaudit.trace import Block, Call, Chain, Passage, digest, unvisited
@@ -22,7 +24,8 @@ _Links = tuple[Chain, ...]
 class Retrievals:
     """Reads each retrieval of one prompt's calls once."""
 
-    def __init__(self, calls: Sequence[Call]) -> None:
+    def __init__(self, calls: Sequence[Call], reranker: str | None = None) -> None:
+        self._reranker = reranker
         self._of_system: dict[Chain, list[_Links]] = {}
         self._made: dict[tuple[_Links, tuple[Passage, ...]], Retrieval] = {}
         self._visited: set[Chain] = set()
@@ -62,8 +65,25 @@ class Retrievals:
             is_reused = len(self._questions[_digests(run)]) > 1
             retrieval = Retrieval(section, _chunks(run), None, is_reused)
             may_guess = not is_reused and (self._is_searched or not retrieval.is_guess)
-            self._made[key] = _scored(retrieval, call, may_guess=may_guess)
+            scored = _scored(retrieval, call)
+            if may_guess and not scored.basis:
+                scored = self._guessed(scored, call)
+            self._made[key] = scored
         return self._made[key]
+
+    def _guessed(self, retrieval: Retrieval, call: Call) -> Retrieval:
+        """Scored against the question: by the reranker if one is named, and else by BM25."""
+        question = question_of(call) if len(retrieval.chunks) > 1 else None
+        if not question:
+            return retrieval
+        basis = Basis.RERANKER if self._reranker else Basis.BM25
+        rank = partial(reranked, self._reranker) if self._reranker else bm25
+        if not (scores := rank(question.text, list(map("".join, retrieval.pieces())))):
+            return retrieval
+        chunks = (
+            s._replace(score=score) for s, score in zip(retrieval.chunks, scores, strict=True)
+        )
+        return replace(retrieval, chunks=tuple(chunks), basis=basis)
 
     def _runs(self, call: Call) -> list[tuple[str, _Links]]:
         system, messages = call.system, call.messages
@@ -89,7 +109,7 @@ def _of_call(log: Log, number: int) -> list[Retrieval]:
 
 
 def _of_prompt(log: Log, prompt: str) -> Retrievals:
-    return Retrievals(log.prompts[prompt])
+    return Retrievals(log.prompts[prompt], log.catalog.settings.reranker)
 
 
 def _latest_turn(messages: Chain) -> list[Chain]:
@@ -147,8 +167,8 @@ def _chunks(run: _Links) -> tuple[SentChunk, ...]:
     )
 
 
-def _scored(retrieval: Retrieval, call: Call | None, *, may_guess: bool = False) -> Retrieval:
-    """By the retriever's own scores where every chunk has one, and failing that by BM25."""
+def _scored(retrieval: Retrieval, call: Call | None) -> Retrieval:
+    """By the retriever's own scores where every chunk has one."""
     chunks = retrieval.chunks
     logged = call.retrieved if call else ()
     passages = _origins(retrieval, logged) if logged else [None] * len(chunks)
@@ -157,18 +177,12 @@ def _scored(retrieval: Retrieval, call: Call | None, *, may_guess: bool = False)
     if None in scores:
         basis, scores = Basis.HEADERS, [sent.chunk.score for sent in chunks]
     if None in scores:
-        guessed = _guessed(retrieval, call) if call and may_guess else None
-        basis, scores = (Basis.BM25, guessed) if guessed else (None, [None] * len(chunks))
+        basis, scores = None, [None] * len(chunks)
     scored = zip(chunks, scores, passages, strict=True)
     chunks = tuple(
         SentChunk(sent.link, sent.chunk, score, passage) for sent, score, passage in scored
     )
     return replace(retrieval, chunks=chunks, basis=basis)
-
-
-def _guessed(retrieval: Retrieval, call: Call) -> list[float] | None:
-    question = question_of(call) if len(retrieval.chunks) > 1 else None
-    return bm25(question.text, list(map("".join, retrieval.pieces()))) if question else None
 
 
 def _origins(retrieval: Retrieval, passages: Sequence[Passage]) -> list[Passage | None]:

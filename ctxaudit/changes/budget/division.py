@@ -82,7 +82,7 @@ def _excess(call: Call, editor: Editor) -> int:
 def _fitted(calls: Sequence[Call], editor: Editor, excess: Excess, least: int = 0) -> list[Call]:
     if all(excess(call) <= 0 for call in calls):
         return list(calls)
-    retrievals = Retrievals(calls)
+    retrievals = Retrievals(calls, editor.catalog.settings.reranker)
     fitters = {call.session: _Fitter(editor, excess, least) for call in calls}
     return [fitters[call.session].fitted(call, retrievals.of(call)) for call in calls]
 

@@ -34,7 +34,11 @@ def placed(retrieval: Retrieval, positions: Sequence[int] | None = None) -> list
 
 def arranged(calls: Sequence[Call], editor: Editor, arrange: Arrange) -> list[Call]:
     """The first call that sends a retrieval decides, so what was cached stays the same."""
-    retrievals, chunk_editor, seen = Retrievals(calls), ChunkEditor(editor), set()
+    retrievals, chunk_editor, seen = (
+        Retrievals(calls, editor.catalog.settings.reranker),
+        ChunkEditor(editor),
+        set(),
+    )
     for call in calls:
         for retrieval in retrievals.with_history(call):
             if (key := retrieval.key) not in seen:

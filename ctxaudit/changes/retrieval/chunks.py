@@ -42,7 +42,7 @@ def top(calls: Sequence[Call], editor: Editor, count: int) -> list[Call]:
 
 def drop_duplicates(calls: Sequence[Call], editor: Editor, near: bool = False) -> list[Call]:
     """Drop each chunk that the prompt already holds word for word, or with `near`, nearly."""
-    retrievals, copies = Retrievals(calls), Copies(calls)
+    retrievals, copies = Retrievals(calls, editor.catalog.settings.reranker), Copies(calls)
     # A copy goes only if its original is there in every call: history may be trimmed later.
     repeated: dict[Hashable, tuple[Call, Retrieval, set[int]]] = {}
     for call in calls:

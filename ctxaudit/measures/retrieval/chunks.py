@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from ctxaudit.analysis.hits import Hit, HitFacts, Hits
 from ctxaudit.analysis.log import NotShown
 from ctxaudit.analysis.retrieval.copies import Copies
-from ctxaudit.analysis.retrieval.retrieval import Basis, Retrieval
+from ctxaudit.analysis.retrieval.retrieval import GUESSED, Retrieval
 from ctxaudit.analysis.retrieval.task import is_material
 from ctxaudit.layout import Style
 from ctxaudit.measures.retrieval.group import RetrievalGroup
@@ -38,9 +38,10 @@ class ChunkCountFacts(HitFacts):
 class ChunkMeasures(RetrievalGroup):
     """Retrieved chunks: their order, their number and their copies.
 
-    Scores are the logged ones, or those in the chunks' headers, or failing both BM25's against
-    the question. Chunks that follow one document's order are never out of order. Input to work
-    on, such as segments to translate or versions to compare, has no wrong order and no copies.
+    Scores are the logged ones, or those in the chunks' headers, or failing both a guess against
+    the question: BM25's, or the reranker's. Chunks that follow one document's order are never out
+    of order. Input to work on, such as segments to translate or versions to compare, has no wrong
+    order and no copies.
     """
 
     def buried(
@@ -48,13 +49,13 @@ class ChunkMeasures(RetrievalGroup):
     ) -> Hits[PositionFacts]:
         """Calls of that many chunks or more whose best lies in that middle share of their tokens.
 
-        Its score must lead those of both ends by `lead`, as a share; by BM25, every other chunk's
-        by `guessed_lead`.
+        Its score must lead those of both ends by `lead`, as a share; if guessed, every other
+        chunk's by `guessed_lead`.
         """
 
         def fault(retrieval: Retrieval) -> int | None:
             scores, (best, second) = retrieval.scores, retrieval.ranking[:2]
-            if retrieval.basis is Basis.BM25:
+            if retrieval.basis in GUESSED:
                 leads = _lead(scores[best], scores[second]) >= guessed_lead
             else:
                 leads = _lead(scores[best], max(scores[0], scores[-1])) >= lead
@@ -71,7 +72,7 @@ class ChunkMeasures(RetrievalGroup):
 
         def fault(retrieval: Retrieval) -> int | None:
             scores, (best, second) = retrieval.scores, retrieval.ranking[:2]
-            if retrieval.basis is Basis.BM25:
+            if retrieval.basis in GUESSED:
                 return None
             if _lead(scores[best], max(scores[0], scores[-1])) >= lead:
                 return best
@@ -116,7 +117,7 @@ class ChunkMeasures(RetrievalGroup):
         is_fixed = len({len(retrieval.chunks) for _, retrieval in asked.values()}) == 1
         hits = []
         for call, retrieval in asked.values() if is_fixed else ():
-            best = max(retrieval.scores) if retrieval.basis is not Basis.BM25 else 0
+            best = max(retrieval.scores) if retrieval.basis not in GUESSED else 0
             poor = [s for s in retrieval.chunks if best > 0 and (s.score or 0) < weak * best]
             facts = ChunkCountFacts(len(retrieval.chunks), len(poor))
             hits.append(Hit(call, sum(sent.tokens for sent in poor), (), facts))

@@ -23,6 +23,7 @@ BASES = {
     "logged": "logged score",
     "headers": "score in its header",
     "BM25": "our BM25 score for the question",
+    "reranker": "the reranker's score for the question",
 }
 
 
