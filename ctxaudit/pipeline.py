@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ctxaudit.assembly import load
-from ctxaudit.audit import Result, audit, selected_rules
-from ctxaudit.catalog import AS_OF
+from ctxaudit.assembly.assemble import trace_of
+from ctxaudit.assembly.selection import Selection
+from ctxaudit.audit import Conclusions, Result, audit, selected_rules
+from ctxaudit.catalog import AS_OF, Catalog
 from ctxaudit.config import Settings
 from ctxaudit.excerpts import safe_skips
 from ctxaudit.readers import Progress, Source
-from ctxaudit.results.describe import describe
+from ctxaudit.readers.reading import Inputs, volume_of
+from ctxaudit.results.describe import describe, describe_summary
 from ctxaudit.results.model import Finding, ScanResult
 from ctxaudit.scoring.comparison import Comparison, assumptions, compare
 from ctxaudit.scoring.gates import check_gates, fails, gates
@@ -20,40 +23,72 @@ from ctxaudit.trace import Skipped, Trace
 if TYPE_CHECKING:
     from ctxaudit.scoring.baseline import Snapshot
 
+UNDIVIDED_BYTES = 64 * 2**20
+
 
 @dataclass(frozen=True)
 class Report:
     """What a format is given."""
 
     scan: ScanResult  # safe to print, and without prompt text under `--no-excerpts`
-    result: Result  # raw: its text must pass through `excerpts`
+    conclusions: Conclusions  # raw: its text must pass through `excerpts`
     settings: Settings
+
+    @property
+    def result(self) -> Result:
+        """With every call. Ask the scan for `every_call`, or a large log will have none."""
+        assert isinstance(self.conclusions, Result)
+        return self.conclusions
 
 
 def scan_logs(
-    sources: Iterable[Source], settings: Settings, progress: Progress | None = None
+    sources: Iterable[Source],
+    settings: Settings,
+    progress: Progress | None = None,
+    *,
+    every_call: bool = False,
 ) -> Report:
-    return scan_trace(lambda final: load(sources, final, progress), settings)
+    """A large log is audited in partitions, unless the report must hold `every_call`."""
+    settings, baseline = _with_baseline(settings, None)
+    rules, selection = selected_rules(settings), Selection(settings)
+    inputs = Inputs(sources, settings, progress)
+    if not every_call and volume_of(inputs.files) > UNDIVIDED_BYTES:
+        from ctxaudit.division import audit_in_partitions
+
+        if divided := audit_in_partitions(inputs, rules, selection, settings):
+            scan = describe_summary(*divided, Catalog(settings), settings)
+            return _report(scan, divided[0], settings, baseline)
+    result = audit(selection.of(trace_of(inputs.read(), settings)), rules, settings)
+    return _report(describe(result, settings), result, settings, baseline)
 
 
 def scan_trace(
-    trace: Trace | Callable[[Settings], Trace],
-    settings: Settings,
-    baseline: "Snapshot | None" = None,
+    trace: Callable[[Settings], Trace], settings: Settings, baseline: "Snapshot | None" = None
 ) -> Report:
     """Given a way to make the trace, it counts as the baseline did, and bad settings fail first."""
+    settings, baseline = _with_baseline(settings, baseline)
+    rules = selected_rules(settings)
+    result = audit(trace(settings), rules, settings)
+    return _report(describe(result, settings), result, settings, baseline)
+
+
+def _with_baseline(
+    settings: Settings, baseline: "Snapshot | None"
+) -> "tuple[Settings, Snapshot | None]":
     if baseline is None:
         check_gates(settings)
     if baseline is None and settings.baseline:
         from ctxaudit.scoring.baseline import read_baseline
 
         baseline = read_baseline(settings.baseline)
-    settings = baseline.imposed_on(settings) if baseline else settings
-    rules = selected_rules(settings)
-    result = audit(trace(settings) if callable(trace) else trace, rules, settings)
-    scan = describe(result, settings)
+    return baseline.imposed_on(settings) if baseline else settings, baseline
+
+
+def _report(
+    scan: ScanResult, conclusions: Conclusions, settings: Settings, baseline: "Snapshot | None"
+) -> Report:
     comparison = compare(baseline, baseline.model_validate(scan), settings) if baseline else None
-    return Report(_judged(scan, comparison, settings), result, settings)
+    return Report(_judged(scan, comparison, settings), conclusions, settings)
 
 
 def scan_for_savings(

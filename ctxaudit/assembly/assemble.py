@@ -46,10 +46,13 @@ def load(
 ) -> Trace:
     """Without `calibrate`, nothing is taken from logged usage."""
     selection = Selection(settings)
-    reading = read(sources, settings, progress)
+    return selection.of(trace_of(read(sources, settings, progress), settings, calibrate=calibrate))
+
+
+def trace_of(reading: Reading, settings: Settings, *, calibrate: bool = True) -> Trace:
     trace = assemble(reading, Catalog(settings), calibrate=calibrate)
     check_read(len(trace.calls), reading.skipped, settings)
-    return selection.of(trace)
+    return trace
 
 
 def check_read(calls: int, skipped: Sequence[Skipped], settings: Settings) -> None:

@@ -18,7 +18,7 @@ Pairs = Iterator[tuple[int, int]]  # the positions of a request and of its reply
 
 def join_halves(calls: list[Call]) -> list[Call]:
     replies = [n for n, call in enumerate(calls) if call.producer == "ledger"]
-    asked = [n for n, call in enumerate(calls) if _is_unanswered(call)] if replies else []
+    asked = [n for n, call in enumerate(calls) if is_unanswered(call)] if replies else []
     return joined(calls, [*_logged_apart(calls, asked, replies), *_tasks(calls)])
 
 
@@ -40,7 +40,7 @@ def is_lone(call: Call) -> bool:
     return call.usage is None and Gap.PROMPT in call.gaps and not call.rejected and call.is_sent
 
 
-def _is_unanswered(call: Call) -> bool:
+def is_unanswered(call: Call) -> bool:
     return call.producer in ("records", "mapped") and call.reply is None and call.usage is None
 
 

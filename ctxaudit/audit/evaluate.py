@@ -195,6 +195,7 @@ class PromptAudit:
             category=rule.category,
             prompt=self._whole.calls[0].prompt,
             part=verdict.subject.part,
+            setting=verdict.setting if self._profile.agent else (),
             severity=rule.severity or severity,
             confidence=trial.first_that_holds(rule.confidence) or "low",
             calls=len(verdict.numbers),

@@ -81,6 +81,7 @@ class Diagnosis:
     is_rendered: bool = False  # its calls were made from files
     costly: bool = False  # an error only for what it costs
     part: TrafficPart | None = None  # of the prompt's calls, where it was judged apart
+    setting: tuple[object, ...] = ()  # of a coding agent, that its fix changes
     ordinal: int = 0  # among this rule's findings in this prompt
     at_stake: int | None = None  # picodollars, where nothing but money is
 

@@ -73,8 +73,8 @@ READING = [
     *TOKENIZER,
     *option("--reranker NAME", "Rank unscored chunks with this cross-encoder, not BM25."),
     *option("--strict", "Exit 2 if any input has to be skipped.", bool),
-    *option("-j --jobs N", "Processes to read with. Default: the cores.", int, min=1),
-    *option("--scheduler ADDRESS", "Read on this Dask cluster."),
+    *option("-j --jobs N", "Processes to work with. Default: the cores.", int, min=1),
+    *option("--scheduler ADDRESS", "Work on this Dask cluster."),
 ]
 LOGS = [*CONFIG, *MODEL, *READING]
 OWN_RULES = option("--rules DIR", "A folder of your own rules.", list[Path])

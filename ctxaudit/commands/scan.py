@@ -43,8 +43,9 @@ def scan(
         from ctxaudit.reviewing import source_finder
 
         add_sources = source_finder(source_folder)
+    every_call = publisher.shows_calls or source_folder is not None
     with progress() as advance:
-        report = scan_logs(paths, settings, advance)
+        report = scan_logs(paths, settings, advance, every_call=every_call)
     report = add_sources(report) if add_sources else report
     publisher.publish(report, verbose)
     raise Exit(0 if report.scan.passed else 1)

@@ -1,15 +1,17 @@
-"""Calls on their way from a worker: each distinct text, block and link travels once."""
+"""Calls on their way between processes: each distinct text, block and link travels once."""
 
-from dataclasses import fields
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ctxaudit.readers.memo import MEMO_LIMIT
-from ctxaudit.trace import EMPTY, Block, Call, Chain, Links, Stored, store, unvisited
+from ctxaudit.trace import EMPTY, Block, Call, Chain, Links, Reply, Stored, store
 
-_NAMES = [field.name for field in fields(Block) if field.name != "stored"]
-_facts = attrgetter(*_NAMES)
-_DIGEST = _NAMES.index("digest")
+_CHAINS = "tools", "system", "messages"
+_FACTS = [name for name in Block.__match_args__ if name != "stored"]
+_STORED, _DIGEST = Block.__match_args__.index("stored"), _FACTS.index("digest")
+
+Columns = dict[str, list[Any]]  # a list for each field: far quicker to pickle than objects
 
 
 class PackedCalls(NamedTuple):
@@ -17,55 +19,80 @@ class PackedCalls(NamedTuple):
 
     texts: dict[int, str]  # by digest
     blocks: list[tuple[Any, ...]]
-    links: list[tuple[int, int]]  # parent and block; parents come first, and 0 is EMPTY
-    calls: list[Any]  # with numbers in place of chains and blocks
+    links: list[tuple[int, int]]  # parent and block; 0 is EMPTY
+    calls: Columns  # with numbers in place of chains, and whether there is a reply
+    replies: Columns  # with numbers in place of blocks
 
 
-def pack(calls: list[Call]) -> PackedCalls:
-    packed = PackedCalls({}, [], [], [])
+def pack(calls: Sequence[Call]) -> PackedCalls:
     blocks: dict[Block, int] = {}
-    links = {EMPTY: 0}
-    visited: set[Chain] = set()
-
-    def block_number(block: Block) -> int:
-        if block not in blocks:
-            blocks[block] = len(packed.blocks)
-            packed.blocks.append(_facts(block))
-            if block.digest not in packed.texts:
-                packed.texts[block.digest] = block.text
-        return blocks[block]
+    numbers, links = {EMPTY: 0}, [(0, 0)]
 
     def link_number(chain: Chain) -> int:
-        for link in unvisited(chain, visited):
-            packed.links.append((links[link.parent], block_number(link.block)))
-            links[link] = len(packed.links)
-        return links[chain]
+        pending = []
+        while chain not in numbers:
+            pending.append(chain)
+            chain = chain.parent
+        number = numbers[chain]
+        for link in reversed(pending):
+            links.append((number, blocks.setdefault(link.block, len(blocks))))
+            number = numbers[link] = len(links) - 1
+        return number
 
-    packed.calls.extend(_converted(call, link_number, block_number) for call in calls)
-    return packed
+    columns, blank = _columns(Call, calls), Reply()
+    replies = _columns(Reply, [reply or blank for reply in columns["reply"]])
+    columns["reply"] = [reply is not None for reply in columns["reply"]]
+    for name in _CHAINS:
+        columns[name] = list(map(link_number, columns[name]))
+    replies["blocks"] = [
+        [blocks.setdefault(block, len(blocks)) for block in own] for own in replies["blocks"]
+    ]
+    stored = {block.digest: block.stored for block in blocks}
+    texts = dict(zip(stored, map(str, stored.values()), strict=True))
+    return PackedCalls(texts, list(map(attrgetter(*_FACTS), blocks)), links, columns, replies)
 
 
 class Unpacker:
-    """Shares equal texts, blocks and links among the packed calls of a run."""
+    """Shares equal texts, blocks and links among the packed calls that it is given."""
 
     def __init__(self) -> None:
         self._forget()
 
-    def unpack(self, packed: PackedCalls) -> list[Call]:
+    def unpack(self, packed: PackedCalls, rows: Sequence[int] | None = None) -> list[Call]:
+        """All the calls, or those at `rows`."""
         if len(self._blocks) > MEMO_LIMIT:
             self._forget()
-        blocks = [self._blocks.get(facts) or self._make(facts, packed) for facts in packed.blocks]
-        links = [EMPTY]
-        for parent, block in packed.links:
-            links.append(self._links.extend(links[parent], [blocks[block]]))
-        return [_converted(call, links.__getitem__, blocks.__getitem__) for call in packed.calls]
+        chains = {0: EMPTY}
+
+        def block(number: int) -> Block:
+            facts = packed.blocks[number]
+            return self._blocks.get(facts) or self._make(facts, packed)
+
+        def chain(number: int) -> Chain:
+            pending = []
+            while number not in chains:
+                pending.append(number)
+                number = packed.links[number][0]
+            link = chains[number]
+            for number in reversed(pending):
+                link = chains[number] = self._links.extend(link, [block(packed.links[number][1])])
+            return link
+
+        calls, replies = _picked(packed.calls, rows), _picked(packed.replies, rows)
+        for name in _CHAINS:
+            calls[name] = map(chain, calls[name])
+        replies["blocks"] = (tuple(map(block, own)) for own in replies["blocks"])
+        made = zip(calls["reply"], map(Reply, *replies.values()), strict=True)
+        calls["reply"] = (reply if is_there else None for is_there, reply in made)
+        return list(map(Call, *calls.values()))
 
     def _make(self, facts: tuple[Any, ...], packed: PackedCalls) -> Block:
         digest = facts[_DIGEST]
         if digest not in self._texts:
             self._texts[digest] = store(packed.texts[digest])
-        named = dict(zip(_NAMES, facts, strict=True))
-        return self._blocks.setdefault(facts, Block(stored=self._texts[digest], **named))
+        values = *facts[:_STORED], self._texts[digest], *facts[_STORED:]
+        block = self._blocks[facts] = Block(*values)
+        return block
 
     def _forget(self) -> None:
         self._texts: dict[int, Stored] = {}
@@ -73,11 +100,11 @@ class Unpacker:
         self._links = Links()
 
 
-def _converted(call: Call, link: Any, block: Any) -> Call:
-    reply = call.reply
-    return call._replace(
-        tools=link(call.tools),
-        system=link(call.system),
-        messages=link(call.messages),
-        reply=reply and reply._replace(blocks=tuple(map(block, reply.blocks))),
-    )
+def _columns(kind: type[Call] | type[Reply], items: Sequence[object]) -> Columns:
+    return {name: list(map(attrgetter(name), items)) for name in kind.__match_args__}
+
+
+def _picked(columns: Columns, rows: Sequence[int] | None) -> dict[str, Iterable[Any]]:
+    if rows is None:
+        return dict(columns)
+    return {name: map(column.__getitem__, rows) for name, column in columns.items()}

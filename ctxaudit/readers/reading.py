@@ -1,9 +1,9 @@
 """Sources to calls, in one process or many, with the same result."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import groupby
+from dataclasses import dataclass, field, replace
+from itertools import groupby, islice, tee
+from typing import NamedTuple, TypeVar
 
 from ctxaudit import tokens
 from ctxaudit.config import Settings
@@ -12,20 +12,20 @@ from ctxaudit.readers.file import File, Shard
 from ctxaudit.readers.interface import Skip
 from ctxaudit.readers.json_entries import NOT_JSON
 from ctxaudit.readers.overlooked import unmatched_fields, unread_logs
-from ctxaudit.readers.plan import tasks_of
+from ctxaudit.readers.packing import PackedCalls, Unpacker, pack
+from ctxaudit.readers.plan import Task, tasks_of
 from ctxaudit.readers.producers import text
 from ctxaudit.readers.routing import SourcedCall, producers_for
 from ctxaudit.readers.shard_reader import ShardContent, ShardReader, collector_paused
 from ctxaudit.readers.sources import Source, files_of, listing
-from ctxaudit.readers.workers import cluster, processes
+from ctxaudit.readers.workers import Kept, ThisProcess, Work, Workers, workers_for
 from ctxaudit.readers.wrappers import UNKNOWN
 from ctxaudit.trace import Call, Skipped
 
+T = TypeVar("T")
 # Called with the bytes read so far and, where it is known, the total.
 Progress = Callable[[int, int | None], None]
 
-# Bytes of log that pay for starting one more process, when `jobs` is not set.
-BYTES_PER_JOB = 128 * 2**20
 TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 MAX_TASK = 32 * 2**20
 
@@ -43,21 +43,7 @@ class Reading:
 def read(
     sources: Iterable[Source], settings: Settings, progress: Progress | None = None
 ) -> Reading:
-    listed = listing(sources)
-    files = [file for file in listed if not file.doubtful]
-    run = _Dispatcher(files, settings, progress or (lambda done, total: None))
-    reading = Reading(files=len(files), tokenizer=run.tokenizer)
-    unmatched = set(settings.fields)
-    with collector_paused():
-        contents = dict(run.elsewhere())
-        for file in files:
-            content = contents.pop(file) if file in contents else run.here(file)
-            _add(reading, file, content)
-            unmatched -= content.mapped
-    if unmatched and files:
-        reading.skipped += unmatched_fields(unmatched, reading.calls, files, settings)
-    reading.skipped += unread_logs((file for file in listed if file.doubtful), settings)
-    return reading
+    return Inputs(sources, settings, progress).read()
 
 
 def outcomes(sources: Iterable[Source], settings: Settings) -> Iterator[SourcedCall]:
@@ -67,41 +53,83 @@ def outcomes(sources: Iterable[Source], settings: Settings) -> Iterator[SourcedC
         yield from reader.outcomes(Shard(file))
 
 
-class _Dispatcher:
-    def __init__(self, files: list[File], settings: Settings, progress: Progress) -> None:
-        self._files, self._settings, self._progress = files, settings, progress
-        known = all(file.size is not None for file in files)
-        self._done, self._total = 0, sum(file.size or 0 for file in files) if known else None
+class Inputs:
+    """The files that some sources stand for, to be read once."""
+
+    def __init__(
+        self, sources: Iterable[Source], settings: Settings, progress: Progress | None = None
+    ) -> None:
+        self._listed, self._settings, self._progress = listing(sources), settings, progress
+        self.files = [file for file in self._listed if not file.doubtful]
+        known = all(file.size is not None for file in self.files)
+        self._done, self._total = 0, sum(f.size or 0 for f in self.files) if known else None
         try:
             self.tokenizer = tokens.resolve(settings.tokenizer)
         except UsageError as error:
             raise settings.error(("tokenizer",), str(error)) from None
-        self._reader = ShardReader(settings, self.tokenizer)
 
-    def here(self, file: File) -> ShardContent:
-        content = self._reader.read(Shard(file), self._report)
+    def read(self) -> Reading:
+        """Every call, brought into this process."""
+        portable = [file for file in self.files if file.portable]
+        reader = ShardReader(self._settings, self.tokenizer)
+        contents: dict[File, ShardContent] = {}
+        # Only reading is shared out here, so it takes more to pay for a process.
+        volume = volume_of(portable)
+        with collector_paused(), workers_for(self._settings, volume // 4) as workers:
+            if not isinstance(workers, ThisProcess):
+                size = min(MAX_TASK, volume // (4 * workers.count) + 1)
+                unpacker = Unpacker()
+
+                def unpacked(sent: _Sent, _: list[Kept]) -> Iterator[ShardContent | None]:
+                    calls = iter(unpacker.unpack(sent.packed))
+                    for content, count in zip(sent.contents, sent.counts, strict=True):
+                        yield content and replace(content, calls=list(islice(calls, count)))
+
+                contents = dict(self.shared_out(portable, size, workers, _read_task, unpacked))
+            return self.gathered(
+                (file, contents.pop(file, None) or self._here(file, reader)) for file in self.files
+            )
+
+    def shared_out(
+        self,
+        files: list[File],
+        size: int,
+        workers: Workers,
+        work: Work[T],
+        received: Callable[[T, list[Kept]], Iterable[ShardContent | None]],
+    ) -> Iterator[tuple[File, ShardContent]]:
+        """`work` reads a task of about `size` bytes, and `received` gives each shard's content."""
+
+        def shards(tasks: Iterable[Task]) -> Iterator[tuple[Shard, ShardContent | None]]:
+            sent, awaited = tee(tasks)
+            done = workers.run(work, ((task, self._settings, self.tokenizer) for task in sent))
+            for task, outcome in zip(awaited, done, strict=True):
+                yield from zip(task, received(*outcome), strict=True)
+
+        tasks = tasks_of(files, producers_for(self._settings), size)
+        for file, own in groupby(shards(tasks), key=lambda pair: pair[0].file):
+            content = self._joined(own)
+            if content is None:
+                [(_, content)] = shards([[Shard(file)]])
+            assert content is not None
+            yield file, content
+
+    def gathered(self, contents: Iterable[tuple[File, ShardContent]]) -> Reading:
+        settings, unmatched = self._settings, set(self._settings.fields)
+        reading = Reading(files=len(self.files), tokenizer=self.tokenizer)
+        for file, content in contents:
+            _add(reading, file, content)
+            unmatched -= content.mapped
+        if unmatched and self.files:
+            reading.skipped += unmatched_fields(unmatched, reading.calls, self.files, settings)
+        reading.skipped += unread_logs((file for file in self._listed if file.doubtful), settings)
+        return reading
+
+    def _here(self, file: File, reader: ShardReader) -> ShardContent:
+        content = reader.read(Shard(file), self._report)
         assert content is not None
         self._done += file.size or 0
         return content
-
-    def elsewhere(self) -> Iterator[tuple[File, ShardContent]]:
-        """Has workers read the files that they can open, if workers are asked for or would help."""
-        settings = self._settings
-        files = [file for file in self._files if file.portable]
-        volume = _volume(files)
-        jobs = settings.jobs or min(_cores(), volume // BYTES_PER_JOB)
-        if not files or (jobs < 2 and not settings.scheduler):
-            return
-        with cluster(settings.scheduler) if settings.scheduler else processes(jobs) as workers:
-            size = min(MAX_TASK, volume // (4 * workers.count) + 1)
-            tasks = tasks_of(files, producers_for(settings), size)
-            shards = workers.read(tasks, settings, self.tokenizer)
-            for file, own in groupby(shards, key=lambda pair: pair[0].file):
-                content = self._joined(own)
-                if content is None:
-                    [(_, content)] = workers.read([[Shard(file)]], settings, self.tokenizer)
-                assert content is not None
-                yield file, content
 
     def _joined(self, shards: Iterable[tuple[Shard, ShardContent | None]]) -> ShardContent | None:
         whole: ShardContent | None = ShardContent()
@@ -112,7 +140,21 @@ class _Dispatcher:
         return whole
 
     def _report(self, more: int) -> None:
-        self._progress(self._done + more, self._total)
+        if self._progress:
+            self._progress(self._done + more, self._total)
+
+
+class _Sent(NamedTuple):
+    contents: list[ShardContent | None]  # of each shard, without its calls
+    counts: list[int]
+    packed: PackedCalls
+
+
+def _read_task(task: Task, settings: Settings, tokenizer: str) -> tuple[_Sent, tuple[()]]:
+    read = list(map(ShardReader(settings, tokenizer).read, task))
+    packed = pack([call for content in read if content for call in content.calls])
+    counts = [len(content.calls) if content else 0 for content in read]
+    return _Sent([content and replace(content, calls=[]) for content in read], counts, packed), ()
 
 
 def _add(reading: Reading, file: File, content: ShardContent) -> None:
@@ -134,10 +176,6 @@ def _add(reading: Reading, file: File, content: ShardContent) -> None:
     reading.skipped += (Skipped(file.name, *skip) for skip in skips)
 
 
-def _volume(files: Iterable[File]) -> int:
+def volume_of(files: Iterable[File]) -> int:
+    """About how many bytes of log they hold."""
     return sum((file.size or 0) * file.expansion for file in files)
-
-
-def _cores() -> int:
-    usable = getattr(os, "sched_getaffinity", None)  # Linux only
-    return len(usable(0)) if usable else os.cpu_count() or 1

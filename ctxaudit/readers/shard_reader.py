@@ -31,11 +31,14 @@ class ShardContent:
     skips: list[Skip] = field(default_factory=list)
     lines: int = 0
     mapped: set[str] = field(default_factory=set)  # the `fields` that some entry has
+    # Where workers keep its calls: the number of each batch of them, and the lines before it
+    batches: list[tuple[int, int]] = field(default_factory=list)
 
     def then(self, later: "ShardContent") -> "ShardContent":
         """Takes in the content that follows it in the file."""
         self.calls += (call._replace(line=self.lines + call.line) for call in later.calls)
         self.skips += (skip._replace(line=self.lines + skip.line) for skip in later.skips)
+        self.batches += ((batch, self.lines + lines) for batch, lines in later.batches)
         self.lines += later.lines
         self.mapped |= later.mapped
         return self

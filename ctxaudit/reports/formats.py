@@ -32,6 +32,10 @@ class Publisher:
             self._files[path] = name
         files.check(list(self._files), logs, settings)
 
+    @property
+    def shows_calls(self) -> bool:
+        return "html" in (self._printed, *self._files.values())
+
     def publish(self, report: Report, verbose: bool) -> None:
         for path, name in self._files.items():
             files.write(path, _rendered(name, report, verbose))

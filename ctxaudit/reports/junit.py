@@ -42,7 +42,7 @@ def _rule_cases(report: Report) -> Iterator[Element]:
     for finding in scan.findings:
         found[finding.rule].append(finding)
     needs = {each.rule: each.needs for each in scan.unchecked}
-    for rule in sorted(report.result.rules, key=lambda rule: rule.id):
+    for rule in sorted(report.conclusions.rules, key=lambda rule: rule.id):
         yield from (_finding_case(finding, scan) for finding in found[rule.id])
         if not found[rule.id]:
             case = Element("testcase", classname=f"ctxaudit.{rule.category}", name=rule.id)

@@ -30,7 +30,7 @@ def render(report: Report, verbose: bool) -> str:
     if len(scan.findings) > MAX_RESULTS:
         notes.append(f"Only the worst {MAX_RESULTS:,} of {len(scan.findings):,} findings fit.")
     levelled = [("warning", scan.alert), *(("note", note) for note in notes)]
-    rules = [_rule(rule) for rule in sorted(report.result.rules, key=lambda rule: rule.id)]
+    rules = [_rule(rule) for rule in sorted(report.conclusions.rules, key=lambda rule: rule.id)]
     run = {
         "tool": {"driver": {"name": "ctxaudit", "version": version("ctxaudit"), "rules": rules}},
         "invocations": [

@@ -96,7 +96,8 @@ def test_workers_end_with_a_parent_that_is_killed():
 import os, time
 from ctxaudit.readers.workers import processes
 with processes(2) as workers:
-    print(workers._submit(os.getpid).result(), flush=True)
+    [(pid, _)] = workers.run(lambda: (os.getpid(), ()), [()])
+    print(pid, flush=True)
     time.sleep(60)
 """
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

@@ -1,0 +1,163 @@
+"""A few numbers for each call: all that is needed to decide which calls stay together."""
+
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from math import inf
+
+from ctxaudit.assembly.calibration import MAX_RATIO, is_fully_shown, logged_size
+from ctxaudit.assembly.halves import is_unanswered
+from ctxaudit.assembly.sessions import anchors_of, answered
+from ctxaudit.assembly.snapshots import Served, served_models
+from ctxaudit.assembly.usage import may_be_mended
+from ctxaudit.catalog import Catalog, Model
+from ctxaudit.readers.identity import HALVES
+from ctxaudit.trace import ONE_HOUR, Call, Chain, Gap, digest, folding
+
+CALL_WEIGHT = 100  # auditing a call is about as much work as this many tokens of new text
+_HIDES_HEAD = frozenset({Gap.SYSTEM, Gap.TOOLS})
+# Keys for what only the whole log can settle, and openings that stand for any text
+_PAIRED, _REPLIES_APART, _DOUBTED, _HIDDEN, _ANY = range(1, 6)
+_numbers = partial(array, "Q")
+
+
+@dataclass
+class Keys:
+    """Each key with the row of a call that has it."""
+
+    rows: "array[int]" = field(default_factory=_numbers)
+    keys: "array[int]" = field(default_factory=_numbers)
+
+    def add(self, row: int, key: int) -> None:
+        self.rows.append(row)
+        self.keys.append(key)
+
+
+@dataclass
+class Index:
+    """Of one batch. The lists have a row for each call."""
+
+    times: list[float] = field(default_factory=list)  # infinite where there is none
+    weights: list[int] = field(default_factory=list)
+    projects: list[str] = field(default_factory=list)
+    openings: list[int] = field(default_factory=list)  # calls share a cache only within one
+    heads: list[int] = field(default_factory=list)  # of the tools and the system prompt
+    lifetimes: list[float] = field(default_factory=list)  # 0 where no cache serves it
+    habits: list[int] = field(default_factory=list)  # where it puts markers ahead of the messages
+    simulated: list[bool] = field(default_factory=list)  # its bill depends on the cache's replay
+    # Calls stay together if they have the same tie, or if one seeks what another offers.
+    ties: Keys = field(default_factory=Keys)
+    seeks: Keys = field(default_factory=Keys)
+    offers: Keys = field(default_factory=Keys)
+    # To seek a history is to seek the shorter one that it holds, too. The shorter come first.
+    shorter: dict[int, int] = field(default_factory=dict)
+    served: Served = field(default_factory=Served)
+    teaches: bool = False  # some usage shows how far off our counts are
+    learns: bool = False  # some bill depends on that
+
+
+def index_of(calls: Sequence[Call], catalog: Catalog) -> Index:
+    index, first = Index(served=served_models(list(calls))), folding(_first_opening, 0)
+    for row, call in enumerate(calls):
+        model, messages, size = catalog.of(call), call.messages, logged_size(call)
+        lifetime = _lifetime(call, model, size)
+        if call.gaps & _HIDES_HEAD:
+            opening: int = _HIDDEN
+        elif call.options.instructions and not model.caches_instructions:
+            opening = _ANY
+        else:
+            opening = (
+                first(call.tools) or first(call.system) or (first(messages) if lifetime else 0)
+            )
+        written = call.reply.tokens if call.reply else 0
+        new = (messages.block.tokens if messages.depth else 0) + written
+        is_simulated = lifetime > 0 and not _is_billed_as_logged(call, model, lifetime)
+        index.times.append(inf if call.time is None else call.time)
+        index.weights.append(CALL_WEIGHT + new)
+        index.projects.append(call.project)
+        index.openings.append(opening)
+        index.heads.append(call.system.digest ^ call.tools.digest)
+        index.lifetimes.append(lifetime)
+        index.habits.append(_habit(call) if lifetime and model.needs_markers else 0)
+        index.simulated.append(is_simulated)
+        is_shown = is_fully_shown(call)
+        index.teaches |= bool(size) and (is_shown or bool(call.continues))
+        index.learns |= is_simulated or not (size or call.rejected)
+        _add_records(index, row, call)
+        _add_conversation(index, row, call)
+    return index
+
+
+def _add_records(index: Index, row: int, call: Call) -> None:
+    """What assembly may merge, join or mend together."""
+    reply = call.reply
+    if call.identity:
+        index.ties.add(row, _PAIRED if call.identity.startswith(HALVES) else digest(call.identity))
+    if reply and reply.id:
+        index.ties.add(row, digest(reply.id, str(call.time)))
+        index.offers.add(row, digest(reply.id))
+    if call.continues:
+        index.seeks.add(row, digest(call.continues))
+    if call.producer == "ledger":
+        index.seeks.add(row, _REPLIES_APART)
+    elif is_unanswered(call):
+        index.offers.add(row, _REPLIES_APART)
+    if call.usage and may_be_mended(call):
+        index.ties.add(row, _DOUBTED)
+
+
+def _add_conversation(index: Index, row: int, call: Call) -> None:
+    """Whatever `predecessors` may take for one session."""
+    messages = call.messages
+    if call.session:
+        index.ties.add(row, digest("session", call.session))
+        return
+    if not messages.depth:
+        return
+    index.offers.add(row, messages.digest)
+    if call.rejected:  # its retry joins its session
+        index.seeks.add(row, messages.digest)
+    sought, offered = anchors_of(call)
+    for kind, _, meaning in sought:
+        index.seeks.add(row, meaning ^ len(kind))
+    for kind, _, meaning in offered:
+        index.offers.add(row, meaning ^ len(kind))
+    if asked := answered(messages):
+        index.seeks.add(row, asked.digest)
+        found = []
+        while asked and asked.digest not in index.shorter:
+            found.append((asked.digest, (asked := answered(asked)).digest))
+        index.shorter.update(reversed(found))
+
+
+def _first_opening(found: int, link: Chain) -> int:
+    return found or (0 if link.block.deferred else link.block.opening)
+
+
+def _lifetime(call: Call, model: Model, size: int | None) -> float:
+    """The longest that a cache may remember it."""
+    terms = model.cache
+    if not terms or call.rejected or Gap.PROMPT in call.gaps:
+        return 0
+    if (size or call.own_tokens * MAX_RATIO) < terms.minimum and not call.continues:
+        return 0
+    if terms.matching == "requests":  # where earlier requests ended is never forgotten
+        return inf
+    markers = (link.block.marker or 0 for chain in call.chains for link in chain.markers())
+    assumed = ONE_HOUR if call.usage and call.usage.long_write else 0
+    return max(terms.lifetime, call.lifetime or 0, assumed, *markers)
+
+
+def _habit(call: Call) -> int:
+    return hash(tuple(link.block.marker for c in (call.tools, call.system) for link in c.markers()))
+
+
+def _is_billed_as_logged(call: Call, model: Model, lifetime: float) -> bool:
+    usage, terms = call.usage, model.cache
+    if not (terms and usage and usage.input) or usage.read is None:
+        return False
+    if terms.matching in ("prefix", "requests"):  # they charge for no write
+        return True
+    is_of_one_kind = not usage.write or usage.long_write is not None or lifetime == terms.lifetime
+    return usage.write is not None and is_of_one_kind

@@ -1,0 +1,101 @@
+"""A divided audit from end to end. This process holds handles and summaries, and no call."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ctxaudit.assembly.assemble import WholeLog, check_read
+from ctxaudit.assembly.selection import Selection
+from ctxaudit.audit import Conclusions, Rule
+from ctxaudit.config import Settings
+from ctxaudit.division import tasks
+from ctxaudit.division.merging import Merger, pooled
+from ctxaudit.readers import Reading
+from ctxaudit.readers.file import File
+from ctxaudit.readers.reading import Inputs, volume_of
+from ctxaudit.readers.shard_reader import ShardContent
+from ctxaudit.readers.workers import Kept, Workers, workers_for
+from ctxaudit.results.summary import ScanSummary
+
+TASK_BYTES = 16 * 2**20
+# About 35,000 small calls, or 5 million tokens of new text: see `index.CALL_WEIGHT`.
+PARTITION_WEIGHT = 5_000_000
+# Their values are given by assembly, so each partition has its own.
+_INFERRED = "prompt=", "session="
+
+
+def audit_in_partitions(
+    inputs: Inputs, rules: Sequence[Rule], selection: Selection, settings: Settings
+) -> tuple[Conclusions, ScanSummary] | None:
+    """None where only the undivided log can show which calls are chosen, or why none is."""
+    if any(condition.startswith(_INFERRED) for condition in settings.where):
+        return None
+    is_portable = all(file.portable for file in inputs.files)
+    with workers_for(settings, volume_of(inputs.files) * is_portable) as workers:
+        reading, batches = _read(inputs, workers)
+        check_read(len(reading.calls), reading.skipped, settings)
+        indexes = [batch.keys for batch in batches]
+        [(division, partitions)] = workers.run(tasks.plan, [(indexes, PARTITION_WEIGHT)])
+
+        def jobs(whole: WholeLog) -> Iterator[tuple[Any, ...]]:
+            for partition, numbers in zip(partitions, division.batches, strict=True):
+                calls = [batches[number].calls for number in numbers]
+                lines = [batches[number].lines for number in numbers]
+                yield partition, calls, lines, whole, settings, reading.tokenizer
+
+        whole = WholeLog(division.served)
+        if division.needs_survey:
+            ratios = [kept for _, [kept] in workers.run(tasks.survey, jobs(whole))]
+            [(whole, _)] = workers.run(tasks.calibrate, [(ratios, whole)])
+
+        # The floor in dollars waits for the volume of the whole log.
+        lenient = replace(settings, min_saving_usd=0) if partitions[1:] else settings
+        merger, moments, outcomes = Merger(), [], []
+        examined = workers.run(tasks.examine, ((selection, lenient, *job) for job in jobs(whole)))
+        for outcome, kept in examined:
+            if outcome.audit:
+                merger.add(outcome.audit)
+            moments += kept
+            outcomes.append(outcome._replace(audit=None))
+        skipped = sorted([*reading.skipped, *(skip for each in outcomes for skip in each.skipped)])
+        check_read(sum(each.calls for each in outcomes), skipped, settings)
+        if (summary := merger.summary) is None:
+            return None
+        billed = merger.billed or summary.sums.calls
+        job = moments, billed, settings.calls_per_day
+        [((projection, strays), _)] = workers.run(tasks.project, [job])
+
+    summary.skipped, summary.files, summary.caveats.strays = skipped, reading.files, strays
+    summary.calibrations = whole.calibrations or pooled([each.calibrations for each in outcomes])
+    summary.caveats.counts["replayed"] = sum(each.calls for each in outcomes)
+    summary.caveats.counts["duplicates"] = sum(each.duplicates for each in outcomes)
+    return merger.conclusions(rules, projection, settings), summary
+
+
+class _Batch(NamedTuple):
+    calls: Kept
+    keys: Kept  # its index
+    lines: int  # of its file, that come before it
+
+
+def _read(inputs: Inputs, workers: Workers) -> tuple[Reading, list[_Batch]]:
+    """The batches are in the order of the log. The reading has only stand-ins for calls."""
+    kept: list[Kept] = []
+    batches: list[_Batch] = []
+
+    def received(
+        contents: list[ShardContent | None], more: list[Kept]
+    ) -> list[ShardContent | None]:
+        for content in filter(None, contents):
+            content.batches = [(len(kept) + 2 * n, lines) for n, lines in content.batches]
+        kept.extend(more)
+        return contents
+
+    def contents() -> Iterator[tuple[File, ShardContent]]:
+        for file, content in inputs.shared_out(
+            inputs.files, TASK_BYTES, workers, tasks.read, received
+        ):
+            batches.extend(_Batch(kept[at], kept[at + 1], lines) for at, lines in content.batches)
+            yield file, content
+
+    return inputs.gathered(contents()), batches

@@ -1,0 +1,158 @@
+"""What a worker does in each round. Each task returns a result, and what the worker keeps."""
+
+import gc
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from ctxaudit.analysis.projection import (
+    Projection,
+    billed_calls,
+    projection_of,
+    span_of,
+)
+from ctxaudit.assembly.assemble import WholeLog, assemble
+from ctxaudit.assembly.calibration import Ratios, calibrations_of, compare, ratios_of
+from ctxaudit.assembly.selection import Selection
+from ctxaudit.assembly.snapshots import Served
+from ctxaudit.audit import audit, selected_rules
+from ctxaudit.catalog import Catalog
+from ctxaudit.config import Settings
+from ctxaudit.division.index import Index, index_of
+from ctxaudit.division.merging import PartitionAudit
+from ctxaudit.division.partitions import Partition, divide
+from ctxaudit.errors import UsageError
+from ctxaudit.readers import Reading
+from ctxaudit.readers.packing import Unpacker, pack
+from ctxaudit.readers.plan import Task
+from ctxaudit.readers.shard_reader import ShardContent, ShardReader
+from ctxaudit.readers.workers import Kept, fetch
+from ctxaudit.results.summary import summarise
+from ctxaudit.trace import Calibration, Call, Skipped, Trace
+
+BATCH = 25_000  # calls, at most
+
+
+def read(
+    task: Task, settings: Settings, tokenizer: str
+) -> tuple[list[ShardContent | None], list[object]]:
+    """Keeps each batch of calls and then its index. Whole files share their batches."""
+    contents = list(map(ShardReader(settings, tokenizer).read, task))
+    catalog, kept = Catalog(settings), list[object]()
+    found = ((shard, content) for shard, content in zip(task, contents, strict=True) if content)
+    for _, run in groupby(found, lambda pair: pair[0].whole or pair[0]):
+        alike = [content for _, content in run]
+        calls = [call for content in alike for call in content.calls]
+        for start in range(0, len(calls), BATCH):
+            alike[0].batches.append((len(kept) // 2, 0))
+            batch = calls[start : start + BATCH]
+            kept += pack(batch), index_of(batch, catalog)
+        for content in alike:  # a bare call for each producer shows what the file held
+            sources = {(call.file, call.producer) for call in content.calls}
+            content.calls = [Call(file, 0, "", "", producer=name) for file, name in sorted(sources)]
+    return contents, kept
+
+
+class Division(NamedTuple):
+    batches: list[list[int]]  # those that each partition takes from
+    served: Served
+    needs_survey: bool  # for a bill in one partition rests on the usage logged in others
+
+
+def plan(kept: Sequence[Kept], weight: int) -> tuple[Division, list[Partition]]:
+    indexes: list[Index] = list(map(fetch, kept))
+    partitions = divide(indexes, weight)
+    served = sum((index.served for index in indexes), Served())
+    is_mixed = any(index.teaches for index in indexes) and any(index.learns for index in indexes)
+    return Division(
+        list(map(list, partitions)), served, is_mixed and bool(partitions[1:])
+    ), partitions
+
+
+class _Assembled(NamedTuple):
+    trace: Trace
+    own: list[Call]
+
+
+def _assembled(
+    partition: Kept,
+    batches: Sequence[Kept],
+    offsets: Sequence[int],
+    whole: WholeLog,
+    settings: Settings,
+    tokenizer: str,
+) -> _Assembled:
+    gc.collect()  # the partition before this one, whose analyses refer to each other
+    unpacker, reading = Unpacker(), Reading(tokenizer=tokenizer)
+    for rows, batch, lines in zip(fetch(partition).values(), batches, offsets, strict=True):
+        packed = fetch(batch)
+        columns = packed.calls
+        columns["line"] = [line + lines for line in columns["line"]]
+        for row in rows.borrowed:
+            columns["left_out"][row] = True
+        reading.calls += unpacker.unpack(packed, rows.taken)
+    borrowed = {(call.file, call.line) for call in reading.calls if call.left_out}
+    records = sum(not call.left_out for call in reading.calls)
+    del unpacker
+    trace = assemble(reading, Catalog(settings), whole=whole)
+    own = list(trace.reported)
+    skipped = [skip for skip in trace.skipped if (skip.file, skip.line) not in borrowed]
+    duplicates = records - len(own) - len(skipped)
+    return _Assembled(replace(trace, skipped=skipped, duplicates=duplicates), own)
+
+
+def survey(*partition: Any) -> tuple[None, list[Ratios]]:
+    return None, [dict(ratios_of(_assembled(*partition).own))]
+
+
+def calibrate(kept: Sequence[Kept], whole: WholeLog) -> tuple[WholeLog, tuple[()]]:
+    ratios: Ratios = defaultdict(list)
+    for each in map(fetch, kept):
+        for key, found in each.items():
+            ratios[key] += found
+    return whole._replace(calibrations=calibrations_of(ratios)), ()
+
+
+class PartitionOutcome(NamedTuple):
+    calls: int
+    duplicates: int
+    skipped: Sequence[Skipped]
+    calibrations: Sequence[Calibration]
+    audit: PartitionAudit | None  # None where none of its calls is chosen
+
+
+Moments = list[tuple[float, str, int]]  # the time, the file and the line of each call
+
+
+def examine(
+    selection: Selection, settings: Settings, *partition: Any
+) -> tuple[PartitionOutcome, list[Moments]]:
+    trace, own = _assembled(*partition)
+    calibrations = trace.calibrations if len(own) == len(trace.calls) else compare(own)
+    outcome = PartitionOutcome(len(own), trace.duplicates, trace.skipped, calibrations, None)
+    try:
+        trace = selection.of(trace)
+    except UsageError:
+        return outcome, [[]]
+    if not trace.reported:
+        return outcome, [[]]
+    result = audit(trace, selected_rules(settings), settings)
+    billed = billed_calls(trace.calls, result.log.replay.costs)
+    found = PartitionAudit.of(result, summarise(result, settings), billed)
+    timed = (call for call in trace.reported if call.time is not None)
+    return outcome._replace(audit=found), [[(c.time or 0, c.file, c.line) for c in timed]]
+
+
+def project(
+    kept: Sequence[Kept], billed: int, calls_per_day: float | None
+) -> tuple[tuple[Projection, list[str]], tuple[()]]:
+    """With the places of the calls whose times are strays."""
+    times = sorted(time for each in kept for time, _, _ in fetch(each))
+    span, strays = span_of(times), []
+    if span.stop - span.start < len(times):
+        first, last = times[span.start], times[span.stop - 1]
+        strays = sorted(at for each in kept for at in fetch(each) if not first <= at[0] <= last)
+    places = [f"{file}:{line}" for _, file, line in strays]
+    return (projection_of(billed, times, calls_per_day), places), ()

@@ -1,0 +1,176 @@
+"""A divided log has the totals of the undivided one, and much the same findings."""
+
+import json
+import os
+import random
+import signal
+from dataclasses import replace
+
+import pytest
+
+from ctxaudit import pipeline
+from ctxaudit.config import Settings
+from ctxaudit.division import merging, rounds
+from ctxaudit.errors import UsageError
+from ctxaudit.reports.output import as_json
+from tests import agents
+from tests.traffic import MARKER, Writer, claude, message, openai, text
+
+ALONE = Settings(jobs=1, tokenizer="estimate")
+SAVINGS = {"saving_usd": None, "safe_saving_usd": None}
+
+
+@pytest.fixture
+def scan(monkeypatch):
+    """With a weight, the log is divided. `scan.partitions` counts those that were audited."""
+    add = merging.Merger.add
+
+    def counted(merger, audit):
+        run.partitions += 1
+        add(merger, audit)
+
+    def run(sources, weight=None, progress=None, **settings):
+        run.partitions = 0
+        monkeypatch.setattr(pipeline, "UNDIVIDED_BYTES", 0 if weight else 2**40)
+        monkeypatch.setattr(rounds, "PARTITION_WEIGHT", weight)
+        return pipeline.scan_logs(sources, replace(ALONE, **settings), progress).scan
+
+    monkeypatch.setattr(merging.Merger, "add", counted)
+    monkeypatch.setattr(rounds, "TASK_BYTES", 200_000)
+    return run
+
+
+def talk(writer, start, system, model, turns):
+    """A conversation that no session id names."""
+    history = []
+    for turn in range(turns):
+        history.append(message("user", writer.prose(30)))
+        at, reply = start + turn * writer.choice([20, 21, 22]), writer.prose(40)
+        if model == "claude":
+            yield claude(at, reply, system=[text(system) | MARKER], messages=list(history))
+        else:
+            yield openai(at, reply, messages=[message("system", system), *history])
+        history.append(message("assistant", reply))
+
+
+def traffic(seed, conversations=45):
+    """Three prompts side by side, with lulls that outlast a cache. Some calls log their usage."""
+    writer, records, start = Writer(seed), [], 0
+    prompts = [(writer.prose(1500), model) for model in ("claude", "gpt", "gpt")]
+    for _ in range(conversations):
+        start += writer.choice([0, 0.5, 40, 200, 700, 4000])
+        system, model = writer.choice(prompts)
+        records += talk(writer, start, system, model, writer.randint(1, 3))
+    for record in records:
+        record["response"]["id"] = f"id_{writer.getrandbits(90):x}"
+        if "choices" not in record["response"] and writer.random() < 0.3:
+            size = len(json.dumps(record["request"])) // writer.choice([4, 4.3, 4.6])
+            record["response"]["usage"] = {"input_tokens": int(size), "output_tokens": 50}
+    return records
+
+
+def clocked(count=120):
+    """One prompt with all the traffic, and a time at its top."""
+    writer = Writer(1)
+    system = writer.prose(1500)
+    for n in range(count):
+        top = f"The time is 2026-03-02 {9 + n // 60:02}:{n % 60:02}:00.\n"
+        yield from talk(writer, 60 * n, top + system, "gpt", 1)
+
+
+def saved(folder, records, files=1):
+    folder.mkdir(exist_ok=True)
+    lines = [json.dumps(record) + "\n" for record in records]
+    for number in range(files):
+        (folder / f"{number}.jsonl").write_text("".join(lines[number::files]))
+    return [folder]
+
+
+def counted(result):
+    prompts = {prompt.id: prompt.totals for prompt in result.prompts}
+    totals = replace(result.totals, **SAVINGS)
+    return totals, prompts, result.notes, result.skipped, result.projection.cost_usd, result.files
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 3))))
+def test_totals_hold_through_shuffled_lines_split_files_and_duplicates(scan, tmp_path, seed):
+    chance, records = random.Random(seed), traffic(seed)
+    records += chance.sample(records, 15)
+    chance.shuffle(records)
+    log = saved(tmp_path, [*records[:40], "noise", *records[40:]], chance.randint(1, 3))
+    whole, divided = scan(log), scan(log, chance.choice([1500, 3000]))
+    assert scan.partitions > 3
+    assert counted(divided) == counted(whole)
+    assert divided.counting == whole.counting
+    assert whole.totals.calls == len(records) - 15
+    assert whole.totals.cache_read_tokens
+
+
+def test_one_prompt_divides_by_time_and_its_finding_adds_up(scan, tmp_path):
+    log = saved(tmp_path, clocked())
+    whole, divided = scan(log), scan(log, 6000)
+    assert scan.partitions == 4
+    assert counted(divided) == counted(whole)
+    [before], [after] = whole.findings, divided.findings
+    assert (after.fingerprint, after.severity) == (before.fingerprint, before.severity)
+    assert after.calls == pytest.approx(before.calls, rel=0.05)
+    assert after.saving_usd == pytest.approx(before.saving_usd, rel=0.05)
+    assert divided.totals.saving_usd == pytest.approx(whole.totals.saving_usd, rel=0.05)
+    assert divided.score == whole.score
+    assert after.message.endswith("of the prompt's 120 calls.)")
+
+
+def test_the_floor_in_dollars_is_that_of_the_whole_log(scan, tmp_path):
+    result = scan(saved(tmp_path, clocked()), 6000, min_saving_usd=1e6)
+    assert [finding.severity for finding in result.findings] == ["info"]
+    assert (result.totals.saving_usd, result.score) == (0, 100)
+
+
+def test_one_partition_gives_the_undivided_report(scan, tmp_path):
+    log = saved(tmp_path, [*traffic(7, 10), *clocked(12)], 2)
+    assert as_json(scan(log, 10**9)) == as_json(scan(log))
+
+
+def test_a_resumed_transcript_is_counted_once(scan, tmp_path):
+    writer = Writer(1)
+    sessions = [list(agents.claude_code(writer, start=9000 * n, steps=5)) for n in range(5)]
+    resumed = [line | {"sessionId": "resumed"} for line in sessions[0]]
+    for number, lines in enumerate([*sessions, resumed]):
+        saved(tmp_path / str(number), lines)
+    assert counted(scan([tmp_path])) == counted(scan([tmp_path], 500))
+    assert scan.partitions > 2
+
+
+def test_chosen_calls_are_the_same(scan, tmp_path):
+    log, since = saved(tmp_path, traffic(1)), "2026-03-02T14:00"
+    assert counted(scan(log, since=since)) == counted(scan(log, 3000, since=since))
+    with pytest.raises(UsageError, match="The log runs from 2026-03-02 09"):
+        scan(log, 3000, since="2030-01-01")
+
+
+def test_processes_give_the_same_report(scan, tmp_path):
+    log = saved(tmp_path, [*traffic(2), *clocked(40)], 2)
+    assert as_json(scan(log, 6000, jobs=2)) == as_json(scan(log, 6000))
+
+
+def test_a_cluster_gives_the_same_report_though_a_worker_is_killed(scan, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    log = saved(tmp_path, [*traffic(2), *clocked(40)], 2)
+    alone, add = as_json(scan(log, 2000)), merging.Merger.add
+    loopback = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, scheduler_kwargs={"dashboard": False}, **loopback
+    ) as cluster:
+        victims = [cluster.workers[0].pid]
+
+        def kill_a_worker(merger, audit):
+            """Once the first partition is done, when it holds calls that the others need."""
+            if victims:
+                os.kill(victims.pop(), signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
+            add(merger, audit)
+
+        monkeypatch.setattr(merging.Merger, "add", kill_a_worker)
+        shared = scan(log, 2000, scheduler=cluster.scheduler_address)
+    assert not victims
+    assert scan.partitions > 8
+    assert as_json(shared) == alone
