@@ -5,7 +5,8 @@ from itertools import filterfalse, groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from ctxaudit.assembly.calibration import Calibrator, compare, framings_of
+from ctxaudit.assembly.calibration import Calibrator, Route, compare, framings_of, samples_of
+from ctxaudit.assembly.framing import HostFraming
 from ctxaudit.assembly.halves import is_lone
 from ctxaudit.assembly.merge import merge
 from ctxaudit.assembly.prompts import infer_prompts
@@ -67,6 +68,7 @@ class WholeLog(NamedTuple):
 
     served: Served | None = None
     calibrations: Sequence[Calibration] | None = None
+    framings: dict[Route, HostFraming] | None = None
 
 
 def assemble(
@@ -84,7 +86,8 @@ def assemble(
     prompt_ids, prompts = infer_prompts(calls, previous)
     mend_usage(calls, previous, prompt_ids, catalog)
     calibrations = whole.calibrations or compare(calls)
-    calibrator = Calibrator(calibrations, framings_of(calls) if calibrate else {}, catalog)
+    framings = framings_of(samples_of(calls)) if whole.framings is None else whole.framings
+    calibrator = Calibrator(calibrations, framings if calibrate else {}, catalog)
     lasting = _lasting_prompts(calls, prompt_ids)
     latest: dict[tuple[str, str], int] = {}
     refused: dict[tuple[str, int], str] = {}  # a retry joins the session of the call that failed

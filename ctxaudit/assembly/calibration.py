@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from random import Random
+from heapq import nsmallest
 from statistics import median
+from typing import NamedTuple
 
 from ctxaudit.assembly.framing import MAX_RATIO, HostFraming, Observation, is_plausible, learn
 from ctxaudit.catalog import Catalog
@@ -88,21 +89,42 @@ def _route(call: Call) -> Route:
     return call.model, call.host, call.api, call.upstream
 
 
-def framings_of(calls: Sequence[Call]) -> dict[Route, HostFraming]:
+class SampledCall(NamedTuple):
+    lot: int  # a hash, so that the samples of a log's partitions add up to the log's own
+    time: float
+    seen: Observation
+    is_exact: bool
+
+
+Samples = dict[Route, list[SampledCall]]
+
+
+def samples_of(calls: Sequence[Call]) -> Samples:
+    def lot(call: Call) -> int:
+        return hash((call.time or 0, call.messages.digest, call.system.digest, logged_size(call)))
+
+    shown = filter(is_evidence, filter(logged_size, calls))
+    return {
+        route: [
+            SampledCall(
+                lot(c), c.time or 0, Observation.of(c, logged_size(c) or 0), c.counted.exact
+            )
+            for c in nsmallest(SAMPLE, members, lot)
+        ]
+        for route, members in grouped(shown, _route).items()
+    }
+
+
+def framings_of(samples: Samples) -> dict[Route, HostFraming]:
     found = {}
-    for route, members in grouped(filter(logged_size, calls), _route).items():
-        shown = list(filter(is_evidence, _thinned(members, 10 * SAMPLE)))
-        seen = [Observation.of(call, logged_size(call) or 0) for call in _thinned(shown, SAMPLE)]
-        if framing := learn(seen, is_exact=all(call.counted.exact for call in shown)):
+    for route, sample in samples.items():
+        drawn = sorted(nsmallest(SAMPLE, sample), key=lambda each: each.time)
+        is_exact = all(each.is_exact for each in drawn)
+        if framing := learn([each.seen for each in drawn], is_exact=is_exact):
             found[route] = framing
     # A call with no reply does not say where a router sent it.
     routes = grouped(found, lambda route: (*route[:3], ""))
     return {route: found[only] for route, (only, *others) in routes.items() if not others} | found
-
-
-def _thinned(calls: list[Call], most: int) -> list[Call]:
-    """At random, since a stride could keep in step with a cycle of prompts."""
-    return calls if len(calls) <= most else Random(0).sample(calls, most)
 
 
 class Calibrator:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from math import inf
 
-from ctxaudit.assembly.calibration import MAX_RATIO, is_fully_shown, logged_size
+from ctxaudit.assembly.calibration import MAX_FRAMING, is_fully_shown, logged_size
+from ctxaudit.assembly.framing import MAX_RATIO
 from ctxaudit.assembly.halves import is_unanswered
 from ctxaudit.assembly.sessions import anchors_of, answered
 from ctxaudit.assembly.snapshots import Served, served_models
@@ -140,7 +141,8 @@ def _lifetime(call: Call, model: Model, size: int | None) -> float:
     terms = model.cache
     if not terms or call.rejected or Gap.PROMPT in call.gaps:
         return 0
-    if (size or call.own_tokens * MAX_RATIO) < terms.minimum and not call.continues:
+    is_unsized = call.continues or (not size and call.messages.tally.unseen)
+    if (size or call.own_tokens * MAX_RATIO + MAX_FRAMING) < terms.minimum and not is_unsized:
         return 0
     if terms.matching == "requests":  # where earlier requests ended is never forgotten
         return inf

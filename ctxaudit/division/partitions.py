@@ -4,10 +4,13 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from heapq import nlargest
 from itertools import accumulate, chain, pairwise
 from math import ceil, inf
 from typing import Any, NamedTuple
 
+from ctxaudit.assembly.edges import MIN_FILLINGS
 from ctxaudit.assembly.families import TEXTS_COMPARED
 from ctxaudit.division.index import Index
 from ctxaudit.division.strands import Strands
@@ -67,14 +70,14 @@ class _Divider:
         self._members = grouped(calls_of_longer, self._strands.__getitem__)
 
     def partitions(self, weight: int) -> list[Partition]:
-        partitions, landmarks = [], {}
+        partitions, landmarks = [], cache(self._landmarks)
+        busiest = nlargest(TEXTS_COMPARED, self._by_opening.values(), len)
+        founders = {calls[0] for calls in busiest}  # a prompt's versions may open in many ways
         for own in self._cut(weight):
-            borrowed = set(self._calls_of(self._overlap(own)))
+            borrowed = {*self._calls_of(self._overlap(own)), *founders}
             for opening, count in Counter(map(self._openings.__getitem__, own)).items():
-                if count < len(calls := self._by_opening[opening]):
-                    if opening not in landmarks:
-                        landmarks[opening] = self._landmarks(calls)
-                    borrowed.update(landmarks[opening])
+                if count < len(self._by_opening[opening]):
+                    borrowed.update(landmarks(opening))
             borrowed.difference_update(own)
             partitions.append(self._by_batch(sorted([*own, *borrowed]), sorted(borrowed)))
         return partitions
@@ -131,13 +134,13 @@ class _Divider:
                 strands.update(map(self._strands.__getitem__, cached[start:end]))
         return strands
 
-    def _landmarks(self, calls: list[int]) -> list[int]:
+    def _landmarks(self, opening: int) -> list[int]:
         """A prompt takes its id from its first versions, and its span from its ends."""
-        versions: dict[int, int] = {}
+        calls, versions = self._by_opening[opening], dict[int, int]()
         for call in calls:
             if len(versions) < TEXTS_COMPARED:
                 versions.setdefault(self._heads[call], call)
-        return [*versions.values(), calls[-1]]
+        return [*versions.values(), *calls[:MIN_FILLINGS], calls[-1]]
 
     def _by_batch(self, taken: list[int], borrowed: list[int]) -> Partition:
         def rows(calls: list[int], start: int, end: int) -> Sequence[int]:

@@ -45,8 +45,8 @@ def audit_in_partitions(
 
         whole = WholeLog(division.served)
         if division.needs_survey:
-            ratios = [kept for _, [kept] in workers.run(tasks.survey, jobs(whole))]
-            [(whole, _)] = workers.run(tasks.calibrate, [(ratios, whole)])
+            surveys = [kept for _, [kept] in workers.run(tasks.survey, jobs(whole))]
+            [(whole, _)] = workers.run(tasks.calibrate, [(surveys, whole)])
 
         # The floor in dollars waits for the volume of the whole log.
         lenient = replace(settings, min_saving_usd=0) if partitions[1:] else settings

@@ -14,7 +14,15 @@ from ctxaudit.analysis.projection import (
     span_of,
 )
 from ctxaudit.assembly.assemble import WholeLog, assemble
-from ctxaudit.assembly.calibration import Ratios, calibrations_of, compare, ratios_of
+from ctxaudit.assembly.calibration import (
+    Ratios,
+    Samples,
+    calibrations_of,
+    compare,
+    framings_of,
+    ratios_of,
+    samples_of,
+)
 from ctxaudit.assembly.selection import Selection
 from ctxaudit.assembly.snapshots import Served
 from ctxaudit.audit import audit, selected_rules
@@ -103,16 +111,20 @@ def _assembled(
     return _Assembled(replace(trace, skipped=skipped, duplicates=duplicates), own)
 
 
-def survey(*partition: Any) -> tuple[None, list[Ratios]]:
-    return None, [dict(ratios_of(_assembled(*partition).own))]
+def survey(*partition: Any) -> tuple[None, list[tuple[Ratios, Samples]]]:
+    own = _assembled(*partition).own
+    return None, [(ratios_of(own), samples_of(own))]
 
 
 def calibrate(kept: Sequence[Kept], whole: WholeLog) -> tuple[WholeLog, tuple[()]]:
     ratios: Ratios = defaultdict(list)
-    for each in map(fetch, kept):
-        for key, found in each.items():
+    samples: Samples = defaultdict(list)
+    for more_ratios, more_samples in map(fetch, kept):
+        for key, found in more_ratios.items():
             ratios[key] += found
-    return whole._replace(calibrations=calibrations_of(ratios)), ()
+        for route, drawn in more_samples.items():
+            samples[route] += drawn
+    return whole._replace(calibrations=calibrations_of(ratios), framings=framings_of(samples)), ()
 
 
 class PartitionOutcome(NamedTuple):
