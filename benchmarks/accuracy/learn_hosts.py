@@ -21,6 +21,7 @@ from ctxaudit.assembly.calibration import (
     framings_of,
     is_evidence,
     logged_size,
+    samples_of,
 )
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes.editor import Editor
@@ -38,7 +39,10 @@ def scored(log: Sequence[Call], catalog: Catalog) -> Iterator[tuple[bool, Scored
     for fold in range(FOLDS):
         shown = [call for n, calls in enumerate(sessions) if n % FOLDS != fold for call in calls]
         known, ratios = {(call.model, call.host) for call in shown}, compare(shown)
-        ways = Calibrator(ratios, {}, catalog), Calibrator(ratios, framings_of(shown), catalog)
+        ways = (
+            Calibrator(ratios, {}, catalog),
+            Calibrator(ratios, framings_of(samples_of(shown)), catalog),
+        )
         for call in (call for calls in sessions[fold::FOLDS] for call in calls):
             if (call.model, call.host) not in known or logged_size(call) < MIN_TOKENS:
                 continue
