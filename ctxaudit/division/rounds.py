@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
+from uuid import uuid4
 
 from ctxaudit.assembly.assemble import WholeLog, check_read
 from ctxaudit.assembly.selection import Selection
@@ -37,21 +38,21 @@ def audit_in_partitions(
         indexes = [batch.keys for batch in batches]
         [(division, partitions)] = workers.run(tasks.plan, [(indexes, PARTITION_WEIGHT)])
 
-        def jobs(whole: WholeLog) -> Iterator[tuple[Any, ...]]:
-            for partition, numbers in zip(partitions, division.batches, strict=True):
-                calls = [batches[number].calls for number in numbers]
-                lines = [batches[number].lines for number in numbers]
-                yield partition, calls, lines, whole, settings, reading.tokenizer
-
-        whole = WholeLog(division.served)
-        if division.needs_survey:
-            surveys = [kept for _, [kept] in workers.run(tasks.survey, jobs(whole))]
-            [(whole, _)] = workers.run(tasks.calibrate, [(surveys, whole)])
-
+        shares = [
+            tasks.Share(partition, [(batches[n].calls, batches[n].lines) for n in numbers])
+            for partition, numbers in zip(partitions, division.batches, strict=True)
+        ]
         # The floor in dollars waits for the volume of the whole log.
-        lenient = replace(settings, min_saving_usd=0) if partitions[1:] else settings
+        lenient = replace(settings, min_saving_usd=0) if shares[1:] else settings
+        whole = WholeLog(division.served)
+        terms = tasks.Terms(uuid4(), lenient, selection, reading.tokenizer, whole)
+        if division.needs_survey:
+            surveys = workers.run(tasks.survey, ((share, terms) for share in shares))
+            [(whole, _)] = workers.run(tasks.calibrate, [([kept for _, [kept] in surveys], whole)])
+            terms = replace(terms, whole=whole)
+
         merger, moments, outcomes = Merger(), [], []
-        examined = workers.run(tasks.examine, ((selection, lenient, *job) for job in jobs(whole)))
+        examined = workers.run(tasks.examine, ((share, terms) for share in shares))
         for outcome, kept in examined:
             if outcome.audit:
                 merger.add(outcome.audit)

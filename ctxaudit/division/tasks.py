@@ -3,9 +3,11 @@
 import gc
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
+from uuid import UUID
 
 from ctxaudit.analysis.projection import (
     Projection,
@@ -25,7 +27,7 @@ from ctxaudit.assembly.calibration import (
 )
 from ctxaudit.assembly.selection import Selection
 from ctxaudit.assembly.snapshots import Served
-from ctxaudit.audit import audit, selected_rules
+from ctxaudit.audit import Rule, audit, selected_rules
 from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings
 from ctxaudit.division.index import Index, index_of
@@ -79,22 +81,35 @@ def plan(kept: Sequence[Kept], weight: int) -> tuple[Division, list[Partition]]:
     ), partitions
 
 
-class _Assembled(NamedTuple):
-    trace: Trace
-    own: list[Call]
+@dataclass(frozen=True)
+class Terms:
+    """What is the same for every partition of a run."""
+
+    run: UUID
+    settings: Settings = field(compare=False)
+    selection: Selection = field(compare=False)
+    tokenizer: str = field(compare=False)
+    whole: WholeLog = field(compare=False)
 
 
-def _assembled(
-    partition: Kept,
-    batches: Sequence[Kept],
-    offsets: Sequence[int],
-    whole: WholeLog,
-    settings: Settings,
-    tokenizer: str,
-) -> _Assembled:
+class Share(NamedTuple):
+    """Where a partition's calls are kept."""
+
+    partition: Kept
+    batches: Sequence[tuple[Kept, int]]  # each with the lines of its file that come before it
+
+
+@lru_cache(1)
+def _rules(terms: Terms) -> Sequence[Rule]:
+    """Compiled once in each worker."""
+    return selected_rules(terms.settings)
+
+
+def _assembled(share: Share, terms: Terms) -> Trace:
+    """The calls that it borrows are left out, of its skips and duplicates too."""
     gc.collect()  # the partition before this one, whose analyses refer to each other
-    unpacker, reading = Unpacker(), Reading(tokenizer=tokenizer)
-    for rows, batch, lines in zip(fetch(partition).values(), batches, offsets, strict=True):
+    unpacker, reading = Unpacker(), Reading(tokenizer=terms.tokenizer)
+    for rows, (batch, lines) in zip(fetch(share.partition).values(), share.batches, strict=True):
         packed = fetch(batch)
         columns = packed.calls
         columns["line"] = [line + lines for line in columns["line"]]
@@ -104,15 +119,14 @@ def _assembled(
     borrowed = {(call.file, call.line) for call in reading.calls if call.left_out}
     records = sum(not call.left_out for call in reading.calls)
     del unpacker
-    trace = assemble(reading, Catalog(settings), whole=whole)
-    own = list(trace.reported)
+    trace = assemble(reading, Catalog(terms.settings), whole=terms.whole)
     skipped = [skip for skip in trace.skipped if (skip.file, skip.line) not in borrowed]
-    duplicates = records - len(own) - len(skipped)
-    return _Assembled(replace(trace, skipped=skipped, duplicates=duplicates), own)
+    duplicates = records - len(trace.reported) - len(skipped)
+    return replace(trace, skipped=skipped, duplicates=duplicates)
 
 
-def survey(*partition: Any) -> tuple[None, list[tuple[Ratios, Samples]]]:
-    own = _assembled(*partition).own
+def survey(share: Share, terms: Terms) -> tuple[None, list[tuple[Ratios, Samples]]]:
+    own = _assembled(share, terms).reported
     return None, [(ratios_of(own), samples_of(own))]
 
 
@@ -138,19 +152,18 @@ class PartitionOutcome(NamedTuple):
 Moments = list[tuple[float, str, int]]  # the time, the file and the line of each call
 
 
-def examine(
-    selection: Selection, settings: Settings, *partition: Any
-) -> tuple[PartitionOutcome, list[Moments]]:
-    trace, own = _assembled(*partition)
+def examine(share: Share, terms: Terms) -> tuple[PartitionOutcome, list[Moments]]:
+    trace, settings = _assembled(share, terms), terms.settings
+    own = trace.reported
     calibrations = trace.calibrations if len(own) == len(trace.calls) else compare(own)
     outcome = PartitionOutcome(len(own), trace.duplicates, trace.skipped, calibrations, None)
     try:
-        trace = selection.of(trace)
+        trace = terms.selection.of(trace)
     except UsageError:
         return outcome, [[]]
     if not trace.reported:
         return outcome, [[]]
-    result = audit(trace, selected_rules(settings), settings)
+    result = audit(trace, _rules(terms), settings)
     billed = billed_calls(trace.calls, result.log.replay.costs)
     found = PartitionAudit.of(result, summarise(result, settings), billed)
     timed = (call for call in trace.reported if call.time is not None)
