@@ -94,8 +94,8 @@ def test_ctrl_c_stops_the_workers_quietly(logs):
 def test_workers_end_with_a_parent_that_is_killed():
     script = """
 import os, time
-from ctxaudit.readers.workers import processes
-with processes(2) as workers:
+from ctxaudit.readers.workers import in_processes
+with in_processes(2) as workers:
     [(pid, _)] = workers.run(lambda: (os.getpid(), ()), [()])
     print(pid, flush=True)
     time.sleep(60)

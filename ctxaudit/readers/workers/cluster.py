@@ -59,7 +59,7 @@ def _performed(task: bytes, *kept: bytes) -> list[bytes]:
 
 
 @contextmanager
-def cluster(address: str) -> Iterator[Workers]:
+def on_cluster(address: str) -> Iterator[Workers]:
     try:
         from distributed import Client
     except ImportError:

@@ -39,7 +39,7 @@ def _done_to_files(folder: str, work: Work[T], *arguments: Any) -> tuple[T, list
 
 
 @contextmanager
-def processes(count: int) -> Iterator[Workers]:
+def in_processes(count: int) -> Iterator[Workers]:
     from loky import ProcessPoolExecutor
 
     with tempfile.TemporaryDirectory(prefix="ctxaudit-", ignore_cleanup_errors=True) as folder:
