@@ -8,6 +8,7 @@ import sys
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
@@ -26,6 +27,8 @@ _CASSETTE_NAME = re.compile(r"(cassette|vcr).*\.ya?ml$", re.I)
 _DOUBTFUL_NAME = re.compile(r"(^|/)[^./]+$|\.(te?xt|out|\d+|(jsonl?|ndjson|har|log)\.\w+)$", re.I)
 _ARCHIVE = re.compile(f"({'|'.join(map(re.escape, ARCHIVES))})$", re.I)
 _HIDDEN = re.compile(r"(^|/)(\.|node_modules(/|$))")
+# How a JSON report, a file of results and one of replies begin.
+_OWN_OUTPUT = re.compile(rb'\W*(format":\s*"ctxaudit-|schema_version":\s*\d+,\s*"passed":)')
 _URL = re.compile(r"\w[\w+]+://")
 _URL_SECRETS = re.compile(r"(?<=://)[^/]*@|\?.*=.*")
 
@@ -87,8 +90,9 @@ def _local(name: str) -> Iterator[File]:
                 continue
             likely = _likely_log(file.as_posix())
             if (likely or _doubtful(file.name)) and file.is_file():
-                size = file.stat().st_size
-                yield File(str(file), file.resolve(), size, named=False, doubtful=not likely)
+                if not _is_own_output(file):
+                    size = file.stat().st_size
+                    yield File(str(file), file.resolve(), size, named=False, doubtful=not likely)
             elif likely and not file.exists():  # a broken link, reported when it is opened
                 yield File(str(file), file.absolute(), 0, named=False)
         for folder in sorted(error.filename for error in unlisted):  # reported in the same way
@@ -112,6 +116,12 @@ def _walk(folder: Path, errors: list[OSError]) -> Iterator[Path]:
         files = [Path(parent, name) for name in names if not _HIDDEN.match(name)]
         is_stream = real.name == "events" and all(_EVENT_NAME.fullmatch(f.name) for f in files)
         yield from [Path(parent)] if files and is_stream else files
+
+
+def _is_own_output(file: Path) -> bool:
+    with suppress(OSError), file.open("rb", buffering=0) as stream:  # reading it will say why not
+        return bool(_OWN_OUTPUT.match(stream.read(100)))
+    return False
 
 
 def _likely_log(path: str) -> bool:

@@ -115,6 +115,10 @@ def described(value: Any, recognises: Recognises) -> str:
     keys = [key for key in mapping(value) if re.fullmatch(_PLAIN, str(key))]
     if not keys:
         return ""
+    if {"schema_version", "findings"} <= set(keys) or str(value.get("format")).startswith(
+        "ctxaudit-"
+    ):
+        return ". It was written by ctxaudit, and is no log"
     shown = ", ".join(map(str, keys[:_KEYS_SHOWN])) + ", ..." * (len(keys) > _KEYS_SHOWN)
     path = next(_paths(value, recognises, _LEVELS), None)
     if path is None:

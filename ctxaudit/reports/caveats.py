@@ -40,12 +40,13 @@ def notices(scan: ScanResult) -> list[str]:
 
 
 def _unpriced(scan: ScanResult, limit: int | None) -> Iterator[str]:
-    if scan.unpriced:
-        models = (
-            f"{each.model or 'no model'} ({plural(each.calls, 'call')})" for each in scan.unpriced
-        )
+    named = [each for each in scan.unpriced if each.model not in ("", "unknown")]
+    if nameless := sum(each.calls for each in scan.unpriced if each not in named):
+        yield f"The log names no model for {plural(nameless, 'call')}: pass --model."
+    if named:
+        models = (f"{each.model} ({plural(each.calls, 'call')})" for each in named)
         yield f"{some(models, limit)}. To price a model, add to ctxaudit.yaml:"
-        yield from (each.hint for each in scan.unpriced[: 1 if limit else None])
+        yield from (each.hint for each in named[: 1 if limit else None])
 
 
 def _unchecked(scan: ScanResult, verbose: bool) -> Iterator[str]:

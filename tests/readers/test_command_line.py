@@ -110,3 +110,19 @@ def test_a_mapped_path_that_no_entry_has_is_named(cli, log, jobs):
     report = cli("scan", log(entries), "--format", "json", "--jobs", jobs).json
     assert report["skipped"] == [{"file": "ctxaudit.yaml", "line": 4, "reason": reason}]
     assert cli("scan", log([record(0)]), "--strict").status == 0
+
+
+def test_its_own_files_in_a_folder_are_not_logs(cli, log, tmp_path):
+    log([{"model": "gpt-4o", "messages": [{"role": "user", "content": "Hello"}]}])
+    log([{"format": "ctxaudit-results", "version": 1}], "results.json")
+    log([{"format": "ctxaudit-replies", "version": 1}, {"key": "a", "body": "{}"}], "replies.jsonl")
+    for _ in range(2):
+        assert cli("scan", ".", "--strict", "-o", "base.json").status == 0
+    named = cli("scan", "calls.jsonl", "base.json", "results.json", "--format", "json").json
+    assert ["written by ctxaudit" in each["reason"] for each in named["skipped"]] == [True, True]
+
+
+def test_a_log_that_names_no_model_is_told_of_the_flag(cli, log):
+    run = cli("scan", log([{"messages": [{"role": "user", "content": "Hello"}]}]))
+    assert "The log names no model for 1 call: pass --model." in run.out
+    assert "ctxaudit.yaml" not in run.out
