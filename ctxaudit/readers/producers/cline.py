@@ -17,7 +17,7 @@ from ctxaudit.readers.values import epoch_seconds, first, mapping, mappings, nam
 _DETAILS = "<environment_details>"
 _MODEL = re.compile(r"<model>([^<\n]+)</model>")
 _FOLDER = re.compile(r"# Current Work\w+ Directory \((.+?)\) Files")
-_RESULT = re.compile(r"\[\w+[^\n]*\] Result:")
+_RESULT = re.compile(r"\[(\w+)[^\n]*\] Result:")
 _CACHE_ALWAYS_INCLUDED = 1_761_955_200  # November 2025, in Roo Code
 
 
@@ -52,10 +52,9 @@ class _Task(Transcript):
         blocks = mappings(message["content"])
         text = "\n\n".join(block["text"] for block in blocks if block.get("type") == "text")
         _note(self._chat.about, text)
-        if _RESULT.match(text):  # of a tool that was called in XML
-            self._chat.hear_result(
-                [block for block in blocks if block.get("type") != "tool_result"]
-            )
+        if result := _RESULT.match(text):  # of a tool that was called in XML
+            content = [block for block in blocks if block.get("type") != "tool_result"]
+            self._chat.hear_named_result(result[1], content)
         else:
             self._chat.hear(message)
 

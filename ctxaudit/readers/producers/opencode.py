@@ -1,17 +1,20 @@
 """What `opencode export` writes: a session's messages, each with its parts."""
 
-from ctxaudit.readers.interface import Json, Producer, Transcript, Usage
+from ctxaudit.readers.interface import Json, Producer, Record, Skip, Transcript, Usage
 from ctxaudit.readers.producers.shared.conversation import Conversation
 from ctxaudit.readers.producers.shared.observed import failure
 from ctxaudit.readers.values import epoch_seconds, first, mapping, mappings, name, whole_number
 
 _COUNTS = ("input", "cache/read", "cache/write", "output", "reasoning", "total")
+_PARTS = ("text", "file", "tool", "reasoning", "step-start", "step-finish", "compaction")
+_BOOKKEEPING = ("snapshot", "patch", "agent", "retry", "subtask")
 
 
 class _Export(Transcript):
     def __init__(self, opening: Json) -> None:
         super().__init__(opening)
         about = opening["info"]
+        self._unread: list[Skip] = []
         self._chat = Conversation(
             session=about["id"],
             project=name(about.get("directory")),
@@ -21,6 +24,8 @@ class _Export(Transcript):
 
     def add(self, line: int, message: Json) -> None:
         info, parts = message["info"], mappings(message.get("parts"))
+        if any(part.get("type") not in _PARTS + _BOOKKEEPING for part in parts):
+            self._unread.append(Skip(line, "only a part of this message: its type is unknown"))
         if info["role"] != "assistant":
             self._chat.hear({"role": "user", "content": _said(parts)}, first(info, "time/created"))
             return
@@ -30,6 +35,9 @@ class _Export(Transcript):
             self._step(line, info, parts[start:end], tokens or info.get("tokens"), start)
         if info.get("summary") is True and not info.get("error"):  # it answers a `compaction` part
             self._chat.restart({"role": "assistant", "content": _said(parts)})
+
+    def finish(self) -> list[Record | Skip]:
+        return [*self.records, *self._unread]
 
     def _step(self, line: int, info: Json, parts: list[Json], tokens: object, start: int) -> None:
         tools = [part for part in parts if part.get("type") == "tool"]

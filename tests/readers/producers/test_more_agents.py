@@ -86,6 +86,15 @@ def test_opencode_steps_reasoning_errors_and_compaction(calls_of):
     assert calls[0].project == "/shop"
 
 
+def test_opencode_names_a_part_that_it_cannot_read(cli, log):
+    answer = {"role": "assistant", "modelID": "gpt-5", "tokens": {"input": 10, "output": 3}}
+    asked = [{"type": "text", "text": "Hello"}, {"type": "patch"}]
+    export = opencode(({"role": "user"}, asked), (answer, [{"type": "hologram"}]))
+    report = cli("scan", log([export]), "--format", "json").json
+    [skipped] = report["skipped"]
+    assert (report["totals"]["calls"], "type is unknown" in skipped["reason"]) == (1, True)
+
+
 DETAILS = "<environment_details><model>gpt-4o</model></environment_details>"
 
 
@@ -139,6 +148,7 @@ def test_a_condensed_task_is_paired_by_time(tmp_path):
     ]
     assert calls[0].after_unlogged
     assert calls[0].messages.is_result
+    assert calls[0].messages.block.name == "read_file"
 
 
 def events(*listed):

@@ -33,6 +33,11 @@ class Conversation:
     def hear_result(self, content: Any, call_id: Any = None, time: Any = None) -> None:
         self.hear({"type": "tool_result", "id": call_id, "content": content}, time)
 
+    def hear_named_result(self, tool: str, content: Any) -> None:
+        """Of a tool that was called in the reply's text, so that no call names it."""
+        for said in chat_messages({"type": "tool_result", "content": content}):
+            self.thread = MessageThread(self.thread, said | {"name": tool})
+
     def restart(self, *kept: Any, unlogged: bool = False) -> None:
         """After a compaction. `unlogged` is for one whose own call the log leaves out."""
         self.thread, self._after_unlogged = None, unlogged
