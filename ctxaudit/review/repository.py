@@ -18,6 +18,10 @@ MAX_BYTES = 4 * 2**20
 _NOT_OURS = {".git", ".hg", ".tox", ".nox", ".venv", ".next", ".mypy_cache", ".ruff_cache"}
 _NOT_OURS |= {"node_modules", "site-packages", "__pycache__"}
 
+# In a partial clone Git fetches what it lacks, by whatever command the repository's settings name.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+_GIT = "git", "-c", "core.fsmonitor=false"
+
 Ignores = tuple[tuple[str, GitIgnoreSpec], ...]  # each with its folder, the outermost first
 
 
@@ -133,6 +137,7 @@ class Revision(Repository):
 
     def __init__(self, paths: Sequence[str], ref: str) -> None:
         super().__init__(paths)
+        self._ref, self._environment = ref, os.environ | _OFFLINE
         listing = self._git("ls-tree", "-rz", "--end-of-options", f"{ref}^{{tree}}")
         if listing.returncode:
             cause = "fetch it first" if (self.root / ".git").exists() else "this is no repository"
@@ -142,12 +147,20 @@ class Revision(Repository):
 
     @cached_property
     def files(self) -> frozenset[str]:
-        return frozenset(file for file in self._blobs if _NOT_OURS.isdisjoint(file.split("/")))
+        ours = (file for file in self._blobs if _NOT_OURS.isdisjoint(file.split("/")))
+        return frozenset(file for file in ours if not posixpath.basename(file).startswith(".env"))
 
     @cached_property
     def _reader(self) -> "subprocess.Popen[bytes]":
-        command, pipe = ["git", "cat-file", "--batch"], subprocess.PIPE
-        return subprocess.Popen(command, cwd=self.root, stdin=pipe, stdout=pipe)
+        command, pipe = [*_GIT, "cat-file", "--batch"], subprocess.PIPE
+        return subprocess.Popen(
+            command,
+            cwd=self.root,
+            env=self._environment,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=subprocess.DEVNULL,
+        )
 
     def close(self) -> None:
         self._reader.communicate()
@@ -157,14 +170,19 @@ class Revision(Repository):
         assert ask and answer
         ask.write(f"{self._blobs[file]}\n".encode())
         ask.flush()
-        size = answer.readline().split()[-1]
+        size = answer.readline().strip().rpartition(b" ")[2]
         if not size.isdigit():
-            raise OSError(0, "Git does not have it")
+            raise UsageError(
+                f"--against {self._ref}: this clone lacks {self.shown(file)} as it was then,"
+                " and a review fetches nothing. Clone without --filter, or check that ref out once."
+            )
         return answer.read(int(size) + 1)[:-1]
 
     def _git(self, *arguments: str) -> "subprocess.CompletedProcess[bytes]":
         try:
-            return subprocess.run(["git", *arguments], cwd=self.root, capture_output=True)
+            return subprocess.run(
+                [*_GIT, *arguments], cwd=self.root, env=self._environment, capture_output=True
+            )
         except OSError:
             raise UsageError("--against needs Git, which is not installed.") from None
 

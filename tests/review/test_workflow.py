@@ -110,6 +110,18 @@ def test_against_a_ref_only_what_is_new_fails(review, cli, plant):
     assert (unknown.status, "nowhere" in unknown.err) == (2, True)
 
 
+def test_against_a_ref_fetches_nothing(cli, plant, tmp_path, monkeypatch):
+    monkeypatch.delenv("GIT_NO_LAZY_FETCH", raising=False)
+    for text in "You are a guide.", "You are a tutor.":
+        plant({"prompts/a.j2": text})
+        for command in "init", "add .", "commit -m next", "config uploadpack.allowFilter true":
+            git(*command.split())
+    git("clone", "--filter=blob:none", tmp_path.as_uri(), "partial")
+    monkeypatch.chdir("partial")
+    run = cli("review", "--against", "HEAD~1")
+    assert (run.status, "this clone lacks prompts/a.j2" in run.err) == (2, True)
+
+
 @pytest.mark.parametrize("name", ["text", "markdown", "sarif", "junit", "html"])
 @pytest.mark.parametrize("files", [{}, {"prompts/a.j2": CLOCKED}, {"a.py": "tokens = len(t) / 4"}])
 def test_every_format_prints_a_review(cli, plant, name, files):
