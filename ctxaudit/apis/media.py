@@ -7,6 +7,11 @@ from ctxaudit.trace import Kind, Media, Part, digest
 
 # Base64 characters to decode. A JPEG may put a long run of metadata before its size.
 _HEADS = (2**10, 2**17, 2**21)
+# One white pixel, for a place that takes nothing but an image.
+BLANK_IMAGE = (
+    "data:image/png;base64,"
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGP4DwABAQEAsTj2FAAAAABJRU5ErkJggg=="
+)
 
 
 def media_type(hint: str) -> str:

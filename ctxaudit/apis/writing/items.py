@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ctxaudit.apis.api import Json, Parse
 from ctxaudit.apis.fields import as_object, listed
+from ctxaudit.apis.media import BLANK_IMAGE
 from ctxaudit.apis.parts import MARKER_KEYS
 from ctxaudit.apis.writing.values import with_definition, with_field, with_text
 from ctxaudit.apis.writing.writers import Writer
@@ -105,6 +106,8 @@ def _leaf(piece: Anchored, writer: Writer) -> Any:
         return node
     if isinstance(node, str):
         return block.text
+    if block.kind is Kind.MEDIA:  # the only edit that leaves it an image
+        return {"type": node["type"], "image_url": BLANK_IMAGE}
     if block.kind is Kind.TOOL:
         return with_definition(node, json.loads(block.text))
     if part.slot.endswith(".response"):  # Gemini takes nothing but an object as a result

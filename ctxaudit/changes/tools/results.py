@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from ctxaudit.analysis.history.steps import Steps
 from ctxaudit.analysis.tools.results import is_result, is_returned_image, tool_of
+from ctxaudit.apis.media import BLANK_IMAGE, media
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import kept_in_batches
 from ctxaudit.changes.side_calls import Brief, authored, condensing, sized
@@ -56,6 +57,9 @@ def clear(
     def cleared(link: Chain) -> list[Block]:
         block = link.block
         if images is not None and is_returned_image(link):
+            if block.slot == ".output":  # a `computer_call_output` must hold a screenshot
+                blank = media("image", block.role, block.ref, BLANK_IMAGE).media
+                return [editor.block(call, block.part._replace(media=blank, unseen=False))]
             kind = Kind.TOOL_RESULT if block.role == "tool" else Kind.TEXT
             note = block.part._replace(kind=kind, text=CLEARED_IMAGE, media=None, unseen=False)
             # Gemini takes no text among the images of a result.
