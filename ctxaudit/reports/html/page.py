@@ -1,12 +1,9 @@
 """Fills the page's template, which escapes every value."""
 
-from base64 import b64encode
-from hashlib import sha256
-from importlib.resources import files
 from math import floor, log10
 from shlex import quote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 
 from ctxaudit.analysis.history.threads import costliest_threads
 from ctxaudit.excerpts import clean, shorten
@@ -14,6 +11,7 @@ from ctxaudit.pipeline import Report
 from ctxaudit.reports import diff, figures, wording
 from ctxaudit.reports.budget import budget_lines
 from ctxaudit.reports.caveats import caveats
+from ctxaudit.reports.html.frame import page_environment
 from ctxaudit.reports.html.money import Money
 from ctxaudit.results.model import ScanResult
 from ctxaudit.results.sessions import SessionView
@@ -25,7 +23,6 @@ LONGEST = 800  # columns of one text
 
 def render(report: Report, verbose: bool) -> str:
     scan, log = report.scan, report.result.log
-    css = files(__package__).joinpath("templates", "page.css").read_text("utf-8")
     threads = costliest_threads(log, LIMITS["sessions"])
     return (
         _environment()
@@ -33,8 +30,7 @@ def render(report: Report, verbose: bool) -> str:
         .render(
             scan=scan,
             verbose=verbose,
-            css=css,
-            css_hash=b64encode(sha256(css.encode()).digest()).decode(),
+            title=f"ctxaudit: {scan.score}/100",
             sources=sorted(map(clean, {call.file for call in log.trace.reported})),
             titles={each.id: f"“{each.title}”" if each.title else "" for each in scan.prompts},
             entries=wording.entries(scan, fold=not verbose),
@@ -53,14 +49,8 @@ def _notes(scan: ScanResult, verbose: bool) -> dict[str, list[str]]:
 
 
 def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: shorten(value, LONGEST) if type(value) is str else value,
-    )
+    environment = page_environment(__package__)
+    environment.finalize = lambda value: shorten(value, LONGEST) if type(value) is str else value
     environment.globals |= {"wording": wording, "diff": diff, "limits": LIMITS, "ticks": _ticks}
     environment.filters |= {"quote": quote, "short": _short}
     for name in "duration", "money", "per", "percent", "plural", "tokens":
