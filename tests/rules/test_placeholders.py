@@ -105,6 +105,15 @@ def test_a_format_in_any_language_is_known_by_the_replies_that_follow_it(found):
     assert not found(calls(system, reply="Tila: matkalla"))
 
 
+@pytest.mark.parametrize(
+    ("turn", "span"),
+    [("Ticket:\nNone", "None"), ("undefined", "undefined"), ("{review}", "{review}"), ("None", "")],
+)
+def test_a_slot_that_is_all_that_is_asked(found, turn, span):
+    records = [served("chat", 20 * n, ROLE, [turn, "Late."]) for n in range(8)]
+    assert found(records) == ([("error", 8, span)] if span else [])
+
+
 def test_none_may_be_an_answer(found):
     assert not found(calls([f"{ROLE}Allergies: {value}" for value in ("nuts", "None")]))
 

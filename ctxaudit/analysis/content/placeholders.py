@@ -81,6 +81,7 @@ class Suspect(NamedTuple):
     after: str
     lead: str
     label: str | None  # where it is a whole value: what it is the value of, if anything says
+    is_alone: bool  # but for its label, it is the whole text
 
 
 def suspects_in(text: str) -> Iterator[Suspect]:
@@ -97,7 +98,14 @@ def suspects_in(text: str) -> Iterator[Suspect]:
             is_value = (label or not before.strip()) and _VALUE_END.fullmatch(after)
             lead = named.strip() if label else (before if before.strip() else named)[-LEAD:]
             words = (label["words"] if label else named.strip("# ")) if is_value else None
-            yield Suspect(leftover, Span(low, high), text[low:high], before, after, lead, words)
+            is_alone = len(text) < LINE and _is_alone(text, match[0], named if label else "")
+            span = Span(low, high)
+            yield Suspect(leftover, span, text[low:high], before, after, lead, words, is_alone)
+
+
+def _is_alone(text: str, value: str, label: str) -> bool:
+    rest = text.replace(label, "", 1).replace(value, "", 1)
+    return bool(_VALUE_END.fullmatch(rest)) and (bool(label) or value != "None")  # a user's answer
 
 
 def is_code(suspect: Suspect, text: str) -> bool:
@@ -144,7 +152,8 @@ def is_announced(suspect: Suspect, text: str) -> bool:
 
 _INPUT = re.compile(
     r"(?:\w+[._ ])?(?:conte[xk]to?e?|kontext|documents?|docs|chunks|passages|history|memory"
-    r"|question|query|input|scratchpad)(?:_\w+)?"
+    r"|question|query|input|scratchpad|contesto|frage|pregunta|pergunta|domanda|vraag|вопрос"
+    r"|контекст|问题|上下文|質問|질문)(?:_\w+)?"
     r"|(?:user|customer)(?:[._ ]?(?:name|id|message|profile))?"
     r"|current[_ ]?(?:date|time)\w*|today|now",
     re.IGNORECASE,
@@ -152,7 +161,7 @@ _INPUT = re.compile(
 
 
 def is_input(suspect: Suspect) -> bool:
-    """Whether its name, or else its label, is that of something which an application supplies."""
+    """Whether an application supplies it: by its name or its label, or as all that is said."""
     is_named = suspect.leftover in (Leftover.SLOT, Leftover.MAYBE_SLOT)
     name = re.search(r"[^\W\d][\w.]+", suspect.text) if is_named else None
-    return bool(_INPUT.fullmatch(name[0] if name else suspect.label or ""))
+    return suspect.is_alone or bool(_INPUT.fullmatch(name[0] if name else suspect.label or ""))
