@@ -89,7 +89,7 @@ def _summary(fixed: Fix, output: str | None) -> Iterator[str]:
     elif fixed.rewrites:
         yield "Write them with --output FILE."
     if output and fixed.trace.duplicates:
-        yield f"Left out {plural(fixed.trace.duplicates, 'duplicate record')}."
+        yield f"Merged {plural(fixed.trace.duplicates, 'record')} with another of the same call."
     if missing := len(fixed.trace.reported) - fixed.writable:
         yield f"The log does not hold {plural(missing, 'request')} as sent."
 

@@ -128,7 +128,8 @@ def _heading(entry: FindingGroup) -> Text:
 
 def _lines(entries: Sequence[FindingGroup], is_brief: bool) -> Iterator[RenderableType]:
     for entry in entries:
-        count = f" in {entry.places}" if len(entry.findings) > 1 else ""
+        where = entry.places if len(entry.findings) > 1 else entry.worst.part
+        count = f" in {where}" if where else ""
         gain = f" ({money(entry.projected)} {per(entry.scan.projection.unit)})"
         gist = wording.gist(entry.worst.message)
         said = count, (gain * bool(entry.projected), "green"), f": {gist}"

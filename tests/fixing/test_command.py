@@ -170,5 +170,5 @@ def test_it_says_that_duplicates_are_left_out(cli, log):
     for number, record in enumerate(records):
         record["response"]["id"] = f"msg_7Kq2Xw9Lp{number}"
     run = cli("fix", log([*records, *records[:2]]), "--output", "fixed.jsonl")
-    assert "Left out 2 duplicate records." in " ".join(run.out.split())
+    assert "Merged 2 records with another of the same call." in " ".join(run.out.split())
     assert len(written()) == len(records)
