@@ -1,6 +1,6 @@
 """The published vocabularies that toktok ships, so that counting works offline."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
@@ -29,10 +29,11 @@ def well_formed(text: str) -> str:
     return text
 
 
-def slices(text: str) -> Iterator[str]:
+def slices(text: str) -> Iterable[str]:
     """A text in pieces whose ids are cheap to hold. A cut adds about one token in 250,000."""
-    for start in range(0, len(text), SLICE_LENGTH):
-        yield well_formed(text[start : start + SLICE_LENGTH])
+    if len(text) <= SLICE_LENGTH:
+        return [well_formed(text)]
+    return (well_formed(text[at : at + SLICE_LENGTH]) for at in range(0, len(text), SLICE_LENGTH))
 
 
 @cache

@@ -65,6 +65,10 @@ FORMS = {
         [1, 1 + HEIGHT, 1 + 2 * HEIGHT],
     ),
     "nan.jsonl": (jsonl(value | {"latency": float("nan")} for value in RECORDS), [1, 2, 3]),
+    "odd-numbers.jsonl": (
+        jsonl([RECORDS[0] | {"size": 10**400}, RECORDS[1] | {"size": float("inf")}, RECORDS[2]]),
+        [1, 2, 3],
+    ),
     "documents.yaml": ("".join(f"--- {row}\n" for row in ROWS), [1, 2, 3]),
 }
 

@@ -82,3 +82,11 @@ def test_ctok_counts_text_without_its_frame(generation):
 
 def test_gemini_spends_a_token_on_each_digit():
     assert rivals()["gemini"]("1234567890") == 10
+
+
+def test_a_claude_estimate_is_the_same_early_and_late_in_a_large_log():
+    count = claude_text.estimator.__wrapped__("claude")
+    text = "def größe(x):\n    return '<|endoftext|>\ud83d' * 1024  # 大きさ\n" * 40
+    early = count(text)
+    count("word " * 500_000)
+    assert count(text) == early > 500
