@@ -22,6 +22,7 @@ class _Settings(TypedDict, total=False):
     model: str
     input_format: str
     tokenizer: str
+    prices: _Path
     strict: bool
     jobs: int
     since: str | date
@@ -65,7 +66,7 @@ def scan(sources: _Source | Iterable[_Source], /, **settings: Unpack[_Settings])
         config.check(flags)
     flags |= {**chosen, "where": where}
     flags["rules"] = list(map(Path, flags.get("rules", ())))
-    flags["baseline"] = Path(flags["baseline"]) if "baseline" in flags else None
+    flags |= {name: Path(flags[name]) for name in flags.keys() & {"baseline", "prices"}}
     report = scan_logs(_many(sources), config.load(file and Path(file), **flags))
     return Scan(**vars(report.scan))
 

@@ -9,7 +9,7 @@ from ctxaudit.assembly import load
 from ctxaudit.assembly.assemble import trace_of
 from ctxaudit.assembly.selection import Selection
 from ctxaudit.audit import Conclusions, Result, audit, selected_rules
-from ctxaudit.catalog import AS_OF, Catalog
+from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings
 from ctxaudit.excerpts import safe_skips
 from ctxaudit.readers import Progress, Source
@@ -116,7 +116,7 @@ def compare_sides(
     for side in old, new:
         if side not in known:
             other = next(iter(known.values()), None)
-            dated = replace(settings, price_date=settings.price_date or AS_OF)
+            dated = replace(settings, price_date=Catalog(settings).price_date)
             report = scan_logs([side], other.imposed_on(settings) if other else dated, progress)
             known[side] = Snapshot.model_validate(report.scan)
     before, after = known[old], known[new]

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import UTC, datetime
 
 from ctxaudit.analysis.projection import stray_calls
 from ctxaudit.assembly.calibration import is_fully_shown, logged_size
 from ctxaudit.assembly.usage import understates_output
-from ctxaudit.catalog import AS_OF, profile_of
+from ctxaudit.catalog import Catalog, profile_of
 from ctxaudit.replay import Replay, dollars
 from ctxaudit.replay.bill import is_charged, list_cost
 from ctxaudit.trace import Gap
@@ -17,7 +17,7 @@ COST_TOLERANCE = 0.02  # of a logged cost: a list price this close agrees with i
 
 
 def notes(replay: Replay) -> Iterator[str]:
-    return worded(caveats_of(replay), replay.catalog.settings.price_date)
+    return worded(caveats_of(replay), replay.catalog)
 
 
 @dataclass
@@ -68,7 +68,7 @@ def caveats_of(replay: Replay) -> Caveats:
     return Caveats(counts, agents, _unpriced_tiers(replay), dict(_latest(replay)), strays)
 
 
-def worded(caveats: Caveats, price_date: date | None) -> Iterator[str]:
+def worded(caveats: Caveats, catalog: Catalog) -> Iterator[str]:
     counts, calls = caveats.counts, caveats.counts["calls"]
 
     def among(count: int) -> str:
@@ -78,15 +78,22 @@ def worded(caveats: Caveats, price_date: date | None) -> Iterator[str]:
         chosen = f"{calls:,} of {counts['replayed']:,} calls are chosen."
         yield f"{chosen} The others are replayed with them, since they share a cache."
     yield from _on_logged_costs(counts)
+    price_date, listed_on = catalog.settings.price_date, catalog.listed_on
+    if catalog.price_list:
+        yield f"Prices are from {catalog.settings.prices}, of {listed_on}."
+    if caveats.latest:
+        last = datetime.fromtimestamp(max(caveats.latest.values())[0], UTC).date()
+        yield from filter(None, [catalog.age_warning(last, "the latest call")])
     if price_date:
         yield f"Every call is priced as on {price_date}."
     elif repriced := next((model for model, (_, has) in caveats.latest.items() if has), None):
-        yield f"The price of {repriced} has changed since: for today's, set price_date: {AS_OF}."
+        advice = f"for today's, set price_date: {listed_on}"
+        yield f"The price of {repriced} has changed since: {advice}."
     if agents := sorted(caveats.agents):
         yield f"Dollars are at API prices, even with a subscription to {' or '.join(agents)}."
     if untimed := counts["untimed"]:
         taken = ["calls are taken in file order, within the cache's lifetime"] * (calls > 1)
-        taken += [f"prices are those of {AS_OF}"] * (not price_date)
+        taken += [f"prices are those of {listed_on}"] * (not price_date)
         if taken:
             yield f"No readable time{among(untimed)}: {', and '.join(taken)}."
     if strays := caveats.strays:

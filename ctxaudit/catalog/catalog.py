@@ -3,7 +3,8 @@
 import json
 from dataclasses import fields
 from datetime import UTC, date, datetime, time
-from functools import cache, partial
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING
 
 from ctxaudit.catalog.facts import check_descriptions, gather, is_public, table
 from ctxaudit.catalog.model import CacheTerms, Model, Rates, Tariff
@@ -12,7 +13,11 @@ from ctxaudit.config import Settings
 from ctxaudit.errors import did_you_mean
 from ctxaudit.trace import HALF_HOUR, Call
 
+if TYPE_CHECKING:
+    from ctxaudit.catalog.price_list import PriceList
+
 AS_OF = date(2026, 12, 25)
+FRESH_DAYS = 60  # after which a price list is called old
 
 _MODEL_FIELDS = {field.name for field in fields(Model)}
 
@@ -24,6 +29,38 @@ class Catalog:
         self._facts = cache(partial(gather, described=settings.models))
         self._models: dict[tuple[str, str], Model] = {}
         self._tariffs: dict[tuple[str, str, str | None, str | None, float | None], Tariff] = {}
+
+    @cached_property
+    def price_list(self) -> "PriceList | None":
+        """The user's price file, which comes before the built-in list."""
+        if not self.settings.prices:
+            return None
+        from ctxaudit.catalog.price_list import read_price_list  # genai-prices is slow to import
+
+        return read_price_list(self.settings.prices)
+
+    @property
+    def price_list_id(self) -> str | None:
+        return self.price_list.id if self.price_list else None
+
+    @property
+    def listed_on(self) -> date:
+        return self.price_list.date if self.price_list else AS_OF
+
+    @property
+    def price_date(self) -> date:
+        """On which a call with no time is priced."""
+        return self.settings.price_date or self.listed_on
+
+    def age_warning(self, day: date, what: str) -> str | None:
+        """A sentence, if the price list was old by that day."""
+        days = (day - self.listed_on).days
+        if days <= FRESH_DAYS:
+            return None
+        return (
+            f"The price list is of {self.listed_on}, {days:,} days before {what}."
+            " For a newer one, run 'ctxaudit prices FILE' and pass --prices FILE."
+        )
 
     def names(self) -> list[str]:
         """The models of the table, then those that the user added."""
@@ -73,8 +110,8 @@ class Catalog:
 
         facts = self._facts(name, host)
         if "listing" not in facts:
-            facts["listing"] = listings.find(facts)
-        when = when or datetime.combine(self.settings.price_date or AS_OF, time(12), UTC)
+            facts["listing"] = listings.find(facts, self.price_list)
+        when = when or datetime.combine(self.price_date, time(12), UTC)
         return prices.tariff(facts, facts["listing"], when, tier, region)
 
     def was_rerouted(self, asked: str, served: str, host: str) -> bool:

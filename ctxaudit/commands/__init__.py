@@ -16,6 +16,7 @@ from ctxaudit.commands.jobs import CommandsByJob
 from ctxaudit.commands.models import models
 from ctxaudit.commands.options import option, takes
 from ctxaudit.commands.plan import plan
+from ctxaudit.commands.prices import prices
 from ctxaudit.commands.probe import app as probe
 from ctxaudit.commands.record import record
 from ctxaudit.commands.review import review
@@ -58,6 +59,7 @@ app.command()(verify)
 app.command()(plan)
 app.command(context_settings={"allow_interspersed_args": False})(record)
 app.command()(models)
+app.command()(prices)
 app.add_typer(probe, name="probe")
 app.add_typer(rules, name="rules")
 

@@ -26,6 +26,7 @@ JOBS = {
         "inspect": "Show one request as the model gets it.",
         "count": "Count each call's tokens by zone.",
         "models": "Show limits, tokenizers, caches and prices.",
+        "prices": "Download a newer price list.",
         "rules": "List, explain and test rules.",
     },
 }

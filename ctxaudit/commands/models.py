@@ -8,7 +8,7 @@ from ctxaudit.commands import options
 from ctxaudit.errors import UsageError
 
 
-@options.takes(options.CONFIG)
+@options.takes(options.CONFIG, options.PRICES)
 def models(
     context: Context,
     name: Annotated[

@@ -64,6 +64,7 @@ MODEL = option("--model NAME", "The model of calls that name none.")
 NO_EXCERPTS = option("--no-excerpts", "Leave all prompt text out.", bool)
 VOLUME = amount("--calls-per-day N", "The volume to project a month from.", 0.001)
 TOKENIZER = option("--tokenizer METHOD", "auto, estimate, local, ctok, api or hf:NAME.")
+PRICES = option("--prices FILE", "Newer prices, saved by 'ctxaudit prices'.", Path)
 READING = [
     *option("--since TIME", "Report calls from then on: 2026-03-02, 2026-03-02T09:30 or 7d."),
     *option("--until TIME", "Report calls before this time, or to the end of this day."),
@@ -72,6 +73,7 @@ READING = [
     *option("--input-format NAME", "Read every file as this producer's log."),
     *TOKENIZER,
     *option("--reranker NAME", "Rank unscored chunks with this cross-encoder, not BM25."),
+    *PRICES,
     *option("--strict", "Exit 2 if any input has to be skipped.", bool),
     *option("-j --jobs N", "Processes to work with. Default: the cores.", int, min=1),
     *option("--scheduler ADDRESS", "Work on this Dask cluster."),

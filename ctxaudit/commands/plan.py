@@ -8,7 +8,7 @@ import typer
 from ctxaudit.commands import changes, options
 
 
-@options.takes(changes.CHANGES, changes.BEST, options.VOLUME, options.CONFIG)
+@options.takes(changes.CHANGES, changes.BEST, options.VOLUME, options.CONFIG, options.PRICES)
 def plan(
     context: typer.Context,
     path: Annotated[Path, typer.Argument(metavar="SCENARIO", help="A YAML file.")],

@@ -28,7 +28,7 @@ _STRICT = options.option("--strict", "Exit 2 if any prompt has to be skipped.", 
 
 
 @options.takes(options.NO_EXCERPTS, options.GATES, options.VOLUME, options.RULES)
-@options.takes(options.CONFIG, options.MODEL, options.TOKENIZER, _STRICT)
+@options.takes(options.CONFIG, options.MODEL, options.TOKENIZER, options.PRICES, _STRICT)
 def review(
     context: Context,
     paths: Paths = None,

@@ -86,7 +86,7 @@ def _settings(document: Document) -> Settings:
         Suppression(**entry | ({"path": _within(folder, entry["path"])} if "path" in entry else {}))
         for entry in values.get("suppressions", ())
     )
-    for name in {"baseline", "results"} & values.keys():
+    for name in {"baseline", "prices", "results"} & values.keys():
         values[name] = folder / values[name]
     if "price_date" in values:
         values["price_date"] = date.fromisoformat(values["price_date"])

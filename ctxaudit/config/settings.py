@@ -58,6 +58,7 @@ class Settings:
     # Counting and pricing
     tokenizer: str = "auto"
     models: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    prices: Path | None = None  # a price file, which comes before the built-in list
     price_date: date | None = None  # prices every call on this date instead of its own
     calls_per_day: float | None = None
     # Rules

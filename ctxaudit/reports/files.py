@@ -23,7 +23,8 @@ def check(paths: Sequence[Path], logs: Sequence[str], settings: Settings) -> Non
             raise UsageError(f"cannot write {path}: {problem}.")
     if existing := [path for path in paths if path.is_file()]:
         rules = (file for folder in settings.rules for file in rule_files(folder))
-        others = filter(None, (settings.source, settings.baseline, settings.results, *rules))
+        named = settings.source, settings.baseline, settings.results, settings.prices
+        others = filter(None, (*named, *rules))
         _spare_inputs(existing, [*logs, *map(str, others)])
 
 

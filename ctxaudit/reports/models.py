@@ -1,6 +1,7 @@
 """The report of `ctxaudit models`."""
 
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 from ctxaudit.catalog import AS_OF, Catalog
@@ -16,7 +17,8 @@ def models_data(catalog: Catalog, name: str | None) -> dict[str, Any]:
     """Of one model, or with no name of them all."""
     return {
         "as_of": str(AS_OF),
-        "price_date": str(catalog.settings.price_date or AS_OF),
+        "price_date": str(catalog.price_date),
+        "price_list": catalog.price_list_id,
         "models": [sheet(catalog, each) for each in ([name] if name else catalog.names())],
     }
 
@@ -30,6 +32,8 @@ def models_text(catalog: Catalog, name: str | None) -> Iterator[str]:
         yield catalog.describe_hint(name)
     yield f"\n\nFacts as of {AS_OF}. Prices are USD a million tokens on {data['price_date']}.\n"
     yield "A dash is unknown.\n"
+    if warning := catalog.age_warning(datetime.now(UTC).date(), "today"):
+        yield f"{warning}\n"
 
 
 def _overview(sheets: Sequence[Sheet]) -> str:

@@ -9,7 +9,7 @@ from ctxaudit import audit, tokens
 from ctxaudit.analysis.gauges import distributions
 from ctxaudit.analysis.notes import worded
 from ctxaudit.analysis.totals import TotalsWithSavings
-from ctxaudit.catalog import AS_OF, Catalog
+from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings
 from ctxaudit.excerpts import clean, safe_skips, snippet
 from ctxaudit.replay import dollars
@@ -57,9 +57,10 @@ def describe_summary(
         prompts=tuple(sorted(prompts, key=lambda p: (-(p.totals.cost_usd or 0), p.id))),
         gauges=distributions(summary.gauges),
         counting=_counting(summary, catalog),
-        price_date=str(settings.price_date or _last_day(summary.last_time)),
+        price_date=str(settings.price_date or _last_day(summary.last_time, catalog)),
+        price_list=catalog.price_list_id,
         hit_rates=_hit_rates(summary.agreement),
-        notes=tuple(map(clean, worded(summary.caveats, settings.price_date))),
+        notes=tuple(map(clean, worded(summary.caveats, catalog))),
         unpriced=tuple(
             model.Unpriced(clean(name), calls, _hint(catalog, name))
             for name, calls in sorted(summary.unpriced.items(), key=lambda n: (-n[1], n[0]))
@@ -169,6 +170,6 @@ def _hint(catalog: Catalog, name: str) -> str:
     return "\n".join(map(clean, catalog.describe_hint(name).split("\n")))
 
 
-def _last_day(time: float) -> date:
+def _last_day(time: float, catalog: Catalog) -> date:
     """The day whose prices a later comparison will use."""
-    return AS_OF if time == inf else datetime.fromtimestamp(time, UTC).date()
+    return catalog.listed_on if time == inf else datetime.fromtimestamp(time, UTC).date()

@@ -158,6 +158,7 @@ class ScanResult:
     gauges: Mapping[str, Mapping[str, float]]
     counting: Counting
     price_date: str
+    price_list: str | None  # the id of the price file, if one was used
     hit_rates: HitRates | None
     notes: tuple[str, ...]
     unpriced: tuple[Unpriced, ...]

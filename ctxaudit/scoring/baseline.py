@@ -1,6 +1,7 @@
 """An earlier JSON report, read back to compare with."""
 
 import json
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
@@ -10,6 +11,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from ctxaudit.analysis.totals import Totals
+from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings
 from ctxaudit.config.trust import uses_network
 from ctxaudit.errors import UsageError
@@ -74,6 +76,7 @@ class Snapshot(_Part):
     prompts: Sequence[KnownPrompt]
     counting: KnownCounting
     price_date: date
+    price_list: str | None = None
     notes: Sequence[str]
     skipped: Sequence[Skipped]
     alert: str | None = None
@@ -105,7 +108,24 @@ class Snapshot(_Part):
                 f"the report to compare with was priced as on {self.price_date}, and both sides"
                 " must be priced alike: remove price_date, or save the report again.",
             )
-        return replace(settings, tokenizer=mine, price_date=self.price_date)
+        prices = self._price_file(settings)
+        return replace(settings, tokenizer=mine, price_date=self.price_date, prices=prices)
+
+    def _price_file(self, settings: Settings) -> Path | None:
+        if self.price_list == Catalog(settings).price_list_id:
+            return settings.prices
+        if self.price_list:
+            raise settings.error(
+                ("prices",),
+                "the report to compare with was priced from a price file that is not in use, and"
+                " both sides must be priced alike: pass that file with --prices, or save the"
+                " report again.",
+            )
+        logging.getLogger("ctxaudit").warning(
+            f"ctxaudit: {settings.prices} is not used, since the report to compare with was priced"
+            " from the built-in list. To use it, save the report again."
+        )
+        return None
 
 
 def read_baseline(path: Path) -> Snapshot:

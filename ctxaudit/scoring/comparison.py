@@ -239,6 +239,8 @@ def _notes(old: Snapshot, new: Snapshot) -> Iterator[str]:
     if old.counting.setting != new.counting.setting:
         methods = f"{old.counting.tokenizer} and {new.counting.tokenizer}"
         yield f"The two sides were counted differently ({methods}): part of the change may be that."
+    if old.price_list != new.price_list:
+        yield "The two sides were priced from different lists: part of the change may be that."
     if old.price_date != new.price_date:
         dates = f"{old.price_date} and {new.price_date}"
         yield f"The two sides were priced on different dates ({dates}): prices may have changed."

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, time
 from typing import Any
 
-from ctxaudit.catalog import AS_OF, Catalog
+from ctxaudit.catalog import Catalog
 from ctxaudit.changes import Editor
 from ctxaudit.changes.cache.markers import place_markers
 from ctxaudit.changes.side_calls import sized
@@ -14,7 +14,6 @@ from ctxaudit.tokens import Counter
 from ctxaudit.trace import EMPTY, Block, Call, Count, Kind, Layout, Options, Part, Reply, Span
 
 TOKEN_LENGTH = 4
-START = datetime.combine(AS_OF, time(12), UTC).timestamp()  # so that prices are the catalog's
 SECONDS_BETWEEN_STEPS = 5
 
 
@@ -45,7 +44,7 @@ def conversations(scenario: Scenario, editor: Editor, count: int, stuffed: int =
     """Conversations of one shape, end to end, with `stuffed` more tokens in the system prompt."""
     builder, calls = _Builder(scenario, editor, stuffed), list[Call]()
     for session in range(count):
-        start = (calls[-1].time or 0) + 1 if calls else START
+        start = (calls[-1].time or 0) + 1 if calls else _first_start(editor.catalog)
         for index, call in enumerate(builder.conversation(str(session), start)):
             number = len(calls)
             calls.append(call._replace(number=number, previous=number - 1 if index else None))
@@ -119,3 +118,8 @@ class _Builder:
         length = tokens * TOKEN_LENGTH
         text = (f"{label} " * (length // (len(label) + 1) + 1))[:length]
         return self._editor.block(self._call, Part(kind, role, text, **{"opens": True, **fields}))
+
+
+def _first_start(catalog: Catalog) -> float:
+    """So that prices are the list's latest."""
+    return datetime.combine(catalog.listed_on, time(12), UTC).timestamp()

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ctxaudit.catalog import AS_OF, Catalog
+from ctxaudit.catalog import Catalog
 from ctxaudit.engine.evaluation import Evaluation
 from ctxaudit.engine.search import TURNS_KEPT
 from ctxaudit.engine.variant import Variant, edit
@@ -111,6 +111,6 @@ def _assumptions(scenario: Scenario, outcome: Evaluation, traffic: Traffic) -> I
     if outcome.variant.model:
         yield "The scenario's sizes are used for every model, whatever its tokenizer."
     if not outcome.unpriced:
-        yield f"Prices are as on {catalog.settings.price_date or AS_OF}. A month is 30 days."
+        yield f"Prices are as on {catalog.price_date}. A month is 30 days."
         if catalog.has_peak_prices(last.model):
             yield f"{last.model} costs more at peak hours. These are its off-peak prices."
