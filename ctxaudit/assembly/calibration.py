@@ -7,7 +7,7 @@ from heapq import nsmallest
 from statistics import median
 from typing import NamedTuple
 
-from ctxaudit.assembly.framing import MAX_RATIO, HostFraming, Observation, is_plausible, learn
+from ctxaudit.assembly.framing import MAX_RATIO, BilledSize, HostFraming, is_plausible, learn
 from ctxaudit.catalog import Catalog
 from ctxaudit.tokens import UnseenEstimator
 from ctxaudit.trace import Calibration, Call, Count, Gap, grouped
@@ -76,9 +76,10 @@ def _framed(count: Count, framing: HostFraming, blocks: int, has_tools: bool) ->
     """With what the host adds, in tokens of our own count."""
     _, fixed, per_block, for_tools = (term / framing.ratio for term in framing)
     start, tools = (0, 0) if _is_hidden(framing) else (round(fixed), round(for_tools))
-    head = count.head + start + has_tools * tools
-    tail = count.tail + round(blocks * per_block) + min(0, head)
-    return count._replace(head=max(0, head), tail=tail, per_block=per_block, for_tools=tools)
+    added = start + has_tools * tools + round(blocks * per_block)
+    head = max(0, count.head + start + has_tools * tools)
+    tail = count.head + count.tail + added - head
+    return count._replace(head=head, tail=tail, added=added, per_block=per_block, for_tools=tools)
 
 
 def _is_hidden(framing: HostFraming) -> bool:
@@ -92,7 +93,7 @@ def _route(call: Call) -> Route:
 class SampledCall(NamedTuple):
     lot: int  # a hash, so that the samples of a log's partitions add up to the log's own
     time: float
-    seen: Observation
+    seen: BilledSize
     is_exact: bool
 
 
@@ -106,9 +107,7 @@ def samples_of(calls: Sequence[Call]) -> Samples:
     shown = filter(is_evidence, filter(logged_size, calls))
     return {
         route: [
-            SampledCall(
-                lot(c), c.time or 0, Observation.of(c, logged_size(c) or 0), c.counted.exact
-            )
+            SampledCall(lot(c), c.time or 0, BilledSize.of(c, logged_size(c) or 0), c.counted.exact)
             for c in nsmallest(SAMPLE, members, lot)
         ]
         for route, members in grouped(shown, _route).items()
@@ -155,8 +154,8 @@ class Calibrator:
         if own and self._framings and (framing := self._framings.get(_route(call))):
             has_tools = call.tools.depth > 0
             framed = _framed(count, framing, call.messages.depth, has_tools)
-            if (size := own + framed.head + framed.tail - count.head - count.tail) > 0:
-                count, own, scale = framed, size, framing.ratio
+            if own + framed.added > 0:
+                count, own, scale = framed, own + framed.added, framing.ratio
             if _is_hidden(framing):
                 hidden = max(0, round(framing.fixed + has_tools * framing.for_tools))
         if logged is None:

@@ -11,17 +11,18 @@ from ctxaudit.trace import Call
 MAX_RATIO = 1.6
 CLOSE = 0.01  # an error that needs no explaining
 MAX_ERROR = 0.05  # of a framing that explains the usage
+MAX_LEFT_OUT = 100  # tokens of our own framing that a host may do without
 ROUNDS = 8
 
 
-class Observation(NamedTuple):
+class BilledSize(NamedTuple):
     own: int  # tokens, by our count
     blocks: int  # of messages
     has_tools: bool
     logged: int
 
     @classmethod
-    def of(cls, call: Call, logged: int) -> "Observation":
+    def of(cls, call: Call, logged: int) -> "BilledSize":
         return cls(call.own_tokens, call.messages.depth, call.tools.depth > 0, logged)
 
 
@@ -33,10 +34,10 @@ class HostFraming(NamedTuple):
     per_block: float = 0
     for_tools: float = 0
 
-    def size(self, seen: Observation) -> float:
+    def size(self, seen: BilledSize) -> float:
         return sum(map(mul, self, _terms(seen)))
 
-    def errors(self, observations: Sequence[Observation]) -> list[float]:
+    def errors(self, observations: Sequence[BilledSize]) -> list[float]:
         return [abs(self.size(seen) / seen.logged - 1) for seen in observations]
 
 
@@ -46,7 +47,7 @@ _LEEWAY = HostFraming(ratio=0.1, fixed=100, per_block=2, for_tools=100)
 _EXACT_LEEWAY = _LEEWAY._replace(ratio=0.001)
 
 
-def learn(observations: Sequence[Observation], *, is_exact: bool) -> HostFraming | None:
+def learn(observations: Sequence[BilledSize], *, is_exact: bool) -> HostFraming | None:
     """None where a ratio alone does about as well, or nothing explains the usage."""
     observations = _below_any_ceiling(observations)
     if not observations:
@@ -58,7 +59,8 @@ def learn(observations: Sequence[Observation], *, is_exact: bool) -> HostFraming
     framing = _regress(observations, _EXACT_LEEWAY if is_exact else _LEEWAY)
     errors = framing.errors(observations)
     is_better = _typical(errors) < 0.7 * simple and median(errors) <= MAX_ERROR
-    if not (is_better and is_plausible(framing.ratio)):
+    left_out = -framing.fixed - min(0, framing.for_tools)
+    if not (is_better and is_plausible(framing.ratio)) or left_out > MAX_LEFT_OUT:
         return None
     return framing._replace(ratio=1.0) if is_exact else framing
 
@@ -67,7 +69,7 @@ def is_plausible(ratio: float) -> bool:
     return 1 / MAX_RATIO <= ratio <= MAX_RATIO
 
 
-def _terms(seen: Observation) -> tuple[int, int, int, int]:
+def _terms(seen: BilledSize) -> tuple[int, int, int, int]:
     return seen.own, 1, seen.blocks, seen.has_tools
 
 
@@ -76,7 +78,7 @@ def _typical(errors: list[float]) -> float:
     return fmean(min(error, 0.2) for error in errors)
 
 
-def _below_any_ceiling(observations: Sequence[Observation]) -> Sequence[Observation]:
+def _below_any_ceiling(observations: Sequence[BilledSize]) -> Sequence[BilledSize]:
     """A server that cuts long prompts bills them all alike, however long they were."""
     top = 0.98 * max((seen.logged for seen in observations), default=0)
     sizes = [seen.own for seen in observations if seen.logged >= top]
@@ -84,7 +86,7 @@ def _below_any_ceiling(observations: Sequence[Observation]) -> Sequence[Observat
     return [seen for seen in observations if seen.logged < top] if is_cut else observations
 
 
-def _regress(observations: Sequence[Observation], leeway: HostFraming) -> HostFraming:
+def _regress(observations: Sequence[BilledSize], leeway: HostFraming) -> HostFraming:
     """Ridge regression, reweighted so that it tends to the median and ignores outliers."""
     framing = start = HostFraming()
     columns = list(zip(*map(_terms, observations), strict=True))

@@ -187,8 +187,10 @@ class Editor:
         old, new = counter.call(call), counter.call(edited)
         head, tail = count.head + new.head - old.head, count.tail + new.tail - old.tail
         if count.per_block or count.for_tools:
-            head = max(0, head + count.for_tools * (bool(tools) - bool(call.tools)))
-            tail += round(count.per_block * (messages.depth - call.messages.depth))
+            to_head = max(-head, count.for_tools * (bool(tools) - bool(call.tools)))
+            to_tail = round(count.per_block * (messages.depth - call.messages.depth))
+            count = count._replace(added=count.added + to_head + to_tail)
+            return edited._replace(counted=count._replace(head=head + to_head, tail=tail + to_tail))
         if (head, tail) == (count.head, count.tail):
             return edited
         return edited._replace(counted=count._replace(head=head, tail=tail))

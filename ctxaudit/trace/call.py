@@ -130,8 +130,9 @@ class Count(Frozen, frozen=True):
     scale: float = 1.0
     unseen_head: int = 0
     unseen_tail: int = 0
-    per_block: float = 0  # of `tail`, what the host adds to each block of the messages
-    for_tools: int = 0  # of `head`, what it adds where there are tools
+    added: int = 0  # of `head` and `tail`, what the host was found to add
+    per_block: float = 0  # of that, to each block of the messages
+    for_tools: int = 0  # and where there are tools
 
 
 class Call(Frozen, frozen=True):
@@ -216,12 +217,12 @@ class Call(Frozen, frozen=True):
     def own_tokens(self) -> int:
         """Our count of what the log shows, uncalibrated."""
         blocks = self.tools.tokens + self.system.tokens + self.messages.tokens
-        return blocks + self.counted.head + self.counted.tail
+        return blocks + self.counted.head + self.counted.tail - self.counted.added
 
     @property
     def input_tokens(self) -> int:
         """The prompt's size: after calibration, the logged size wherever there is one."""
-        count = self.counted  # `own_tokens` is spelled out, since nothing is read more often
+        count = self.counted
         blocks = self.tools.tokens + self.system.tokens + self.messages.tokens
         scaled = round((blocks + count.head + count.tail) * count.scale)
         return scaled + count.unseen_head + count.unseen_tail
@@ -248,7 +249,8 @@ class Call(Frozen, frozen=True):
         tools = self.tools.tokens + count.head if self.tools.depth else 0
         head = self.tools.tokens + count.head + system.tokens
         instructions = head - tools - system.tally.memory - system.tally.retrieved
-        said = self.own_tokens - instructions - tools - memory - retrieved - now.results
+        whole = self.own_tokens + count.added
+        said = whole - instructions - tools - memory - retrieved - now.results
         has_history = messages.turn.depth or messages.asked.depth < messages.depth
         query = _query_tokens(messages) if has_history else said
         sizes = [instructions, tools, memory, retrieved, said - query, now.results, query]

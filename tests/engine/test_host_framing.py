@@ -3,7 +3,7 @@
 import pytest
 
 from ctxaudit.assembly import load
-from ctxaudit.assembly.framing import Observation, learn
+from ctxaudit.assembly.framing import BilledSize, learn
 from ctxaudit.catalog import Catalog
 from ctxaudit.changes.editor import Editor
 from ctxaudit.config import Settings
@@ -42,6 +42,7 @@ def test_calls_with_no_usage_are_counted_as_the_host_billed_the_others(fixed):
     assert [call.input_tokens for call in calls] == pytest.approx(sizes, rel=0.02)
     for call in calls:
         assert call.usage is None or call.input_tokens == call.usage.input
+        assert call.own_tokens == trace([request(call.number)])[0].own_tokens
         assert sum(call.zones) == call.input_tokens
         assert (call.zones.unseen > 0) == (fixed == 2000)
 
@@ -77,11 +78,11 @@ def test_projected_usage_teaches_nothing():
 
 
 def test_prompts_that_a_server_cut_teach_nothing():
-    seen = [Observation(own, 1, False, min(own + 100, 2048)) for own in range(300, 9000, 250)]
+    seen = [BilledSize(own, 1, False, min(own + 100, 2048)) for own in range(300, 9000, 250)]
     framing = learn(seen, is_exact=False)
     assert (framing.ratio, framing.fixed + framing.per_block) == pytest.approx((1, 100), rel=0.03)
 
 
 def test_a_ratio_alone_is_kept_where_it_explains_the_usage():
-    seen = [Observation(own, 2, False, round(own * 1.3)) for own in range(300, 3000, 100)]
+    seen = [BilledSize(own, 2, False, round(own * 1.3)) for own in range(300, 3000, 100)]
     assert learn(seen, is_exact=False) is None
