@@ -91,7 +91,7 @@ def is_estimated(call: Call, unseen: UnseenEstimator) -> bool:
     return bool(unseen.tokens(call)) and hidden <= {Kind.THINKING, Kind.DOCUMENT} and not is_stored
 
 
-def fit(rows: Sequence[Row], keep: Callable[[Constant], bool]) -> dict[Constant, int]:
+def fit(rows: Sequence[Row], keep: Callable[[Constant], bool]) -> dict[Constant, float]:
     """The least sum of relative errors, in which no project outweighs the others."""
     sizes = Counter((row.project, row.family) for row in rows)
     weights: Counter = Counter()
@@ -106,7 +106,7 @@ def fit(rows: Sequence[Row], keep: Callable[[Constant], bool]) -> dict[Constant,
     costs = [*pulls, *pulls, *weights.values(), *weights.values()]
     equations = sparse.hstack([times, -times, errors, -errors])
     found = linprog(costs, A_eq=equations, b_eq=[missing for _, missing in weights]).x
-    return {each: round(found[n] - found[n + len(constants)]) for n, each in enumerate(constants)}
+    return {each: found[n] - found[n + len(constants)] for n, each in enumerate(constants)}
 
 
 def held_out(rows: Sequence[Row], keep: Callable[[Constant], bool]) -> Iterator[tuple[Row, float]]:
@@ -152,7 +152,7 @@ def print_constants(rows: Sequence[Row]) -> None:
     for each in sorted(constant for constant in values if constant.shipped):
         projects = len({row.project for row in rows if each in row.uses})
         fitted = values[each] + values[each._replace(shipped=None)]
-        print(f"| {each.lineage} | {each.field} | {projects} | {each.shipped} | {fitted} |")
+        print(f"| {each.lineage} | {each.field} | {projects} | {each.shipped} | {fitted:.1f} |")
 
 
 def main() -> None:

@@ -111,7 +111,7 @@ def _is_search(tool: Block | Part) -> bool:
     return tool.kind is Kind.BUILTIN_TOOL and tool.name == "tool_search"
 
 
-_GPT_4 = Frame(call=2, further_call=17, result=2, tools=12, forced=7, output_format=3)
+_GPT_4 = Frame(call=3, further_call=17, result=2, tools=12, forced=7, output_format=3)
 _GPT_5 = Frame(assistant=6, call=5, result=5, tools=16, reply=2, seal=17, sealed=157)
 _OPEN = _GPT_5._replace(call=7, tools=28, reply=64)
 CHAT = {
@@ -124,7 +124,7 @@ RESPONSES = {
     "gpt-oss": (Gpt, _OPEN),
     r"gpt-[34]|chatgpt|computer": (
         GptResponses,
-        _GPT_4._replace(call=3, result=3, tools=10, output_format=1),
+        _GPT_4._replace(result=3, tools=10, output_format=1),
     ),
     "": (Gpt, _GPT_5),
 }
