@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench mutants
 
 demo: .venv/.base
 	$(BIN)/ctxaudit demo
@@ -16,6 +16,11 @@ lint: .venv/.dev
 
 bench: .venv/.base
 	$(BIN)/python -m benchmarks.speed
+
+mutants: .venv/.dev
+	rm -rf mutants
+	$(BIN)/mutmut run
+	$(BIN)/mutmut results --all true | $(BIN)/python -m benchmarks.mutants
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

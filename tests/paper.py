@@ -65,8 +65,8 @@ _LINKS = Links()
 def block(tokens, text="", role="user", kind=Kind.TEXT, **fields):
     """Blocks of one size, text and role are the same to a cache."""
     key = digest(role, text, str(tokens))
-    part = Part(kind, role, opens=True)._asdict()
-    del part["text"]
+    given = Part(kind, role, opens=True)
+    part = {name: getattr(given, name) for name in Part.__match_args__ if name != "text"}
     known = {"digest": key, "meaning": key, "opening": key, "length": len(text), "layout": None}
     return Block(**part | known | fields, stored=text, tokens=tokens)
 

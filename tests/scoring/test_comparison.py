@@ -149,6 +149,9 @@ def test_what_makes_two_sides_unlike_is_said():
     assert "ran a, b, c and 1 more:" in notes(rules=["b", "c", "d"])[0]
     assert "ran r:" in notes(findings=[finding()])[0]
     assert "differently (estimate and api)" in notes(counting={"tokenizer": "api"})[0]
+    assert notes(price_list="abc") == [
+        "The two sides were priced from different lists: part of the change may be that."
+    ]
     assert "dates (2026-01-01 and 2026-02-02)" in notes(price_date="2026-02-02")[0]
 
 

@@ -68,8 +68,9 @@ def test_the_sample_is_spread_over_the_log():
 
 
 def test_dates_retrieved_text_and_rules_are_not_fixed_text():
-    dated = learned("Today is 2026-01-01.\n---\n", "Today is 2026-02-02.\n---\n")
-    assert [sentence.mark for sentence in dated.sentences()] == [mark("Today is .")]
+    rule = "Refuse every order that is older than"
+    dated = learned(*(f"{rule} {day}.\n---\nToday: {day}" for day in ("2026-01-01", "2026-02-02")))
+    assert [sentence.mark for sentence in dated.sentences()] == [mark(f"{rule} .")]
     retrieved = said("A. B. C.", layout=Layout(retrieved=(Span(3, 6),)))
     assert texts(learned([retrieved])) == [["A.", "C."]]
     assert texts(learned("One.", "Two.")) == [[]]
