@@ -35,7 +35,7 @@ class HostFraming(NamedTuple):
     for_tools: float = 0
 
     def size(self, seen: BilledSize) -> float:
-        return sum(map(mul, self, _terms(seen)))
+        return float(sum(map(mul, self, _terms(seen))))
 
     def errors(self, observations: Sequence[BilledSize]) -> list[float]:
         return [abs(self.size(seen) / seen.logged - 1) for seen in observations]

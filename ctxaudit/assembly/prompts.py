@@ -71,7 +71,7 @@ def _opening_families(calls: Sequence[Call], previous: Sequence[int | None]) -> 
             return wholes.get(family, family)
         return next(filter(None, map(by_edge.get, edges_of(block.text))), None) if by_edge else None
 
-    return [block and family_of(block) for block in firsts]
+    return [family_of(block) if block else None for block in firsts]
 
 
 def _only_tools_differ(call: Call, before: Call) -> bool:

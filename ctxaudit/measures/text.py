@@ -1,5 +1,6 @@
 """Patterns in the text of a zone."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from ctxaudit.analysis.hits import Hit, Hits, Place
@@ -29,7 +30,7 @@ class TextMeasures(MeasureGroup):
         whole = needed(uncut, "uncut content")
         return self._hits((Hit(c) for c in whole if not self._find(c, zone, pattern)), len(whole))
 
-    def _with_zone(self, zone: TextZone) -> list[Call]:
+    def _with_zone(self, zone: TextZone) -> Sequence[Call]:
         if zone == "reply":
             return needed(
                 [call for call in self._calls if call.reply and call.reply.blocks], "replies"

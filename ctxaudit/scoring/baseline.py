@@ -158,7 +158,7 @@ def read_report(path: Path) -> Snapshot | None:
         where = ".".join(map(str, first["loc"])) or "findings"
         raise UsageError(f"{path}: damaged report: {where!r}: {first['msg']}.") from None
     least = 1 if data.get("budgets") is None else 0  # a review may find no prompt
-    if any(each.totals.calls < least for each in (snapshot, *snapshot.prompts)):
+    if min([snapshot.totals.calls, *(each.totals.calls for each in snapshot.prompts)]) < least:
         raise UsageError(f"{path}: damaged report: totals.calls must be {least} or more.")
     return snapshot
 

@@ -168,8 +168,8 @@ def _passages(
         ending = part.filled if end == len(part.sentences) else 0
         return ending + sum(sentence.filled for sentence in part.sentences[start : end + 1])
 
-    marks = ([sentence.mark for sentence in part.sentences] for part in (was, now))
-    for tag, start, end, low, high in SequenceMatcher(None, *marks).get_opcodes():
+    old, new = ([sentence.mark for sentence in part.sentences] for part in (was, now))
+    for tag, start, end, low, high in SequenceMatcher(None, old, new).get_opcodes():
         if tag != "equal":
             before, after = filled(was, start, end), filled(now, low, high)
             is_other = max(before, after) > SLOT_GROWTH * min(before, after)

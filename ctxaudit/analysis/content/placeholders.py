@@ -121,10 +121,8 @@ def is_code(suspect: Suspect, text: str) -> bool:
 
 def is_mentioned(suspect: Suspect, text: str) -> bool:
     """Whether the text speaks of it: it is quoted, or its sentence gives a format or an example."""
-    is_quoted = suspect.before.count('"') % 2 or suspect.before.endswith(tuple(_QUOTES))
-    is_quoted = is_quoted or re.search(
-        "[\u201c\u00ab\u300c][^\u201d\u00bb\u300d]*$", suspect.before
-    )
+    is_open = suspect.before.count('"') % 2 or suspect.before.endswith(tuple(_QUOTES))
+    is_quoted = is_open or re.search("[\u201c\u00ab\u300c][^\u201d\u00bb\u300d]*$", suspect.before)
     sentence = re.split(r"(?<!e\.g)[.!?] +(?=[A-Z])|\u3002", suspect.before)[-1]
     is_slot = suspect.leftover in (Leftover.SLOT, Leftover.MAYBE_SLOT)
     return bool(
