@@ -24,6 +24,6 @@ def prices(
     text, listed = fetch(source)
     files.write(file, text)
     emit(
-        f"Saved {sum(map(len, listed.models.values())):,} models' prices in {file}.\n"
+        f"Saved the price list in {file}. Models: {sum(map(len, listed.models.values())):,}.\n"
         f"To use them, pass --prices {file}, or set 'prices: {file}' in ctxaudit.yaml.\n"
     )

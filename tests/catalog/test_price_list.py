@@ -64,7 +64,7 @@ def cost(cli, log):
 
 def test_a_fetched_list_is_used_only_where_it_is_named(fetch, cost):
     listed = cost()
-    assert "Saved 2 models' prices" in fetch(published()).out
+    assert "Models: 2." in fetch(published()).out
     assert (cost(), cost("--prices", "prices.json")) == (listed, 0.099)
     assert (cost(model="gpt-9"), cost("--prices", "prices.json", model="gpt-9")) == (None, 0.099)
     assert cost("--prices", "prices.json", model="gpt-4o-mini") == cost(model="gpt-4o-mini") > 0
