@@ -86,7 +86,9 @@ class Suspect(NamedTuple):
 
 def suspects_in(text: str) -> Iterator[Suspect]:
     for start, leftover, pattern in _SYNTAXES:
-        for match in islice(pattern.finditer(text), MOST) if start in text else ():
+        if start[0] not in text or start not in text:  # one character is much quicker to miss
+            continue
+        for match in islice(pattern.finditer(text), MOST):
             low, high = match.span()
             low -= start == "{" and text.endswith(("$", "#"), 0, low)
             earlier, _, before = text[max(0, low - LINE) : low].rpartition("\n")
