@@ -16,7 +16,9 @@ from ctxaudit.trace import EMPTY, Block, Call, Gap, Kind, Links, Part, Reply, Tr
 
 RATES = Rates(input=10, output=50, read=1, write=12, long_write=20)
 DOUBLE = Rates(*(2 * rate for rate in RATES))
-TARIFFS = {
+TARIFFS = {  # by tier, or else by model
+    "priority": ((0, DOUBLE),),
+    "flex": (),
     "cheap": ((0, Rates(1, 5, 1, 1, 1)),),
     "stepped": ((1000, DOUBLE), (0, RATES)),
     "unpriced": (),
@@ -54,7 +56,7 @@ class PaperCatalog(Catalog):
         return MODELS[name]
 
     def tariff(self, name, host="", tier=None, region=None, when=None):
-        return ((0, DOUBLE),) if tier == "priority" else TARIFFS.get(name, ((0, RATES),))
+        return TARIFFS.get(tier or name, ((0, RATES),))
 
 
 CATALOG = PaperCatalog(Settings())

@@ -2,6 +2,7 @@
 
 import json
 from datetime import date
+from types import SimpleNamespace
 
 import pytest
 
@@ -74,3 +75,19 @@ def test_a_stored_file_alone_does_not_turn_on_the_network():
     for tokenizer, settings in ("api", {}), ("hf:a/b", found):
         with pytest.raises(UsageError, match=f"pass --tokenizer {tokenizer},"):
             imposed(tokenizer, **settings)
+
+
+def test_both_sides_are_priced_from_one_list(monkeypatch, caplog):
+    def prices(then, now):
+        monkeypatch.setattr(
+            "ctxaudit.scoring.baseline.Catalog", lambda given: catalogs[given.prices]
+        )
+        settings = Settings(prices=now, places={("prices",): "a.yaml:4"})
+        return snapshot(price_list=then).imposed_on(settings).prices
+
+    catalogs = {name: SimpleNamespace(price_list_id=name) for name in (None, "may.json")}
+    assert prices("may.json", "may.json") == "may.json"
+    assert prices(None, "may.json") is None
+    assert "may.json is not used, since the report to compare with was priced from" in caplog.text
+    with pytest.raises(UsageError, match=r"^a\.yaml:4: the .* with --prices, or save the report"):
+        prices("may.json", None)

@@ -154,3 +154,14 @@ def test_a_tokens_price_goes_by_how_its_place_is_cached():
     assert rates(900, 99, 0, 0) == [approx(10), None]
     assert rates(1500, 99, model="stepped") == approx([20, 20])
     assert rates(1500, 99, model="unpriced") == [None, None]
+
+
+def test_a_tools_name_is_not_crowded_out_of_what_is_sometimes_said():
+    chatter = "".join(f"Line {n}.\n" for n in range(301))
+    marks = learned([defined("find"), said(chatter)], "A.").sometimes.split()
+    assert (len(marks), mark("find", "find") in marks) == (300, True)
+
+
+def test_the_first_message_counts_whoever_is_named_as_its_speaker():
+    blocks = said("First.", "user", name="ann"), said("...", "assistant"), said("Last.", "user")
+    assert learned(blocks, rendering=Rendering()).marks() == {mark("First."), mark("Last.")}

@@ -81,6 +81,10 @@ def test_a_logged_cost_with_no_list_price_takes_output_at_four_times_input():
     assert cost(charged(2_800, "unpriced"), 500, 100) == 1_800  # 2,800 x 900 / 1,400
 
 
+def test_a_logged_cost_is_unknown_on_a_tier_with_no_price():
+    assert cost(charged(30_000)._replace(options=Options(tier="flex")), 1000, 100) is None
+
+
 def test_when_a_logged_cost_does_not_count():
     dated = PaperCatalog(Settings(price_date=date(2026, 1, 1)))
     assert is_charged(charged(30_000), CATALOG)

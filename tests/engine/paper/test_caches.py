@@ -99,6 +99,10 @@ def test_a_setting_loses_its_section_and_all_after_it():
 def test_a_deferred_tool_is_no_part_of_the_prefix():
     calls = (call("auto", tool(200), tool(0, text, deferred=True), HEAD, 5) for text in "ab")
     assert reads(*calls) == [0, 1204]
+    behind = (
+        call("auto", tool(0, text, deferred=True), tool(200), len(text)) for text in ("a", "bb")
+    )
+    assert reads(*behind) == [0, 200]
     assert reads(*(call("auto", tool(size), tool(200), HEAD) for size in (10, 20))) == [0, 0]
     assert reads(*(call("auto", tool(n), tool(0, deferred=True), HEAD) for n in (1, 2))) == [0, 0]
 

@@ -67,6 +67,7 @@ def test_one_call_is_priced_as_if_it_were_repeated():
     pricer = pricer_of(call("marked", HEAD, 100), call("plain", 5))
     assert pricer.saving_when_repeated(swapping(HEAD, MARKED)) == 9_000  # 1,000 x (10 - 1)
     assert pricer.saving_when_repeated(swapping(HEAD, system(2000))) == 0
+    assert pricer.saving_when_repeated(remedy(lambda c: [call("cheap", 5), c])) == 0
     assert pricer.saving_when_repeated(remedy(lambda c: [c._replace(model="unpriced")])) is None
 
 

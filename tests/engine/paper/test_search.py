@@ -56,6 +56,7 @@ def test_fewer_turns_are_kept_only_while_calls_overflow():
     fitting = left(window5=2, window2=1, summary2=0, window1=0)
     assert steps(saves, overflows=fitting) == [("drop-repeats", 100), ("summary 2", -50)]
     assert steps({}, overflows=left(window1=2)) == [("window 1", 0)]
+    assert steps(saves, overflows=lambda labels: 3 + len(labels)) == []
     for before in 0, None:
         growing = steps(saves, overflows=lambda e, n=before: 1 if "drop-repeats" in e else n)
         assert growing == []
