@@ -156,6 +156,15 @@ def test_an_endpoint_that_never_answers_ends_the_run_early(send, provider, reply
     assert len(provider.seen) < 20
 
 
+def test_a_complaint_that_quotes_the_request_is_an_excerpt(send, provider):
+    complaint = {"error": {"message": "Bad input: the vault's password: hunter22"}}
+    provider.answer = lambda _: Reply(complaint, 400)
+    shown = send("verify", lockers(3), *TOP, model=None).err
+    assert ("vault" in shown, "hunter22" in shown) == (True, False)
+    hidden = send("verify", lockers(3), *TOP, "--no-excerpts", model=None).err
+    assert ("HTTP 400" in hidden, "vault" in hidden) == (True, False)
+
+
 def test_a_dry_run_counts_what_a_run_sends_and_needs_no_extra(send, provider, monkeypatch):
     with monkeypatch.context() as bare:
         for name in "openai", "scipy.special", "tenacity":

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 from ctxaudit import apis
 from ctxaudit.catalog import PICODOLLARS, Catalog
 from ctxaudit.errors import UsageError
+from ctxaudit.excerpts import snippet
 from ctxaudit.experiments.extras import extra
 from ctxaudit.experiments.sending.answer import Answer, Fate
 from ctxaudit.experiments.sending.budget import Allowance, Stopped
@@ -31,6 +32,7 @@ Advance = Callable[[int, int, int], None]  # items done, of how many, and picodo
 ATTEMPTS = 7
 FIRST_WAIT, LONGEST_WAIT = 0.5, 60  # seconds
 # With no reply to any of this many requests in a row, the endpoint is taken to be of no use.
+ERROR_WIDTH = 400  # columns
 MOST_FAILURES, MOST_REJECTIONS = 4, 10
 _ABOUT_THE_REQUEST = 400, 413, 422
 _USUAL_REPLY = 200  # tokens, for a dry run of a call whose reply is not logged
@@ -200,6 +202,8 @@ class Sender:
     def _refusal(self, request: Outgoing, status: int, text: str, retry_after: str) -> Answer:
         response = apis.read_response(apis.APIS[request.call.api], text, max(400, status))
         error = re.sub(r": HTTP \d+$", "", f"HTTP {status}: {response and response.error}")
+        # A server's complaint may quote the request.
+        error = snippet(error, ERROR_WIDTH) if self._catalog.settings.excerpts else f"HTTP {status}"
         if status in (408, 409, 429) or status >= 500:
             raise _Busy(error, retry_after)
         if status < 400 or status in (401, 402, 403):
