@@ -190,8 +190,9 @@ def cache_agreement(replay: Replay) -> Counter[str]:
     """Over the calls whose reads are logged: their input, and the reads logged and simulated."""
     size = logged = simulated = 0
     for call in replay.trace.reported:
-        if call.usage and call.usage.read is not None and Gap.PROMPT not in call.gaps:
-            size += call.usage.input
-            logged += call.usage.read
+        usage = call.usage
+        if usage and usage.read is not None and not usage.projected and Gap.PROMPT not in call.gaps:
+            size += usage.input
+            logged += usage.read
             simulated += replay.simulated[call.number].read
     return Counter(input=size, logged=logged, simulated=simulated)
