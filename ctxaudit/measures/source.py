@@ -60,6 +60,11 @@ class SourceMeasures(MeasureGroup):
         """Calls that send every tool that a server lists, however many that is."""
         return self._shown_by(Habit.WHOLE_TOOL_LIST)
 
+    @cached_property
+    def unformatted(self) -> Hits:
+        """Strings that are sent with a variable of their function in braces, and not its value."""
+        return self._shown_by(Habit.UNFORMATTED)
+
     def full_window(self, reply_tokens: float) -> Hits[CapFacts]:
         """Lines that let the input grow so near the model's window that less is left than the
         call's output limit or, where it sets none, than `reply_tokens`.

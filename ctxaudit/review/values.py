@@ -1,5 +1,6 @@
 """What an expression is found to be, without running it."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 from ctxaudit.review.slots import Filler, Fragment, PromptSlot, Provenance, Rounds, Verbatim, judge
 from ctxaudit.trace.rendering import FileLine
 
+_BRACED = re.compile(r"(?<!\{)\{(\w+)[\w.]*\}")
 MAX_CHARACTERS = 8_000_000
 MAX_FRAGMENTS = 200_000
 ANY_KEY = "\0"  # where a value goes whose key is not known
@@ -49,6 +51,12 @@ class TracedText:
     @property
     def slots(self) -> list[PromptSlot]:
         return [each for each in self.fragments if isinstance(each, PromptSlot)]
+
+    @property
+    def braced_names(self) -> list[tuple[FileLine, str]]:
+        """The variables of what reads like `{name}` or `{name.part}`, each with its line."""
+        written = (each for each in self.fragments if each.text and "{" in each.text)
+        return [(each.at, name) for each in written for name in _BRACED.findall(each.text or "")]
 
     @property
     def known(self) -> str | None:

@@ -25,6 +25,7 @@ class Habit(StrEnum):
     INPUT_CAP = "input cap"
     WHOLE_TOOL_LIST = "whole tool list"
     SAID_TWICE = "said twice"
+    UNFORMATTED = "unformatted"
 
 
 class Sign(NamedTuple):

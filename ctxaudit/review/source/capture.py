@@ -9,6 +9,7 @@ from ctxaudit.review.messages import from_template, messages_in, role_and_conten
 from ctxaudit.review.slots import Filler, PromptSlot, Rounds
 from ctxaudit.review.source import sdks
 from ctxaudit.review.source.sdks import Sending
+from ctxaudit.review.source.unformatted import unformatted
 from ctxaudit.review.syntax.nodes import FunctionDefinition
 from ctxaudit.review.tracing.tracer import Tracer
 from ctxaudit.review.values import TracedList, TracedMap, TracedText, Unknown, Value
@@ -59,6 +60,8 @@ def capture(tracer: Tracer, sending: Sending, at: FileLine) -> Capture:
         draft.left_out.append("its tools")
         if _is_every_tool(tools):
             draft.signs.append(Sign(Habit.WHOLE_TOOL_LIST, (lines.get("tools", at),)))
+    if sending.is_certain and not sending.template:
+        draft.signs += unformatted(draft, tracer.local_names)
     items = given.values if isinstance(given, TracedList) else [given]
     unseen = [each for each in items if isinstance(each, Unknown) and not role_and_content(each)[0]]
     if unseen and isinstance(given, TracedList):

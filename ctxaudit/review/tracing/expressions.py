@@ -32,6 +32,8 @@ from ctxaudit.review.values import (
 def evaluate(tracer: Tracer, node: Node, scope: Namespace) -> Value:
     match node:
         case nodes.Constant(value):
+            if isinstance(value, TracedText) and scope.parent:
+                tracer.local_names.update(n for n in value.braced_names if n[1] in scope.names)
             return value
         case nodes.Variable(name):
             found = tracer.modules.look_up(scope, name)

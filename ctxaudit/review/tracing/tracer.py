@@ -45,6 +45,7 @@ class Tracer(ABC):
         self.used: set[str] = set()  # files that were included or read
         self.closures: list[Closure] = []  # every function, as it is defined
         self.comparisons: list[tuple[str, float, FileLine]] = []  # of what with which number
+        self.local_names: set[tuple[FileLine, str]] = set()  # that a plain string has in braces
         # Told of each call into code that is not in the repository
         self.on_call: Callable[[Unknown, TracedMap, FileLine], Value] = lambda *_: None
         self._numbers = count(1)
