@@ -466,3 +466,8 @@ def test_citations_warn_only_past_the_tests_own_error(found, writer, unsupported
         ask(prompt(sources([source, writer.prose(40)])), n, r) for n, r in enumerate(replies)
     ]
     assert found(records).get("unsupported-citation", {}).get("severity") == severity
+
+
+def test_a_log_without_retrieval_has_no_score_for_it(cli, log):
+    call = {"model": "gpt-4o", "messages": [{"role": "user", "content": "Hello"}]}
+    assert cli("scan", log([call]), "--format", "json").json["categories"]["retrieval"] is None

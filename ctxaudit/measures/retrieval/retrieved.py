@@ -69,7 +69,10 @@ class RetrievalMeasures(RetrievalGroup):
         """Calls whose template has a place for retrieved text, by an English label, with none in
         it. In a long log, a fault of very few calls may be missed.
         """
-        return self._hits(habitual(self._with_prompts, EmptyFrames().of))
+        hits = list(habitual(self._with_prompts, EmptyFrames().of))
+        # A prompt that does no retrieval must not earn a score for it.
+        needed(hits or self._survey.holds.retrieved, "retrieved text")
+        return self._hits(hits)
 
     def dropped(self, share: float) -> Hits[DroppedFacts]:
         """Calls that send under that share of their logged passages, or not the best one."""
