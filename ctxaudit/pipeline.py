@@ -52,10 +52,11 @@ def scan_logs(
     settings, baseline = _with_baseline(settings, None)
     rules, selection = selected_rules(settings), Selection(settings)
     inputs = Inputs(sources, settings, progress)
-    if not every_call and volume_of(inputs.files) > UNDIVIDED_BYTES:
+    is_large = volume_of(inputs.files) > UNDIVIDED_BYTES
+    if not every_call and (is_large or settings.scheduler):
         from ctxaudit.division import audit_in_partitions
 
-        if divided := audit_in_partitions(inputs, rules, selection, settings):
+        if divided := audit_in_partitions(inputs, rules, selection, settings, is_large):
             scan = describe_summary(*divided, Catalog(settings), settings)
             return _report(scan, divided[0], settings, baseline)
     result = audit(selection.of(trace_of(inputs.read(), settings)), rules, settings)

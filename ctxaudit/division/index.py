@@ -17,6 +17,7 @@ from ctxaudit.readers.identity import HALVES
 from ctxaudit.trace import ONE_HOUR, Call, Chain, Gap, digest, folding
 
 CALL_WEIGHT = 100  # auditing a call is about as much work as this many tokens of new text
+HISTORY_WEIGHT = 600  # and this many more, where it carries on a conversation
 _HIDES_HEAD = frozenset({Gap.SYSTEM, Gap.TOOLS})
 # Keys for what only the whole log can settle, and openings that stand for any text
 _PAIRED, _REPLIES_APART, _DOUBTED, _HIDDEN, _ANY = range(1, 6)
@@ -75,7 +76,7 @@ def index_of(calls: Sequence[Call], catalog: Catalog) -> Index:
         new = (messages.block.tokens if messages.depth else 0) + written
         is_simulated = lifetime > 0 and not _is_billed_as_logged(call, model, lifetime)
         index.times.append(inf if call.time is None else call.time)
-        index.weights.append(CALL_WEIGHT + new)
+        index.weights.append(CALL_WEIGHT + HISTORY_WEIGHT * (messages.items > 2) + new)
         index.projects.append(call.project)
         index.openings.append(opening)
         index.heads.append(call.system.digest ^ call.tools.digest)

@@ -103,7 +103,8 @@ class Merger:
         for same in self._sightings.values():
             rule, prompt = same[0].finding.rule, same[0].finding.prompt
             if hidden.isdisjoint([(rule, prompt), (None, prompt)]):  # else it had another id there
-                found = _merged(same, prompts[prompt].sums.calls, projection)
+                found, calls = same[0].finding, prompts[prompt].sums.calls
+                found = _merged(same, calls, projection) if parts[1:] else found
                 findings.append(replace(found, ordinal=earlier[rule, prompt]))
                 sightings.append(same)
                 earlier[rule, prompt] += 1

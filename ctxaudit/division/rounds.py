@@ -1,5 +1,6 @@
 """A divided audit from end to end. This process holds handles and summaries, and no call."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -19,14 +20,14 @@ from ctxaudit.readers.workers import Kept, Workers, workers_for
 from ctxaudit.results.summary import ScanSummary
 
 TASK_BYTES = 16 * 2**20
-# About 35,000 small calls, or 5 million tokens of new text: see `index.CALL_WEIGHT`.
+# About 30,000 small calls, or 5 million tokens of new text: see `index.CALL_WEIGHT`.
 PARTITION_WEIGHT = 5_000_000
 # Their values are given by assembly, so each partition has its own.
 _INFERRED = "prompt=", "session="
 
 
 def audit_in_partitions(
-    inputs: Inputs, rules: Sequence[Rule], selection: Selection, settings: Settings
+    inputs: Inputs, rules: Sequence[Rule], selection: Selection, settings: Settings, is_large: bool
 ) -> tuple[Conclusions, ScanSummary] | None:
     """None where only the undivided log can show which calls are chosen, or why none is."""
     if any(condition.startswith(_INFERRED) for condition in settings.where):
@@ -36,7 +37,8 @@ def audit_in_partitions(
         reading, batches = _read(inputs, workers)
         check_read(len(reading.calls), reading.skipped, settings)
         indexes = [batch.keys for batch in batches]
-        [(division, partitions)] = workers.run(tasks.plan, [(indexes, PARTITION_WEIGHT)])
+        weight = PARTITION_WEIGHT if is_large else sys.maxsize
+        [(division, partitions)] = workers.run(tasks.plan, [(indexes, weight)])
 
         shares = [
             tasks.Share(partition, [(batches[n].calls, batches[n].lines) for n in numbers])

@@ -1,6 +1,7 @@
 """What a worker does in each round. Each task returns a result, and what the worker keeps."""
 
 import gc
+import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -43,13 +44,34 @@ from ctxaudit.results.summary import summarise
 from ctxaudit.trace import Calibration, Call, Skipped, Trace
 
 BATCH = 25_000  # calls, at most
+BLOCKS_REMEMBERED = 20_000
+
+
+class _LastReader(threading.local):
+    """The next shard of a log that resends its history begins with text that it has counted."""
+
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self.blocks = 0
+        self._key: object = None
+        self._reader: ShardReader | None = None
+
+    def get(self, settings: Settings, tokenizer: str) -> ShardReader:
+        if not self._reader or self._key != (settings, tokenizer):
+            self._key, self._reader = (settings, tokenizer), ShardReader(settings, tokenizer)
+        return self._reader
+
+
+_last_reader = _LastReader()
 
 
 def read(
     task: Task, settings: Settings, tokenizer: str
 ) -> tuple[list[ShardContent | None], list[object]]:
     """Keeps each batch of calls and then its index. Whole files share their batches."""
-    contents = list(map(ShardReader(settings, tokenizer).read, task))
+    contents = list(map(_last_reader.get(settings, tokenizer).read, task))
     catalog, kept = Catalog(settings), list[object]()
     found = ((shard, content) for shard, content in zip(task, contents, strict=True) if content)
     for _, run in groupby(found, lambda pair: pair[0].whole or pair[0]):
@@ -58,10 +80,13 @@ def read(
         for start in range(0, len(calls), BATCH):
             alike[0].batches.append((len(kept) // 2, 0))
             batch = calls[start : start + BATCH]
-            kept += pack(batch), index_of(batch, catalog)
+            kept += (packed := pack(batch)), index_of(batch, catalog)
+            _last_reader.blocks += len(packed.blocks)
         for content in alike:  # a bare call for each producer shows what the file held
             sources = {(call.file, call.producer) for call in content.calls}
             content.calls = [Call(file, 0, "", "", producer=name) for file, name in sorted(sources)]
+    if _last_reader.blocks > BLOCKS_REMEMBERED:
+        _last_reader.forget()
     return contents, kept
 
 
@@ -107,6 +132,7 @@ def _rules(terms: Terms) -> Sequence[Rule]:
 
 def _assembled(share: Share, terms: Terms) -> Trace:
     """The calls that it borrows are left out, of its skips and duplicates too."""
+    _last_reader.forget()
     gc.collect()  # the partition before this one, whose analyses refer to each other
     unpacker, reading = Unpacker(), Reading(tokenizer=terms.tokenizer)
     for rows, (batch, lines) in zip(fetch(share.partition).values(), share.batches, strict=True):

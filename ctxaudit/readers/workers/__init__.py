@@ -26,7 +26,7 @@ def workers_for(settings: Settings, volume: int) -> Iterator[Workers]:
         ):
             yield workers
     else:
-        with tempfile.TemporaryFile() as file:
+        with tempfile.SpooledTemporaryFile(2**20) as file:
             yield ThisProcess(file)
 
 
