@@ -41,13 +41,13 @@ def audit_in_partitions(
         [(division, partitions)] = workers.run(tasks.plan, [(indexes, weight)])
 
         shares = [
-            tasks.Share(partition, [(batches[n].calls, batches[n].lines) for n in numbers])
+            tasks.KeptPartition(partition, [(batches[n].calls, batches[n].lines) for n in numbers])
             for partition, numbers in zip(partitions, division.batches, strict=True)
         ]
         # The floor in dollars waits for the volume of the whole log.
         lenient = replace(settings, min_saving_usd=0) if shares[1:] else settings
         whole = WholeLog(division.served)
-        terms = tasks.Terms(uuid4(), lenient, selection, reading.tokenizer, whole)
+        terms = tasks.RunTerms(uuid4(), lenient, selection, reading.tokenizer, whole)
         if division.needs_survey:
             surveys = workers.run(tasks.survey, ((share, terms) for share in shares))
             [(whole, _)] = workers.run(tasks.calibrate, [([kept for _, [kept] in surveys], whole)])

@@ -107,7 +107,7 @@ def plan(kept: Sequence[Kept], weight: int) -> tuple[Division, list[Partition]]:
 
 
 @dataclass(frozen=True)
-class Terms:
+class RunTerms:
     """What is the same for every partition of a run."""
 
     run: UUID
@@ -117,7 +117,7 @@ class Terms:
     whole: WholeLog = field(compare=False)
 
 
-class Share(NamedTuple):
+class KeptPartition(NamedTuple):
     """Where a partition's calls are kept."""
 
     partition: Kept
@@ -125,12 +125,12 @@ class Share(NamedTuple):
 
 
 @lru_cache(1)
-def _rules(terms: Terms) -> Sequence[Rule]:
+def _rules(terms: RunTerms) -> Sequence[Rule]:
     """Compiled once in each worker."""
     return selected_rules(terms.settings)
 
 
-def _assembled(share: Share, terms: Terms) -> Trace:
+def _assembled(share: KeptPartition, terms: RunTerms) -> Trace:
     """The calls that it borrows are left out, of its skips and duplicates too."""
     _last_reader.forget()
     gc.collect()  # the partition before this one, whose analyses refer to each other
@@ -151,7 +151,7 @@ def _assembled(share: Share, terms: Terms) -> Trace:
     return replace(trace, skipped=skipped, duplicates=duplicates)
 
 
-def survey(share: Share, terms: Terms) -> tuple[None, list[tuple[Ratios, Samples]]]:
+def survey(share: KeptPartition, terms: RunTerms) -> tuple[None, list[tuple[Ratios, Samples]]]:
     own = _assembled(share, terms).reported
     return None, [(ratios_of(own), samples_of(own))]
 
@@ -178,7 +178,7 @@ class PartitionOutcome(NamedTuple):
 Moments = list[tuple[float, str, int]]  # the time, the file and the line of each call
 
 
-def examine(share: Share, terms: Terms) -> tuple[PartitionOutcome, list[Moments]]:
+def examine(share: KeptPartition, terms: RunTerms) -> tuple[PartitionOutcome, list[Moments]]:
     trace, settings = _assembled(share, terms), terms.settings
     own = trace.reported
     calibrations = trace.calibrations if len(own) == len(trace.calls) else compare(own)

@@ -90,7 +90,7 @@ class Unpacker:
         digest = facts[_DIGEST]
         if digest not in self._texts:
             self._texts[digest] = store(packed.texts[digest])
-        values = *facts[:_STORED], self._texts[digest], *facts[_STORED:]
+        values: tuple[Any, ...] = *facts[:_STORED], self._texts[digest], *facts[_STORED:]
         block = self._blocks[facts] = Block(*values)
         return block
 

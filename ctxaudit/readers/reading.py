@@ -80,14 +80,15 @@ class Inputs:
                 size = min(MAX_TASK, volume // (4 * workers.count) + 1)
                 unpacker = Unpacker()
 
-                def unpacked(sent: _Sent, _: list[Kept]) -> Iterator[ShardContent | None]:
+                def unpacked(sent: _ReadTask, _: list[Kept]) -> Iterator[ShardContent | None]:
                     calls = iter(unpacker.unpack(sent.packed))
                     for content, count in zip(sent.contents, sent.counts, strict=True):
                         yield content and replace(content, calls=list(islice(calls, count)))
 
                 contents = dict(self.shared_out(portable, size, workers, _read_task, unpacked))
             return self.gathered(
-                (file, contents.pop(file, None) or self._here(file, reader)) for file in self.files
+                (file, contents.pop(file) if file in contents else self._here(file, reader))
+                for file in self.files
             )
 
     def shared_out(
@@ -144,17 +145,19 @@ class Inputs:
             self._progress(self._done + more, self._total)
 
 
-class _Sent(NamedTuple):
+class _ReadTask(NamedTuple):
     contents: list[ShardContent | None]  # of each shard, without its calls
     counts: list[int]
     packed: PackedCalls
 
 
-def _read_task(task: Task, settings: Settings, tokenizer: str) -> tuple[_Sent, tuple[()]]:
+def _read_task(task: Task, settings: Settings, tokenizer: str) -> tuple[_ReadTask, tuple[()]]:
     read = list(map(ShardReader(settings, tokenizer).read, task))
     packed = pack([call for content in read if content for call in content.calls])
     counts = [len(content.calls) if content else 0 for content in read]
-    return _Sent([content and replace(content, calls=[]) for content in read], counts, packed), ()
+    return _ReadTask(
+        [content and replace(content, calls=[]) for content in read], counts, packed
+    ), ()
 
 
 def _add(reading: Reading, file: File, content: ShardContent) -> None:

@@ -13,7 +13,7 @@ from ctxaudit.config import Settings
 from ctxaudit.division import merging, rounds
 from ctxaudit.errors import UsageError
 from ctxaudit.reports.output import as_json
-from tests import agents
+from tests import agents, cache_faults, incidents
 from tests.traffic import MARKER, Writer, claude, message, openai, text
 
 ALONE = Settings(jobs=1, tokenizer="estimate")
@@ -174,3 +174,23 @@ def test_a_cluster_gives_the_same_report_though_a_worker_is_killed(scan, tmp_pat
     assert not victims
     assert scan.partitions > 8
     assert as_json(shared) == alone
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        cache_faults.sliding_window,
+        cache_faults.results_shortened,
+        cache_faults.chained,
+        cache_faults.marker_outruns_the_look_back,
+        cache_faults.gaps_outlast_the_lifetime,
+        cache_faults.documents_interleaved_unmarked,
+        incidents.retried_after_rejection,
+        incidents.worked_examples,
+    ],
+)
+def test_no_session_is_cut_however_it_is_linked(scan, tmp_path, build):
+    log = saved(tmp_path, [*build(Writer(1)), *clocked(3)], 2)
+    whole, divided = (replace(scan(log, weight).totals, **SAVINGS) for weight in (None, 300))
+    assert scan.partitions > 1
+    assert divided == whole
