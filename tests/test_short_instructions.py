@@ -51,3 +51,13 @@ def test_long_templates_that_open_alike_stay_apart(sizes):
     writer = Writer(1)
     templates = [f"You are a helpful assistant.\n{writer.prose(300)}\n" for _ in range(7)]
     assert sizes(each + writer.prose(30) for each in templates * 10) == [10] * 7
+
+
+def test_two_system_prompts_stay_apart(cli, log):
+    writer = Writer(1)
+    records = [
+        openai(n, messages=[message("system", role), message("user", TITLE.format(said))])
+        for role in ("You are a poet.", "Reply as a lawyer would.")
+        for n, said in enumerate(transcripts(writer, 4))
+    ]
+    assert len(cli("scan", log(records), "--format", "json").json["prompts"]) == 2

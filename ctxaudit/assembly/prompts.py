@@ -27,7 +27,7 @@ def infer_prompts(
     The system prompt and the tools decide. Where they say little, the first message does.
     """
     heads = _head_families(calls, previous)
-    openings = _opening_families(calls, previous)
+    openings = _opening_families(calls, previous, heads)
     names = _Names()
     ids: list[str] = []
     for call, before, opening in zip(calls, previous, openings, strict=True):
@@ -43,35 +43,39 @@ def infer_prompts(
     return ids, names.prompts
 
 
-def _opening_families(calls: Sequence[Call], previous: Sequence[int | None]) -> list[Family | None]:
+def _opening_families(
+    calls: Sequence[Call], previous: Sequence[int | None], heads: dict[_Head, Family]
+) -> list[Family | None]:
     """By the first message, for each call whose system prompt and tools say little."""
     families, first_text = Families(), folding(_first_text, None)
     placed: dict[int, Family] = {}
-    edges: dict[Family, tuple[str, str]] = {}
-    firsts: list[Block | None] = []
+    # Agents that differ in a short system prompt may share a framework's wording: keep them apart.
+    edges: dict[Family | None, dict[Family, tuple[str, str]]] = defaultdict(dict)
+    firsts: list[tuple[Block, Family | None] | None] = []
     for call, before in zip(calls, previous, strict=True):
-        block = None if before is None else firsts[before]
+        first = None if before is None else firsts[before]
         is_terse = not call.tools and call.system.tokens < TELLING_LENGTH / 4
         # Around retrieved text there is little but the question, which would split the prompt.
         is_terse = is_terse and not (call.system and call.messages.tally.retrieved)
         if before is None and is_terse and (link := first_text(call.messages)):
-            block = link.block
+            first = block, head = link.block, heads.get((call.system.digest, call.tools.digest))
             is_new = call.messages.tokens >= TELLING_LENGTH / 4 and block.digest not in placed
             if is_new and _telling_length(block) >= TELLING_LENGTH:
                 text = own_text(block)
                 family = families.place(text, [], marks_of(text), bool(block.layout))
                 placed[block.digest] = family
                 if family.size == 1:
-                    edges[family] = edges_of(text)
-        firsts.append(block)
-    wholes, by_edge = joined(edges)
+                    edges[head][family] = edges_of(text)
+        firsts.append(first)
+    joins = {head: joined(alike) for head, alike in edges.items()}
 
-    def family_of(block: Block) -> Family | None:
+    def family_of(block: Block, head: Family | None) -> Family | None:
+        wholes, by_edge = joins.get(head, ({}, {}))
         if family := placed.get(block.digest):
             return wholes.get(family, family)
         return next(filter(None, map(by_edge.get, edges_of(block.text))), None) if by_edge else None
 
-    return [family_of(block) if block else None for block in firsts]
+    return [family_of(*first) if first else None for first in firsts]
 
 
 def _only_tools_differ(call: Call, before: Call) -> bool:
