@@ -133,7 +133,7 @@ def _rules(terms: RunTerms) -> Sequence[Rule]:
 def _assembled(share: KeptPartition, terms: RunTerms) -> Trace:
     """The calls that it borrows are left out, of its skips and duplicates too."""
     _last_reader.forget()
-    gc.collect()  # the partition before this one, whose analyses refer to each other
+    gc.collect(1)  # the partition before this one, whose analyses refer to each other
     unpacker, reading = Unpacker(), Reading(tokenizer=terms.tokenizer)
     for rows, (batch, lines) in zip(fetch(share.partition).values(), share.batches, strict=True):
         packed = fetch(batch)

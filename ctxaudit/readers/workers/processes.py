@@ -57,12 +57,16 @@ def in_processes(count: int) -> Iterator[Workers]:
 def _serve(parent: int, folder: str) -> None:
     """Ctrl-C is the parent's to handle. However the parent ends, the worker ends with it."""
 
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+    def leave(*_: object) -> None:
         shutil.rmtree(folder, ignore_errors=True)
         os._exit(1)
 
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        leave()
+
+    signal.signal(signal.SIGTERM, leave)  # as when the whole group is ended
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":  # where a launcher may stand between the two
         threading.Thread(target=watch, daemon=True).start()
