@@ -84,6 +84,8 @@ def test_a_match_can_end_inside_a_block():
     assert reads(saying("aaaa", "assistant"), saying("aabb", "assistant")) == [0, 200]
     assert reads(saying("aaaa", time=0), saying("aaab", time=601)) == [0, 0]
     assert reads(saying("aaaa"), saying("aaab", counted=Count(scale=2)))[1] == 2 * 950
+    renewing = call("auto", tool(200), 5, time=500)  # the tools, and not the rival
+    assert reads(saying("aaaa", time=0), renewing, saying("aaab", time=700))[2] == 200
     # The three latest rivals are remembered.
     assert reads(*map(saying, ["aaaa", "b", "c", "aaab"]))[-1] == 950
     assert reads(*map(saying, ["aaaa", "b", "c", "d", "aaab"]))[-1] == 200
@@ -215,6 +217,8 @@ def test_an_automatic_marker_goes_on_the_end():
     assert uses(auto(HEAD, 50), auto(HEAD, 60)) == [(0, 1050, 1050), (0, 1060, 1060)]
     assert uses(auto(MARKED, mark(50))) == [(0, 1050, 0)]
     assert uses(auto(MARKED, 50))[0][1] == 1050
+    # On a marked end it takes no place from the first of three markers.
+    assert reads(auto(MARKED, mark(50), mark(20)), call("marked", MARKED)) == [0, 1000]
     assert uses(auto(HEAD)) == [(0, 1000, 1000)]
     assert uses(auto(tool(200))) == [(0, 200, 200)]
     unshown = frozenset({Gap.MARKERS})  # then the head is taken to be marked too
@@ -262,6 +266,8 @@ def test_its_own_marker_takes_one_of_the_three_places():
         return reads(first, ends(mark(100), 7, **options), ends(100, mark(200), 7, **options))[1:]
 
     assert read_of_first() == [0, 300]
+    marked_reply = HEAD, 50, answer(20, marker=300)
+    assert reads(ends(*marked_reply, 5), ends(*marked_reply, 6)) == [0, 1070]
     assert read_of_first(explicit_cache=True) == [100, 300]
     assert uses(ends(HEAD, 50, explicit_cache=True)) == [(0, 0, 0)]
     assert reads(ends(HEAD, 50), ends(HEAD, 50, explicit_cache=True)) == [0, 0]
