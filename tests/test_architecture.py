@@ -32,7 +32,8 @@ def package(module):
 
 def test_a_package_imports_only_from_those_above_it_in_the_manual():
     manual = (ROOT / "docs/architecture.md").read_text()
-    order = re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE)
+    table = manual.partition("## Packages")[2].partition("\n## ")[0]
+    order = re.findall(r"^\| `(\w+)` \|", table, re.MULTILINE)
     packages = {path.parent.name for path in ROOT.glob("ctxaudit/*/__init__.py")}
     assert set(order) == packages | {"pipeline"}
     upward = [

@@ -68,7 +68,8 @@ def as_billed(call: Call, simulated: Tokens) -> Tokens:
     usage = call.usage
     if usage is None or not (usage.input or usage.output):
         return simulated
-    if usage.input == simulated.input > 0 and not (usage.read or usage.write or simulated.cached):
+    is_as_simulated = usage.input == simulated.input > 0 and usage.output == simulated.output
+    if is_as_simulated and not (usage.read or usage.write or simulated.cached):
         return simulated  # as for most small calls
     total = usage.input or simulated.input
     read = min(total, simulated.read if usage.read is None else usage.read)

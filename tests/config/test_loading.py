@@ -37,11 +37,9 @@ def test_no_file_and_an_empty_file_give_the_defaults(write):
 
 def test_the_schema_is_valid_and_covers_the_settings():
     Draft202012Validator.check_schema(json.loads(SCHEMA.read_text()))
-    assert set(KEYS) - {"version"} == {field.name for field in fields(Settings)} - {
-        "places",
-        "is_trusted",
-        "source",
-    }
+    internal = {"places", "is_trusted", "source"}
+    flags_only = {"since", "until", "where", "timezone"}
+    assert set(KEYS) - {"version"} == {f.name for f in fields(Settings)} - internal - flags_only
 
 
 def test_the_nearest_file_wins(write, monkeypatch):

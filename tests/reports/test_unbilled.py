@@ -30,7 +30,7 @@ def test_they_leave_the_other_side_of_a_diff_alone(cli, log, served):
 @pytest.mark.parametrize("name", ["text", "json", "markdown", "sarif", "junit", "html"])
 def test_every_format_says_that_the_calls_failed(cli, log, name):
     run = cli("scan", log(rejected(3)), "--format", name)
-    assert (run.status, "Every call failed" in run.out) == (0, True)
+    assert (run.status, "Every call failed" in run.out) == (1, True)  # rejected-calls is an error
     assert "Nothing to fix" not in run.out
 
 
