@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ctxaudit.catalog import profile_of
 from ctxaudit.config.settings import DeclaredZone
 from ctxaudit.layout import Style
 from ctxaudit.layout.declared import declared_layout
@@ -49,7 +50,8 @@ class _Message(NamedTuple):
 
 def with_zones(calls: list[Call], declared: Sequence[DeclaredZone]) -> list[Call]:
     layouts = _declared(calls, declared) if declared else {}
-    for messages in _templates(calls):
+    # A coding agent's results are files and commands' output, which are slow to rule out.
+    for messages in _templates([call for call in calls if not profile_of(call).agent]):
         layouts = dict(_learned(messages)) | layouts
     return _relinked(calls, layouts) if layouts else calls
 
