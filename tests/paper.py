@@ -70,7 +70,7 @@ def block(tokens, text="", role="user", kind=Kind.TEXT, **fields):
     given = Part(kind, role, opens=True)
     part = {name: getattr(given, name) for name in Part.__match_args__ if name != "text"}
     known = {"digest": key, "meaning": key, "opening": key, "length": len(text), "layout": None}
-    return Block(**part | known | fields, stored=text, tokens=tokens)
+    return Block(**part | known | {"observed": False} | fields, stored=text, tokens=tokens)
 
 
 def system(tokens, text="", **fields):

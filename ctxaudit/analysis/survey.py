@@ -5,6 +5,8 @@ from functools import cached_property
 from math import inf
 from operator import attrgetter
 
+from msgspec.structs import astuple
+
 from ctxaudit.catalog import Catalog, Model
 from ctxaudit.trace import Call, Gap, Options
 from ctxaudit.trace.chain import Tally
@@ -74,4 +76,4 @@ class Survey:
         """Of each kind of content, the most in any system prompt or list of messages."""
         tallies = set(map(attrgetter("messages.tally"), self._calls))
         tallies.update(map(attrgetter("system.tally"), self._calls))
-        return Tally(*map(max, zip(Tally(), *tallies, strict=True)))
+        return Tally(*map(max, zip(*map(astuple, (Tally(), *tallies)), strict=True)))

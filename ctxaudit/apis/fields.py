@@ -2,8 +2,8 @@
 
 import json
 import math
-import sys
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from ctxaudit.apis.api import Json, Parse, Unreadable
@@ -99,17 +99,25 @@ def role_of(message: Json, roles: Mapping[str, str]) -> str:
     return role
 
 
-def each(node: Json, key: str, parse: Parse) -> list[Part]:
-    """The parts of a field that holds a list of nodes, or one node alone."""
+def each(node: Json, key: str, parse: Parse, *, placed: bool = True) -> list[Part]:
+    """The parts of a field that holds a list of nodes, or one node alone.
+
+    Unless `placed`, each node is an item of its own, and is no part of the slots.
+    """
     value = node.get(key)
     if value is None:
         return []
     is_list, parts = isinstance(value, list), []
     for index, child in enumerate(value if is_list else (value,)):
-        slot = f".{key}[{index}]" if is_list else f".{key}"
         try:
-            for part in parse(child):  # interned, since every block keeps its slot
-                parts.append(part._replace(slot=sys.intern(slot + part.slot)))
+            for part in parse(child):
+                slot = _slot(key, index if is_list else None, part.slot) if placed else part.slot
+                parts.append(part._replace(slot=slot))
         except SHAPE_ERRORS as error:
-            raise located(slot, error) from None
+            raise located(_slot(key, index if is_list else None, ""), error) from None
     return parts
+
+
+@lru_cache(1024)  # every block keeps its slot, so equal ones are one string
+def _slot(key: str, index: int | None, inner: str) -> str:
+    return f".{key}{inner}" if index is None else f".{key}[{index}]{inner}"

@@ -1,15 +1,17 @@
 """Finds, from shared history alone, which earlier call each call carries on."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice, takewhile
 
-from ctxaudit.trace import EMPTY, Block, Call, Chain
+from ctxaudit.trace import EMPTY, Block, Call, Chain, grouped
 
 # Shorter texts ("OK", "continue") recur across conversations, so they identify none.
 DISTINCT_LENGTH = 40
 MAX_CANDIDATES = 64
 
-Anchor = tuple[str, str, int]
+Anchor = tuple[str, int]  # its kind, and the meaning of a block
 
 
 def predecessors(calls: Sequence[Call]) -> list[int | None]:
@@ -18,30 +20,33 @@ def predecessors(calls: Sequence[Call]) -> list[int | None]:
     return [finder.add(number, call) for number, call in enumerate(calls)]
 
 
-def anchors_of(call: Call) -> tuple[list[Anchor], list[Anchor]]:
-    """Those by which it may continue an edited history, and those by which it may be continued."""
-    return _Finder._sought(call), list(_Finder._offered(call))
+def sought_by(call: Call) -> list[Anchor]:
+    """The anchors by which it may continue an edited history."""
+    if not call.messages.answered.depth:
+        return []
+    (asked, reply), *earlier = islice(_answers(call.messages), 2)
+    blocks = [("reply", reply), ("question", asked.block)]
+    blocks += [("earlier answer", answer) for _, answer in earlier]
+    return [(kind, block.meaning) for kind, block in blocks if _is_distinct(block)]
 
 
-def _may_continue(call: Call) -> bool:
-    """It takes a question and a reply. Many logs hold nothing but one-off calls."""
-    return call.messages.depth > 1
+def offered_by(call: Call) -> list[Anchor]:
+    """Those by which it may be continued. It must have messages."""
+    anchors = [("question", call.messages.block.meaning)]
+    if call.reply and call.reply.blocks:
+        anchors.append(("reply", call.reply.blocks[-1].meaning))
+    if call.messages.answered.depth:
+        anchors.append(("earlier answer", next(_answers(call.messages))[1].meaning))
+    return anchors
 
 
 def _answers(messages: Chain) -> Iterator[tuple[Chain, Block]]:
     """From the latest back: what each assistant turn answered, and that turn's last block."""
-    last = None
-    for link in messages.back():
-        if link.block.role == "assistant":
-            last = last or link.block
-        elif last:
-            yield link, last
-            last = None
-
-
-def answered(messages: Chain) -> Chain:
-    """What the latest reply answered: the messages of the call before."""
-    return next((asked for asked, _ in _answers(messages)), EMPTY)
+    while (asked := messages.answered).depth:
+        while messages.block.role != "assistant":
+            messages = messages.parent
+        yield asked, messages.block
+        messages = asked
 
 
 def are_siblings(call: Call, earlier: Call) -> bool:
@@ -70,40 +75,40 @@ class _Finder:
         self._continued: set[int] = set()
         # Only what some call looks for is indexed, so that one-off calls cost no memory.
         self._ends: dict[tuple[str, int], list[int]] = {}
-        self._anchors: dict[Anchor, int | None] = {}
-        visited: set[Chain] = set()
-        for call in filter(_may_continue, calls):
-            for asked, _ in takewhile(lambda a: a[0] not in visited, _answers(call.messages)):
+        self._anchors: dict[str, dict[Anchor, list[int]]] = {}  # of the sessions that need them
+        visited = {EMPTY}
+        for call in calls:
+            asked = call.messages.answered
+            while asked not in visited:
                 visited.add(asked)
                 self._ends.setdefault(("", asked.digest), [])
-            self._anchors.update(dict.fromkeys(self._sought(call)))
+                asked = asked.answered
 
     def add(self, number: int, call: Call) -> int | None:
-        previous = self._find(call) if _may_continue(call) else None
+        previous = self._find(number, call) if call.messages.answered.depth else None
         if previous is not None:
             self._continued.add(previous)
-        if not call.messages.depth or call.rejected:
-            return previous
-        if ("", call.messages.digest) in self._ends:
+        if ("", call.messages.digest) in self._ends and not call.rejected:
             self._ends.setdefault((call.session, call.messages.digest), []).append(number)
-        for anchor in self._offered(call) if self._anchors else ():
-            if anchor in self._anchors:
-                self._anchors[anchor] = number
         return previous
 
-    def _find(self, call: Call) -> int | None:
-        extended = (self._extended(call, *answer) for answer in _answers(call.messages))
+    def _find(self, number: int, call: Call) -> int | None:
+        answers = _answers(call.messages)
         # An edit leaves an older call as an exact prefix, so anchors come before older calls.
-        found = next(extended, None)
+        found = self._extended(call, *next(answers))
         if found is None or found in self._continued:
-            edited = self._edited(call)
+            edited = self._edited(number, call)
             found = found if edited is None else edited
         if found is None:
-            found = next((number for number in extended if number is not None), None)
+            extended = (self._extended(call, *answer) for answer in answers)
+            found = next((older for older in extended if older is not None), None)
         return found
 
     def _extended(self, call: Call, asked: Chain, answer: Block) -> int | None:
         """The call whose whole history is `asked`; of several, the likeliest."""
+        candidates = self._ends.get((call.session, asked.digest))
+        if not candidates or len(candidates) == 1:
+            return candidates[0] if candidates else None
 
         def likelihood(number: int) -> tuple[bool, ...]:
             other = self._calls[number]
@@ -112,43 +117,37 @@ class _Finder:
             same_head = other.system.digest == call.system.digest
             return answered, same_head, other.model == call.model, number not in self._continued
 
-        candidates = self._ends.get((call.session, asked.digest))
-        if not candidates:
-            return None
         best = max(islice(reversed(candidates), MAX_CANDIDATES), key=likelihood)
         if len(candidates) > MAX_CANDIDATES:
             del candidates[candidates.index(best, -MAX_CANDIDATES)]
         return best
 
-    def _edited(self, call: Call) -> int | None:
+    def _edited(self, number: int, call: Call) -> int | None:
         """The call whose latest exchange is here too, though what precedes it has changed."""
-        for anchor in self._sought(call):
-            number = self._anchors[anchor]
-            if number is None or number in self._continued:
+        for anchor in sought_by(call):
+            offers = self._offers(call.session)[anchor]
+            if not (at := bisect_left(offers, number)) or offers[at - 1] in self._continued:
                 continue
             if anchor[0] != "earlier answer":
-                return number
-            kept = next(_answers(call.messages))[0].block
-            sent = self._calls[number].messages.back()
+                return offers[at - 1]
+            kept = call.messages.answered.block
+            sent = self._calls[offers[at - 1]].messages.back()
             latest = takewhile(lambda link: link.block.role != "assistant", sent)
             if any(_resembles(kept, link.block) for link in latest):
-                return number
+                return offers[at - 1]
         return None
 
-    @staticmethod
-    def _sought(call: Call) -> list[Anchor]:
-        answers = list(islice(_answers(call.messages), 2))
-        if not answers:
-            return []
-        blocks = {"reply": answers[0][1], "question": answers[0][0].block}
-        if len(answers) > 1:
-            blocks["earlier answer"] = answers[1][1]
-        return [(k, call.session, b.meaning) for k, b in blocks.items() if _is_distinct(b)]
+    def _offers(self, session: str) -> dict[Anchor, list[int]]:
+        """For each anchor that the session's calls seek, those of them that offer it."""
+        if session not in self._anchors:
+            own = [(number, self._calls[number]) for number in self._by_session[session]]
+            offers = self._anchors[session] = {a: [] for _, call in own for a in sought_by(call)}
+            for number, call in own:
+                for anchor in offered_by(call) if call.messages.depth and not call.rejected else ():
+                    if anchor in offers:
+                        offers[anchor].append(number)
+        return self._anchors[session]
 
-    @staticmethod
-    def _offered(call: Call) -> Iterator[Anchor]:
-        yield "question", call.session, call.messages.block.meaning
-        if call.reply and call.reply.blocks:
-            yield "reply", call.session, call.reply.blocks[-1].meaning
-        for _, answer in islice(_answers(call.messages), 1):
-            yield "earlier answer", call.session, answer.meaning
+    @cached_property
+    def _by_session(self) -> dict[str, list[int]]:
+        return grouped(range(len(self._calls)), lambda number: self._calls[number].session)

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from ctxaudit.catalog import profile_of
@@ -195,7 +194,7 @@ def _relinked(calls: list[Call], layouts: dict[int, Layout]) -> list[Call]:
         block = link.block
         if block.digest in layouts and _is_given(block):
             if block not in blocks:
-                blocks[block] = replace(block, layout=layouts[block.digest])
+                blocks[block] = block._replace(layout=layouts[block.digest])
             block = blocks[block]
         return link if done is link.parent and block is link.block else links.extend(done, [block])
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from itertools import takewhile
 from typing import TypeVar
@@ -92,7 +91,7 @@ class Editor:
         block = maker.make(part)
         has_chunks = call.system.tally.retrieved or call.messages.tally.retrieved
         layout = _moved_layout(call, part.text, block) if has_chunks else None
-        return replace(block, layout=layout) if layout else block
+        return block._replace(layout=layout) if layout else block
 
     def reworded(self, call: Call, block: Block, text: str) -> Block:
         return self.block(call, block.rewritten(text))
@@ -105,7 +104,7 @@ class Editor:
         if block.marker == lifetime:
             return block
         if (block, lifetime) not in self._remarked:
-            self._remarked[block, lifetime] = replace(block, marker=lifetime)
+            self._remarked[block, lifetime] = block._replace(marker=lifetime)
         return self._remarked[block, lifetime]
 
     def mark_end(self, chain: Chain, lifetime: int | None) -> Chain:
@@ -128,7 +127,7 @@ class Editor:
             blocks = rewrite(link)
             if done is link.parent and len(blocks) == 1 and blocks[0] is link.block:
                 return link
-            done = self.chain(blocks, done)
+            done = self._links.extend(done, blocks)
             lost = keep_markers and link.block.marker and not any(b.marker for b in blocks)
             return self.mark_end(done, link.block.marker) if lost else done
 
@@ -142,7 +141,7 @@ class Editor:
             block = revise(link)
             earlier = takewhile(lambda k: k.items == link.items, link.parent.back())
             if block and not block.opens and not any(map(revise, earlier)):
-                block = replace(block, opens=True)
+                block = block._replace(opens=True)
             return [block] if block else []
 
         return self.rewriter(rewrite)
@@ -159,10 +158,15 @@ class Editor:
 
     def spliced(self, chain: Chain, cut: Chain, head: Chain) -> Chain:
         """The chain with `head` in place of its prefix `cut`, visiting a shared link once."""
-        made = self._spliced.setdefault((cut, head), {cut: head})
-        for link in reversed(list(takewhile(lambda link: link not in made, chain.back()))):
-            made[link] = self.chain([link.block], made[link.parent])
-        return made[chain]
+        made = self._spliced.get((cut, head)) or self._spliced.setdefault((cut, head), {cut: head})
+        pending = []
+        while chain.depth and chain not in made:
+            pending.append(chain)
+            chain = chain.parent
+        done = made[chain]
+        for link in reversed(pending):
+            done = made[link] = self._links.link(done, link.block)
+        return done
 
     def edit(
         self,

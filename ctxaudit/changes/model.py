@@ -1,7 +1,6 @@
 """Sending the same calls to another model, on another tier, or into another window."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 from itertools import islice
 
@@ -114,7 +113,7 @@ class _Mover:
             same = self._counter is self._old_counter
             tokens = block.tokens if same else self._counter.part(block.part)
             marker = block.marker if self._same_cache else None
-            self._blocks[block] = replace(block, tokens=tokens, marker=marker)
+            self._blocks[block] = block._replace(tokens=tokens, marker=marker)
         return [self._blocks[block]]
 
     def _count(self, call: Call, moved: Call) -> Count:

@@ -1,7 +1,6 @@
 """Text that a model would write, known only by its size, and the calls that pay for it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 from ctxaudit.analysis.log import Log
@@ -36,7 +35,7 @@ def authored(editor: Editor, brief: Brief, stand_in: str) -> str:
 
 def sized(editor: Editor, call: Call, part: Part, tokens: int) -> Block:
     """The part's text should be unlike any other, since caches know a block by its text."""
-    return replace(editor.block(call, part), tokens=tokens)
+    return editor.block(call, part)._replace(tokens=tokens)
 
 
 def condensing(editor: Editor, call: Call, model: str | None, read: int, written: int) -> Call:

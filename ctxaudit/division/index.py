@@ -9,7 +9,7 @@ from math import inf
 from ctxaudit.assembly.calibration import MAX_FRAMING, is_fully_shown, logged_size
 from ctxaudit.assembly.framing import MAX_RATIO
 from ctxaudit.assembly.halves import is_unanswered
-from ctxaudit.assembly.sessions import anchors_of, answered
+from ctxaudit.assembly.sessions import offered_by, sought_by
 from ctxaudit.assembly.snapshots import Served, served_models
 from ctxaudit.assembly.usage import may_be_mended
 from ctxaudit.catalog import Catalog, Model
@@ -120,16 +120,15 @@ def _add_conversation(index: Index, row: int, call: Call) -> None:
     index.offers.add(row, messages.digest)
     if call.rejected:  # its retry joins its session
         index.seeks.add(row, messages.digest)
-    sought, offered = anchors_of(call)
-    for kind, _, meaning in sought:
-        index.seeks.add(row, meaning ^ len(kind))
-    for kind, _, meaning in offered:
+    for kind, meaning in offered_by(call):
         index.offers.add(row, meaning ^ len(kind))
-    if asked := answered(messages):
+    if (asked := messages.answered).depth:
+        for kind, meaning in sought_by(call):
+            index.seeks.add(row, meaning ^ len(kind))
         index.seeks.add(row, asked.digest)
         found = []
-        while asked and asked.digest not in index.shorter:
-            found.append((asked.digest, (asked := answered(asked)).digest))
+        while asked.depth and asked.digest not in index.shorter:
+            found.append((asked.digest, (asked := asked.answered).digest))
         index.shorter.update(reversed(found))
 
 

@@ -39,7 +39,7 @@ from ctxaudit.readers import Reading
 from ctxaudit.readers.packing import Unpacker, pack
 from ctxaudit.readers.plan import Task
 from ctxaudit.readers.shard_reader import ShardContent, ShardReader
-from ctxaudit.readers.workers import Kept, fetch
+from ctxaudit.readers.workers import Kept, bytes_of, fetch
 from ctxaudit.results.summary import summarise
 from ctxaudit.trace import Calibration, Call, Skipped, Trace
 
@@ -54,7 +54,6 @@ class _LastReader(threading.local):
         self.forget()
 
     def forget(self) -> None:
-        self.blocks = 0
         self._key: object = None
         self._reader: ShardReader | None = None
 
@@ -71,7 +70,8 @@ def read(
     task: Task, settings: Settings, tokenizer: str
 ) -> tuple[list[ShardContent | None], list[object]]:
     """Keeps each batch of calls and then its index. Whole files share their batches."""
-    contents = list(map(_last_reader.get(settings, tokenizer).read, task))
+    reader = _last_reader.get(settings, tokenizer)
+    contents = list(map(reader.read, task))
     catalog, kept = Catalog(settings), list[object]()
     found = ((shard, content) for shard, content in zip(task, contents, strict=True) if content)
     for _, run in groupby(found, lambda pair: pair[0].whole or pair[0]):
@@ -80,12 +80,11 @@ def read(
         for start in range(0, len(calls), BATCH):
             alike[0].batches.append((len(kept) // 2, 0))
             batch = calls[start : start + BATCH]
-            kept += (packed := pack(batch)), index_of(batch, catalog)
-            _last_reader.blocks += len(packed.blocks)
+            kept += pack(batch), index_of(batch, catalog)
         for content in alike:  # a bare call for each producer shows what the file held
             sources = {(call.file, call.producer) for call in content.calls}
             content.calls = [Call(file, 0, "", "", producer=name) for file, name in sorted(sources)]
-    if _last_reader.blocks > BLOCKS_REMEMBERED:
+    if reader.blocks_known > BLOCKS_REMEMBERED:
         _last_reader.forget()
     return contents, kept
 
@@ -136,15 +135,14 @@ def _assembled(share: KeptPartition, terms: RunTerms) -> Trace:
     gc.collect(1)  # the partition before this one, whose analyses refer to each other
     unpacker, reading = Unpacker(), Reading(tokenizer=terms.tokenizer)
     for rows, (batch, lines) in zip(fetch(share.partition).values(), share.batches, strict=True):
-        packed = fetch(batch)
-        columns = packed.calls
-        columns["line"] = [line + lines for line in columns["line"]]
-        for row in rows.borrowed:
-            columns["left_out"][row] = True
-        reading.calls += unpacker.unpack(packed, rows.taken)
+        calls, others = unpacker.unpack(bytes_of(batch), rows.taken), set(rows.borrowed)
+        reading.calls += [
+            call._replace(line=call.line + lines, left_out=row in others)
+            for row, call in zip(rows.taken, calls, strict=True)
+        ]
     borrowed = {(call.file, call.line) for call in reading.calls if call.left_out}
     records = sum(not call.left_out for call in reading.calls)
-    del unpacker
+    del unpacker, calls
     trace = assemble(reading, Catalog(terms.settings), whole=terms.whole)
     skipped = [skip for skip in trace.skipped if (skip.file, skip.line) not in borrowed]
     duplicates = records - len(trace.reported) - len(skipped)

@@ -106,5 +106,5 @@ def _effect(before: Sequence[Call], after: Sequence[Call]) -> Effect:
         ):
             changed += 1
             removed += 0 if old.rejected else old.input_tokens - (new.input_tokens if new else 0)
-    added = [sum(c.number < 0 and not c.left_out for c in calls) for calls in (before, after)]
+    added = [sum(not c.left_out for c in calls if c.number < 0) for calls in (before, after)]
     return Effect(changed, added[1] - added[0], removed)

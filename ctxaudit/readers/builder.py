@@ -16,7 +16,8 @@ from ctxaudit.readers.interface import Record
 from ctxaudit.readers.memo import MEMO_LIMIT, Memo
 from ctxaudit.readers.producers.shared.usage import IMPOSSIBLE, is_possible
 from ctxaudit.tokens import Counter, counter_for
-from ctxaudit.trace import EMPTY, Call, Gap, Options
+from ctxaudit.tokens.blocks import BlockMaker
+from ctxaudit.trace import EMPTY, Call, Gap, Options, TextStore
 
 NOTHING_TO_COUNT = "it has neither a prompt nor usage"
 _NO_PROMPT = Sections((), (), ()), Options(), frozenset(Gap)
@@ -29,10 +30,15 @@ class CallBuilder:
         self._model_in = cache(partial(_model_in, catalog))
         self._memos: dict[tuple[str, Counter], Memo] = {}
         self._shared: dict[Any, Any] = {}
+        self._texts = TextStore()
+
+    @property
+    def blocks_known(self) -> int:
+        return sum(len(memo.maker) for memo in self._memos.values())
 
     def end_file(self) -> None:
         for memo in self._memos.values():
-            memo.threads.clear()
+            memo.end_file()
 
     def build(self, record: Record, file: str) -> Call:
         """Raises `Unreadable` for a record that is not a call."""
@@ -73,6 +79,15 @@ class CallBuilder:
         options, sampling = share(options, options), sampling_of(request or {})
         project, upstream = record.project or "", response.upstream or ""
         session, prompt = record.session or "", record.prompt or ""
+        if record.thread:
+            system = memo.system.extend_held(EMPTY, sections.system)
+            messages = memo.messages.extend_held(memo.history(record.thread), sections.messages)
+        else:
+            system = memo.system.extend(EMPTY, sections.system, passages)
+            messages = memo.messages.extend(EMPTY, sections.messages, passages)
+        reply = memo.reply(response)
+        if reply and record.said:
+            memo.heard(record.said, reply)
         call = Call(
             file=file,
             line=record.line,
@@ -80,10 +95,10 @@ class CallBuilder:
             model=model,
             host=host,
             tools=memo.tools.extend(EMPTY, sections.tools) if sections.tools else EMPTY,
-            system=memo.system.extend(EMPTY, sections.system, passages),
-            messages=memo.messages.extend(memo.history(record.thread), sections.messages, passages),
+            system=system,
+            messages=messages,
             options=options,
-            reply=memo.reply(response),
+            reply=reply,
             usage=share(usage, usage),
             time=response.time if record.time is None else record.time,
             gaps=share(gaps, gaps),
@@ -123,7 +138,7 @@ class CallBuilder:
     def _memo(self, api: Api, counter: Counter) -> Memo:
         memo = self._memos.get((api.name, counter))
         if memo is None or len(memo.maker) > MEMO_LIMIT:
-            memo = self._memos[api.name, counter] = Memo(api, counter)
+            memo = self._memos[api.name, counter] = Memo(api, BlockMaker(counter, self._texts.keep))
         return memo
 
 

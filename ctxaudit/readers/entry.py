@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any
+
+from msgspec import Struct
 
 from ctxaudit.apis import Unreadable
 
@@ -13,7 +15,7 @@ TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 _NESTING = frozenset({dict, list})
 
 
-class LogEntry(NamedTuple):
+class LogEntry(Struct, gc=False):
     """A top-level value of a file, or an element of a top-level array."""
 
     line: int
@@ -24,15 +26,10 @@ class LogEntry(NamedTuple):
         return self.line
 
 
-class LongEntry(LogEntry):
+class LongEntry(LogEntry, gc=True, dict=True):
     """An entry of many lines, such as a pretty-printed export of many calls."""
 
     openings: Iterator[int]  # the line of each object, in order; worked out only if asked for
-
-    def __new__(cls, line: int, value: Any, openings: Iterator[int]) -> Self:
-        entry = super().__new__(cls, line, value)
-        entry.openings = openings
-        return entry
 
     def line_of(self, item: object) -> int:
         return self.line if item is self.value else self._lines.get(id(item), self.line)

@@ -13,7 +13,7 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
-CHUNK = 2**20
+CHUNK = 2**17  # a few of them fit in a core's cache
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 ARCHIVES = {".gz": "gzip", ".zst": _ZSTD, ".bz2": "bz2", ".xz": "lzma"}
 # An archive is known by its first bytes, whatever its name.
@@ -64,7 +64,7 @@ class File:
             import fsspec
 
             system, path = fsspec.url_to_fs(self.place)
-            return system.open(path, "rb", block_size=8 * CHUNK)  # type: ignore[no-any-return]
+            return system.open(path, "rb", block_size=8 * 2**20)  # type: ignore[no-any-return]
         self.place.seek(0)
         return nullcontext(self.place)
 
@@ -93,12 +93,9 @@ class ShardText:
         self.damaged = self.was_packed = False
 
     def __iter__(self) -> Iterator[str]:
-        chunks = self._chunks()
-        first = next(chunks, b"")
-        encoding = "utf-8" if self._shard.start else json.detect_encoding(first)
-        return codecs.iterdecode(chain([first], chunks), encoding, "replace")
+        return decoded_chunks(self.chunks(), is_start=not self._shard.start)
 
-    def _chunks(self) -> Iterator[bytes]:
+    def chunks(self) -> Iterator[bytes]:
         file, start, end = self._shard
         with file.open() as stream:
             try:
@@ -112,6 +109,13 @@ class ShardText:
                 raise
             except Exception:  # every archive and object store has errors of its own
                 self.damaged = True
+
+
+def decoded_chunks(chunks: Iterator[bytes], *, is_start: bool) -> Iterator[str]:
+    """Only the start of a file shows an encoding other than UTF-8."""
+    first = next(chunks, b"")
+    encoding = json.detect_encoding(first) if is_start else "utf-8"
+    return codecs.iterdecode(chain([first], chunks), encoding, "replace")
 
 
 def _unpacked(stream: IO[bytes]) -> Iterator[bytes] | None:

@@ -33,6 +33,7 @@ class Record:
     line: int = 0  # only a `Transcript` has to set it
     producer: str = ""  # set for it
     thread: MessageThread | None = None  # the messages that precede the request's own
+    said: MessageThread | None = None  # the history, where it ends with the reply's own items
     model: str | None = None  # wins over the body's
     model_in_path: bool = False  # the file's name may be all that names the model
     url: str | None = None

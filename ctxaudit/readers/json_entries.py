@@ -4,15 +4,13 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-import msgspec
-
 from ctxaudit.readers.entry import MAX_ENTRY, TOO_DEEP, TOO_LARGE, LogEntry, LongEntry
-from ctxaudit.readers.file import CHUNK
 from ctxaudit.readers.interface import Skip
 
 NOT_JSON = "not JSON"
 CUT = "the JSON is cut short"
 
+CHUNK = 2**20  # characters that are read at a time
 # No pattern needs to see further ahead than this.
 _LOOKAHEAD = 4096
 _GAP = re.compile(r"[\s,\0\ufeff]*")
@@ -24,18 +22,15 @@ _NEWLINE = re.compile(r"\n")
 _MEMBERS = re.compile(r"\n([ \t]+)[^\s{]")
 _TO_OPENING = re.compile(r'(?:[^"{]++|"(?:[^"\\]++|\\.)*+")*+\{')
 _decode = json.JSONDecoder().raw_decode
-# Twice as fast, but it cannot stop inside a text, and leaves NaN and lone surrogates to the other.
-_decode_line = msgspec.json.Decoder().decode
-_REFUSALS = msgspec.DecodeError, ValueError, RecursionError
 
 
 class JsonEntries:
     """Yields top-level values, and the elements of top-level arrays one by one."""
 
-    def __init__(self, chunks: Iterable[str]) -> None:
+    def __init__(self, chunks: Iterable[str], line: int = 1) -> None:
         self._chunks = iter(chunks)
         self._text, self._at, self._ended = "", 0, False
-        self._line, self._newline = 1, 0  # the first newline not yet counted
+        self._line, self._newline = line, 0  # the first newline not yet counted
         self.unfinished = False  # the text ended inside something that more text might go on with
 
     @property
@@ -55,10 +50,7 @@ class JsonEntries:
             elif arrays and text[at] == "]":
                 arrays, self._at = arrays - 1, at + 1
             elif arrays or _VALUE.match(text, at):
-                if not at or text[at - 1] == "\n":
-                    yield from self._whole_lines()
-                if self._at == at:
-                    yield self._value()
+                yield self._value()
                 last_line = self.line
             else:
                 line = self.line
@@ -79,20 +71,6 @@ class JsonEntries:
 
     def _line_is_open(self) -> bool:
         return bool(self.line) and self._newline == len(self._text)
-
-    def _whole_lines(self) -> Iterator[LogEntry]:
-        """Most lines are one value. Yields such lines from here on, as far as the text is read."""
-        line, text, start = self.line, self._text, self._at
-        end = self._newline
-        while start < end < len(text) and end - start <= MAX_ENTRY:
-            try:
-                value = _decode_line(text[start:end])
-            except _REFUSALS:
-                return
-            self._line, self._at, self._newline = line, end, end
-            yield LogEntry(line, value)
-            line, start = line + 1, end + 1
-            end = text.find("\n", start) if text.startswith('{"', start) else start
 
     def _value(self) -> LogEntry | Skip:
         line = self.line

@@ -2,7 +2,7 @@
 
 import marshal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
@@ -10,7 +10,6 @@ from xxhash import xxh3_64_intdigest
 from ctxaudit.apis import Api, Response, Unreadable
 from ctxaudit.readers.entry import TOO_DEEP, too_deep
 from ctxaudit.readers.interface import MessageThread
-from ctxaudit.tokens import Counter
 from ctxaudit.tokens.blocks import BlockMaker
 from ctxaudit.trace import EMPTY, Block, Chain, Kind, Links, Part, Passage, Reply
 
@@ -28,7 +27,8 @@ class Section:
         self._parse, self._maker = parse, maker
         self._blocks: dict[object, list[Block]] = {}
         self._runs: dict[tuple[Chain, int], Chain] = {}
-        self._links = Links()
+        self.links = Links()
+        self.held: dict[int, tuple[Any, list[Block]]] = {}  # by the identity of the item
 
     def extend(self, chain: Chain, items: Sequence[Any], passages: Sequence[Passage] = ()) -> Chain:
         """`passages` were retrieved for this call, and are looked for in its latest items."""
@@ -47,7 +47,16 @@ class Section:
         for item in items[latest:]:
             blocks = self._make(item, passages)
             variant = _key(item), *(block.layout for block in blocks)
-            chain = self._links.extend(chain, self._blocks.setdefault(variant, blocks))
+            chain = self.links.extend(chain, self._blocks.setdefault(variant, blocks))
+        return chain
+
+    def extend_held(self, chain: Chain, items: Iterable[Any]) -> Chain:
+        """A transcript's calls share their items, so those are known again by identity."""
+        for item in items:
+            held = self.held.get(id(item))
+            if held is None:
+                held = self.held[id(item)] = item, self._make(item, ())
+            chain = self.links.extend(chain, held[1])
         return chain
 
     def _add(self, chain: Chain, items: Sequence[Any]) -> Chain:
@@ -56,7 +65,7 @@ class Section:
             blocks = self._blocks.get(key)
             if blocks is None:
                 blocks = self._blocks[key] = self._make(item, ())
-            chain = self._links.extend(chain, blocks)
+            chain = self.links.extend(chain, blocks)
         return chain
 
     def _make(self, item: Any, passages: Sequence[Passage]) -> list[Block]:
@@ -68,13 +77,25 @@ class Section:
 class Memo:
     """What has been read so far in one wire format with one counter."""
 
-    def __init__(self, api: Api, counter: Counter) -> None:
-        self.maker = BlockMaker(counter)
+    def __init__(self, api: Api, maker: BlockMaker) -> None:
+        self.maker = maker
         self.tools = Section(api.tool, self.maker)
         self.system = Section(api.system, self.maker)
         self.messages = Section(api.message, self.maker)
         self.threads: dict[MessageThread, Chain] = {}
-        self._reply_framing = counter.part(Part(Kind.TEXT, "assistant", opens=True))
+        self._reply_framing = maker.counter.part(Part(Kind.TEXT, "assistant", opens=True))
+
+    def end_file(self) -> None:
+        for known in self.threads, self.system.held, self.messages.held:
+            known.clear()
+
+    def heard(self, said: MessageThread, reply: Reply) -> None:
+        """A reply joins the history as it was read, and is not parsed again."""
+        asked: MessageThread | None = said
+        for block in reply.blocks:
+            asked = asked.parent if asked and block.opens else asked
+        if reply.blocks:
+            self.threads[said] = self.messages.links.extend(self.history(asked), reply.blocks)
 
     def history(self, thread: MessageThread | None) -> Chain:
         if thread is None:
@@ -85,7 +106,7 @@ class Memo:
             thread = thread.parent
         chain = EMPTY if thread is None else self.threads[thread]
         for step in reversed(pending):
-            chain = self.threads[step] = self.messages.extend(chain, [step.message])
+            chain = self.threads[step] = self.messages.extend_held(chain, (step.message,))
         return chain
 
     def reply(self, response: Response) -> Reply | None:

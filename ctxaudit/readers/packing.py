@@ -1,32 +1,43 @@
-"""Calls on their way between processes: each distinct text, block and link travels once."""
+"""Calls on their way between processes: each distinct block and link travels once.
 
+The bytes are pickled tables, and then the blocks. Those are most of it, and are read one by one,
+so that a partition pays only for its own.
+"""
+
+import marshal
+import pickle
+from array import array
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ctxaudit.readers.memo import MEMO_LIMIT
-from ctxaudit.trace import EMPTY, Block, Call, Chain, Links, Reply, Stored, store
+from ctxaudit.trace import EMPTY, Block, Call, Chain, Links, Reply, TextStore
 
 _CHAINS = "tools", "system", "messages"
-_FACTS = [name for name in Block.__match_args__ if name != "stored"]
-_STORED, _DIGEST = Block.__match_args__.index("stored"), _FACTS.index("digest")
+# A block's fields begin with those that many blocks have in common: its form.
+_TEXT = Block.__match_args__.index("stored")
+_form = attrgetter(*Block.__match_args__[:_TEXT])
+_facts = attrgetter(*Block.__match_args__[_TEXT + 1 :])
 
 Columns = dict[str, list[Any]]  # a list for each field: far quicker to pickle than objects
 
 
-class PackedCalls(NamedTuple):
-    """Flat tables, since pickle would recurse once for each link of a chain."""
+class _Tables(NamedTuple):
+    """Flat, since pickle would recurse once for each link of a chain."""
 
-    texts: dict[int, str]  # by digest
-    blocks: list[tuple[Any, ...]]
-    links: list[tuple[int, int]]  # parent and block; 0 is EMPTY
+    forms: list[tuple[Any, ...]]
+    bounds: "array[int]"  # of the blocks, in the bytes that follow
+    parents: "array[int]"  # of each link; 0 is EMPTY
+    blocks: "array[int]"  # of each link
     calls: Columns  # with numbers in place of chains, and whether there is a reply
     replies: Columns  # with numbers in place of blocks
 
 
-def pack(calls: Sequence[Call]) -> PackedCalls:
+def pack(calls: Sequence[Call]) -> bytes:
     blocks: dict[Block, int] = {}
-    numbers, links = {EMPTY: 0}, [(0, 0)]
+    numbers, parents, linked = {EMPTY: 0}, array("I", [0]), array("I", [0])
 
     def link_number(chain: Chain) -> int:
         pending = []
@@ -35,68 +46,76 @@ def pack(calls: Sequence[Call]) -> PackedCalls:
             chain = chain.parent
         number = numbers[chain]
         for link in reversed(pending):
-            links.append((number, blocks.setdefault(link.block, len(blocks))))
-            number = numbers[link] = len(links) - 1
+            parents.append(number)
+            linked.append(blocks.setdefault(link.block, len(blocks)))
+            number = numbers[link] = len(numbers)
         return number
 
     columns, blank = _columns(Call, calls), Reply()
     replies = _columns(Reply, [reply or blank for reply in columns["reply"]])
     columns["reply"] = [reply is not None for reply in columns["reply"]]
     for name in _CHAINS:
-        columns[name] = list(map(link_number, columns[name]))
+        columns[name] = [numbers[c] if c in numbers else link_number(c) for c in columns[name]]
     replies["blocks"] = [
-        [blocks.setdefault(block, len(blocks)) for block in own] for own in replies["blocks"]
+        tuple([blocks.setdefault(block, len(blocks)) for block in own]) for own in replies["blocks"]
     ]
-    stored = {block.digest: block.stored for block in blocks}
-    texts = dict(zip(stored, map(str, stored.values()), strict=True))
-    return PackedCalls(texts, list(map(attrgetter(*_FACTS), blocks)), links, columns, replies)
+    forms: dict[tuple[Any, ...], int] = {}
+    written = [
+        marshal.dumps((forms.setdefault(_form(b), len(forms)), _facts(b), str(b.stored)))
+        for b in blocks
+    ]
+    bounds = array("Q", accumulate(map(len, written), initial=0))
+    tables = _Tables(list(forms), bounds, parents, linked, columns, replies)
+    return b"".join([pickle.dumps(tables, pickle.HIGHEST_PROTOCOL), *written])
 
 
 class Unpacker:
-    """Shares equal texts, blocks and links among the packed calls that it is given."""
+    """Shares equal blocks and links among the packed calls that it is given."""
 
     def __init__(self) -> None:
+        self._texts = TextStore()
         self._forget()
 
-    def unpack(self, packed: PackedCalls, rows: Sequence[int] | None = None) -> list[Call]:
+    def unpack(self, packed: bytes | memoryview, rows: Sequence[int] | None = None) -> list[Call]:
         """All the calls, or those at `rows`."""
         if len(self._blocks) > MEMO_LIMIT:
             self._forget()
+        forms, bounds, parents, linked, columns, replied = pickle.loads(packed)
+        written = memoryview(packed)[len(packed) - bounds[-1] :]
+        forms = [self._forms.setdefault(form, form) for form in forms]
+        known, keep, link_to = self._blocks, self._texts.keep, self._links.link
         chains = {0: EMPTY}
 
         def block(number: int) -> Block:
-            facts = packed.blocks[number]
-            return self._blocks.get(facts) or self._make(facts, packed)
+            form, facts, text = marshal.loads(written[bounds[number] : bounds[number + 1]])
+            key = id(forms[form]), facts
+            found = known.get(key)
+            if found is None:
+                values: tuple[Any, ...] = *forms[form], keep(text), *facts
+                found = known[key] = Block(*values)
+            return found
 
         def chain(number: int) -> Chain:
             pending = []
             while number not in chains:
                 pending.append(number)
-                number = packed.links[number][0]
+                number = parents[number]
             link = chains[number]
             for number in reversed(pending):
-                link = chains[number] = self._links.extend(link, [block(packed.links[number][1])])
+                link = chains[number] = link_to(link, block(linked[number]))
             return link
 
-        calls, replies = _picked(packed.calls, rows), _picked(packed.replies, rows)
+        calls, replies = _picked(columns, rows), _picked(replied, rows)
         for name in _CHAINS:
-            calls[name] = map(chain, calls[name])
-        replies["blocks"] = (tuple(map(block, own)) for own in replies["blocks"])
+            calls[name] = [chains[n] if n in chains else chain(n) for n in calls[name]]
+        replies["blocks"] = [tuple(map(block, own)) for own in replies["blocks"]]
         made = zip(calls["reply"], map(Reply, *replies.values()), strict=True)
-        calls["reply"] = (reply if is_there else None for is_there, reply in made)
+        calls["reply"] = [reply if is_there else None for is_there, reply in made]
         return list(map(Call, *calls.values()))
 
-    def _make(self, facts: tuple[Any, ...], packed: PackedCalls) -> Block:
-        digest = facts[_DIGEST]
-        if digest not in self._texts:
-            self._texts[digest] = store(packed.texts[digest])
-        values: tuple[Any, ...] = *facts[:_STORED], self._texts[digest], *facts[_STORED:]
-        block = self._blocks[facts] = Block(*values)
-        return block
-
     def _forget(self) -> None:
-        self._texts: dict[int, Stored] = {}
-        self._blocks: dict[tuple[Any, ...], Block] = {}
+        self._forms: dict[tuple[Any, ...], tuple[Any, ...]] = {}
+        self._blocks: dict[tuple[int, tuple[Any, ...]], Block] = {}
         self._links = Links()
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 
-from ctxaudit.readers.file import CHUNK, File, Shard
+from ctxaudit.readers.file import File, Shard
 from ctxaudit.readers.interface import Producer
 from ctxaudit.readers.routing import recogniser
 
@@ -38,7 +38,7 @@ def _has_independent_lines(file: File, producers: Sequence[Producer]) -> bool:
     """A guess from its first lines. If it proves wrong, the file is read again, whole."""
     try:
         with file.open() as stream:
-            head = stream.read(4 * CHUNK)
+            head = stream.read(4 * 2**20)
     except OSError:
         return False  # reported when the file is read
     for line in head.split(b"\n", _LINES_PROBED)[:-1]:

@@ -12,7 +12,7 @@ from ctxaudit.readers.file import File, Shard
 from ctxaudit.readers.interface import Skip
 from ctxaudit.readers.json_entries import NOT_JSON
 from ctxaudit.readers.overlooked import unmatched_fields, unread_logs
-from ctxaudit.readers.packing import PackedCalls, Unpacker, pack
+from ctxaudit.readers.packing import Unpacker, pack
 from ctxaudit.readers.plan import Task, tasks_of
 from ctxaudit.readers.producers import text
 from ctxaudit.readers.routing import SourcedCall, producers_for
@@ -148,7 +148,7 @@ class Inputs:
 class _ReadTask(NamedTuple):
     contents: list[ShardContent | None]  # of each shard, without its calls
     counts: list[int]
-    packed: PackedCalls
+    packed: bytes
 
 
 def _read_task(task: Task, settings: Settings, tokenizer: str) -> tuple[_ReadTask, tuple[()]]:

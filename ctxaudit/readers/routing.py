@@ -4,8 +4,7 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from ctxaudit.config import Settings
 from ctxaudit.errors import did_you_mean
@@ -15,15 +14,16 @@ from ctxaudit.readers.producers import PRODUCERS, mapped, text
 from ctxaudit.readers.values import decoded, mapping
 from ctxaudit.readers.wrappers import UNKNOWN, WrappedEntry, described, unwrapped, whole_lines
 from ctxaudit.trace import Call
+from ctxaudit.trace.frozen import Frozen
 
 # Entries of no known format that wait for a transcript to claim them as its bookkeeping.
 MAX_STRAYS = 1000
 
 
-class SourcedCall(NamedTuple):
+class SourcedCall(Frozen, frozen=True):
     """What an entry turned out to hold."""
 
-    entry: LogEntry
+    entry: LogEntry  # of a transcript, only the line is kept
     record: Record | Skip
     call: Call | None = None  # once the record is built
 
@@ -95,7 +95,7 @@ def route(
     entries: Iterable[LogEntry | Skip], producers: Sequence[Producer], whole: bool
 ) -> Iterator[SourcedCall]:
     """The records of a file, or of a part of one. Those that need the whole file come last."""
-    claimed: dict[str, tuple[Producer, list[LogEntry]]] = {}
+    claimed: dict[str, _Feed] = {}
     strays: deque[LogEntry] = deque()
     hints: dict[tuple[object, ...], str] = {}
 
@@ -109,66 +109,80 @@ def route(
         if isinstance(entry, Skip):
             yield SourcedCall(LogEntry(entry.line, None), entry)
         elif producer and not producer.whole_file:
-            yield from _read(producer, [entry], entry.value)
+            feed = _Feed(producer, entry)
+            feed.add(entry)
+            yield from feed.finish(entry)
         elif producer and not whole:
             raise NeedsWholeFile
         elif producer:
-            _, own = claimed.get(producer.name) or claimed.setdefault(producer.name, (producer, []))
+            if producer.name not in claimed:
+                claimed[producer.name] = _Feed(producer, entry)
+            transcript = claimed[producer.name]
             while strays:
-                own.append(strays.popleft())
-            own.append(entry)
+                transcript.add(strays.popleft())
+            transcript.add(entry)
         elif not isinstance(entry.value, dict):
             yield unknown(entry)
         elif claimed:
-            own.append(entry)
+            transcript.add(entry)
         else:
             strays.append(entry)
             if len(strays) > MAX_STRAYS:
                 yield unknown(strays.popleft())
     yield from map(unknown, strays)
-    for producer, own in claimed.values():
-        opening = next(entry.value for entry in own if recogniser(entry.value, [producer]))
-        yield from _read(producer, own, opening)
+    for transcript in claimed.values():
+        yield from transcript.finish()
 
 
-def _read(producer: Producer, entries: list[LogEntry], opening: Json) -> Iterator[SourcedCall]:
-    entry = entries[0]
-    for record in _records(producer, entries, opening):
-        if len(entries) > 1:
-            entry = entries[bisect_right(entries, record.line, key=attrgetter("line")) - 1]
-        if isinstance(record, Record):
-            record.producer = producer.name
-            if isinstance(entry, WrappedEntry):
-                entry.complete(record)
-        yield SourcedCall(entry, record)
+class _Feed:
+    """Gives a producer its entries as they come, so that what it does not need is freed at once."""
 
+    __slots__ = "_found", "_lines", "_producer", "_reader", "_wrapped"
 
-def _records(producer: Producer, entries: list[LogEntry], opening: Json) -> list[Record | Skip]:
-    found: list[Record | Skip] = []
-    try:
-        reader = producer.read(opening) if isinstance(producer.read, type) else producer.read
-        for entry in entries:
-            _add_items(found, producer, reader, entry)
-        if isinstance(reader, Transcript):
-            found.extend(reader.finish())
-    except Exception as error:
-        found.append(Skip(entries[0].line, reason_for(error)))
-    return found
-
-
-def _add_items(
-    found: list[Record | Skip], producer: Producer, reader: Any, entry: LogEntry
-) -> None:
-    """A bad item costs neither its neighbours nor the other entries."""
-    try:
-        for item in producer.items(entry.value):
+    def __init__(self, producer: Producer, opening: LogEntry) -> None:
+        self._producer = producer
+        self._found: list[Record | Skip] = []
+        self._lines: list[int] = []  # of its entries
+        self._wrapped: dict[int, WrappedEntry] = {}  # by position
+        self._reader: Any = producer.read
+        if isinstance(producer.read, type):
             try:
-                if isinstance(reader, Transcript):
-                    reader.add(entry.line_of(item), item)
-                elif record := reader(item):
-                    record.line = entry.line_of(item)
-                    found.append(record)
+                self._reader = producer.read(opening.value)
             except Exception as error:
-                found.append(Skip(entry.line_of(item), reason_for(error)))
-    except Exception as error:
-        found.append(Skip(entry.line, reason_for(error)))
+                self._reader, self._found = None, [Skip(opening.line, reason_for(error))]
+
+    def add(self, entry: LogEntry) -> None:
+        """A bad item costs neither its neighbours nor the other entries."""
+        if isinstance(entry, WrappedEntry):
+            self._wrapped[len(self._lines)] = entry
+        self._lines.append(entry.line)
+        reader = self._reader
+        try:
+            for item in self._producer.items(entry.value) if reader else ():
+                try:
+                    if isinstance(reader, Transcript):
+                        reader.add(entry.line_of(item), item)
+                    elif record := reader(item):
+                        record.line = entry.line_of(item)
+                        self._found.append(record)
+                except Exception as error:
+                    self._found.append(Skip(entry.line_of(item), reason_for(error)))
+        except Exception as error:
+            self._found.append(Skip(entry.line, reason_for(error)))
+
+    def finish(self, only: LogEntry | None = None) -> Iterator[SourcedCall]:
+        found, lines = self._found, self._lines
+        try:
+            if isinstance(self._reader, Transcript):
+                found.extend(self._reader.finish())
+        except Exception as error:
+            found.append(Skip(lines[0], reason_for(error)))
+        for record in found:
+            if isinstance(record, Record):
+                record.producer = self._producer.name
+                if self._wrapped and (wrapper := self._wrapper_at(record.line)):
+                    wrapper.complete(record)
+            yield SourcedCall(only or LogEntry(record.line, {}), record)
+
+    def _wrapper_at(self, line: int) -> WrappedEntry | None:
+        return self._wrapped.get((bisect_right(self._lines, line) - 1) % len(self._lines))

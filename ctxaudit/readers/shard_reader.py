@@ -12,9 +12,10 @@ from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 from ctxaudit.readers.builder import CallBuilder
 from ctxaudit.readers.entry import LogEntry, reason_for
-from ctxaudit.readers.file import File, Shard, ShardText
+from ctxaudit.readers.file import File, Shard, ShardText, decoded_chunks
 from ctxaudit.readers.interface import Record, Skip
 from ctxaudit.readers.json_entries import JsonEntries
+from ctxaudit.readers.json_lines import JsonLines
 from ctxaudit.readers.producers import mapped, text
 from ctxaudit.readers.producers.shared.usage import IMPOSSIBLE, without_reply, without_usage
 from ctxaudit.readers.routing import NeedsWholeFile, SourcedCall, producers_for, recognised, route
@@ -51,17 +52,22 @@ class ShardReader:
         self._builder = CallBuilder(Catalog(settings), tokenizer, settings.model)
         self._line = 1  # where the latest shard ended
 
+    @property
+    def blocks_known(self) -> int:
+        return self._builder.blocks_known
+
     def read(self, shard: Shard, advance: Advance | None = None) -> ShardContent | None:
         """`None` for a part of a file that cannot be read apart from the rest."""
         content, unseen = ShardContent(), dict(self._settings.fields)
         try:
-            for entry, record, call in self.outcomes(shard, advance):
+            for found in self.outcomes(shard, advance):
                 if unseen:
-                    unseen = {n: p for n, p in unseen.items() if not mapped.holds(entry.value, p)}
-                if call is not None:
-                    content.calls.append(call)
-                elif isinstance(record, Skip):
-                    content.skips.append(record)
+                    value = found.entry.value
+                    unseen = {n: p for n, p in unseen.items() if not mapped.holds(value, p)}
+                if found.call is not None:
+                    content.calls.append(found.call)
+                elif isinstance(found.record, Skip):
+                    content.skips.append(found.record)
         except NeedsWholeFile:
             return None
         content.lines = self._line - 1
@@ -69,7 +75,8 @@ class ShardReader:
         return content
 
     def outcomes(self, shard: Shard, advance: Advance | None = None) -> Iterator[SourcedCall]:
-        for entry, record, _ in self._routed(shard, advance):
+        for routed in self._routed(shard, advance):
+            entry, record = routed.entry, routed.record
             built = record if isinstance(record, Skip) else self._built(record, shard.file.name)
             if isinstance(built, Skip) and isinstance(record, Record):
                 part, without = (
@@ -119,7 +126,7 @@ class ShardReader:
         if file.suffix not in text.ALSO_OF_LOGS:
             return file.suffix in text.SUFFIXES
         entries = recognised(JsonEntries(ShardText(Shard(file))), self._producers)
-        known = (entry[1] for entry, producer in entries if producer)
+        known = (e.value for e, producer in entries if producer and isinstance(e, LogEntry))
         examples = list(islice(known, text.MAX_EXAMPLES + 1))
         if not examples or len(examples) > text.MAX_EXAMPLES or not self._settings.model:
             return not examples
@@ -134,7 +141,10 @@ class ShardReader:
             self._line = 1
             yield from yaml_entries(chunks)
         else:
-            entries = JsonEntries(chunks)
+            lines = JsonLines(chunks.chunks())
+            yield from lines
+            is_start = not shard.start and lines.line == 1
+            entries = JsonEntries(decoded_chunks(lines.rest, is_start=is_start), lines.line)
             yield from entries
             self._line = entries.line
             if shard.end is not None and (entries.unfinished or chunks.damaged):

@@ -71,9 +71,7 @@ def unwrapped(entry: LogEntry, recognises: Recognises) -> list[LogEntry]:
             return [each for inner in found for each in inner]
         line = max(line, entry.line_of(value))
         if value is not entry.value and recognises(value):
-            known = WrappedEntry(line, value)
-            known.outer, known.around = entry, around
-            return [known]
+            return [WrappedEntry(line, value, entry, around)]
         around = around | {key: inner for key, inner in value.items() if key not in _HOLDERS}
         places = (within(value[key], around, line, levels - 1) for key in value if key in _HOLDERS)
         return next(filter(None, places), [])
@@ -98,7 +96,7 @@ def whole_lines(entries: Iterable[LogEntry | Skip]) -> Iterator[LogEntry | Skip]
     """Joins the pieces into which Docker cuts a long line."""
     begun: dict[str, tuple[int, list[str]]] = {}  # by stream
     for entry in entries:
-        value = entry[1]
+        value = entry.value if isinstance(entry, LogEntry) else None
         if not (type(value) is dict and "log" in value and isinstance(value.get("stream"), str)):
             yield entry
             continue

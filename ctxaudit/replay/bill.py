@@ -110,5 +110,6 @@ class Replay:
         return self._summed([call for call in calls if not call.left_out])
 
     def _summed(self, calls: Sequence[Call]) -> Bill:
-        tokens = [self.billed[call.number] for call in calls]
-        return Bill.of(tokens, (self.costs[call.number] for call in calls))
+        numbers = [call.number for call in calls]
+        tokens = list(map(self.billed.__getitem__, numbers))
+        return Bill.of(tokens, map(self.costs.__getitem__, numbers))

@@ -4,8 +4,10 @@ from bisect import bisect
 from collections.abc import Sequence
 from itertools import pairwise
 from math import inf
+from operator import attrgetter
 
 from ctxaudit.catalog import Catalog
+from ctxaudit.replay.caches.prefix import SECTIONS
 from ctxaudit.replay.simulate import cache_name
 from ctxaudit.trace import Call, grouped
 
@@ -42,8 +44,9 @@ def _longest_memory(calls: Sequence[Call], catalog: Catalog) -> float:
         return 0
     if terms.matching == "requests":
         return inf  # which prefixes are whole units is never forgotten
-    chains = {chain for call in calls for chain in call.chains}
-    asked = {link.block.marker for chain in chains for link in chain.markers()}
-    asked |= {call.options.cache_lifetime for call in calls}
-    asked |= {call.options.auto_marker for call in calls}
+    chains = {chain for section in SECTIONS for chain in map(attrgetter(section), calls)}
+    marked = (c for c in chains if c.depth and (c.marked.depth or c.block.marker))
+    asked = {link.block.marker for chain in marked for link in chain.markers()}
+    for options in set(map(attrgetter("options"), calls)):
+        asked |= {options.cache_lifetime, options.auto_marker}
     return max([terms.lifetime, *filter(None, asked)])

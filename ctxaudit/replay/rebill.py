@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-from ctxaudit.assembly.sessions import answered
 from ctxaudit.replay.bill import Replay
 from ctxaudit.replay.reach import reached
 from ctxaudit.replay.simulate import Tokens, simulate
@@ -40,12 +39,13 @@ def rebill(
             return billed
         was, after = before[call.number], next(simulated)
         if not caching:
-            return _uncached(call, billed, was, after)
+            return Tokens(_size(call, billed, was, after), after.output)
         if billed == was:
             return after
         if call is old and after == was:
             return billed
-        if catalog.of(old).cache_family != catalog.of(call).cache_family:
+        is_moved = call.model != old.model or call.host != old.host
+        if is_moved and catalog.of(old).cache_family != catalog.of(call).cache_family:
             # How one cache behaved says nothing of another.
             billed, was = Tokens(billed.input), Tokens(was.input)
         return _moved(call, old, billed, was, after)
@@ -53,27 +53,30 @@ def rebill(
     return list(map(tokens, changed))
 
 
-def _uncached(call: Call, billed: Tokens, was: Tokens, after: Tokens) -> Tokens:
+def _size(call: Call, billed: Tokens, was: Tokens, after: Tokens) -> int:
     added = 0 if Gap.PROMPT in call.gaps else after.input - was.input
-    return Tokens(max(0, billed.input + added), after.output)
+    return max(0, billed.input + added)
 
 
 def _moved(call: Call, old: Call, billed: Tokens, was: Tokens, after: Tokens) -> Tokens:
-    plain = _uncached(call, billed, was, after)
-    if was.cached and not after.cached:
-        return plain
+    size = _size(call, billed, was, after)
+    if (was.read or was.write) and not (after.read or after.write):
+        return Tokens(size, after.output)
     if billed.read > was.read:
         # The real cache was the warmer, so an edit to what it served is worth only a read.
-        marks = _landmarks(old), _landmarks(call)
-        start, end = _position(was.read, *marks), _position(billed.read, *marks)
+        start, end = was.read, billed.read
+        if call.chains != old.chains or call.counted != old.counted:
+            marks = _landmarks(old), _landmarks(call)
+            start, end = _position(start, *marks), _position(end, *marks)
         was, after = was.reading(billed.read), after.reading(min(after.read, start) + end - start)
-    most = min(plain.input, max(billed.cached, after.cached))
-    cached = min(most, max(0, billed.cached + after.cached - was.cached))
+    logged, simulated = billed.cached, after.cached
+    cached = min(size, max(logged, simulated), max(0, logged + simulated - was.cached))
     write = min(cached, max(0, billed.write + after.write - was.write))
-    like = billed if billed.write and call.lifetime == old.lifetime else after
-    is_long = (call.lifetime or 0) > HALF_HOUR
+    lifetime = call.lifetime
+    like = billed if billed.write and lifetime == old.lifetime else after
+    is_long = (lifetime or 0) > HALF_HOUR
     long_write = write * like.long_write // like.write if like.write else write * is_long
-    return Tokens(plain.input, plain.output, cached - write, write, long_write)
+    return Tokens(size, after.output, cached - write, write, long_write)
 
 
 def _position(tokens: int, old: Sequence[int], new: Sequence[int]) -> int:
@@ -88,5 +91,5 @@ def _position(tokens: int, old: Sequence[int], new: Sequence[int]) -> int:
 def _landmarks(call: Call) -> list[int]:
     """The start, and the ends of the tools, the system prompt, the history and the whole."""
     whole, head = call.input_tokens, call.tools.tokens + call.system.tokens
-    ends = call.tools.tokens, head, head + answered(call.messages).tokens
+    ends = call.tools.tokens, head, head + call.messages.answered.tokens
     return [0, *[min(call.prefix_size(end), whole) for end in ends], whole]

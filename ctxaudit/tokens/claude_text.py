@@ -1,10 +1,10 @@
 """Text on Claude, whose tokenizer is not published."""
 
 import gzip
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
-from ctxaudit.tokens.encodings import TextCounter, slices, vocabulary
+from ctxaudit.tokens.encodings import SLICE_LENGTH, TextCounter, slices, tolerant, vocabulary
 
 # Each tokenizer, and the version that ctok knows it by.
 GENERATIONS = {"claude": "3.0", "claude-4.7": "4.7"}
@@ -12,7 +12,8 @@ GENERATIONS = {"claude": "3.0", "claude-4.7": "4.7"}
 BASE = "cl100k_base"
 STEPS = 16
 # In characters: a text that numpy adds up faster, and enough of them to repay its import.
-_LONG_TEXT, _WORTH_NUMPY = 500, 2_000_000
+_LONG_TEXT, _WORTH_NUMPY = 100, 2_000_000
+_MANY_TOKENS = 400  # for fewer, numpy's own sum is slower than Python's
 
 
 def weights_file(generation: str) -> Path:
@@ -22,33 +23,36 @@ def weights_file(generation: str) -> Path:
 
 @cache
 def estimator(generation: str) -> TextCounter:
-    weights = gzip.decompress(weights_file(generation).read_bytes())
-    counted = 0  # characters
-
-    def count(text: str) -> int:
-        nonlocal counted
-        if not text:
-            return 0
-        counted += len(text)
-        add_up = _steps_at_once if len(text) > _LONG_TEXT and counted > _WORTH_NUMPY else _steps
-        steps = 0
-        for piece in slices(text):
-            steps += add_up(piece, weights)
-        return max(1, round(steps / STEPS))
-
-    return count
+    return tolerant(_Estimator(gzip.decompress(weights_file(generation).read_bytes())).count)
 
 
-def _steps(text: str, weights: bytes) -> int:
-    return sum(map(weights.__getitem__, vocabulary(BASE).encode_ordinary(text)))
+class _Estimator:
+    def __init__(self, weights: bytes) -> None:
+        self._weights, self._counted = weights, 0
 
+    def count(self, text: str) -> int:
+        self._counted += (length := len(text))
+        is_long = length > _LONG_TEXT and self._counted > _WORTH_NUMPY
+        add_up = self._steps_at_once if is_long else self._steps
+        steps = add_up(text) if length <= SLICE_LENGTH else sum(map(add_up, slices(text)))
+        return round(steps / STEPS) or 1
 
-def _steps_at_once(text: str, weights: bytes) -> int:
-    """With no Python number for each token, which would take longer than finding the tokens."""
-    import numpy
+    def _steps(self, text: str) -> int:
+        return sum(map(self._weights.__getitem__, vocabulary(BASE).encode_ordinary(text)))
 
-    ids = numpy.frombuffer(vocabulary(BASE).encode_to_buffer(text, disallowed_special=()), "<u4")
-    return int(numpy.frombuffer(weights, numpy.uint8).take(ids).sum())
+    @cached_property
+    def _steps_at_once(self) -> TextCounter:
+        """With no Python number for each token, which would take longer than finding the tokens."""
+        from numpy import dtype, frombuffer, uint8
+
+        weigh, id_type = frombuffer(self._weights, uint8).take, dtype("<u4")
+        encode = vocabulary(BASE).encode_to_buffer
+
+        def steps(text: str) -> int:
+            weights = weigh(frombuffer(encode(text, None, ()), id_type))
+            return sum(weights.tobytes()) if len(weights) < _MANY_TOKENS else int(weights.sum())
+
+        return steps
 
 
 @cache

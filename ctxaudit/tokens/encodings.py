@@ -31,12 +31,22 @@ def well_formed(text: str) -> str:
 
 def slices(text: str) -> Iterable[str]:
     """A text in pieces whose ids are cheap to hold. A cut adds about one token in 250,000."""
-    if len(text) <= SLICE_LENGTH:
-        return [well_formed(text)]
     return (well_formed(text[at : at + SLICE_LENGTH]) for at in range(0, len(text), SLICE_LENGTH))
+
+
+def tolerant(count: TextCounter) -> TextCounter:
+    """toktok refuses lone surrogates. They are too rare to look for in every text."""
+
+    def counted(text: str) -> int:
+        try:
+            return count(text) if text else 0
+        except UnicodeEncodeError:
+            return count(well_formed(text))
+
+    return counted
 
 
 @cache
 def encoder(encoding: str) -> TextCounter:
     """Loads the vocabulary on first use. Text such as `<|endoftext|>` counts as plain text."""
-    return lambda text: vocabulary(encoding).count(well_formed(text)) if text else 0
+    return tolerant(lambda text: vocabulary(encoding).count(text))

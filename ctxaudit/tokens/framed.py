@@ -11,6 +11,7 @@ from ctxaudit.tokens.encodings import TextCounter
 from ctxaudit.tokens.images import Formula
 from ctxaudit.tokens.schemas import literal
 from ctxaudit.trace import Block, Call, Chain, Count, Kind, Options, Part, folding
+from ctxaudit.trace.json_values import loads
 
 _BOOKKEEPING = re.compile(r"type|execution|(\w+_)?id")
 
@@ -148,7 +149,7 @@ class Framed:
 def fields(part: Part) -> dict[str, Any]:
     """The object in a part's text. Free text, such as a custom tool takes, is one field."""
     try:
-        given = json.loads(part.text)
+        given = loads(part.text)
     except (ValueError, RecursionError):
         given = None
     return given if isinstance(given, dict) else {"input": part.text}

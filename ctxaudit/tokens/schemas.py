@@ -11,10 +11,11 @@ MAX_EXPANSIONS = 200
 
 _UNIONS = ("anyOf", "any_of", "oneOf", "allOf")
 _NAMED = ("properties", "$defs", "definitions")
+_plainly = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def literal(value: object, **style: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, **style)
+    return json.dumps(value, ensure_ascii=False, **style) if style else _plainly(value)
 
 
 def reduced(schema: Any, keywords: tuple[str, ...], *, inline: bool = True) -> Schema:

@@ -27,8 +27,8 @@ from ctxaudit.trace.call import (
     Usage,
     Zones,
 )
-from ctxaudit.trace.chain import EMPTY, Chain, Links, folding, unvisited
-from ctxaudit.trace.text import Stored, common_length, digest, store
+from ctxaudit.trace.chain import EMPTY, Chain, Links, folding, links_of, unvisited
+from ctxaudit.trace.text import Stored, TextStore, common_length, digest, store
 from ctxaudit.trace.trace import (
     Calibration,
     Prompt,
@@ -68,6 +68,7 @@ __all__ = [
     "Span",
     "Stop",
     "Stored",
+    "TextStore",
     "Trace",
     "Usage",
     "Zones",
@@ -77,6 +78,7 @@ __all__ = [
     "digest",
     "folding",
     "grouped",
+    "links_of",
     "store",
     "unvisited",
 ]

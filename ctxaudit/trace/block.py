@@ -98,15 +98,12 @@ class Layout:
     evidence: Evidence = Evidence.LABELLED
 
 
-@dataclass(slots=True, eq=False)  # a frozen one takes six times as long to make
-class Block:
-    """A counted part. Blocks are shared among calls: never change one. Compare by `digest`."""
+class Block(Frozen, frozen=True, eq=False):
+    """A counted part, shared among calls. Compare by `digest`."""
 
     kind: Kind
     role: str
-    stored: Stored
     name: str
-    ref: str
     slot: str
     opens: bool
     marker: int | None
@@ -114,14 +111,16 @@ class Block:
     deferred: bool
     unseen: bool
     signed: bool
+    layout: Layout | None
+    observed: bool  # a user's message that opens as a tool's result does
+    stored: Stored  # it and what follows differ from block to block: see `readers/packing.py`
+    ref: str
     ciphertext: int
     digest: int  # of what the model sees: markers and position are left out
     meaning: int  # the digest with JSON key order and spacing left out too
     opening: int  # of the text's first characters, to find blocks that begin alike
     length: int  # characters
     tokens: int  # framing included
-    layout: Layout | None
-    observed: bool = False  # a user's message that opens as a tool's result does
 
     @property
     def text(self) -> str:
@@ -147,5 +146,5 @@ class Block:
 
     def tokens_in(self, *spans: Span) -> int:
         """The block's tokens, shared out by characters."""
-        covered = sum(span.end - span.start for span in spans)
+        covered = sum([end - start for start, end in spans])
         return self.tokens * covered // self.length if self.length else 0

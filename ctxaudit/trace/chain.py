@@ -1,18 +1,20 @@
 """Block sequences that share their prefixes, so that resent history costs nothing twice."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from ctxaudit.trace.block import Block, Kind
+from ctxaudit.trace.frozen import Frozen
 
 T = TypeVar("T")
 
 _MASK = 2**64 - 1
+_STRIDE = 16
 _ODD = 0x9E3779B97F4A7C15
-_SPOKEN = (Kind.TEXT, Kind.DOCUMENT, Kind.MEDIA)
+_SPOKEN, _THINKING = (Kind.TEXT, Kind.DOCUMENT, Kind.MEDIA), Kind.THINKING
 
 
-class Tally(NamedTuple):
+class Tally(Frozen, frozen=True):
     """Running totals that most blocks leave as they are."""
 
     results: int = 0  # tokens of tool results, without the retrieved text in them
@@ -24,21 +26,18 @@ class Tally(NamedTuple):
     signed: int = 0  # blocks
 
     def plus(self, block: Block, is_result: bool) -> "Tally":
-        layout, is_thinking = block.layout, block.kind is Kind.THINKING
-        if not (layout or is_thinking or block.media or block.unseen or block.signed):
-            return Tally(self.results + block.tokens, *self[1:]) if is_result else self
+        layout = block.layout
         retrieved = block.tokens_in(*layout.retrieved) if layout else 0
         memory = block.tokens_in(*layout.memory) if layout else 0
-        added = (
-            block.tokens - retrieved - memory if is_result else 0,
-            retrieved,
-            memory,
-            block.tokens if is_thinking else 0,
-            block.media is not None,
-            block.unseen,
-            block.signed,
+        return Tally(
+            self.results + (block.tokens - retrieved - memory if is_result else 0),
+            self.retrieved + retrieved,
+            self.memory + memory,
+            self.thinking + (block.tokens if block.kind is _THINKING else 0),
+            self.media + (block.media is not None),
+            self.unseen + block.unseen,
+            self.signed + block.signed,
         )
-        return Tally(*map(int.__add__, self, added))
 
 
 class Chain:
@@ -49,7 +48,7 @@ class Chain:
     """
 
     __slots__ = (
-        *("_asked", "block", "depth", "digest", "items", "marked", "parent"),
+        *("_asked", "_far", "answered", "block", "depth", "digest", "items", "marked", "parent"),
         *("tally", "tokens", "turn", "turns"),
     )
     block: Block
@@ -60,9 +59,11 @@ class Chain:
     items: int  # messages, system elements or tool entries
     turns: int  # times the user has spoken; tool results are not turns
     turn: "Chain"  # what precedes the user's latest turn
+    answered: "Chain"  # what precedes the latest reply: the messages of the call before
     marked: "Chain"  # the nearest earlier link with a cache marker
     tally: Tally
     _asked: "Chain | None"
+    _far: "Chain"  # the nearest earlier link whose depth is a multiple of `_STRIDE`
 
     def __init__(self, parent: "Chain", block: Block) -> None:
         self.parent, self.block = parent, block
@@ -70,15 +71,21 @@ class Chain:
         self.digest = ((parent.digest ^ parent.digest >> 29) * _ODD + block.digest) & _MASK
         self.tokens = parent.tokens + block.tokens
         self.items = parent.items + block.opens
-        is_result = block.role == "tool" or (block.observed and self.is_result)
-        self.tally = parent.tally.plus(block, is_result)
-        speaks = block.role == "user" and block.opens and block.kind in _SPOKEN and not is_result
+        role, kind = block.role, block.kind
+        is_result = role == "tool" or (block.observed and self.is_result)
+        is_special = block.layout or block.media or block.unseen or block.signed
+        is_tallied = is_result or is_special or kind is _THINKING
+        self.tally = parent.tally.plus(block, is_result) if is_tallied else parent.tally
+        speaks = role == "user" and block.opens and kind in _SPOKEN and not is_result
         if speaks and not (parent.depth and parent.block.role in ("user", "tool")):
             self.turns, self.turn, self._asked = parent.turns + 1, parent, None
         else:
-            self.turns, self.turn = parent.turns, parent.turn
-            still_asking = block.role == "user" and parent._asked is None
-            self._asked = None if still_asking else parent.asked
+            self.turns, self.turn, self._asked = parent.turns, parent.turn, parent._asked
+            if self._asked is None and role != "user":
+                self._asked = parent
+        is_replying = role == "assistant" and parent.depth and parent.block.role != role
+        self.answered = parent if is_replying else parent.answered
+        self._far = parent._far if parent.depth % _STRIDE else parent
         self.marked = parent if parent.depth and parent.block.marker else parent.marked
 
     def __len__(self) -> int:
@@ -124,6 +131,8 @@ class Chain:
 
     def cut(self, depth: int) -> "Chain":
         link = self
+        while link._far.depth > depth:
+            link = link._far
         while link.depth > depth:
             link = link.parent
         return link
@@ -146,7 +155,7 @@ class Chain:
 
 
 EMPTY = Chain.__new__(Chain)
-EMPTY.parent = EMPTY.turn = EMPTY.marked = EMPTY._asked = EMPTY
+EMPTY.parent = EMPTY.turn = EMPTY.answered = EMPTY.marked = EMPTY._asked = EMPTY._far = EMPTY
 EMPTY.depth = EMPTY.digest = EMPTY.tokens = EMPTY.items = EMPTY.turns = 0
 EMPTY.tally = Tally()
 
@@ -157,13 +166,16 @@ class Links:
     def __init__(self) -> None:
         self._made: dict[tuple[Chain, Block], Chain] = {}
 
+    def link(self, chain: Chain, block: Block) -> Chain:
+        key = chain, block
+        link = self._made.get(key)
+        if link is None:
+            link = self._made[key] = Chain(chain, block)
+        return link
+
     def extend(self, chain: Chain, blocks: Iterable[Block]) -> Chain:
         for block in blocks:
-            key = chain, block
-            link = self._made.get(key)
-            if link is None:
-                link = self._made[key] = Chain(chain, block)
-            chain = link
+            chain = self.link(chain, block)
         return chain
 
 
@@ -172,6 +184,8 @@ def folding(step: Callable[[T, Chain], T], start: T) -> Callable[[Chain], T]:
     known: dict[Chain, T] = {EMPTY: start}
 
     def fold(chain: Chain) -> T:
+        if chain in known:
+            return known[chain]
         pending = []
         while chain not in known:
             pending.append(chain)
@@ -192,3 +206,16 @@ def unvisited(chain: Chain, visited: set[Chain]) -> list[Chain]:
         chain = chain.parent
     visited.update(links)
     return links[::-1]
+
+
+def links_of(chains: Iterable[Chain]) -> list[Chain]:
+    """Every link of the chains, once, and each after its parent."""
+    visited = {EMPTY: None}
+    for chain in chains:
+        pending = []
+        while chain not in visited:
+            pending.append(chain)
+            chain = chain.parent
+        while pending:
+            visited[pending.pop()] = None
+    return list(visited)[1:]

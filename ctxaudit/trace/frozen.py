@@ -1,8 +1,8 @@
 """The base of the values that a log holds millions of."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 
 class Frozen(Struct, frozen=True, gc=False):
@@ -11,5 +11,9 @@ class Frozen(Struct, frozen=True, gc=False):
     The collector does not look inside one, so nothing that it holds may refer back to it.
     """
 
-    def _replace(self, **changes: Any) -> Self:
-        return structs.replace(self, **changes)
+    if TYPE_CHECKING:
+
+        def _replace(self, **changes: Any) -> Self: ...
+
+    else:
+        _replace = Struct.__replace__

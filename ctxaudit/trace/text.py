@@ -11,6 +11,7 @@ import xxhash
 
 SHORT_TEXT = 64  # up to here a string takes no more memory than the note of where it is kept
 IN_MEMORY_BYTES = 16 * 2**20
+HELD_BYTES = 40 * 2**20
 
 
 def digest(*texts: str) -> int:
@@ -93,3 +94,14 @@ Stored = str | Spooled
 
 def store(text: str) -> Stored:
     return text if len(text) <= SHORT_TEXT else Spooled(text)
+
+
+class TextStore:
+    """Holds the first texts as they are, which is quickest. A partition's usually all fit."""
+
+    def __init__(self) -> None:
+        self._room = HELD_BYTES
+
+    def keep(self, text: str) -> Stored:
+        self._room -= text.__sizeof__()
+        return text if self._room > 0 else store(text)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import TypeVar
 
 from ctxaudit.trace.call import Call
@@ -66,8 +67,8 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 
 
 def by_session(calls: Iterable[Call]) -> dict[str, list[Call]]:
-    return grouped(calls, lambda call: call.session)
+    return grouped(calls, attrgetter("session"))
 
 
 def by_prompt(calls: Iterable[Call]) -> dict[str, list[Call]]:
-    return grouped(calls, lambda call: call.prompt)
+    return grouped(calls, attrgetter("prompt"))

@@ -14,8 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxaudit.errors import UsageError
-from ctxaudit.readers import json_entries
-from ctxaudit.readers.file import ARCHIVES
+from ctxaudit.readers import json_entries, json_lines
+from ctxaudit.readers.file import ARCHIVES, decoded_chunks
 from ctxaudit.readers.json_entries import JsonEntries
 from tests.readers.samples import content, jsonl, lines, read, record
 
@@ -147,6 +147,7 @@ def test_deep_nesting_is_refused(file, depth):
 
 def test_an_entry_past_the_size_limit_is_refused_and_an_array_may_pass_it(file, monkeypatch):
     monkeypatch.setattr(json_entries, "MAX_ENTRY", 2**20)
+    monkeypatch.setattr(json_lines, "MAX_ENTRY", 2**20)
     large = [record(0, padding="x" * size) for size in (2**20, 2**23)]
     array = [record(1, padding="x" * 2**19)] * 9
     reading = read(file(jsonl([*large, array])))
@@ -166,6 +167,24 @@ def test_entries_do_not_depend_on_where_chunks_end(pieces, size):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(json_entries, "CHUNK", 2 * size)
         assert list(JsonEntries(text[at : at + size] for at in range(0, len(text), size))) == whole
+
+
+ODD_LINES = ['{"a": NaN}', '{"a": "\\ud800 \u00e9"}', '{"a": 1} {"b": 2}', "\ufeff", "\r", " "]
+LINE_PIECES = [*PIECES, *ODD_LINES, *(f"{row}\n" for row in ROWS * 4)]
+
+
+@given(st.lists(st.sampled_from(LINE_PIECES), max_size=20), st.integers(1, 999))
+def test_lines_read_from_their_bytes_are_the_entries_of_their_text(pieces, size):
+    text = "".join(pieces)
+    data = text.encode()
+    lines = json_lines.JsonLines(data[at : at + size] for at in range(0, len(data), size))
+    found = list(lines)
+    found += JsonEntries(decoded_chunks(lines.rest, is_start=False), lines.line)
+
+    def plain(entries):
+        return [repr((entry.line, getattr(entry, "value", entry))) for entry in entries]
+
+    assert plain(found) == plain(JsonEntries([text]))
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import gzip
 import json
 import os
-import pickle
 import signal
 import subprocess
 import sys
@@ -69,7 +68,7 @@ def test_a_split_file_reads_the_same_or_asks_to_be_read_whole(tmp_path_factory, 
 def test_a_long_chain_travels_without_recursion():
     messages = [{"role": "user", "content": f"Step {step}"} for step in range(5000)]
     [call] = read({"model": "gpt-4o", "messages": messages}).calls
-    [arrived] = Unpacker().unpack(pickle.loads(pickle.dumps(pack([call]))))
+    [arrived] = Unpacker().unpack(pack([call]))
     assert spelled_out(arrived) == spelled_out(call)
 
 

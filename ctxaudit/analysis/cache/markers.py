@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from ctxaudit.analysis.cache.differences import marks_messages
 from ctxaudit.analysis.hits import Hit, HitFacts, Place
 from ctxaudit.analysis.log import Log
-from ctxaudit.assembly.sessions import answered
 from ctxaudit.catalog import Model
 from ctxaudit.replay.caches.prefix import SECTIONS
 from ctxaudit.trace import Call, Chain, Gap
@@ -33,7 +32,7 @@ def last_marker(call: Call) -> tuple[str, Chain] | None:
 def cached_history(call: Call, model: Model) -> int:
     """Tokens of the messages that the call before this one sent and cached."""
     is_cached = marks_messages(call) or not (model.needs_markers or call.options.explicit_cache)
-    return answered(call.messages).tokens if is_cached else 0
+    return call.messages.answered.tokens if is_cached else 0
 
 
 def _at_last_marker(call: Call, note: str) -> tuple[Place, ...]:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile
 from typing import NamedTuple
 
-from ctxaudit.assembly.sessions import answered
 from ctxaudit.trace import Call, Chain, Kind, Span, by_session
 
 MIN_MOVES = 2
@@ -60,7 +59,7 @@ def _moved(call: Call, before: Call | None, tokens: int) -> set[int]:
     new = call.messages
     if before is None or new.cut(before.messages.depth).digest == before.messages.digest:
         return set()
-    old, stored = before.messages, _unanswered(answered(new))
+    old, stored = before.messages, _unanswered(new.answered)
     if [k.block.digest for k in new.user_turn()] == [k.block.digest for k in old.user_turn()]:
         was, now = _unanswered(old), _unanswered(new)
     else:

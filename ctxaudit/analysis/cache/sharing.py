@@ -29,8 +29,10 @@ class CacheSharing:
 
     def _opening(self, call: Call) -> Hashable:
         """None for a call that no cache serves, or whose start the log does not show."""
+        if call.counted.unseen_head:
+            return None
         model = self._log.catalog.of(call)
-        if not model.cache or call.input_tokens < model.cache.minimum or call.counted.unseen_head:
+        if not model.cache or call.input_tokens < model.cache.minimum:
             return None
         if call.options.instructions and not model.caches_instructions:
             return call.model, call.host

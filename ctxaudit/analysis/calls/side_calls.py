@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ctxaudit.analysis.log import Log
 from ctxaudit.layout.spans import both_ends
-from ctxaudit.trace import Call, Chain, Kind, by_session, grouped, unvisited
+from ctxaudit.trace import Call, Kind, by_session, grouped, links_of
 
 MIN_TURNS = 3  # of one conversation, each with a side call
 MOST_TURNS = 0.6
@@ -43,9 +43,7 @@ class _Turns:
     """The calls whose answer a conversation kept and went on from."""
 
     def __init__(self, log: Log) -> None:
-        visited: set[Chain] = set()
-        chats = (call for call in log.trace.calls if call.messages.turns > 1)
-        links = (link for call in chats for link in unvisited(call.messages, visited))
+        links = links_of(call.messages for call in log.trace.calls if call.messages.turns > 1)
         kept = {link.block.digest for link in links if link.block.role == "assistant"}
         answered = filter(_has_answer, log.trace.calls) if kept else ()
         self.calls = [c for c in answered if c.reply and c.reply.blocks[-1].digest in kept]

@@ -17,6 +17,8 @@ MIN_VALUES = 200  # characters of distinct values, for data to be known again
 _NUMBER = r" *\d+(?:\t|\\+t|\u2192|[:|] )"
 _NUMBERED = re.compile(f"^{_NUMBER}")
 _FORM = re.compile(rf"""(?:\\+n|\n|\A){_NUMBER}|\\+[nrt]|[ \t\r\n\\"']""")
+# What of it is more than one character. With no `\A` in it, the search is several times quicker.
+_LONG_FORM = re.compile(rf"\n{_NUMBER}|\\\\*(?:n{_NUMBER}|[nrt])")
 _ESCAPED_LINE = re.compile(r"\\\\*n")  # a pattern that opens with a plain character is quick
 _UNSEEN = " \t\r\\'"
 _VALUE = re.compile(r'\b\w[\w .,-]{4,40}\w\b(?![\w .,-]*\\*":)')  # and not a key
@@ -33,19 +35,29 @@ def landmarks(block: Block, text: str) -> list[int]:
         text = _ESCAPED_LINE.sub("\n", text).replace("\\t", "\t")
     lines = sorted(text.replace('"', "\n").split("\n"), key=len, reverse=True)
     del lines[4 if block.role == "tool" else 16 :]
-    return [hash(line[:LONG_LINE]) for line in map(_bare, lines) if len(line) >= LONG_LINE]
+    bare = [_bare(line) for line in lines if len(line) >= LONG_LINE]
+    return [hash(line[:LONG_LINE]) for line in bare if len(line) >= LONG_LINE]
 
 
 def _bare(line: str) -> str:
-    line = _NUMBERED.sub("", line[:200], count=1)
+    number = _NUMBERED.match(line, 0, 200)
+    line = line[number.end() if number else 0 : 200]
     for unseen in _UNSEEN:  # several times quicker than `str.translate`
         line = line.replace(unseen, "")
     return line
 
 
+def _formless(text: str) -> str:
+    """Without all that `_FORM` matches."""
+    text = _LONG_FORM.sub("", f"\n{text}")
+    for unseen in f'{_UNSEEN}\n"':
+        text = text.replace(unseen, "")
+    return text
+
+
 def shared_span(text: str, earlier: str) -> Span | None:
     """Where a text repeats an earlier one, if that is nearly all of either."""
-    mine, theirs = _FORM.sub("", unescaped(text)), _FORM.sub("", unescaped(earlier))
+    mine, theirs = _formless(unescaped(text)), _formless(unescaped(earlier))
     shorter = min(mine, theirs, key=len)
     probe = shorter[len(shorter) // 2 :][: 4 * LONG_LINE]
     here, there = mine.find(probe), theirs.find(probe)
@@ -105,8 +117,8 @@ def _restated(before: str, text: str) -> Span | None:
         if sum(map(len, values)) >= MIN_VALUES:
             rest = unescaped(before + text[: span.start] + text[span.end :])
             if max(_WORD.findall(max(values, key=len)[:200]), key=len, default="") in rest:
-                rest = _FORM.sub("", rest)
-                if all(_FORM.sub("", each) in rest for each in values):
+                rest = _formless(rest)
+                if all(_formless(each) in rest for each in values):
                     return span
     return None
 

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from itertools import groupby, islice, takewhile
-from typing import NamedTuple
 
 from ctxaudit.analysis.content.forms import landmarks, restated, shared_span
 from ctxaudit.analysis.content.routes import MIN_TOKENS, Repetition, described_again, route_of
 from ctxaudit.analysis.tools.reruns import is_rerun_after_edit
 from ctxaudit.layout.spans import both_ends, replaced
 from ctxaudit.trace import Block, Call, Chain, Kind, Span, digest, folding
+from ctxaudit.trace.frozen import Frozen
 
 _SENT = Kind.TEXT, Kind.TOOL_RESULT, Kind.DOCUMENT
 _PARAGRAPH = re.compile(r"\S.*(?:\n.+)*")
@@ -22,7 +22,7 @@ _ENDS = 300  # characters at each end of a message, where a request would be
 Find = Callable[[int], Chain | None]  # where a text first came
 
 
-class Seen(NamedTuple):
+class Seen(Frozen, frozen=True):
     """What a chain holds. Chains that grow from one another share one `texts`."""
 
     texts: dict[int, tuple[int, Chain]]  # by digest: its position, and where it first came
@@ -31,8 +31,8 @@ class Seen(NamedTuple):
     latest: Repetition | None = None
 
     def find(self, text: int) -> Chain | None:
-        position, link = self.texts.get(text, (self.known, None))
-        return link if position < self.known else None
+        found = self.texts.get(text)
+        return found[1] if found and found[0] < self.known else None
 
 
 class Repeats:
@@ -60,8 +60,10 @@ class Repeats:
 
     def tokens(self, call: Call) -> int:
         """What all its copies take."""
-        within = self.seen(call.system).copied + self.seen(call.messages).copied
-        return call.scaled(within + sum(copy.tokens for copy in self.of_head(call)))
+        copied = self.seen(call.messages).copied
+        if call.system.depth:
+            copied += self.seen(call.system).copied + sum(c.tokens for c in self.of_head(call))
+        return call.scaled(copied)
 
     def latest(self, call: Call) -> tuple[Repetition, str, str]:
         """Of a call that has one: a copy, its section, and the section of the original."""
@@ -105,10 +107,10 @@ def _seeing_answer(seen: Seen, link: Chain) -> Seen:
 
 
 def _knowing(seen: Seen, link: Chain, held: list[int]) -> Seen:
-    new = [text for text in dict.fromkeys(held) if not seen.find(text)]
+    texts, known = seen.texts, seen.known
+    new = [text for text in dict.fromkeys(held) if text not in texts or texts[text][0] >= known]
     if not new:
         return seen
-    texts, known = seen.texts, seen.known
     position, twin = texts.get(new[0], (None, link))
     # A chain that differs by a cache marker alone keeps sharing; any other branch takes a copy.
     if not known or (len(texts) > known and (position, twin.digest) != (known, link.digest)):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 from ctxaudit.analysis.log import Log
@@ -86,7 +87,7 @@ def refetched(calls: list[Call], cuts: Cuts, steps: int) -> Iterator[tuple[Call,
         if cut := cuts.get(call.number):
             removed, latest = cut.removed, step
             for block in removed:
-                lost.update(dict.fromkeys(_lines(block), step))
+                lost.update(zip(_lines(block), repeat(step)))
                 known.discard(block.digest)  # with no call ids, a result comes back as it was
         if step - latest > steps:
             lost.clear()  # all of it was cut too long ago, so later results need not be read
@@ -94,12 +95,14 @@ def refetched(calls: list[Call], cuts: Cuts, steps: int) -> Iterator[tuple[Call,
             if link.block.digest in known or not is_result(link):
                 continue
             known.add(link.block.digest)
-            lines = _lines(link.block) if lost else set()
-            back = sum(0 < step - lost.pop(line, step) <= steps for line in lines)
+            if not lost:
+                continue
+            lines = {line for line in _lines(link.block) if len(line) >= DISTINCT_LINE}
+            back = sum(0 < step - lost.pop(line) <= steps for line in lost.keys() & lines)
             if lines and back >= SAME * len(lines):
                 yield call, link
 
 
-def _lines(block: Block) -> set[str]:
-    lines = block.text.replace("\\n", "\n").splitlines() if holds_result(block) else ()
-    return {line for line in map(str.strip, lines) if len(line) >= DISTINCT_LINE}
+def _lines(block: Block) -> Iterator[str]:
+    text = block.text if holds_result(block) else ""
+    return map(str.strip, (text.replace("\\n", "\n") if "\\" in text else text).splitlines())

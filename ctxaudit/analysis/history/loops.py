@@ -15,7 +15,7 @@ _INCIDENTAL = re.compile(
     r"|(?:duration|latency|took)\w*\W+[\d.]+|(?:request|trace|chunk|call)[ _-]?id\W+[\w-]+",
     re.IGNORECASE,
 )
-_SPACING = re.compile(r"\s+|\\[nrt]")
+_ESCAPED_SPACE = re.compile(r"\\[nrt]")
 _CALL_ID = re.compile(
     r'"(?:(?:request|trace|call|correlation)[_-]?id|idempotency[_-]?key|nonce|uuid)":"?([\w-]{6,})',
     re.IGNORECASE,
@@ -32,7 +32,7 @@ class Attempt:
         self.calls = [link for link in links if link.block.kind is Kind.TOOL_CALL]
         # Only steps of one outline have their texts read and compared.
         self._outline: object = [link.block.name for link in self.calls]
-        self._length = sum(link.block.length for link in self.calls)
+        self._length = sum([link.block.length for link in self.calls])
         if not self.calls:
             is_text_agent = end.is_result or not end.tally.results
             self._outline = end.block.length if is_text_agent else None
@@ -49,14 +49,14 @@ class Attempt:
         for distance in range(1, LONGEST_CYCLE + 1):
             if other is None or self._outline is None:
                 break
-            if self._repeats(other):
+            if -_LEEWAY <= self._length - other._length <= _LEEWAY and self._repeats(other):
                 return other, distance
             other = other.earlier
         return None, 0
 
     def _repeats(self, other: "Attempt") -> bool:
         """From the quickest test to the slowest."""
-        if self._outline != other._outline or abs(self._length - other._length) > _LEEWAY:
+        if self._outline != other._outline:
             return False
         mine, theirs = self.end.block.length, other.end.block.length
         if abs(mine - theirs) > _LEEWAY + mine // 10 or self._action != other._action:
@@ -74,7 +74,7 @@ class Attempt:
 
     @cached_property
     def _arguments(self) -> list[str]:
-        return [_SPACING.sub("", link.block.text) for link in self.calls]
+        return ["".join(_ESCAPED_SPACE.sub("", link.block.text).split()) for link in self.calls]
 
     @cached_property
     def _given_ids(self) -> list[str]:

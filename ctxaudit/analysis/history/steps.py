@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
 from ctxaudit.trace import EMPTY, Chain, folding
+from ctxaudit.trace.frozen import Frozen
 
 
-class ModelStep(NamedTuple):
+class ModelStep(Frozen, frozen=True):
     """One reply of the model in a conversation's history."""
 
     number: int = 0  # from 1
@@ -34,9 +34,10 @@ class Steps:
 
 
 def _next_step(step: ModelStep, link: Chain) -> ModelStep:
-    parent = link.parent
-    replying = parent and parent.block.role == "assistant"
-    if link.block.role != "assistant" or replying or not link.block.opens:
+    parent, block = link.parent, link.block
+    if block.role != "assistant" or not block.opens:
+        return step
+    if parent.depth and parent.block.role == "assistant":
         return step
     same_turn = step.start.turns == link.turns
     return ModelStep(step.number + 1, step.in_turn + 1 if same_turn else 1, parent)

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from ctxaudit.analysis.templates.shapes import Shape
 from ctxaudit.analysis.templates.versions import Versions, pieces_of
-from ctxaudit.assembly.sessions import answered
 from ctxaudit.trace import Call, Chain
 
 # A user's turn shorter than this holds no template worth caching.
@@ -110,4 +109,4 @@ class Template:
 def _opens_at_length(call: Call) -> bool:
     messages = call.messages
     is_long = messages.asked.tokens - messages.turn.tokens >= TURN_TOKENS
-    return is_long and (call.previous is None or not answered(messages))
+    return is_long and (call.previous is None or not messages.answered)

@@ -1,11 +1,10 @@
 """Tool results without their call, and tool calls without their result."""
 
-from typing import NamedTuple
-
 from ctxaudit.trace import Block, Call, Chain, Gap, Kind, folding
+from ctxaudit.trace.frozen import Frozen
 
 
-class _Pairs(NamedTuple):
+class _Pairs(Frozen, frozen=True):
     waiting: tuple[Chain, ...] = ()  # calls with no result yet
     unpaired: tuple[Chain, ...] = ()
 
@@ -20,11 +19,10 @@ class Pairing:
     def orphans(self, call: Call) -> list[Chain]:
         """The links that lack their other half, as far as the log can show that."""
         messages = call.messages
-        if not messages:
-            return []
-        waiting, unpaired = self._pairs(messages)
-        if messages.block.role != "assistant" or call.rejected:
-            unpaired += waiting
+        pairs = self._pairs(messages)
+        unpaired = pairs.unpaired
+        if pairs.waiting and (messages.block.role != "assistant" or call.rejected):
+            unpaired += pairs.waiting
         return [link for link in unpaired if self._is_sure(call, link.block)]
 
     def _is_sure(self, call: Call, orphan: Block) -> bool:
@@ -37,14 +35,14 @@ class Pairing:
         return not is_held
 
     def _step(self, pairs: _Pairs, link: Chain) -> _Pairs:
-        block, (waiting, unpaired) = link.block, pairs
+        block, waiting, unpaired = link.block, pairs.waiting, pairs.unpaired
         if block.role == "tool":
-            asked = next((k for k in waiting if _answers(block, k.block)), None)
-            if asked is None:
-                return pairs if _was_called(link) else _Pairs(waiting, (*unpaired, link))
-            self._paired.add(block.ref)
-            # A result with no id may answer all the calls of its step.
-            return _Pairs(tuple(k for k in waiting if k is not asked and block.ref), unpaired)
+            for at, asked in enumerate(waiting):
+                if _answers(block, asked.block):
+                    self._paired.add(block.ref)
+                    # A result with no id may answer all the calls of its step.
+                    return _Pairs(waiting[:at] + waiting[at + 1 :] if block.ref else (), unpaired)
+            return pairs if _was_called(link) else _Pairs(waiting, (*unpaired, link))
         if waiting and block.role == "assistant" and link.parent.block.role == "user":
             pairs = _Pairs((), unpaired + waiting)
         if block.kind is Kind.TOOL_CALL:

@@ -2,11 +2,12 @@
 
 from ctxaudit.trace import Block, Chain, Kind
 
+_TEXTS = Kind.TOOL_RESULT, Kind.DOCUMENT
+
 
 def holds_result(block: Block) -> bool:
     """As text that can be cut."""
-    is_text = block.kind in (Kind.TOOL_RESULT, Kind.DOCUMENT)
-    return block.observed or (block.role == "tool" and is_text)
+    return block.observed or (block.role == "tool" and block.kind in _TEXTS)
 
 
 def is_result(link: Chain) -> bool:

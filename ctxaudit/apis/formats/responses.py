@@ -104,7 +104,7 @@ def options(body: Json) -> Options:
 
 def response(body: Json) -> Response:
     reason = word(get(body, "incomplete_details", dict), "reason") or word(body, "status")
-    return answer(body, each(body, "output", _opened), reason)
+    return answer(body, each(body, "output", _opened, placed=False), reason)
 
 
 def _opened(item: Json) -> list[Part]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ctxaudit.analysis.cache.misses import NOISE_TOKENS
-from ctxaudit.assembly.sessions import answered
 from ctxaudit.changes.cache.markers import place_markers
 from ctxaudit.changes.editor import Editor
 from ctxaudit.trace import Block, Call, Chain, Kind
@@ -26,7 +25,7 @@ def append_only(calls: Sequence[Call], editor: Editor) -> list[Call]:
     unmarked = editor.rewriter(lambda link: [editor.marked(link.block, None)], keep_markers=False)
 
     def appended(call: Call) -> _Sent:
-        messages, asked = call.messages, answered(call.messages)
+        messages, asked = call.messages, call.messages.answered
         if call.previous not in done or not asked:
             return _Sent(call, 0)
         before, since_cut = done[call.previous]
@@ -57,7 +56,7 @@ def append_only(calls: Sequence[Call], editor: Editor) -> list[Call]:
 
 def _is_aside(history: Chain, reply: Block, asked: Chain) -> bool:
     """Whether the earlier call had the latest reply already, as one that asks for a title has."""
-    earlier = answered(history)
+    earlier = history.answered
     return (
         bool(earlier)
         and earlier.block.meaning == asked.block.meaning

@@ -7,7 +7,6 @@ from ctxaudit.analysis.cache.breaks import _instructs, kind_of_filling
 from ctxaudit.analysis.cache.sources import SHARED_TOKENS
 from ctxaudit.analysis.templates.shapes import Run, Shape
 from ctxaudit.analysis.templates.template import Template
-from ctxaudit.assembly.sessions import answered
 from ctxaudit.changes.cache.json_prompt import JsonPrompt, json_prompt_of
 from ctxaudit.changes.cache.markers import place_markers, split_block
 from ctxaudit.changes.editor import Editor
@@ -59,7 +58,7 @@ def _moved(
 def _strands_messages(calls: Sequence[Call], template: Template) -> bool:
     """Whether a changing system prompt is followed by messages that would otherwise be cached."""
     if len(calls) == 1:
-        return answered(calls[0].messages).tokens >= SHARED_TOKENS
+        return calls[0].messages.answered.tokens >= SHARED_TOKENS
     by_number = {call.number: call for call in calls}
     stranding = 0
     for before, call in pairwise(calls):

@@ -30,7 +30,10 @@ def set_lifetime(
         editor.note("on_markers")
         retime = retimer(lifetime)
         head = call._replace(tools=retime(call.tools), system=retime(call.system))
+        if not messages:
+            return head
         options = call.options._replace(auto_marker=call.options.auto_marker and lifetime)
-        return head._replace(messages=retime(call.messages), options=options) if messages else head
+        history = retime(call.messages) if call.messages.markers() else call.messages
+        return head._replace(messages=history, options=options)
 
     return [retimed(call) for call in calls]

@@ -1,7 +1,5 @@
 """The call that an application would make after the only one in a log."""
 
-from dataclasses import replace
-
 from ctxaudit.analysis.templates.template import Template
 from ctxaudit.changes.editor import Editor
 from ctxaudit.trace import Block, Call, Chain, Kind
@@ -17,7 +15,7 @@ def next_like(call: Call, editor: Editor) -> Call:
         changed[run.link] = editor.block(call, block.part._replace(text=text))
     for link in [] if template.turn(call).fillings else call.messages.user_turn():
         other = ~link.block.digest
-        changed[link] = replace(link.block, kind=Kind.OTHER, digest=other, opening=other)
+        changed[link] = link.block._replace(kind=Kind.OTHER, digest=other, opening=other)
     rewrite = editor.rewriter(lambda link: [changed.get(link, link.block)])
     later = editor.edit(call, system=rewrite(call.system), messages=rewrite(call.messages))
     return later._replace(number=call.number + 1, time=None)

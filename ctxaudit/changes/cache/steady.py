@@ -8,7 +8,6 @@ from statistics import mode
 from ctxaudit.analysis.cache.hosts import has_moved
 from ctxaudit.apis.settings import setting_path
 from ctxaudit.assembly.sentences import nearly_equal
-from ctxaudit.assembly.sessions import answered
 from ctxaudit.changes.cache.hoist import hoist_fixed_text
 from ctxaudit.changes.cache.markers import place_markers
 from ctxaudit.changes.editor import Editor, in_groups
@@ -76,7 +75,7 @@ def _pin_keys(calls: Sequence[Call], editor: Editor) -> list[Call]:
     own = [call for call in calls if uses[call.options.cache_key] == 1]
     keys = {call.number: call.options.cache_key for call in calls}
     for call in own:
-        if call.previous in keys and answered(call.messages):
+        if call.previous in keys and call.messages.answered:
             keys[call.number] = keys[call.previous]
     is_steady = all(keys[call.number] == call.options.cache_key for call in own)
     if is_steady and len({call.options.cache_key for call in own}) > 1:

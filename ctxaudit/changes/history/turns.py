@@ -1,5 +1,7 @@
 """Where a conversation can be cut, and dropping what lies before the cut."""
 
+from functools import cache
+
 from ctxaudit.changes.editor import Editor
 from ctxaudit.trace import EMPTY, Call, Chain, folding
 
@@ -27,6 +29,7 @@ class Trimmer:
 
     def __init__(self, editor: Editor) -> None:
         self._editor, self._opening = editor, folding(_opening, EMPTY)
+        self._head = cache(self._make_head)
 
     def drop_turns(self, call: Call, count: int) -> Call:
         """The call without its oldest `count` turns. The current turn always stays."""
@@ -49,15 +52,17 @@ class Trimmer:
         if not cut.turns:
             return call
         editor, messages = self._editor, call.messages
-        head = editor.chain(instead, self._opening(cut))
-        if not ends_turn(cut, messages):
-            head = editor.chain((link.block for link in cut.user_turn()), head)
+        head = self._head(cut, instead, ends_turn(cut, messages))
         if head.digest == cut.digest:
             return call
         kept = editor.spliced(messages, cut, head)
         if messages.block.marker:
             kept = editor.mark_end(kept, messages.block.marker)
         return _without_hidden(editor.edit(call, messages=kept), call)
+
+    def _make_head(self, cut: Chain, instead: Chain, is_between_turns: bool) -> Chain:
+        asked = () if is_between_turns else (link.block for link in cut.user_turn())
+        return self._editor.chain([*instead, *asked], self._opening(cut))
 
 
 def _opening(opening: Chain, link: Chain) -> Chain:

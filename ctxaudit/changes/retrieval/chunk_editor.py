@@ -1,7 +1,6 @@
 """Puts other chunks in a retrieval's place, in every call that sends it."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
 from functools import cache
 from itertools import groupby, zip_longest
 from typing import NamedTuple
@@ -84,7 +83,7 @@ class ChunkEditor:
     @staticmethod
     def _in_place_of(new: Block, old: Block) -> Block:
         slot = new.slot if new.kind is Kind.DOCUMENT else old.slot
-        return replace(new, slot=slot, opens=old.opens, marker=old.marker)
+        return new._replace(slot=slot, opens=old.opens, marker=old.marker)
 
 
 def _filled(
@@ -105,7 +104,7 @@ def _filled(
         memory = block.layout.memory if block.layout else ()
         evidence = (link.block.layout or Layout()).evidence
         layout = layout_of(text, laid, memory, retrieval.style, evidence) if laid else None
-        blocks.append(replace(block, layout=layout) if text.strip() else None)
+        blocks.append(block._replace(layout=layout) if text.strip() else None)
     return blocks
 
 

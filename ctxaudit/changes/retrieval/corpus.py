@@ -1,7 +1,6 @@
 """Retrieving from a corpus in place of sending it whole."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import compress
 
 from ctxaudit.analysis.retrieval.corpus import corpus_of, documents_in, questioned
@@ -19,7 +18,7 @@ def retrieve(calls: Sequence[Call], editor: Editor, tokens: int) -> list[Call]:
         if not spans:
             return block
         bare = editor.reworded(call, block, replaced(block.text, spans, lambda _: ""))
-        return replace(bare, layout=None)
+        return bare._replace(layout=None)
 
     def retrieving(asking: list[Call]) -> Iterator[Call]:
         for call, bare in zip(asking, editor.revised(asking, without_documents), strict=True):

@@ -31,8 +31,12 @@ _NUMBERED = lazy(
 # LangChain and LlamaIndex print each document's metadata, then its text.
 _FIELDS = lazy(rf"\n(?=[A-Za-z_ ]{{2,20}}: ){FIELD}(?:\n{FIELD})*")
 _CONTENT_FIRST = lazy(r"\nContent: (?=(?:[^\n]+\n){1,40}?Source: )")
-_NAMES_SOURCE = lazy(
-    rf"^(?:{BRANCH})?(?:source|url|file_path|file_name|page_label|title):", re.I | re.M
+_SOURCE_FIELD = rf"(?:{BRANCH})?(?i:source|url|file_path|file_name|page_label|title):"
+_NAMES_SOURCE = lazy(f"^{_SOURCE_FIELD}", re.M)
+# One pass in place of four, for the many texts that have no header. Few lines get past its start.
+_ANY_HEADER = lazy(
+    r"\n(?=[ \t]*+[\[SDPCE]|[(#*=A-Za-z\u251c\u2514-]|\d{1,3}\. [(\[])"
+    rf"(?:{_NAMED.pattern[2:]}|{_NUMBERED.pattern[2:]}|{_SOURCE_FIELD})"
 )
 _BIBLIOGRAPHY = lazy(r"(?:references|bibliography|works cited|notes)\W*\Z", re.I)
 _RULE_AT_END = lazy(r"(?:\s*\n[-=*_]{3,})+\Z")
@@ -45,6 +49,8 @@ def find(text: str) -> list[Chunk]:
     if "\n" not in text and not text.startswith("["):
         return []
     lines = f"\n{text}"
+    if not _ANY_HEADER.search(lines):
+        return []
     return _named(text, lines) or _numbered(text, lines) or _fielded(text, lines)
 
 

@@ -5,7 +5,12 @@ from itertools import islice
 
 from ctxaudit.analysis.cache.moving import moving_text
 from ctxaudit.analysis.content.binary import base64_in, base64_size
-from ctxaudit.analysis.content.encoding import is_billed_as_shown, plainly, wasted_tokens
+from ctxaudit.analysis.content.encoding import (
+    MIN_TOKENS,
+    is_billed_as_shown,
+    plainly,
+    wasted_tokens,
+)
 from ctxaudit.analysis.content.reasoning import Reasoning
 from ctxaudit.analysis.content.repeats import Repeats
 from ctxaudit.analysis.hits import Hit, HitFacts, Hits, Place
@@ -50,11 +55,11 @@ class ContentMeasures(MeasureGroup):
 
         def weigh(link: Chain) -> int:
             block = link.block
-            is_large = min(block.tokens, block.length) >= max(tokens, 1)
+            is_large = block.length >= max(tokens, 1)
             size = self._log.shared(base64_size, block)[1] if is_large else 0
             return size if size >= tokens else 0
 
-        sizes, blocks = resent(self._with_text(tokens), weigh)
+        sizes, blocks = resent(self._with_text(tokens), weigh, max(tokens, 1))
         if not blocks:
             return Hits()
         link, _, size, sends = blocks[0]
@@ -92,7 +97,7 @@ class ContentMeasures(MeasureGroup):
         if not calls:
             return Hits()
         counter = counter_for(self._model(calls[0]), calls[0].api, self._log.trace.tokenizer)
-        sizes, blocks = resent(calls, lambda link: wasted_tokens(link.block, counter))
+        sizes, blocks = resent(calls, lambda link: wasted_tokens(link.block, counter), MIN_TOKENS)
         if not (sizes := _large(sizes, tokens, share)):
             return Hits()
         link, first, *_ = blocks[0]

@@ -53,7 +53,8 @@ class ResultMeasures(MeasureGroup):
         def weigh(link: Chain) -> int:
             return link.block.tokens if link.block.tokens > own_limit and is_result(link) else 0
 
-        sizes, blocks = resent([c for c in calls if c.messages.tokens > own_limit], weigh)
+        calls = [call for call in calls if call.messages.tokens > own_limit]
+        sizes, blocks = resent(calls, weigh, own_limit)
         if not blocks:
             return Hits()
         link, _, size, sends = blocks[0]

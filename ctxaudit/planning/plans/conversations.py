@@ -95,7 +95,7 @@ class _Builder:
     def _memory(self, session: str) -> Iterator[Block]:
         if tokens := self._scenario.memory_tokens:
             block = self._block(Kind.TEXT, "system", f"{session}m", tokens)
-            yield replace(block, layout=Layout(memory=(Span(0, block.length),)))
+            yield block._replace(layout=Layout(memory=(Span(0, block.length),)))
 
     def _chunks(self, tag: str) -> Iterator[Block]:
         retrieval = self._scenario.retrieval
@@ -104,7 +104,7 @@ class _Builder:
             block = self._block(Kind.DOCUMENT, "user", label, retrieval.chunk_tokens, opens=False)
             assert block.layout
             ranked = block.layout.chunks[0]._replace(score=1 / (index + 1))
-            yield replace(block, layout=replace(block.layout, chunks=(ranked,)))
+            yield block._replace(layout=replace(block.layout, chunks=(ranked,)))
 
     def _exchange(self, tag: str) -> list[Block]:
         agent, name = self._scenario.agent, self._used[0] if self._used else ""

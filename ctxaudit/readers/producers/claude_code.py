@@ -118,6 +118,7 @@ class _SessionFile(Transcript):
                     api="anthropic",
                     line=line,
                     thread=place.thread,
+                    said=said,
                     time=place.time or epoch_seconds(value.get("timestamp")),
                     gaps=place.gaps,
                     identity=f"claude-code {key[0]}{proof}",

@@ -24,6 +24,7 @@ class _Exchange:
     thread: MessageThread | None
     time: float | None
     output: list[Json] = field(default_factory=list)
+    end: MessageThread | None = None  # of its output, unless a result came in between
     counted: bool = False
 
 
@@ -79,8 +80,12 @@ class _Rollout(Transcript):
         elif item.get("role", "assistant") != "assistant":
             self._asked_at, self._exchange = epoch_seconds(stamp), None
         else:
-            self._exchange = self._exchange or _Exchange(line, self._thread, self._asked_at)
-            self._exchange.output.append(item)
+            exchange = self._exchange or _Exchange(line, self._thread, self._asked_at)
+            follows = not exchange.output or (exchange.end and exchange.end is self._thread)
+            self._thread, self._exchange = MessageThread(self._thread, item), exchange
+            exchange.output.append(item)
+            exchange.end = self._thread if follows else None
+            return
         self._thread = MessageThread(self._thread, item)
 
     def _compact(self, payload: Json, time: float | None) -> None:
@@ -116,6 +121,7 @@ class _Rollout(Transcript):
             api="openai-responses",
             line=exchange.line,
             thread=asked and asked.parent,
+            said=exchange.end,
             model=name(self._settings.get("model")),
             time=exchange.time,
             usage=usage,

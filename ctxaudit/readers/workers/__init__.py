@@ -7,10 +7,19 @@ from contextlib import contextmanager
 
 from ctxaudit.config import Settings
 from ctxaudit.readers.workers.cluster import on_cluster
-from ctxaudit.readers.workers.interface import Kept, ThisProcess, Work, Workers, fetch
+from ctxaudit.readers.workers.interface import Kept, ThisProcess, Work, Workers, bytes_of, fetch
 from ctxaudit.readers.workers.processes import in_processes
 
-__all__ = ["Kept", "ThisProcess", "Work", "Workers", "fetch", "in_processes", "workers_for"]
+__all__ = [
+    "Kept",
+    "ThisProcess",
+    "Work",
+    "Workers",
+    "bytes_of",
+    "fetch",
+    "in_processes",
+    "workers_for",
+]
 
 # Bytes of log that pay for starting one more process, when `jobs` is not set.
 BYTES_PER_JOB = 32 * 2**20

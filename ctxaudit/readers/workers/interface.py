@@ -4,6 +4,7 @@ A task returns a small result, and any number of large things for the workers to
 reach the caller, who gets a handle for each and passes it to later tasks.
 """
 
+import mmap
 import os
 import pickle
 from abc import ABC, abstractmethod
@@ -15,12 +16,22 @@ from ctxaudit.errors import UsageError
 from ctxaudit.readers.shard_reader import collector_paused
 
 T = TypeVar("T")
-Kept = Any  # a handle, which `fetch` opens inside a task
+Kept = Any  # a handle, which `fetch` or `bytes_of` opens inside a task
 Work = Callable[..., tuple[T, Sequence[object]]]
 
 
+def bytes_of(kept: Kept) -> memoryview:
+    """Of bytes that were kept. Only the parts that are looked at are read."""
+    return memoryview(kept) if isinstance(kept, bytes) else kept.mapped()
+
+
 def fetch(kept: Kept) -> Any:
-    return pickle.loads(kept if isinstance(kept, bytes) else kept.read_bytes())
+    """Anything else that was kept."""
+    return pickle.loads(bytes_of(kept))
+
+
+def mapped(file: IO[bytes]) -> memoryview:
+    return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 class Workers(ABC):
@@ -59,16 +70,18 @@ class Workers(ABC):
 def perform(work: Work[T], *arguments: Any) -> tuple[T, list[bytes]]:
     with collector_paused():
         result, kept = work(*arguments)
-        return result, [pickle.dumps(each, pickle.HIGHEST_PROTOCOL) for each in kept]
+        return result, [
+            k if isinstance(k, bytes) else pickle.dumps(k, pickle.HIGHEST_PROTOCOL) for k in kept
+        ]
 
 
 class _Stretch:
     def __init__(self, file: IO[bytes], data: bytes) -> None:
         self._file, self._start, self._size = file, file.seek(0, os.SEEK_END), file.write(data)
 
-    def read_bytes(self) -> bytes:
-        self._file.seek(self._start)
-        return self._file.read(self._size)
+    def mapped(self) -> memoryview:
+        self._file.flush()
+        return mapped(self._file)[self._start : self._start + self._size]
 
 
 class ThisProcess(Workers):

@@ -10,9 +10,9 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from ctxaudit.readers.workers.interface import Kept, T, Work, Workers, perform
+from ctxaudit.readers.workers.interface import Kept, T, Work, Workers, mapped, perform
 
 
 class _Processes(Workers):
@@ -29,13 +29,21 @@ class _Processes(Workers):
         return result, paths
 
 
-def _done_to_files(folder: str, work: Work[T], *arguments: Any) -> tuple[T, list[Path]]:
+class _KeptFile(NamedTuple):
+    path: Path
+
+    def mapped(self) -> memoryview:
+        with self.path.open("rb") as file:
+            return mapped(file)
+
+
+def _done_to_files(folder: str, work: Work[T], *arguments: Any) -> tuple[T, list[_KeptFile]]:
     result, kept = perform(work, *arguments)
     own = tempfile.mkdtemp(dir=folder)
     paths = [Path(own, str(number)) for number in range(len(kept))]
     for path, data in zip(paths, kept, strict=True):
         path.write_bytes(data)
-    return result, paths
+    return result, list(map(_KeptFile, paths))
 
 
 @contextmanager

@@ -1,9 +1,9 @@
 """Caches that match the longest prefix of any recent request, free of charge."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from ctxaudit.catalog import Model
-from ctxaudit.replay.caches.prefix import MESSAGES, TOOLS, Position, Prefix
+from ctxaudit.replay.caches.prefix import MESSAGES, TOOLS, Keyed, Position, Prefix
 from ctxaudit.replay.caches.use import UNUSED, CacheUse, PromptCache, is_alive
 from ctxaudit.trace import Block, Call, Chain, Span, common_length
 
@@ -12,8 +12,7 @@ DEEP = 64
 RIVALS_KEPT = 3
 
 
-@dataclass(slots=True)
-class _Branch:
+class _Branch(Struct, gc=False):
     """Positions that were last used together. One write renews a conversation of any length."""
 
     end: int = 0
@@ -27,7 +26,7 @@ class AutomaticCache(PromptCache):
         super().__init__(model)
         self._branches: dict[int, _Branch] = {}
         # The latest blocks that follow one position and begin alike: a match can end inside them.
-        self._rivals: dict[int, list[tuple[Block, _Branch]]] = {}
+        self._rivals: dict[int, tuple[tuple[Block, _Branch], ...]] = {}
 
     def serve(self, call: Call, tokens: int) -> CacheUse:
         terms = self.terms
@@ -35,19 +34,20 @@ class AutomaticCache(PromptCache):
             return UNUSED
         prefix, new = Prefix(call, tokens, self._prefixes), []
         branch = hit = key = None
-        for position in prefix.back(*prefix.end):
-            key = prefix.key(*position)
-            found = self._branches.get(key)
+        branches = self._branches
+        for keyed in prefix.back(*prefix.end):
+            key = keyed[0]
+            found = branches.get(key)
             if found and is_alive(found.used, found.lifetime, call.time):
-                branch, hit = found, position
+                branch, hit = found, keyed[1:]
                 break
-            new.append((key, position))
+            new.append(keyed)
 
         if branch and branch.end == key:
             read = branch.size
         else:
             read = prefix.size(*hit) if hit else 0
-            read += self._inside(prefix, *new[-1][1]) if new else 0
+            read += self._inside(prefix, *new[-1][1:]) if new else 0
             is_deep = hit and hit[0] == MESSAGES and hit[1].depth > DEEP
             branch = branch if branch and is_deep else self._branch(prefix, hit)
         read = min(self._readable(prefix, hit, read), prefix.tokens - 1)
@@ -62,7 +62,8 @@ class AutomaticCache(PromptCache):
 
     def _inside(self, prefix: Prefix, section: int, link: Chain) -> int:
         """Tokens that match at the start of the first block that differs."""
-        rivals = self._rivals.get(_fork(prefix, section, link), ()) if link else ()
+        if not (link.depth and (rivals := self._rivals.get(_fork(prefix, section, link)))):
+            return 0
         now = prefix.call.time
         alive = [rival.text for rival, on in rivals if is_alive(on.used, on.lifetime, now)]
         if not alive:
@@ -74,25 +75,25 @@ class AutomaticCache(PromptCache):
     def _branch(self, prefix: Prefix, hit: Position | None) -> _Branch:
         """A new branch, which takes over the positions that it shares."""
         branch = _Branch()
-        for section, link in prefix.back(*hit) if hit else ():
-            self._branches[prefix.key(section, link)] = branch
+        for key, section, _ in prefix.back(*hit) if hit else ():
+            self._branches[key] = branch
             if section == TOOLS:
                 break
         return branch
 
-    def _store(self, prefix: Prefix, new: list[tuple[int, Position]], branch: _Branch) -> None:
+    def _store(self, prefix: Prefix, new: list[Keyed], branch: _Branch) -> None:
         call = prefix.call
         branch.end, branch.size, branch.used = prefix.key(*prefix.end), prefix.tokens, call.time
         branch.lifetime = call.options.cache_lifetime or self.terms.lifetime
         self._branches[prefix.key(*prefix.head)] = branch
-        for key, (section, link) in new:
+        for key, section, link in new:
             self._branches[key] = branch
             # Replies are written by the model, so no two begin alike for long.
-            is_long = link.depth and link.block.opening != link.block.digest
-            if is_long and link.block.role != "assistant":
+            block = link.block if link.depth else None
+            if block and block.role != "assistant" and block.opening != block.digest:
                 fork = _fork(prefix, section, link)
-                kept = self._rivals.get(fork, [])[: RIVALS_KEPT - 1]
-                self._rivals[fork] = [(link.block, branch), *kept]
+                kept = self._rivals.get(fork, ())
+                self._rivals[fork] = ((block, branch), *kept[: RIVALS_KEPT - 1])
 
 
 def _fork(prefix: Prefix, section: int, link: Chain) -> int:
@@ -111,7 +112,7 @@ class WholeRequestCache(AutomaticCache):
         if shared not in self._units:
             earlier = prefix.back(*hit) if hit else ()
             self._units.update([shared] if matched else [])
-            units = (p for p in earlier if p != hit and prefix.key(*p) in self._units)
+            units = (at[1:] for at in earlier if at[0] in self._units and at[1:] != hit)
             matched = next((prefix.size(*unit) for unit in units), 0)
         self._units.add(prefix.key(*prefix.end))
         return matched

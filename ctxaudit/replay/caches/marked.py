@@ -2,22 +2,23 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 
+from msgspec import Struct
+
 from ctxaudit.catalog import Model
-from ctxaudit.replay.caches.prefix import MESSAGES, Position, Prefix
+from ctxaudit.replay.caches.prefix import MESSAGES, Keyed, Position, Prefix
 from ctxaudit.replay.caches.use import UNUSED, CacheUse, PromptCache, is_alive
 from ctxaudit.trace import FIVE_MINUTES, HALF_HOUR, ONE_HOUR, Call, Gap, Kind
 
 # The lifetimes of a breakpoint that names none, and of the markers of other caches.
 _UNNAMED = HALF_HOUR, FIVE_MINUTES, ONE_HOUR
+_TOOL_CALL = Kind.TOOL_CALL
 
 Writes = list[tuple[Position, int]]
 
 
-@dataclass(slots=True)
-class _Entry:
+class _Entry(Struct, gc=False):
     size: int
     lifetime: int
     writer: int
@@ -35,7 +36,7 @@ class MarkedCache(PromptCache):
         """Where entries are stored, in order, and for how long."""
 
     @abstractmethod
-    def lookups(self, prefix: Prefix, writes: Writes) -> Iterator[Position]:
+    def lookups(self, prefix: Prefix, writes: Writes) -> Iterator[Keyed]:
         """Where entries are looked for, longest first."""
 
     def serve(self, call: Call, tokens: int) -> CacheUse:
@@ -43,22 +44,23 @@ class MarkedCache(PromptCache):
             return UNUSED
         prefix = Prefix(call, tokens, self._prefixes)
         writes = self.writes(prefix)
-        read, source, reached = 0, -1, (-1, 0)
-        for position in self.lookups(prefix, writes):
-            if entry := self._entry(prefix.key(*position), call):
+        read, source, reached, entries = 0, -1, (-1, 0), self._entries
+        for key, section, link in self.lookups(prefix, writes):
+            if key in entries and (entry := self._entry(key, call)):
                 entry.used = call.time
-                read, source = min(entry.size, prefix.tokens), entry.writer
-                reached = _place(position)
+                read, source, reached = min(entry.size, tokens), entry.writer, (section, link.depth)
                 break
         stored = long_stored = read
-        for position, lifetime in writes:
-            key, size = prefix.key(*position), prefix.size(*position)
-            size = min(size, self.terms.maximum or size)
-            if entry := self._entry(key, call):
+        for (section, link), lifetime in writes:
+            key = prefix.key(section, link)
+            if key in entries and (entry := self._entry(key, call)):
                 entry.used = call.time
-            elif size >= self.terms.minimum:
+                continue
+            size = prefix.size(section, link)
+            size = min(size, self.terms.maximum) if self.terms.maximum else size
+            if size >= self.terms.minimum:
                 self._store(key, size, lifetime, call)
-                if _place(position) > reached:
+                if (section, link.depth) > reached:
                     stored = max(stored, size)
                     long_stored = stored if lifetime > self.terms.lifetime else long_stored
         return CacheUse(read, stored - read, long_stored - read, source)
@@ -89,23 +91,18 @@ class MarkersOnlyCache(MarkedCache):
                 writes.append((prefix.end, lifetime))
         return writes[-self.terms.max_markers :]
 
-    def lookups(self, prefix: Prefix, writes: Writes) -> Iterator[Position]:
+    def lookups(self, prefix: Prefix, writes: Writes) -> Iterator[Keyed]:
+        look_back = self.terms.look_back
         for marked, _ in reversed(writes):
-            steps, latest = 0, None
-            for position in prefix.back(*marked):
-                step = _step(position)
-                steps, latest = steps + (step != latest), step
-                if steps > self.terms.look_back:
+            steps, run = 0, None
+            for keyed in prefix.back(*marked):
+                # Tool calls in a row are one step of the look-back, and so are their results.
+                block = keyed[2].block if keyed[1] == MESSAGES else None
+                role = block and (block.role == "tool" or block.kind is _TOOL_CALL) and block.role
+                steps, run = steps + (not role or role != run), role
+                if steps > look_back:
                     break
-                yield position
-
-
-def _step(position: Position) -> object:
-    """Tool calls in a row are one step of the look-back, and so are their results."""
-    section, link = position
-    if section == MESSAGES and (link.block.kind is Kind.TOOL_CALL or link.block.role == "tool"):
-        return link.block.role
-    return position
+                yield keyed
 
 
 class MessageEndCache(MarkedCache):
@@ -124,14 +121,15 @@ class MessageEndCache(MarkedCache):
         usual = options.cache_lifetime or self.terms.lifetime
         return [(position, own.get(position, usual)) for position in positions]
 
-    def lookups(self, prefix: Prefix, writes: Writes) -> Iterator[Position]:
+    def lookups(self, prefix: Prefix, writes: Writes) -> Iterator[Keyed]:
         positions = [position for position, _ in prefix.markers()]
         if not prefix.call.options.explicit_cache:
             positions += [
                 prefix.head,
                 *islice(self._message_ends(prefix), self.terms.look_back + 1),
             ]
-        return iter(sorted(positions, key=_place, reverse=True))
+        positions.sort(key=_place, reverse=True)
+        return ((prefix.key(*position), *position) for position in positions)
 
     @staticmethod
     def _message_ends(prefix: Prefix) -> Iterator[Position]:

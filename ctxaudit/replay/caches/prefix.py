@@ -1,7 +1,7 @@
 """A request as a cache sees it: positions, each with a key and a size."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 
 from ctxaudit.catalog import Model
 from ctxaudit.trace import EMPTY, Call, Chain, Links, Options, folding
@@ -10,6 +10,7 @@ TOOLS, SYSTEM, MESSAGES = range(3)
 SECTIONS = "tools", "system", "messages"
 
 Position = tuple[int, Chain]  # the end of a block: its section and its link
+Keyed = tuple[int, int, Chain]  # a position, behind its key
 
 
 class Prefixes:
@@ -20,16 +21,22 @@ class Prefixes:
         self.terms = model.cache
         self.strips_thinking = self.terms.minds_thinking and not model.keeps_thinking
         self.loaded_tools = folding(_loaded_digest, 0)
-        self.option_keys = cache(self._option_keys)
+        self.section_keys = lru_cache(1024)(self._section_keys)
         self._caches_instructions = model.caches_instructions
         self._links = Links()
 
-    def _option_keys(self, options: Options) -> list[int]:
+    def _section_keys(
+        self, options: Options, unseen: str | None, tools: Chain, system: int, has_images: bool
+    ) -> tuple[int, int, int]:
+        """Each stands for all that precedes a section. `unseen` names a start that is not shown."""
         keyed = self.terms.settings
-        return [
+        first, second, third = (
             hash(tuple(getattr(options, name) for name in keyed if keyed[name] == section))
             for section in SECTIONS
-        ]
+        )
+        first = hash((first, unseen))
+        second = hash((first, self.loaded_tools(tools), second))
+        return first, second, hash((second, system, has_images, third))
 
     def cached_system(self, call: Call) -> Chain:
         if self._caches_instructions or not call.options.instructions:
@@ -42,30 +49,32 @@ def _loaded_digest(digest: int, link: Chain) -> int:
 
 
 class Prefix:
+    __slots__ = (
+        *("_chains", "_keys", "_loaded", "_starts", "_stripped"),
+        *("call", "end", "head", "tokens"),
+    )
     head: Position  # the end of what precedes the messages
     end: Position
 
     def __init__(self, call: Call, tokens: int, prefixes: Prefixes) -> None:
         self.call, self.tokens, self._loaded = call, tokens, prefixes.loaded_tools
-        tools, system, messages = call.tools, prefixes.cached_system(call), call.messages
+        tools, messages, options = call.tools, call.messages, call.options
+        system = prefixes.cached_system(call) if options.instructions else call.system
         self._chains = tools, system, messages
         start, hidden = call.counted.head, call.counted.unseen_head
         self._starts = start, start + tools.tokens, start + tools.tokens + system.tokens
         self._stripped = messages.turn.tally.thinking if prefixes.strips_thinking else 0
-        first, second, third = prefixes.option_keys(call.options)
-        first = hash((first, call.prompt)) if hidden else first
-        second = hash((first, self._loaded(tools), second))
         has_images = prefixes.terms.minds_images and messages.tally.media > 0
-        self._keys = first, second, hash((second, system.digest, has_images, third))
+        unseen = call.prompt if hidden else None
+        self._keys = prefixes.section_keys(options, unseen, tools, system.digest, has_images)
         self.head = (
             (SYSTEM, system) if system.depth or hidden or not tools.depth else (TOOLS, tools)
         )
         self.end = (MESSAGES, messages) if messages.depth else self.head
 
     def key(self, section: int, link: Chain) -> int:
-        digest = self._loaded(link) if section == TOOLS else link.digest
-        stripped = self._stripped and min(self._stripped, link.tally.thinking)
-        return hash((self._keys[section], digest, stripped))
+        key = self._keys[section] ^ (self._loaded(link) if section == TOOLS else link.digest)
+        return key + min(self._stripped, link.tally.thinking) if self._stripped else key
 
     def size(self, section: int, link: Chain) -> int:
         """Tokens from the start of the prompt to a position."""
@@ -76,22 +85,23 @@ class Prefix:
         unseen = count.unseen_head + (count.unseen_tail if is_last else 0)
         return min(round(tokens * count.scale) + unseen, self.tokens)
 
-    def back(self, section: int, link: Chain) -> Iterator[Position]:
+    def back(self, section: int, link: Chain) -> Iterator[Keyed]:
         """A position, then each earlier one."""
         while section >= TOOLS:
             if section == SYSTEM and not link.depth and self.call.counted.unseen_head:
-                yield section, link
+                yield self.key(section, link), section, link
+            plain = None if section == TOOLS or self._stripped else self._keys[section]
             while link.depth:
-                yield section, link
+                key = self.key(section, link) if plain is None else plain ^ link.digest
+                yield key, section, link
                 link = link.parent
             section -= 1
             link = self._chains[section]
 
     def markers(self) -> list[tuple[Position, int]]:
         """The marked positions in order, each with the lifetime that it asks for."""
-        return [
-            ((section, link), link.block.marker or 0)
-            for section, chain in enumerate(self._chains)
-            if chain.depth
-            for link in chain.markers()
-        ]
+        found = []
+        for section, chain in enumerate(self._chains):
+            if chain.depth and (chain.marked.depth or chain.block.marker):
+                found += [((section, link), link.block.marker or 0) for link in chain.markers()]
+        return found
