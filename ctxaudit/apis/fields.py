@@ -89,7 +89,7 @@ def listed(value: Any) -> list[Any]:
 
 
 def joined(node: Json, key: str, separator: str = "\n\n") -> str:
-    return separator.join(get(piece, "text", str) for piece in get(node, key, list))
+    return separator.join([get(piece, "text", str) for piece in get(node, key, list)])
 
 
 def role_of(message: Json, roles: Mapping[str, str]) -> str:

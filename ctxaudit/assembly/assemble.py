@@ -1,6 +1,7 @@
 """Calls to a trace."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import filterfalse, groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -28,6 +29,7 @@ from ctxaudit.trace import (
     Chain,
     Gap,
     Links,
+    Options,
     Skipped,
     Trace,
 )
@@ -146,9 +148,10 @@ def _in_order(calls: list[Call]) -> list[Call]:
 
     moment = attrgetter("time")
     timed = sorted((call for call in calls if call.time is not None), key=moment)
-    ties = (list(tied) for _, tied in groupby(timed, moment))
-    ordered = [call for tied in ties for call in (sorted(tied, key=order) if tied[1:] else tied)]
-    return ordered + [call for call in calls if call.time is None]
+    if len(set(map(moment, timed))) < len(timed):
+        ties = (list(tied) for _, tied in groupby(timed, moment))
+        timed = [call for tied in ties for call in (sorted(tied, key=order) if tied[1:] else tied)]
+    return timed + [call for call in calls if call.time is None]
 
 
 def _follow_stored_history(calls: list[Call]) -> list[Call]:
@@ -188,5 +191,13 @@ def _assume_markers(call: Call, catalog: Catalog) -> Call:
         return call
     if not catalog.of(call).needs_markers:
         return call
-    options = call.options._replace(auto_marker=ONE_HOUR if usage.long_write else FIVE_MINUTES)
-    return call._replace(options=options, gaps=call.gaps | {Gap.MARKERS})
+    options, gaps = _marked(call.options, call.gaps, ONE_HOUR if usage.long_write else FIVE_MINUTES)
+    return call._replace(options=options, gaps=gaps)
+
+
+@lru_cache(256)
+def _marked(
+    options: Options, gaps: frozenset[Gap], lifetime: int
+) -> tuple[Options, frozenset[Gap]]:
+    """Cached so that calls share them."""
+    return options._replace(auto_marker=lifetime), gaps | {Gap.MARKERS}

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from heapq import nsmallest
+from math import inf
 from statistics import median
 from typing import NamedTuple
 
@@ -42,7 +43,7 @@ def is_evidence(call: Call) -> bool:
     usage = call.usage
     if not usage or usage.is_share or usage.projected or call.doubt:
         return False
-    return 0 < call.own_tokens <= (call.window or call.own_tokens) and is_fully_shown(call)
+    return is_fully_shown(call) and 0 < call.own_tokens <= (call.window or inf)
 
 
 def compare(calls: Sequence[Call]) -> list[Calibration]:

@@ -59,8 +59,9 @@ def understates_output(call: Call) -> bool:
     usage, reply = call.usage, call.reply
     if usage is None or usage.output is None or reply is None:
         return False
-    if reply.tokens <= (limit := max(SHORT_REPLY, 5 * usage.output)):
+    if reply.tokens <= SHORT_REPLY or reply.tokens <= 5 * usage.output:
         return False
+    limit = max(SHORT_REPLY, 5 * usage.output)
     # A reply also holds what server tools returned, which is not billed as output.
     return sum(block.tokens for block in reply.blocks if block.kind in _WRITTEN) > limit
 

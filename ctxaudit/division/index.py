@@ -64,7 +64,7 @@ def index_of(calls: Sequence[Call], catalog: Catalog) -> Index:
     for row, call in enumerate(calls):
         model, messages, size = catalog.of(call), call.messages, logged_size(call)
         lifetime = _lifetime(call, model, size)
-        if call.gaps & _HIDES_HEAD:
+        if not call.gaps.isdisjoint(_HIDES_HEAD):
             opening: int = _HIDDEN
         elif call.options.instructions and not model.caches_instructions:
             opening = _ANY
@@ -83,8 +83,8 @@ def index_of(calls: Sequence[Call], catalog: Catalog) -> Index:
         index.lifetimes.append(lifetime)
         index.habits.append(_habit(call) if lifetime and model.needs_markers else 0)
         index.simulated.append(is_simulated)
-        is_shown = is_fully_shown(call)
-        index.teaches |= bool(size) and (is_shown or bool(call.continues))
+        if size and not index.teaches:
+            index.teaches = is_fully_shown(call) or bool(call.continues)
         index.learns |= is_simulated or not (size or call.rejected)
         _add_records(index, row, call)
         _add_conversation(index, row, call)
@@ -146,13 +146,14 @@ def _lifetime(call: Call, model: Model, size: int | None) -> float:
         return 0
     if terms.matching == "requests":  # where earlier requests ended is never forgotten
         return inf
-    markers = (link.block.marker or 0 for chain in call.chains for link in chain.markers())
+    marked = [link for chain in call.chains if chain.depth for link in chain.markers()]
+    asked = call.options.cache_lifetime or call.options.auto_marker
     assumed = ONE_HOUR if call.usage and call.usage.long_write else 0
-    return max(terms.lifetime, call.lifetime or 0, assumed, *markers)
+    return max(terms.lifetime, asked or 0, assumed, *[link.block.marker or 0 for link in marked])
 
 
 def _habit(call: Call) -> int:
-    return hash(tuple(link.block.marker for c in (call.tools, call.system) for link in c.markers()))
+    return hash(tuple([link.block.marker for link in call.tools.markers() + call.system.markers()]))
 
 
 def _is_billed_as_logged(call: Call, model: Model, lifetime: float) -> bool:

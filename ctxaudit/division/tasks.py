@@ -2,6 +2,7 @@
 
 import gc
 import threading
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -135,11 +136,10 @@ def _assembled(share: KeptPartition, terms: RunTerms) -> Trace:
     gc.collect(1)  # the partition before this one, whose analyses refer to each other
     unpacker, reading = Unpacker(), Reading(tokenizer=terms.tokenizer)
     for rows, (batch, lines) in zip(fetch(share.partition).values(), share.batches, strict=True):
-        calls, others = unpacker.unpack(bytes_of(batch), rows.taken), set(rows.borrowed)
-        reading.calls += [
-            call._replace(line=call.line + lines, left_out=row in others)
-            for row, call in zip(rows.taken, calls, strict=True)
-        ]
+        calls = unpacker.unpack(bytes_of(batch), rows.taken, lines)
+        for at in (bisect_left(rows.taken, row) for row in rows.borrowed):
+            calls[at] = calls[at]._replace(left_out=True)
+        reading.calls += calls
     borrowed = {(call.file, call.line) for call in reading.calls if call.left_out}
     records = sum(not call.left_out for call in reading.calls)
     del unpacker, calls

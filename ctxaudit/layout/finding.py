@@ -10,6 +10,7 @@ from ctxaudit.layout.style import Style
 from ctxaudit.layout.styles import headers, json_lists, logged, reprs, separators, tags
 from ctxaudit.trace import Chunk, Evidence, Kind, Layout, Part, Passage, Span
 
+_DOCUMENT, _GIVEN = Kind.DOCUMENT, (Kind.TEXT, Kind.TOOL_RESULT)
 _SHORTEST_TEXT = 40
 _RESULT_COVERAGE = 0.7
 _MARKED = (Style.REPR, reprs.find), (Style.TAGS, tags.find), (Style.HEADERS, headers.find)
@@ -18,12 +19,12 @@ _MARKED = (Style.REPR, reprs.find), (Style.TAGS, tags.find), (Style.HEADERS, hea
 def find_layout(part: Part, passages: Sequence[Passage] = ()) -> Layout | None:
     """`passages` are what the log says was retrieved for the call that sends the part."""
     text = part.text
-    if part.kind is Kind.DOCUMENT and text:
+    if part.kind is _DOCUMENT and text:
         whole = Span(0, len(text))
         return Layout(
             (Chunk(whole, whole, part.name or None),), (whole,), (), Style.DOCUMENT, Evidence.TYPED
         )
-    is_given = part.kind in (Kind.TEXT, Kind.TOOL_RESULT) and part.role != "assistant"
+    is_given = part.kind in _GIVEN and part.role != "assistant"
     if not is_given or len(text) < _SHORTEST_TEXT:
         return None
     if not (passages or "\n" in text or "<" in text or "[" in text or text[0] == "{"):

@@ -17,7 +17,8 @@ _WRAPPER = lazy(rf"<({_NOUN})>(?=\s*\n|\w)", re.I)
 _LEAD_IN = lazy(
     rf"\n(?:(?:#+ |\*\*)?(?:{_NOUN})(?::\**|\**:?(?=\n))"
     r"|(?:Use the )?context information (?:from multiple sources )?(?:is )?below[^\n]{0,60}\n-+"
-    r"|[^\n]{0,200}following pieces of (?:retrieved )?context[^\n]*"
+    # A letter of one case is found without trying every place in the line.
+    r"|(?:[^\n]{0,200}(?-i:f)|[^\n]{0,200}(?-i:F))ollowing pieces of (?:retrieved )?context[^\n]*"
     r"(?:\n(?!context:)[^\n]+){0,2}?\n(?:-+|(?=\n)))",
     re.I,
 )

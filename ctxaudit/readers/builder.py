@@ -21,6 +21,7 @@ from ctxaudit.trace import EMPTY, Call, Gap, Options, TextStore
 
 NOTHING_TO_COUNT = "it has neither a prompt nor usage"
 _NO_PROMPT = Sections((), (), ()), Options(), frozenset(Gap)
+_TEXT_TYPES = frozenset({str, type(None)})
 
 
 class CallBuilder:
@@ -31,6 +32,8 @@ class CallBuilder:
         self._memos: dict[tuple[str, Counter], Memo] = {}
         self._shared: dict[Any, Any] = {}
         self._texts = TextStore()
+        self._last_given: object = None
+        self._last_fields: tuple[tuple[str, str], ...] = ()
 
     @property
     def blocks_known(self) -> int:
@@ -129,11 +132,15 @@ class CallBuilder:
         if not (record.fields or "metadata" in request or "user" in request):
             return ()
         asked: apis.Json = {key: request[key] for key in ("metadata", "user") if key in request}
-        found = dict(scalar_fields(asked)) | dict(scalar_fields(record.fields))
-        share = self._shared.setdefault
-        fields = tuple([share(field, field) for field in sorted(found.items())])
-        shared: tuple[tuple[str, str], ...] = share(fields, fields)
-        return shared
+        if (asked, record.fields) != self._last_given:  # a transcript's seldom change
+            found = dict(scalar_fields(asked)) | dict(scalar_fields(record.fields))
+            share = self._shared.setdefault
+            fields = tuple([share(field, field) for field in sorted(found.items())])
+            self._last_fields = share(fields, fields)
+            # To Python 1 equals 1.0 and true, which are other values here.
+            is_text = not asked and _TEXT_TYPES.issuperset(map(type, record.fields.values()))
+            self._last_given = (asked, record.fields) if is_text else None
+        return self._last_fields
 
     def _memo(self, api: Api, counter: Counter) -> Memo:
         memo = self._memos.get((api.name, counter))

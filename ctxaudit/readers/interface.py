@@ -6,25 +6,25 @@ Either may simply raise on an object of the wrong shape: it is skipped, and its 
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from ctxaudit.apis import Json
 from ctxaudit.trace import Gap, Passage, Usage
+from ctxaudit.trace.frozen import Frozen
 
 __all__ = ["Gap", "Json", "MessageThread", "Producer", "Record", "Skip", "Transcript", "Usage"]
 
 
-@dataclass(slots=True, eq=False)
-class MessageThread:
+class MessageThread(Struct, eq=False):
     """A transcript's history up to one message. Calls share it, so no call repeats it."""
 
     parent: "MessageThread | None"
     message: Any
 
 
-@dataclass(slots=True)
-class Record:
+class Record(Struct):
     """One call, still in a wire format. What has no comment is as in `Call`."""
 
     request: Json | None  # None where the log holds no prompt
@@ -78,9 +78,9 @@ class Transcript:
         return self.records
 
 
-class Producer(NamedTuple):
+class Producer(Frozen, frozen=True):
     name: str  # as given to --input-format
     recognises: Callable[[Json], bool]  # asked of each entry: a file's top-level objects
     read: Callable[[Json], Record | None] | type[Transcript]  # None for what is not a call
-    items: Callable[[Json], Iterable[Json]] = lambda entry: (entry,)  # what to read of an entry
+    items: Callable[[Json], Iterable[Json]] | None = None  # what to read of an entry, if not it
     whole_file: bool = False  # one transcript takes all of a file's entries, not just one

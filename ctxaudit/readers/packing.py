@@ -8,9 +8,10 @@ import marshal
 import pickle
 from array import array
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
-from operator import attrgetter
+from itertools import accumulate, repeat
 from typing import Any, NamedTuple
+
+from msgspec.structs import astuple
 
 from ctxaudit.readers.memo import MEMO_LIMIT
 from ctxaudit.trace import EMPTY, Block, Call, Chain, Links, Reply, TextStore
@@ -18,10 +19,8 @@ from ctxaudit.trace import EMPTY, Block, Call, Chain, Links, Reply, TextStore
 _CHAINS = "tools", "system", "messages"
 # A block's fields begin with those that many blocks have in common: its form.
 _TEXT = Block.__match_args__.index("stored")
-_form = attrgetter(*Block.__match_args__[:_TEXT])
-_facts = attrgetter(*Block.__match_args__[_TEXT + 1 :])
 
-Columns = dict[str, list[Any]]  # a list for each field: far quicker to pickle than objects
+Columns = dict[str, Sequence[Any]]  # one for each field: far quicker to pickle than objects
 
 
 class _Tables(NamedTuple):
@@ -61,8 +60,8 @@ def pack(calls: Sequence[Call]) -> bytes:
     ]
     forms: dict[tuple[Any, ...], int] = {}
     written = [
-        marshal.dumps((forms.setdefault(_form(b), len(forms)), _facts(b), str(b.stored)))
-        for b in blocks
+        marshal.dumps((forms.setdefault(b[:_TEXT], len(forms)), b[_TEXT + 1 :], str(b[_TEXT])))
+        for b in map(astuple, blocks)
     ]
     bounds = array("Q", accumulate(map(len, written), initial=0))
     tables = _Tables(list(forms), bounds, parents, linked, columns, replies)
@@ -76,8 +75,10 @@ class Unpacker:
         self._texts = TextStore()
         self._forget()
 
-    def unpack(self, packed: bytes | memoryview, rows: Sequence[int] | None = None) -> list[Call]:
-        """All the calls, or those at `rows`."""
+    def unpack(
+        self, packed: bytes | memoryview, rows: Sequence[int] | None = None, lines: int = 0
+    ) -> list[Call]:
+        """All the calls, or those at `rows`. That many `lines` of their file came before them."""
         if len(self._blocks) > MEMO_LIMIT:
             self._forget()
         forms, bounds, parents, linked, columns, replied = pickle.loads(packed)
@@ -106,6 +107,7 @@ class Unpacker:
             return link
 
         calls, replies = _picked(columns, rows), _picked(replied, rows)
+        calls["line"] = map(lines.__add__, calls["line"])
         for name in _CHAINS:
             calls[name] = [chains[n] if n in chains else chain(n) for n in calls[name]]
         replies["blocks"] = [tuple(map(block, own)) for own in replies["blocks"]]
@@ -119,8 +121,9 @@ class Unpacker:
         self._links = Links()
 
 
-def _columns(kind: type[Call] | type[Reply], items: Sequence[object]) -> Columns:
-    return {name: list(map(attrgetter(name), items)) for name in kind.__match_args__}
+def _columns(kind: type[Call] | type[Reply], items: Sequence[Call | Reply]) -> Columns:
+    columns = zip(*map(astuple, items), strict=True) if items else repeat(())
+    return dict(zip(kind.__match_args__, columns, strict=False))
 
 
 def _picked(columns: Columns, rows: Sequence[int] | None) -> dict[str, Iterable[Any]]:

@@ -156,9 +156,9 @@ class _Feed:
         if isinstance(entry, WrappedEntry):
             self._wrapped[len(self._lines)] = entry
         self._lines.append(entry.line)
-        reader = self._reader
+        reader, items = self._reader, self._producer.items
         try:
-            for item in self._producer.items(entry.value) if reader else ():
+            for item in (items(entry.value) if items else (entry.value,)) if reader else ():
                 try:
                     if isinstance(reader, Transcript):
                         reader.add(entry.line_of(item), item)

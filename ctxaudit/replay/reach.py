@@ -45,8 +45,7 @@ def _longest_memory(calls: Sequence[Call], catalog: Catalog) -> float:
     if terms.matching == "requests":
         return inf  # which prefixes are whole units is never forgotten
     chains = {chain for section in SECTIONS for chain in map(attrgetter(section), calls)}
-    marked = (c for c in chains if c.depth and (c.marked.depth or c.block.marker))
-    asked = {link.block.marker for chain in marked for link in chain.markers()}
+    asked = {link.block.marker for chain in chains if chain.is_marked for link in chain.markers()}
     for options in set(map(attrgetter("options"), calls)):
         asked |= {options.cache_lifetime, options.auto_marker}
     return max([terms.lifetime, *filter(None, asked)])

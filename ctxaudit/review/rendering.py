@@ -6,7 +6,6 @@ warms the cache, so the second costs what a call does in steady traffic.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from ctxaudit import tokens
 from ctxaudit.assembly.assemble import assemble
@@ -76,9 +75,7 @@ class Renderer:
             if self._is_marked_for_it(draft, model):
                 body["cache_control"] = {"type": "ephemeral"}
             record = Record(body | {"model": model}, api=api, line=draft.at.line, producer=PRODUCER)
-            record = replace(
-                record, gaps=gaps, prompt=draft.id, session=draft.id + "?" * is_warm_up
-            )
+            record.gaps, record.prompt, record.session = gaps, draft.id, draft.id + "?" * is_warm_up
             lines = {m.text: [(n, self._shown(at)) for n, at in m.lines] for m in said}
             call = self._builder.build(record, file)
             yield call._replace(left_out=is_warm_up, rendering=Rendering(lines, signs))

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from ctxaudit.layout import find_layout
 from ctxaudit.tokens.counter import Counter
-from ctxaudit.trace import Block, Kind, Layout, Part, Passage, Stored, digest, store
+from ctxaudit.trace import Block, Kind, Part, Passage, Stored, digest, store
 from ctxaudit.trace.json_values import canonical
 from ctxaudit.trace.observations import observation_label
 
@@ -20,7 +20,7 @@ class BlockMaker:
     def __init__(self, counter: Counter, keep: Callable[[str], Stored] = store) -> None:
         self.counter, self._keep = counter, keep
         self._made: dict[Hashable, Block] = {}
-        self._layouts: dict[int, Layout | None] = {}
+        self._with_passages: set[Hashable] = set()
 
     def __len__(self) -> int:
         return len(self._made)
@@ -29,14 +29,16 @@ class BlockMaker:
         text, kind, role = part.text, part.kind, part.role
         label = "\0".join((kind, role, part.name, part.ref))
         content = digest(label, f"{part.media.digest}" if part.media else text)
-        # What one call's passages reveal is not kept, or the order of calls would matter.
-        layouts = {} if passages else self._layouts
-        if content not in layouts:
-            layouts[content] = find_layout(part, passages)
-        layout = layouts[content]
         key: Hashable = content, part.opens, part.deferred
         known = self._made.get(key)
+        # What one call's passages reveal is no other's, or the order of calls would matter.
+        if known and not passages and key not in self._with_passages:
+            layout = known.layout
+        else:
+            layout = find_layout(part, passages)
         if known is None:
+            if passages:
+                self._with_passages.add(key)
             tokens, stored = self.counter.part(part), self._keep(text)
             meaning = digest(label, canonical(text)) if kind in _JSON_KINDS else content
             opening = (

@@ -206,12 +206,15 @@ class Call(Frozen, frozen=True):
         """The cache lifetime that the request asks for, by an option or by its last marker."""
         if asked := self.options.cache_lifetime or self.options.auto_marker:
             return asked
-        markers = (link.block.marker for c in reversed(self.chains) for link in c.markers()[-1:])
-        return next(markers, None)
+        for chain in self.messages, self.system, self.tools:
+            if chain.is_marked:
+                return chain.block.marker or chain.marked.block.marker
+        return None
 
     @property
     def is_marked(self) -> bool:
-        return self.options.auto_marker is not None or any(map(Chain.markers, self.chains))
+        has_markers = self.messages.is_marked or self.system.is_marked or self.tools.is_marked
+        return self.options.auto_marker is not None or has_markers
 
     @property
     def own_tokens(self) -> int:

@@ -144,6 +144,10 @@ class Chain:
             mine, theirs = mine.parent, theirs.parent
         return mine
 
+    @property
+    def is_marked(self) -> bool:
+        return self.marked.depth > 0 or (self.depth > 0 and bool(self.block.marker))
+
     def markers(self) -> list["Chain"]:
         """The links that carry a cache marker, in order."""
         links = []
@@ -164,13 +168,15 @@ class Links:
     """Makes chains, each link once."""
 
     def __init__(self) -> None:
-        self._made: dict[tuple[Chain, Block], Chain] = {}
+        self._first: dict[Block, Chain] = {}  # most blocks are in one place only
+        self._later: dict[tuple[Chain, Block], Chain] = {}
 
     def link(self, chain: Chain, block: Block) -> Chain:
-        key = chain, block
-        link = self._made.get(key)
+        link = self._first.get(block)
         if link is None:
-            link = self._made[key] = Chain(chain, block)
+            link = self._first[block] = Chain(chain, block)
+        elif link.parent is not chain and (link := self._later.get((chain, block))) is None:
+            link = self._later[chain, block] = Chain(chain, block)
         return link
 
     def extend(self, chain: Chain, blocks: Iterable[Block]) -> Chain:

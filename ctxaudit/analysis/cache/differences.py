@@ -197,4 +197,4 @@ class Pair(NamedTuple):
 
 
 def marks_messages(call: Call) -> bool:
-    return bool(call.options.auto_marker or call.messages.markers())
+    return bool(call.options.auto_marker) or call.messages.is_marked

@@ -19,13 +19,12 @@ def flat_reads(calls: Sequence[Call], min_calls: int, log: Log) -> Iterator[Hit]
 
     def is_flat(pair: tuple[Call, Call]) -> bool:
         before, call = pair
-        cache = log.catalog.of(call).cache
         return (
-            cache is not None
+            billed[call.number].read == billed[before.number].read
+            and (cache := log.catalog.of(call).cache) is not None
             and seconds_between(before, call) <= cache.lifetime
             and call.previous in (None, before.number)
             and call.input_tokens > before.input_tokens
-            and billed[call.number].read == billed[before.number].read
         )
 
     for flat, run in groupby(pairwise(sorted(calls, key=_conversation)), is_flat):

@@ -10,7 +10,8 @@ from ctxaudit.trace import Block, Span
 
 STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 MAX_FAILURES = 20  # a text with more false starts than this is code or prose
-_START = re.compile(r'[\[{]\s*["{\[]|"[\[{](?:\\+n|[ \[{])*\\+"')
+# Each choice opens with a plain character, by which the search skips ahead.
+_START = re.compile(r'\[\s*["{\[]|\{\s*["{\[]|"[\[{](?:\\+n|[ \[{])*\\+"')
 _ESCAPE = "u(?!00[0-9Aa])[0-9A-Fa-f]{4}"
 _ESCAPES = re.compile(rf"\\\\*{_ESCAPE}(?:\\+{_ESCAPE})*")  # a plain start is quick to find
 _DECODER = json.JSONDecoder()

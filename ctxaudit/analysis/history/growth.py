@@ -38,11 +38,10 @@ class GrowthFacts(HitFacts):
 def history_share(call: Call) -> float | None:
     """Earlier turns, their tool results and this turn's own replies, as a share of the input."""
     messages = call.messages
-    if not (messages.turn or messages.depth > messages.asked.depth) or not call.input_tokens:
+    has_history = messages.turn.depth or messages.depth > messages.asked.depth
+    if not (has_history and (size := call.input_tokens)):
         return None
-    return (
-        call.zones.history + messages.turn.tally.results * call.counted.scale
-    ) / call.input_tokens
+    return (call.zones.history + messages.turn.tally.results * call.counted.scale) / size
 
 
 def messages_size(call: Call) -> int:

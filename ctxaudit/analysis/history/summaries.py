@@ -25,7 +25,7 @@ _CONDENSE = re.compile(
     r"|context checkpoint compaction|relevant context from the conversation history"
     r"|extract any part of the context \W?as is\W? that is relevant"
 )
-_HINT = re.compile("summar|co(?:ndense|mpact|mpress)|distill|extract ")
+_HINTS = "summar", "condense", "compact", "compress", "distill", "extract "
 
 
 def condenses(call: Call) -> bool:
@@ -41,7 +41,7 @@ def condenses(call: Call) -> bool:
 def _asks(block: Block) -> bool:
     text = block.text if block.kind is Kind.TEXT else ""
     text = both_ends(text, _ENDS).lower()
-    return bool(_HINT.search(text) and _CONDENSE.search(text))
+    return any(map(text.__contains__, _HINTS)) and bool(_CONDENSE.search(text))
 
 
 def on_cheaper_model(call: Call, catalog: Catalog) -> Call:

@@ -23,6 +23,10 @@ terms = Terms(
 
 _RESULTS = ("function_call_output", "custom_tool_call_output", "computer_call_output")
 _HELD_BY_SERVER = ("item_reference", "web_search_call", "file_search_call", "mcp_list_tools")
+# A request with no other keys has few options to look for.
+_PLAIN_KEYS = frozenset(
+    {"model", "input", "instructions", "tools", "reasoning", "max_output_tokens", "stream"}
+)
 
 
 def sections(body: Json, host: str) -> Sections:
@@ -85,6 +89,10 @@ def _loading(definition: Part, ref: str) -> Part:
 
 
 def options(body: Json) -> Options:
+    if body.keys() <= _PLAIN_KEYS and get(body, "reasoning", dict).keys() <= {"effort"}:
+        effort = word(get(body, "reasoning", dict), "effort")
+        limit, has_instructions = number(body, "max_output_tokens"), bool(body.get("instructions"))
+        return Options(limit, effort=effort, instructions=has_instructions)
     text, reasoning = get(body, "text", dict), get(body, "reasoning", dict)
     wanted = get(text, "format", dict)
     thinking = {key: reasoning[key] for key in ("context", "mode") if word(reasoning, key, "auto")}

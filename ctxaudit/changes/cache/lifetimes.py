@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Sequence
 
 from ctxaudit.changes.editor import Editor
-from ctxaudit.trace import Call, Chain
+from ctxaudit.trace import Call, Chain, Options
 
 
 def set_lifetime(
@@ -19,6 +19,10 @@ def set_lifetime(
     def retimer(lifetime: int) -> Callable[[Chain], Chain]:
         return editor.rewriter(lambda k: [editor.marked(k.block, k.block.marker and lifetime)])
 
+    @functools.cache
+    def with_lifetime(options: Options, lifetime: int) -> Options:
+        return options._replace(auto_marker=options.auto_marker and lifetime)
+
     def retimed(call: Call) -> Call:
         cache = editor.catalog.of(call).cache
         if cache is None or cache.longest_lifetime(call.api) == cache.lifetime:
@@ -32,8 +36,8 @@ def set_lifetime(
         head = call._replace(tools=retime(call.tools), system=retime(call.system))
         if not messages:
             return head
-        options = call.options._replace(auto_marker=call.options.auto_marker and lifetime)
-        history = retime(call.messages) if call.messages.markers() else call.messages
+        options = with_lifetime(call.options, lifetime)
+        history = retime(call.messages) if call.messages.is_marked else call.messages
         return head._replace(messages=history, options=options)
 
     return [retimed(call) for call in calls]

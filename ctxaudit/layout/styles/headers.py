@@ -35,7 +35,7 @@ _SOURCE_FIELD = rf"(?:{BRANCH})?(?i:source|url|file_path|file_name|page_label|ti
 _NAMES_SOURCE = lazy(f"^{_SOURCE_FIELD}", re.M)
 # One pass in place of four, for the many texts that have no header. Few lines get past its start.
 _ANY_HEADER = lazy(
-    r"\n(?=[ \t]*+[\[SDPCE]|[(#*=A-Za-z\u251c\u2514-]|\d{1,3}\. [(\[])"
+    r"\n(?=[\[(#*=SDPCERUFTsdpceruft\u251c\u2514-]|[ \t]++[\[SDPCE]|\d{1,3}+\. [(\[])"
     rf"(?:{_NAMED.pattern[2:]}|{_NUMBERED.pattern[2:]}|{_SOURCE_FIELD})"
 )
 _BIBLIOGRAPHY = lazy(r"(?:references|bibliography|works cited|notes)\W*\Z", re.I)

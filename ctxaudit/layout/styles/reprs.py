@@ -14,7 +14,7 @@ _SHORTEST_BODY = 60
 
 
 def find(text: str) -> list[Chunk]:
-    if "=" not in text or not (start := text.find("[Document(") + 1):
+    if "D" not in text or not (start := text.find("[Document(") + 1):
         return []
     chunks = []
     while found := _DOCUMENT.match(text, start):

@@ -8,6 +8,7 @@ from ctxaudit.apis import Unreadable
 from ctxaudit.readers.identity import is_placeholder
 from ctxaudit.readers.interface import Gap, Json, MessageThread, Producer, Record, Transcript
 from ctxaudit.readers.values import epoch_seconds, first, mapping, name, whole_number
+from ctxaudit.trace import grouped
 from ctxaudit.trace.frozen import Frozen
 
 _GAPS = frozenset(Gap) - {Gap.PROMPT, Gap.CONTENT}
@@ -60,10 +61,11 @@ class _SessionFile(Transcript):
 
     def finish(self) -> list[Record]:
         """A model has the long window only if its name or one of its calls shows that."""
-        long = {_model(record) for record in self.records if _input(record) > USUAL_WINDOW}
-        for record in self.records:
-            if "claude" in (model := _model(record)):
-                record.window = LONG_WINDOW if model in long or "[1m]" in model else USUAL_WINDOW
+        for model, records in grouped(self.records, _model).items():
+            if "claude" in model:
+                is_long = "[1m]" in model or any(_input(each) > USUAL_WINDOW for each in records)
+                for record in records:
+                    record.window = LONG_WINDOW if is_long else USUAL_WINDOW
         return self.records
 
     def _add_nested(self, line: int, value: Json) -> None:
@@ -123,17 +125,20 @@ class _SessionFile(Transcript):
                     gaps=place.gaps,
                     identity=f"claude-code {key[0]}{proof}",
                     session=place.session,
-                    fields={key: value.get(key) for key in ("gitBranch", "version")},
+                    fields={"gitBranch": value.get("gitBranch"), "version": value.get("version")},
                     project=self._project,
                     subagent="/" in place.session,
                     after_unlogged=place.compacted,
                 )
             )
-        turn.reply["content"] += [block for block in blocks if block not in turn.reply["content"]]
-        turn.reply["stop_reason"] = message.get("stop_reason") or turn.reply.get("stop_reason")
-        if _output(message) >= _output(turn.reply):
-            turn.reply["usage"] = message.get("usage") or turn.reply.get("usage")
-        self._askers |= {block["id"]: turn for block in blocks if block.get("type") == "tool_use"}
+        reply = turn.reply
+        reply["content"] += [block for block in blocks if block not in reply["content"]]
+        reply["stop_reason"] = message.get("stop_reason") or reply.get("stop_reason")
+        if _output(message) >= _output(reply):
+            reply["usage"] = message.get("usage") or reply.get("usage")
+        for block in blocks:
+            if block.get("type") == "tool_use":
+                self._askers[block["id"]] = turn
         return turn.end
 
     def _user(self, content: Any, thread: MessageThread | None) -> MessageThread:
@@ -156,12 +161,13 @@ def _output(message: Json) -> int:
 
 
 def _model(record: Record) -> str:
-    return str(first(record.request, "model"))
+    return str(mapping(record.request).get("model"))
 
 
 def _input(record: Record) -> int:
-    usage = mapping(first(record.response, "usage"))
-    return sum(whole_number(n) or 0 for key, n in usage.items() if key.endswith("input_tokens"))
+    usage = mapping(mapping(record.response).get("usage"))
+    counts = [n for key, n in usage.items() if key.endswith("input_tokens")]
+    return sum([n if type(n) is int and n >= 0 else whole_number(n) or 0 for n in counts])
 
 
 def _reminder(value: Json) -> str:

@@ -5,7 +5,8 @@ The two are joined once every file is read.
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from ctxaudit.readers.identity import TASK_HISTORY, TASK_USAGE
 from ctxaudit.readers.interface import Json, Producer, Record, Skip, Transcript, Usage

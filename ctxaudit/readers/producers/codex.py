@@ -3,10 +3,20 @@
 import re
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from ctxaudit.apis import tier_of
 from ctxaudit.readers.interface import Gap, Json, MessageThread, Producer, Record, Transcript, Usage
 from ctxaudit.readers.producers.shared.usage import usage_in
-from ctxaudit.readers.values import epoch_seconds, first, mappings, name, present, whole_number
+from ctxaudit.readers.values import (
+    epoch_seconds,
+    first,
+    mapping,
+    mappings,
+    name,
+    present,
+    whole_number,
+)
 
 _TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
 _GAPS = frozenset(Gap) - {Gap.PROMPT, Gap.CONTENT, Gap.SYSTEM}
@@ -34,6 +44,8 @@ class _Rollout(Transcript):
         self._meta: Json = {}
         self._root: str | None = None  # the first of the sessions that this one was forked from
         self._settings: Json = {}
+        self._common: Record | None = None  # what calls share while those two stay as they are
+        self._most_sent = 0  # bytes of a result, or 0 for all
         self._thread: MessageThread | None = None
         self._turn_starts: list[MessageThread | None] = []
         self._exchange: _Exchange | None = None
@@ -46,17 +58,17 @@ class _Rollout(Transcript):
         kind, payload = value.get("type"), value.get("payload", {})
         stamp = value.get("timestamp")  # read only where it is needed
         event = payload.get("type") if kind == "event_msg" else kind
-        if event == "session_meta":
-            self._meta = self._meta or payload
+        if event == "response_item" and payload["type"] != "ghost_snapshot":
+            self._add_item(line, payload, stamp)
+        elif event == "session_meta":
+            self._meta, self._common = self._meta or payload, None
             self._root = name(first(payload, "forked_from_id", "id"))
         elif event in ("turn_context", "task_started"):
-            self._settings |= present(payload)
+            self._set(present(payload))
             self._inherited = self._predates_fork(str(payload.get("turn_id")))
         elif event == "thread_settings_applied":
             settings = payload["thread_settings"]
-            self._settings |= present(settings) | {"service_tier": settings.get("service_tier")}
-        elif event == "response_item" and payload["type"] != "ghost_snapshot":
-            self._add_item(line, payload, stamp)
+            self._set(present(settings) | {"service_tier": settings.get("service_tier")})
         elif event == "token_count" and payload.get("info"):
             self._count(line, payload["info"])
         elif event == "user_message" and self._thread:
@@ -67,6 +79,12 @@ class _Rollout(Transcript):
         elif event == "compacted":
             self._compact(payload, epoch_seconds(stamp))
 
+    def _set(self, settings: Json) -> None:
+        self._settings |= settings
+        policy = mapping(self._settings.get("truncation_policy"))
+        unit = _BYTES_SENT.get(str(policy.get("mode")), 0)
+        self._most_sent, self._common = int(unit * (whole_number(policy.get("limit")) or 0)), None
+
     def _predates_fork(self, turn: str) -> bool:
         """A fork begins with a copy of its parent's log, whose calls it did not make."""
         session = str(self._meta.get("id"))
@@ -76,7 +94,7 @@ class _Rollout(Transcript):
     def _add_item(self, line: int, item: Json, stamp: object) -> None:
         if item["type"].endswith("_output"):
             self._asked_at = epoch_seconds(stamp)
-            item = item | {"output": _as_sent(item.get("output"), self._settings)}
+            item = item | {"output": _as_sent(item.get("output"), self._most_sent)}
         elif item.get("role", "assistant") != "assistant":
             self._asked_at, self._exchange = epoch_seconds(stamp), None
         else:
@@ -112,37 +130,42 @@ class _Rollout(Transcript):
         self._compacted = False
 
     def _record(self, exchange: _Exchange, usage: Usage, info: Json) -> Record:
-        instructions = first(self._meta, "base_instructions/text", "base_instructions")
-        effort, asked = self._settings.get("effort"), exchange.thread
-        request = {"instructions": instructions, "reasoning": effort and {"effort": effort}}
-        return Record(
-            present(request | {"input": [asked.message]}) if asked else None,
-            {"object": "response", "output": exchange.output},
-            api="openai-responses",
+        common = self._common = self._common or self._in_common()
+        asked = exchange.thread
+        return replace(
+            common,
+            request={**(common.request or {}), "input": [asked.message]} if asked else None,
+            response={"object": "response", "output": exchange.output},
             line=exchange.line,
             thread=asked and asked.parent,
             said=exchange.end,
-            model=name(self._settings.get("model")),
             time=exchange.time,
             usage=usage,
-            tier=tier_of(self._settings, "service_tier"),
-            gaps=_GAPS if instructions else _GAPS | {Gap.SYSTEM},
             identity=self._root and f"codex {self._root} {_fingerprint(exchange, info)}",
-            session=name(self._meta.get("id")),
-            fields={key: self._meta.get(key) for key in ("originator", "cli_version")},
-            project=name(self._meta.get("cwd") or self._settings.get("cwd")),
-            subagent=first(self._meta, "source/subagent") is not None,
             window=whole_number(info.get("model_context_window")),
             after_unlogged=self._compacted,
         )
 
+    def _in_common(self) -> Record:
+        instructions = first(self._meta, "base_instructions/text", "base_instructions")
+        effort = self._settings.get("effort")
+        return Record(
+            present({"instructions": instructions, "reasoning": effort and {"effort": effort}}),
+            api="openai-responses",
+            model=name(self._settings.get("model")),
+            tier=tier_of(self._settings, "service_tier"),
+            gaps=_GAPS if instructions else _GAPS | {Gap.SYSTEM},
+            session=name(self._meta.get("id")),
+            fields={key: self._meta.get(key) for key in ("originator", "cli_version")},
+            project=name(self._meta.get("cwd") or self._settings.get("cwd")),
+            subagent=first(self._meta, "source/subagent") is not None,
+        )
 
-def _as_sent(output: object, settings: Json) -> object:
-    unit = _BYTES_SENT.get(str(first(settings, "truncation_policy/mode")), 0)
-    most = int(unit * (whole_number(first(settings, "truncation_policy/limit")) or 0))
+
+def _as_sent(output: object, most: int) -> object:
     if isinstance(output, list):
         return [
-            part | {"text": _as_sent(part["text"], settings)} if "text" in part else part
+            part | {"text": _as_sent(part["text"], most)} if "text" in part else part
             for part in mappings(output)
         ]
     if not (most > 1 and isinstance(output, str)) or 4 * len(output) <= most:

@@ -1,6 +1,6 @@
 """GitHub Copilot CLI's events. Input is logged only as a total for each model, at shutdown."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from ctxaudit.readers.interface import Json, Producer, Record, Transcript, Usage
 from ctxaudit.readers.producers.shared.conversation import Conversation

@@ -102,6 +102,6 @@ class Prefix:
         """The marked positions in order, each with the lifetime that it asks for."""
         found = []
         for section, chain in enumerate(self._chains):
-            if chain.depth and (chain.marked.depth or chain.block.marker):
+            if chain.depth and chain.is_marked:
                 found += [((section, link), link.block.marker or 0) for link in chain.markers()]
         return found

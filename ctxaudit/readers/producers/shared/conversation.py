@@ -1,7 +1,8 @@
 """An agent's log holds one growing history. A call's prompt is what precedes its reply."""
 
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from ctxaudit.readers.interface import Gap, Json, MessageThread, Record, Usage
 from ctxaudit.readers.producers.shared.messages import chat_messages, chat_tools

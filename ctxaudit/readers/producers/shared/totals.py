@@ -1,9 +1,10 @@
 """Usage that a log gives only as the sum of several calls, shared out among them by size."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import accumulate, pairwise
 from statistics import fmean
+
+from msgspec.structs import replace
 
 from ctxaudit.readers.interface import MessageThread, Record, Usage
 
