@@ -1,14 +1,18 @@
 """A scan from end to end: read, audit, score, compare with a baseline, and apply the gates."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ctxaudit.assembly import load
 from ctxaudit.assembly.assemble import trace_of
+from ctxaudit.assembly.keys import field_names
 from ctxaudit.assembly.selection import Selection
-from ctxaudit.audit import Conclusions, Result, audit, selected_rules
+from ctxaudit.attribution import Keys, check_keys
+from ctxaudit.attribution.overview import CANDIDATES, overview
+from ctxaudit.audit import Conclusions, Result, Rule, audit, selected_rules
+from ctxaudit.audit.rulebook import bearing_on_savings
 from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings
 from ctxaudit.excerpts import safe_skips
@@ -16,6 +20,8 @@ from ctxaudit.readers import Progress, Source
 from ctxaudit.readers.reading import Inputs, volume_of
 from ctxaudit.results.describe import describe, describe_summary
 from ctxaudit.results.model import Finding, ScanResult
+from ctxaudit.results.spend import Breakdowns, breakdowns_of
+from ctxaudit.results.summary import ScanSummary, summarise
 from ctxaudit.scoring.comparison import Comparison, assumptions, compare
 from ctxaudit.scoring.gates import check_gates, fails, gates
 from ctxaudit.trace import Skipped, Trace
@@ -52,15 +58,31 @@ def scan_logs(
     settings, baseline = _with_baseline(settings, None)
     rules, selection = selected_rules(settings), Selection(settings)
     inputs = Inputs(sources, settings, progress)
+    conclusions, summary = _audited(inputs, rules, selection, settings, every_call=every_call)
+    scan = describe_summary(conclusions, summary, Catalog(settings), settings)
+    return _report(scan, conclusions, settings, baseline)
+
+
+def _audited(
+    inputs: Inputs,
+    rules: Sequence[Rule],
+    selection: Selection,
+    settings: Settings,
+    *,
+    every_call: bool = False,
+    breakdowns: Sequence[Keys] = (),
+) -> tuple[Conclusions, ScanSummary]:
     is_large = volume_of(inputs.files) > UNDIVIDED_BYTES
     if not every_call and (is_large or settings.scheduler):
         from ctxaudit.division import audit_in_partitions
 
-        if divided := audit_in_partitions(inputs, rules, selection, settings, is_large):
-            scan = describe_summary(*divided, Catalog(settings), settings)
-            return _report(scan, divided[0], settings, baseline)
-    result = audit(selection.of(trace_of(inputs.read(), settings)), rules, settings)
-    return _report(describe(result, settings), result, settings, baseline)
+        if divided := audit_in_partitions(inputs, rules, selection, settings, is_large, breakdowns):
+            return divided
+    trace = selection.of(trace_of(inputs.read(), settings))
+    if breakdowns:  # a mistyped key should not wait for the audit
+        check_keys(chain.from_iterable(breakdowns), field_names(trace.calls))
+    result = audit(trace, rules, settings)
+    return result, summarise(result, settings, breakdowns)
 
 
 def scan_trace(
@@ -92,17 +114,17 @@ def _report(
     return Report(_judged(scan, comparison, settings), conclusions, settings)
 
 
-def scan_for_savings(
-    sources: Iterable[Source], settings: Settings, keys: Iterable[str], progress: Progress | None
-) -> Report:
-    """As much of a scan as its savings rest on, for a breakdown by those keys. It has no gates."""
-    from ctxaudit.attribution.tables import key_readers
-
-    rules = [rule for rule in selected_rules(settings) if rule.change or rule.silences]
-    trace = load(sources, settings, progress)
-    key_readers(keys, trace, settings)  # a mistyped key should not wait for the audit
-    result = audit(trace, rules, settings)
-    return Report(describe(result, settings, gauges=False), result, settings)
+def spend_of(
+    sources: Iterable[Source], settings: Settings, keys: Keys, progress: Progress | None = None
+) -> tuple[Report, Breakdowns]:
+    """The bill by those keys, or else an overview. Only rules that bear on savings are run."""
+    rules, selection = bearing_on_savings(selected_rules(settings)), Selection(settings)
+    inputs, asked = Inputs(sources, settings, progress), [keys] if keys else CANDIDATES
+    conclusions, summary = _audited(inputs, rules, selection, settings, breakdowns=asked)
+    scan = describe_summary(conclusions, summary, Catalog(settings), settings)
+    shown = asked if keys else overview(summary.spending)
+    breakdowns = breakdowns_of(summary.spending, shown, summary.sums, conclusions)
+    return Report(scan, conclusions, settings), breakdowns
 
 
 def compare_sides(

@@ -23,23 +23,24 @@ _SHOWN_FIELDS = 30
 _QUARTER_HOUR = 900  # no time zone's hour begins inside one
 
 
-def key_reader(
-    key: str, calls: Sequence[Call], zone: tzinfo, keys: Iterable[str] = KEYS
-) -> KeyReader:
-    """`keys` are those to offer, beside the log's fields, where `key` is neither."""
+def key_reader(key: str, zone: tzinfo) -> KeyReader:
     if key in PERIODS:
         period = cache(lambda start: datetime.fromtimestamp(start, zone).strftime(PERIODS[key]))
         return lambda call: None if (t := call.time) is None else period(t - t % _QUARTER_HOUR)
     if key in _OWN:
         return _OWN[key]
-    if key not in (found := field_names(calls)):
+    return lambda call: next((value for name, value in call.fields if name == key), None)
+
+
+def check_key(key: str, found: Sequence[str], keys: Sequence[str] = KEYS) -> None:
+    """It must be one of `keys`, or a field that was `found` in the log."""
+    if key not in keys and key not in found:
         more = f" and {len(found) - _SHOWN_FIELDS:,} more" * (len(found) > _SHOWN_FIELDS)
         fields = f"the fields {', '.join(found[:_SHOWN_FIELDS])}{more}" if found else "no fields"
         raise UsageError(
             f"no call has {key!r}.{did_you_mean(key, [*keys, *found])}\n"
             f"The keys are {', '.join(keys)}. This log has {fields}."
         )
-    return lambda call: next((value for name, value in call.fields if name == key), None)
 
 
 def every_period(key: str, calls: Sequence[Call], zone: tzinfo, most: int = 120) -> list[str]:

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from math import inf
 
-from ctxaudit.assembly.keys import key_reader, time_zone
+from ctxaudit.assembly.keys import check_key, field_names, key_reader, time_zone
 from ctxaudit.config import Settings
 from ctxaudit.errors import UsageError
 from ctxaudit.trace import Call, Trace
@@ -57,7 +57,8 @@ class Selection:
         raise UsageError(f"no call was made in that time. The log runs from {span}.")
 
     def _matching(self, key: str, calls: Sequence[Call]) -> Callable[[Call], bool]:
-        read, wanted = key_reader(key, calls, self._zone), self._wanted[key]
+        check_key(key, field_names(calls))
+        read, wanted = key_reader(key, self._zone), self._wanted[key]
 
         @cache
         def matches(value: str | None) -> bool:

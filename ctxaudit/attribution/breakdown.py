@@ -6,13 +6,13 @@ from fractions import Fraction
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from ctxaudit.analysis.totals import TotalsWithSavings
+from ctxaudit.analysis.totals import CallSums, TotalsWithSavings
 from ctxaudit.assembly.keys import PERIODS
 from ctxaudit.attribution.charges import PLAIN, READ, REPLIED, WRITTEN
-from ctxaudit.attribution.tables import PART_KEYS, Keys, Sums, Table, Values, tabulate
-from ctxaudit.audit import Result
-from ctxaudit.engine import Edit, Variant, evaluate
-from ctxaudit.replay import Bill, dollars
+from ctxaudit.attribution.spending import Breakdown, Falls
+from ctxaudit.attribution.tables import PART_KEYS, Keys, Sums, Table, Values
+from ctxaudit.audit import Conclusions
+from ctxaudit.replay import dollars
 from ctxaudit.trace import grouped
 
 
@@ -23,23 +23,17 @@ class Share(NamedTuple):
     totals: TotalsWithSavings
 
 
-def attribute(result: Result, breakdowns: Sequence[Keys]) -> dict[Keys, list[Share]]:
-    """The rows for each set of keys, from one pass over the log and one for each saving."""
-    log, replay = result.log, result.log.replay
-    before = tabulate(breakdowns, log, log.trace.calls, replay.billed, replay.costs)
-    after: dict[tuple[Edit, ...], dict[Keys, Table]] = {(): before}
-    for edits in {result.edits, result.safe_edits} - {()}:
-        mended = evaluate(log, Variant(edits))
-        after[edits] = tabulate(breakdowns, log, mended.calls, mended.tokens, mended.costs)
-    shares = {}
-    for keys, table in before.items():
-        saved = _saved(keys, table, after[result.edits][keys], result.saving)
-        safely = _saved(keys, table, after[result.safe_edits][keys], result.safe_saving)
-        shares[keys] = _in_order(keys, _shares(table, replay.bill, saved, safely))
-    return shares
+def shares_of(
+    breakdown: Breakdown, keys: Keys, bill: CallSums, conclusions: Conclusions
+) -> list[Share]:
+    """They add up to the bill and to the savings, exactly."""
+    table = breakdown.table
+    saved = _saved(keys, table, breakdown.falls, conclusions.saving)
+    safely = _saved(keys, table, breakdown.safe_falls, conclusions.safe_saving)
+    return _in_order(keys, _shares(table, bill, saved, safely))
 
 
-def _shares(table: Table, bill: Bill, saved: list[int], safely: list[int]) -> list[Share]:
+def _shares(table: Table, bill: CallSums, saved: list[int], safely: list[int]) -> list[Share]:
     rows = list(table.values())
     wholes = {READ: bill.read, WRITTEN: bill.write, REPLIED: bill.output}
     wholes[PLAIN] = bill.input - bill.read - bill.write
@@ -52,7 +46,7 @@ def _shares(table: Table, bill: Bill, saved: list[int], safely: list[int]) -> li
         served, is_known = row.calls - row.rejected, row.cost or not row.unpriced
         return TotalsWithSavings(
             calls=row.calls,
-            sessions=len(row.sessions),
+            sessions=row.sessions,
             rejected_calls=row.rejected,
             unpriced_calls=row.unpriced,
             input_tokens=sum(tokens[kind][at] for kind in (PLAIN, READ, WRITTEN)),
@@ -68,7 +62,7 @@ def _shares(table: Table, bill: Bill, saved: list[int], safely: list[int]) -> li
     return [Share(values, totals(at, row)) for at, (values, row) in enumerate(table.items())]
 
 
-def _saved(keys: Keys, before: Table, after: Table, total: int | None) -> list[int]:
+def _saved(keys: Keys, before: Table, falls: Falls, total: int | None) -> list[int]:
     """A remedy moves money between the parts of a call, as from an expired cache to reads.
 
     So what some calls save in all is shared among those of their parts that got cheaper.
@@ -77,9 +71,6 @@ def _saved(keys: Keys, before: Table, after: Table, total: int | None) -> list[i
     def of_calls(values: Values) -> Values:
         return tuple(v for key, v in zip(keys, values, strict=True) if key not in PART_KEYS)
 
-    falls: dict[Values, float] = {values: row.cost for values, row in before.items()}
-    for values, row in after.items():
-        falls[values] = falls.get(values, 0) - row.cost
     saved: dict[Values, float] = {}
     for alike in grouped(falls, of_calls).values():
         net = sum(falls[values] for values in alike)

@@ -1,8 +1,8 @@
 """Splits one call's bill by zone, tool and cause, each token at the price that it had there."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import NamedTuple
 
 from ctxaudit.attribution.causes import OUTPUT
 from ctxaudit.attribution.layout import UNSEEN, Segment
@@ -13,11 +13,8 @@ from ctxaudit.replay.bill import USUAL_PROPORTIONS
 PLAIN, READ, WRITTEN, REPLIED = range(4)
 
 
-class Charge(NamedTuple):
-    labels: tuple[str | None, str | None, str | None]  # its zone, tool and cause
-    kind: int  # PLAIN, READ, WRITTEN or REPLIED
-    tokens: float
-    cost: float
+# Its zone, tool and cause; its kind; its tokens; its cost. A call has dozens of them.
+Charge = tuple[tuple[str | None, str | None, str | None], int, float, float]
 
 
 def charges_of(
@@ -26,7 +23,7 @@ def charges_of(
     rates: Rates | None,
     segments: Sequence[Segment],
     causes: Sequence[tuple[str | None, int]],
-) -> Iterator[Charge]:
+) -> list[Charge]:
     """A cache reads from the start of the input, and writes what follows."""
     prices = _prices(tokens, cost, rates)
     segments = segments or [Segment(1, UNSEEN)]
@@ -35,24 +32,20 @@ def charges_of(
     stretch = tokens.input / sum(sizes)
     spans = list(pairwise(accumulate((size * stretch for size in sizes), initial=0)))
     cause_ends = list(accumulate(size for _, size in causes))
-    for low, high in pairwise(sorted({0, tokens.read, tokens.cached, tokens.input, *cause_ends})):
-        kind = READ if high <= tokens.read else WRITTEN if high <= tokens.cached else PLAIN
-        cause = next(
-            (c for (c, _), end in zip(causes, cause_ends, strict=True) if high <= end), None
-        )
+    read, cached, charges = tokens.read, tokens.cached, list[Charge]()
+    for low, high in pairwise(sorted({0, read, cached, tokens.input, *cause_ends})):
+        kind = READ if high <= read else WRITTEN if high <= cached else PLAIN
+        at, price = bisect_left(cause_ends, high), stretch * prices[kind]
+        cause = causes[at][0] if at < len(causes) else None
         for segment, (start, end) in zip(segments, spans, strict=True):
             if start < high and low < end and start < end:
-                shares = (
-                    (edge - start) / (end - start) for edge in (max(low, start), min(high, end))
-                )
-                for origin, size in segment.between(*shares):
-                    yield Charge(
-                        (*origin, cause), kind, size * stretch, size * stretch * prices[kind]
-                    )
-    if tokens.output:
-        yield Charge(
-            (OUTPUT, None, OUTPUT), REPLIED, tokens.output, tokens.output * prices[REPLIED]
-        )
+                width = end - start
+                shares = (max(low, start) - start) / width, (min(high, end) - start) / width
+                for (zone, tool), size in segment.between(*shares):
+                    charges.append(((zone, tool, cause), kind, size * stretch, size * price))
+    if output := tokens.output:
+        charges.append(((OUTPUT, None, OUTPUT), REPLIED, output, output * prices[REPLIED]))
+    return charges
 
 
 def _prices(tokens: Tokens, cost: int, rates: Rates | None) -> list[float]:

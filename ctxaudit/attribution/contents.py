@@ -44,8 +44,10 @@ class Contents:
 
     def between(self, start: float, end: float) -> Iterator[tuple[Origin, float]]:
         for origin, (ends, totals) in self._runs.items():
-            if tokens := _before(end, ends, totals) - _before(start, ends, totals):
-                yield origin, tokens
+            if ends and ends[-1] > start:
+                earlier = _before(start, ends, totals) if start else 0
+                if tokens := _before(end, ends, totals) - earlier:
+                    yield origin, tokens
 
     def _add(self, link: Chain) -> None:
         retrieved = link.tally.retrieved - link.parent.tally.retrieved

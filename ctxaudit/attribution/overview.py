@@ -1,40 +1,36 @@
 """The keys that say something about a log, for a reader who named none."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from datetime import UTC
+from collections.abc import Sequence
 
-from ctxaudit.assembly.keys import KEYS, key_reader
+from ctxaudit.assembly.keys import KEYS, PERIODS
+from ctxaudit.attribution.spending import Spending
 from ctxaudit.attribution.tables import PART_KEYS, Keys
-from ctxaudit.trace import Call, Trace
+from ctxaudit.trace import Call
 
+_SUBJECTS = "project", "subagent", "model", "prompt"
+CANDIDATES: list[Keys] = [(key,) for key in (*PERIODS, *_SUBJECTS, *PART_KEYS)]
 DAY = 24 * 3600
 _SPANS = {"hour": DAY / 2, "day": 62 * DAY, "week": 366 * DAY}
 # A field with more values than this, or with a value for most calls, names calls and no groups.
 _MOST_VALUES = 200
 
 
-def overview(trace: Trace) -> list[Keys]:
-    """When, on what and why."""
-    calls = trace.reported
-    period = period_for(calls)
-    keys = [*([period] if period else []), *varied_keys(calls), "cause", "zone"]
-    uses_tools = any(call.tools.depth or call.messages.tally.results for call in calls)
-    return [(key,) for key in keys + ["tool"] * uses_tools]
+def overview(spending: Spending) -> list[Keys]:
+    """When, on what and why: those of the `CANDIDATES` that have something to show."""
+    rows = {keys: breakdown.table.keys() for keys, breakdown in spending.breakdowns.items()}
+    period = period_for(spending.times)
+    varied = [key for key in _SUBJECTS if len(rows[key,]) > 1]
+    uses_tools = any(tool for (tool,) in rows["tool",])
+    keys = [*([period] if period else []), *varied, "cause", "zone", *["tool"] * uses_tools]
+    return [(key,) for key in keys]
 
 
-def period_for(calls: Sequence[Call]) -> str | None:
+def period_for(times: Sequence[float]) -> str | None:
     """The shortest that divides the log into few enough. None with no timestamps."""
-    times = [call.time for call in calls if call.time is not None]
     if not times:
         return None
     return next((name for name, most in _SPANS.items() if times[-1] - times[0] <= most), "month")
-
-
-def varied_keys(calls: Sequence[Call]) -> Iterator[str]:
-    for key in "project", "subagent", "model", "prompt":
-        if len(set(map(key_reader(key, calls, UTC), calls))) > 1:
-            yield key
 
 
 def grouping_fields(calls: Sequence[Call]) -> list[str]:

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -178,3 +178,7 @@ def _out_of_range(rule: Rule, name: str, value: float) -> str | None:
     is_count = type(rule.params[name]) is int and not name.endswith("tokens")
     least = 1 if is_count and name.startswith("min_") else 0
     return None if value >= least else f"{least} or more"
+
+
+def bearing_on_savings(rules: Sequence[Rule]) -> list[Rule]:
+    return [rule for rule in rules if rule.change or rule.silences]

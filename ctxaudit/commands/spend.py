@@ -26,9 +26,8 @@ def spend(
     verbose: options.Verbose = False,
 ) -> None:
     """Say where the money goes: by day, project, tenant, tool or cause."""
-    from ctxaudit.attribution.overview import overview
     from ctxaudit.excerpts import clean
-    from ctxaudit.pipeline import scan_for_savings
+    from ctxaudit.pipeline import spend_of
     from ctxaudit.readers.agent_folders import agent_logs
     from ctxaudit.reports import style
     from ctxaudit.reports.caveats import about_the_bill
@@ -36,7 +35,6 @@ def spend(
     from ctxaudit.reports.progress import progress
     from ctxaudit.reports.spend import formats, terminal
     from ctxaudit.reports.spend.tables import SpendTable
-    from ctxaudit.results.spend import breakdowns_of
 
     settings = options.settings(context)
     given = (key.strip() for each in by or () for key in each.split(","))
@@ -47,8 +45,7 @@ def spend(
     if output_format in ("json", "csv"):
         keys = keys or ("day",)
     with progress() as advance:
-        report = scan_for_savings(paths, settings, keys, advance)
-        breakdowns = breakdowns_of(report.result, [keys] if keys else overview(report.result.trace))
+        report, breakdowns = spend_of(paths, settings, keys, advance)
     scan = report.scan
     if output_format == "json":
         emit(as_json(formats.spend_data(scan, keys, breakdowns[keys])))

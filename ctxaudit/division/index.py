@@ -9,6 +9,7 @@ from math import inf
 from ctxaudit.assembly.calibration import MAX_FRAMING, is_fully_shown, logged_size
 from ctxaudit.assembly.framing import MAX_RATIO
 from ctxaudit.assembly.halves import is_unanswered
+from ctxaudit.assembly.keys import field_names
 from ctxaudit.assembly.sessions import offered_by, sought_by
 from ctxaudit.assembly.snapshots import Served, served_models
 from ctxaudit.assembly.usage import may_be_mended
@@ -55,12 +56,14 @@ class Index:
     # To seek a history is to seek the shorter one that it holds, too. The shorter come first.
     shorter: dict[int, int] = field(default_factory=dict)
     served: Served = field(default_factory=Served)
+    fields: list[str] = field(default_factory=list)  # their names
     teaches: bool = False  # some usage shows how far off our counts are
     learns: bool = False  # some bill depends on that
 
 
 def index_of(calls: Sequence[Call], catalog: Catalog) -> Index:
-    index, first = Index(served=served_models(list(calls))), folding(_first_opening, 0)
+    index = Index(served=served_models(list(calls)), fields=field_names(calls))
+    first = folding(_first_opening, 0)
     for row, call in enumerate(calls):
         model, messages, size = catalog.of(call), call.messages, logged_size(call)
         lifetime = _lifetime(call, model, size)

@@ -70,11 +70,10 @@ class Merger:
         self._suppressed |= {(r, ids[prompt], n) for r, prompt, n in audit.conclusions.suppressed}
         self._conclusions.append(replace(audit.conclusions, findings=()))
         self.billed += audit.billed
-        audit.summary.prompts = {ids[name]: each for name, each in prompts.items()}
         if self.summary is None:
             self.summary = audit.summary
         else:
-            self.summary.add(audit.summary)
+            self.summary.add(audit.summary, ids)
 
     def _known_ids(self, prompts: Sequence[Prompt]) -> dict[str, str]:
         """A prompt that was worded otherwise in an earlier partition may have had another id."""

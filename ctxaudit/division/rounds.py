@@ -8,6 +8,7 @@ from uuid import uuid4
 
 from ctxaudit.assembly.assemble import WholeLog, check_read
 from ctxaudit.assembly.selection import Selection
+from ctxaudit.attribution import Keys, check_keys
 from ctxaudit.audit import Conclusions, Rule
 from ctxaudit.config import Settings
 from ctxaudit.division import tasks
@@ -27,10 +28,18 @@ _INFERRED = "prompt=", "session="
 
 
 def audit_in_partitions(
-    inputs: Inputs, rules: Sequence[Rule], selection: Selection, settings: Settings, is_large: bool
+    inputs: Inputs,
+    rules: Sequence[Rule],
+    selection: Selection,
+    settings: Settings,
+    is_large: bool,
+    breakdowns: Sequence[Keys] = (),
 ) -> tuple[Conclusions, ScanSummary] | None:
-    """None where only the undivided log can show which calls are chosen, or why none is."""
-    if any(condition.startswith(_INFERRED) for condition in settings.where):
+    """None where only the undivided log can show which calls are chosen, or why none is, or can
+    name its sessions.
+    """
+    keys = dict.fromkeys(key for each in breakdowns for key in each)
+    if "session" in keys or any(condition.startswith(_INFERRED) for condition in settings.where):
         return None
     is_portable = all(file.portable for file in inputs.files)
     with workers_for(settings, volume_of(inputs.files) * is_portable) as workers:
@@ -39,6 +48,7 @@ def audit_in_partitions(
         indexes = [batch.keys for batch in batches]
         weight = PARTITION_WEIGHT if is_large else sys.maxsize
         [(division, partitions)] = workers.run(tasks.plan, [(indexes, weight)])
+        check_keys(keys, division.fields)
 
         shares = [
             tasks.KeptPartition(partition, [(batches[n].calls, batches[n].lines) for n in numbers])
@@ -47,7 +57,7 @@ def audit_in_partitions(
         # The floor in dollars waits for the volume of the whole log.
         lenient = replace(settings, min_saving_usd=0) if shares[1:] else settings
         whole = WholeLog(division.served)
-        terms = tasks.RunTerms(uuid4(), lenient, selection, reading.tokenizer, whole)
+        terms = tasks.RunTerms(uuid4(), lenient, selection, reading.tokenizer, whole, breakdowns)
         if division.needs_survey:
             surveys = workers.run(tasks.survey, ((share, terms) for share in shares))
             [(whole, _)] = workers.run(tasks.calibrate, [([kept for _, [kept] in surveys], whole)])

@@ -29,7 +29,9 @@ from ctxaudit.assembly.calibration import (
 )
 from ctxaudit.assembly.selection import Selection
 from ctxaudit.assembly.snapshots import Served
+from ctxaudit.attribution import Keys
 from ctxaudit.audit import Rule, audit, selected_rules
+from ctxaudit.audit.rulebook import bearing_on_savings
 from ctxaudit.catalog import Catalog
 from ctxaudit.config import Settings
 from ctxaudit.division.index import Index, index_of
@@ -93,6 +95,7 @@ def read(
 class Division(NamedTuple):
     batches: list[list[int]]  # those that each partition takes from
     served: Served
+    fields: list[str]
     needs_survey: bool  # for a bill in one partition rests on the usage logged in others
 
 
@@ -101,9 +104,9 @@ def plan(kept: Sequence[Kept], weight: int) -> tuple[Division, list[Partition]]:
     partitions = divide(indexes, weight)
     served = sum((index.served for index in indexes), Served())
     is_mixed = any(index.teaches for index in indexes) and any(index.learns for index in indexes)
-    return Division(
-        list(map(list, partitions)), served, is_mixed and bool(partitions[1:])
-    ), partitions
+    fields = sorted({name for index in indexes for name in index.fields})
+    batches = list(map(list, partitions))
+    return Division(batches, served, fields, is_mixed and bool(partitions[1:])), partitions
 
 
 @dataclass(frozen=True)
@@ -115,6 +118,7 @@ class RunTerms:
     selection: Selection = field(compare=False)
     tokenizer: str = field(compare=False)
     whole: WholeLog = field(compare=False)
+    breakdowns: Sequence[Keys] = field(compare=False)  # of the bill, where `spend` asks
 
 
 class KeptPartition(NamedTuple):
@@ -127,7 +131,8 @@ class KeptPartition(NamedTuple):
 @lru_cache(1)
 def _rules(terms: RunTerms) -> Sequence[Rule]:
     """Compiled once in each worker."""
-    return selected_rules(terms.settings)
+    rules = selected_rules(terms.settings)
+    return bearing_on_savings(rules) if terms.breakdowns else rules
 
 
 def _assembled(share: KeptPartition, terms: RunTerms) -> Trace:
@@ -189,7 +194,7 @@ def examine(share: KeptPartition, terms: RunTerms) -> tuple[PartitionOutcome, li
         return outcome, [[]]
     result = audit(trace, _rules(terms), settings)
     billed = billed_calls(trace.calls, result.log.replay.costs)
-    found = PartitionAudit.of(result, summarise(result, settings), billed)
+    found = PartitionAudit.of(result, summarise(result, settings, terms.breakdowns), billed)
     timed = (call for call in trace.reported if call.time is not None)
     return outcome._replace(audit=found), [[(c.time or 0, c.file, c.line) for c in timed]]
 

@@ -22,10 +22,8 @@ from ctxaudit.trace import Zones
 TITLE_WIDTH = 40
 
 
-def describe(result: audit.Result, settings: Settings, *, gauges: bool = True) -> model.ScanResult:
-    return describe_summary(
-        result, summarise(result, settings, gauges=gauges), result.log.catalog, settings
-    )
+def describe(result: audit.Result, settings: Settings) -> model.ScanResult:
+    return describe_summary(result, summarise(result, settings), result.log.catalog, settings)
 
 
 def describe_summary(

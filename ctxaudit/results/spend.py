@@ -5,22 +5,31 @@ from datetime import datetime
 from pathlib import PureWindowsPath
 
 from ctxaudit.analysis.log import Log
+from ctxaudit.analysis.totals import CallSums
 from ctxaudit.assembly.keys import time_zone
-from ctxaudit.attribution import Keys, Share, attribute
-from ctxaudit.audit import Result
+from ctxaudit.attribution import Keys, Share, Spending, shares_of
+from ctxaudit.audit import Conclusions, Result
 from ctxaudit.excerpts import clean
 from ctxaudit.trace import Call
 
 Breakdowns = dict[Keys, list[Share]]
 
 
-def breakdowns_of(result: Result, wanted: Sequence[Keys]) -> Breakdowns:
+def breakdowns_of(
+    spending: Spending, wanted: Sequence[Keys], bill: CallSums, conclusions: Conclusions
+) -> Breakdowns:
     def safe(key: str, value: str | None) -> str | None:
-        return value and (session_name(value, result.log) if key == "session" else clean(value))
+        if value and key == "session":
+            assert isinstance(conclusions, Result)  # only an undivided log names every session
+            return session_name(value, conclusions.log)
+        return value and clean(value)
 
     return {
-        keys: [share._replace(values=tuple(map(safe, keys, share.values))) for share in shares]
-        for keys, shares in attribute(result, wanted).items()
+        keys: [
+            share._replace(values=tuple(map(safe, keys, share.values)))
+            for share in shares_of(spending.breakdowns[keys], keys, bill, conclusions)
+        ]
+        for keys in wanted
     }
 
 

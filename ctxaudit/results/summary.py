@@ -1,7 +1,7 @@
 """All that a report needs of an audit, in a form that holds no call and that adds up."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 from operator import add
@@ -10,11 +10,14 @@ from ctxaudit.analysis.gauges import readings
 from ctxaudit.analysis.log import Log
 from ctxaudit.analysis.notes import Caveats, cache_agreement, caveats_of, unpriced_models
 from ctxaudit.analysis.totals import CallSums
+from ctxaudit.attribution import Keys, Spending, spending_of
 from ctxaudit.audit import Result
 from ctxaudit.config import Settings
 from ctxaudit.scoring.fingerprints import fixed_text_of
 from ctxaudit.scoring.fixed_text import FixedText
 from ctxaudit.trace import Calibration, Gap, Prompt, Skipped, Zones
+
+_UNLEARNED = FixedText((), "", (), None, sampled=False)
 
 
 @dataclass(frozen=True)
@@ -51,16 +54,17 @@ class ScanSummary:
     unpriced: Counter[str]
     caveats: Caveats
     last_time: float  # infinite where a call has none
+    spending: Spending  # by the keys that were asked for, if any
     # Of the whole log, and so not added:
     calibrations: Sequence[Calibration]
     skipped: Sequence[Skipped]
     files: int
     tokenizer: str
 
-    def add(self, other: "ScanSummary") -> None:
-        """Takes in another partition's."""
+    def add(self, other: "ScanSummary", ids: Mapping[str, str]) -> None:
+        """Takes in another partition's, whose prompts go by those `ids` here."""
         self.sums = CallSums(*map(add, self.sums, other.sums))
-        for name, prompt in other.prompts.items():
+        for name, prompt in ((ids[own], prompt) for own, prompt in other.prompts.items()):
             self.prompts[name] = self.prompts[name].plus(prompt) if name in self.prompts else prompt
         self.unseen.update(other.unseen)
         self.gauges.update(other.gauges)
@@ -68,21 +72,23 @@ class ScanSummary:
         self.agreement.update(other.agreement)
         self.unpriced.update(other.unpriced)
         self.caveats.add(other.caveats)
+        self.spending.add(other.spending, ids)
         self.last_time = max(self.last_time, other.last_time)
 
 
-def summarise(result: Result, settings: Settings, *, gauges: bool = True) -> ScanSummary:
+def summarise(result: Result, settings: Settings, breakdowns: Sequence[Keys] = ()) -> ScanSummary:
+    """With `breakdowns` it is for `spend`, which shows neither gauges nor fixed text."""
     trace, log, replay = result.trace, result.log, result.log.replay
     served = [call for call in trace.reported if not call.rejected]
     last_time = trace.reported[-1].time if trace.reported else None
     return ScanSummary(
         sums=CallSums.of(trace.reported, replay),
-        prompts={name: _prompt(name, log, settings.excerpts) for name in log.reported},
+        prompts={n: _prompt(n, log, settings.excerpts, not breakdowns) for n in log.reported},
         unseen=Counter(
             start=sum(call.counted.unseen_head for call in served),
             growth=sum(call.counted.unseen_tail for call in served),
         ),
-        gauges=readings(log) if gauges else Counter(),
+        gauges=Counter() if breakdowns else readings(log),
         counted=Counter(
             (call.counted.method, call.counted.exact, call.usage is None, call.model, call.host)
             for call in served
@@ -92,6 +98,7 @@ def summarise(result: Result, settings: Settings, *, gauges: bool = True) -> Sca
         unpriced=unpriced_models(replay),
         caveats=caveats_of(replay),
         last_time=inf if last_time is None else last_time,
+        spending=spending_of(result, breakdowns) if breakdowns else Spending({}, []),
         calibrations=trace.calibrations,
         skipped=trace.skipped,
         files=trace.files,
@@ -99,7 +106,7 @@ def summarise(result: Result, settings: Settings, *, gauges: bool = True) -> Sca
     )
 
 
-def _prompt(name: str, log: Log, excerpts: bool) -> PromptSums:
+def _prompt(name: str, log: Log, excerpts: bool, with_text: bool) -> PromptSums:
     calls = log.reported[name]
     zones = zip(*(call.zones for call in calls if not call.rejected), strict=True)
     return PromptSums(
@@ -107,6 +114,6 @@ def _prompt(name: str, log: Log, excerpts: bool) -> PromptSums:
         models=frozenset(call.model for call in calls),
         sums=CallSums.of(calls, log.replay),
         zones=Zones(*map(sum, zones)),
-        fixed_text=fixed_text_of(name, log, excerpts),
+        fixed_text=fixed_text_of(name, log, excerpts) if with_text else _UNLEARNED,
         learned_from=len(calls),
     )

@@ -5,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctxaudit.assembly.keys import KEYS
-from ctxaudit.attribution import PART_KEYS, attribute
-from ctxaudit.attribution.tables import tabulate
+from ctxaudit.attribution import PART_KEYS
+from ctxaudit.attribution.tables import BilledCall, tabulate
 from ctxaudit.catalog import PICODOLLARS
 from ctxaudit.config import Settings
-from ctxaudit.pipeline import scan_for_savings, scan_logs
+from ctxaudit.pipeline import scan_logs, spend_of
 from tests import cache_faults as faults
 from tests import rag
 from tests.traffic import Writer, agent, chat
@@ -51,9 +51,7 @@ def test_rows_add_up_to_the_scan(builders, keys, where, seed):
     records = list(mixed(builders, Writer(seed)))
     records[0]["team"], chosen = "a", Settings(tokenizer="estimate", where=where)
     whole = scan_logs(records, chosen).scan.totals
-    (shares,) = attribute(
-        scan_for_savings(records, chosen, keys, None).result, [tuple(keys)]
-    ).values()
+    (shares,) = spend_of(records, chosen, tuple(keys))[1].values()
     rows = [share.totals for share in shares]
     for name in TOKENS:
         assert sum(getattr(row, name) for row in rows) == getattr(whole, name)
@@ -67,10 +65,12 @@ def test_rows_add_up_to_the_scan(builders, keys, where, seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_parts_of_each_call_come_to_its_bill_before_any_rounding(seed):
-    log = scan_for_savings(mixed(BUILDERS, Writer(seed)), SETTINGS, (), None).result.log
+    log = scan_logs(mixed(BUILDERS, Writer(seed)), SETTINGS).result.log
     calls, billed, costs = log.trace.calls, log.replay.billed, log.replay.costs
     for call, tokens, cost in list(zip(calls, billed, costs, strict=True))[::3]:
-        rows = tabulate([PART_KEYS], log, [call], [tokens], [cost])[PART_KEYS].values()
+        rows = tabulate([PART_KEYS], log, [BilledCall(call, call, tokens, cost)])[
+            PART_KEYS
+        ].values()
         kinds = [sum(kind) for kind in zip(*(row.tokens for row in rows), strict=True)]
         plain = tokens.input - tokens.cached
         assert kinds == pytest.approx([plain, tokens.read, tokens.write, tokens.output], abs=1e-6)
@@ -79,7 +79,7 @@ def test_the_parts_of_each_call_come_to_its_bill_before_any_rounding(seed):
 
 @pytest.mark.parametrize("build", BUILDERS)
 def test_zones_hold_the_tokens_that_the_scan_gives_them(build):
-    report = scan_logs(build(Writer(1)), SETTINGS)
-    (shares,) = attribute(report.result, [("zone",)]).values()
+    report, breakdowns = spend_of(build(Writer(1)), SETTINGS, ("zone",))
+    (shares,) = breakdowns.values()
     found = {zone: totals.input_tokens for (zone,), totals in shares if totals.input_tokens}
     assert found == pytest.approx({z: size for z, size in report.scan.zones.items() if size}, abs=2)

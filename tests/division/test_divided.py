@@ -9,6 +9,7 @@ from dataclasses import replace
 import pytest
 
 from ctxaudit import pipeline
+from ctxaudit.attribution import PART_KEYS
 from ctxaudit.config import Settings
 from ctxaudit.division import merging, rounds
 from ctxaudit.errors import UsageError
@@ -118,6 +119,35 @@ def test_one_prompt_divides_by_time_and_its_finding_adds_up(scan, tmp_path):
     assert divided.totals.saving_usd == pytest.approx(whole.totals.saving_usd, rel=0.05)
     assert divided.score == whole.score
     assert after.message.endswith("of the prompt's 120 calls.)")
+
+
+@pytest.mark.parametrize("keys", [(), ("hour", "prompt"), ("team", "cause"), ("session",)])
+def test_spend_divides_as_a_scan_does_and_adds_up_to_it(scan, tmp_path, keys):
+    records = [each | {"team": "ab"[n % 2]} for n, each in enumerate(clocked())]
+    log = saved(tmp_path, [*traffic(1), *records], 2)
+    undivided = scan(log).totals
+    _, whole = pipeline.spend_of(log, ALONE, keys)
+    totals = scan(log, 6000).totals
+    scan.partitions = 0
+    _, divided = pipeline.spend_of(log, ALONE, keys)
+    assert (scan.partitions > 3) == (keys != ("session",))
+    assert list(divided) == list(whole)
+    for by, shares in divided.items():
+        saving = totals.saving_usd if scan.partitions else undivided.saving_usd
+        assert sum(row.saving_usd for _, row in shares) == pytest.approx(saving) != 0
+        assert sum(row.cost_usd for _, row in shares) == pytest.approx(totals.cost_usd)
+        if by[-1] not in PART_KEYS:
+            rows = [{v: replace(row, **SAVINGS) for v, row in each} for each in (shares, whole[by])]
+            assert rows[0] == rows[1]
+
+
+def test_a_mistyped_key_is_refused_before_any_partition_is_audited(scan, tmp_path):
+    log = saved(tmp_path, [each | {"team": "a"} for each in clocked(20)])
+    scan(log, 1000)
+    scan.partitions = 0
+    with pytest.raises(UsageError, match="no call has 'taem'"):
+        pipeline.spend_of(log, ALONE, ("taem",))
+    assert scan.partitions == 0
 
 
 def test_the_floor_in_dollars_is_that_of_the_whole_log(scan, tmp_path):

@@ -158,15 +158,19 @@ def test_an_entry_past_the_size_limit_is_refused_and_an_array_may_pass_it(file, 
 PIECES = [*ROWS, *PRETTY, ROWS[0][:90], PRETTY[0][:200], "[", "]", ",", "\n", "\n", "noise ", "{"]
 
 
+def shown(entries):
+    return [repr((entry.line, getattr(entry, "value", entry))) for entry in entries]
+
+
 @given(
     st.lists(st.sampled_from([*PIECES, " " * 5000, "x" * 5000]), max_size=30), st.integers(1, 99)
 )
 def test_entries_do_not_depend_on_where_chunks_end(pieces, size):
     text = "".join(pieces)
-    whole = list(JsonEntries([text]))
+    whole = shown(JsonEntries([text]))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(json_entries, "CHUNK", 2 * size)
-        assert list(JsonEntries(text[at : at + size] for at in range(0, len(text), size))) == whole
+        assert shown(JsonEntries(text[at : at + size] for at in range(0, len(text), size))) == whole
 
 
 ODD_LINES = ['{"a": NaN}', '{"a": "\\ud800 \u00e9"}', '{"a": 1} {"b": 2}', "\ufeff", "\r", " "]
@@ -180,11 +184,7 @@ def test_lines_read_from_their_bytes_are_the_entries_of_their_text(pieces, size)
     lines = json_lines.JsonLines(data[at : at + size] for at in range(0, len(data), size))
     found = list(lines)
     found += JsonEntries(decoded_chunks(lines.rest, is_start=False), lines.line)
-
-    def plain(entries):
-        return [repr((entry.line, getattr(entry, "value", entry))) for entry in entries]
-
-    assert plain(found) == plain(JsonEntries([text]))
+    assert shown(found) == shown(JsonEntries([text]))
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import astuple
 
 from ctxaudit import readers
 from ctxaudit.config import Settings
@@ -74,7 +75,7 @@ def test_a_call_does_not_depend_on_those_read_before_it():
 def test_calls_pair_with_their_records_even_on_one_line(tmp_path):
     path = tmp_path / "calls.json"
     path.write_text(json.dumps([record(0), {"request": {"messages": 3}}, {}, record(1)]))
-    found = [item for item in readers.outcomes([path], Settings()) if isinstance(item[1], Record)]
+    found = [astuple(item) for item in readers.outcomes([path], Settings()) if item.call]
     assert [entry.value for entry, _, _ in found] == [record(0), record(1)]
     assert [each.time for _, each, _ in found] == [call.time for call in read(path).calls]
 

@@ -1,8 +1,10 @@
 """The page's breakdowns of the bill."""
 
+from ctxaudit.analysis.projection import times_of
+from ctxaudit.analysis.totals import CallSums
 from ctxaudit.assembly.keys import PERIODS, every_period, time_zone
-from ctxaudit.attribution import PART_KEYS, causes
-from ctxaudit.attribution.overview import grouping_fields, overview
+from ctxaudit.attribution import PART_KEYS, causes, spending_of
+from ctxaudit.attribution.overview import CANDIDATES, grouping_fields, overview, period_for
 from ctxaudit.pipeline import Report
 from ctxaudit.reports.spend.tables import SpendTable, label
 from ctxaudit.results.spend import breakdowns_of
@@ -24,12 +26,14 @@ _CAUSES = {
 class Money:
     def __init__(self, report: Report, rows: int) -> None:
         trace, settings = report.result.trace, report.settings
-        keys = [key for (key,) in overview(trace)]
-        self.period = keys.pop(0) if keys[0] in PERIODS else None
+        result, self.period = report.result, period_for(times_of(trace.reported))
         # A field's values may be people's names.
-        keys += grouping_fields(trace.reported)[:FIELDS] if settings.excerpts else []
+        fields = grouping_fields(trace.reported)[:FIELDS] if settings.excerpts else []
         over_time = [(self.period, "cause")] if self.period else []
-        found = breakdowns_of(report.result, [*over_time, *((key,) for key in keys)])
+        spending = spending_of(result, [*over_time, *CANDIDATES, *((key,) for key in fields)])
+        keys = [key for (key,) in overview(spending) if key not in PERIODS] + fields
+        bill = CallSums.of(trace.reported, result.log.replay)
+        found = breakdowns_of(spending, [*over_time, *((key,) for key in keys)], bill, result)
         tables = (SpendTable((key,), found[key,], report, rows) for key in keys)
         self.tables = sorted(tables, key=lambda table: table.keys[0] not in PART_KEYS)
 
