@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import repeat
 from typing import NamedTuple
 
 from ctxaudit.analysis.log import Log
@@ -79,28 +78,36 @@ def compaction_ratio(call: Call, previous: Call | None) -> float | None:
 
 def refetched(calls: list[Call], cuts: Cuts, steps: int) -> Iterator[tuple[Call, Chain]]:
     """In one session, the results that bring back what was cut at most that many steps before."""
+    removed = {step: cuts[c.number].removed for step, c in enumerate(calls) if c.number in cuts}
+    fetched = list(_results_after_cuts(calls, removed, steps))
+    wanted = {line for _, _, lines in fetched for line in lines}
     lost: dict[str, int] = {}  # lines, by the step at which they were cut
-    latest = 0  # such step
+    for step, link, lines in fetched:
+        for earlier in [at for at in removed if at <= step]:
+            for block in removed.pop(earlier):
+                lost.update(dict.fromkeys(wanted.intersection(_lines(block)), earlier))
+        back = sum(0 < step - lost.pop(line) <= steps for line in lost.keys() & lines)
+        if lines and back >= SAME * len(lines):
+            yield calls[step], link
+
+
+def _results_after_cuts(
+    calls: list[Call], removed: dict[int, list[Block]], steps: int
+) -> Iterator[tuple[int, Chain, set[str]]]:
+    """Each new result that comes soon after a cut, with its step and its distinct lines."""
+    last = -1  # step that is soon enough
     visited: set[Chain] = set()
     known: set[int] = set()
     for step, call in enumerate(calls):
-        if cut := cuts.get(call.number):
-            removed, latest = cut.removed, step
-            for block in removed:
-                lost.update(zip(_lines(block), repeat(step)))
-                known.discard(block.digest)  # with no call ids, a result comes back as it was
-        if step - latest > steps:
-            lost.clear()  # all of it was cut too long ago, so later results need not be read
+        if step in removed:
+            last = step + steps
+            # With no call ids, a result comes back as it was.
+            known.difference_update(block.digest for block in removed[step])
         for link in unvisited(call.messages, visited):
-            if link.block.digest in known or not is_result(link):
-                continue
-            known.add(link.block.digest)
-            if not lost:
-                continue
-            lines = {line for line in _lines(link.block) if len(line) >= DISTINCT_LINE}
-            back = sum(0 < step - lost.pop(line) <= steps for line in lost.keys() & lines)
-            if lines and back >= SAME * len(lines):
-                yield call, link
+            if link.block.digest not in known and is_result(link):
+                known.add(link.block.digest)
+                if step <= last:
+                    yield step, link, {x for x in _lines(link.block) if len(x) >= DISTINCT_LINE}
 
 
 def _lines(block: Block) -> Iterator[str]:

@@ -19,6 +19,7 @@ class _Branch(Struct, gc=False):
     size: int = 0
     used: float | None = None
     lifetime: int = 0
+    is_one_path: bool = True  # its deep positions are all those that lead to its end, and no others
 
 
 class AutomaticCache(PromptCache):
@@ -32,30 +33,45 @@ class AutomaticCache(PromptCache):
         terms = self.terms
         if tokens < terms.minimum:
             return UNUSED
-        prefix, new = Prefix(call, tokens, self._prefixes), []
-        branch = hit = key = None
-        branches = self._branches
-        for keyed in prefix.back(*prefix.end):
-            key = keyed[0]
-            found = branches.get(key)
-            if found and is_alive(found.used, found.lifetime, call.time):
-                branch, hit = found, keyed[1:]
-                break
-            new.append(keyed)
-
-        if branch and branch.end == key:
-            read = branch.size
+        prefix = Prefix(call, tokens, self._prefixes)
+        new, found, lapsed = self._match(prefix)
+        hit, held = (found[1:], self._branches[found[0]]) if found else (None, None)
+        if found and held and held.end == found[0]:
+            read, branch = held.size, self._take_over(prefix, hit, lapsed) if lapsed else held
         else:
             read = prefix.size(*hit) if hit else 0
             read += self._inside(prefix, *new[-1][1:]) if new else 0
-            is_deep = hit and hit[0] == MESSAGES and hit[1].depth > DEEP
-            branch = branch if branch and is_deep else self._branch(prefix, hit)
+            if held and hit and _is_deep(*hit):
+                branch, held.is_one_path = held, False
+            else:
+                branch = self._take_over(prefix, hit, lapsed or _Branch())
         read = min(self._readable(prefix, hit, read), prefix.tokens - 1)
         self._store(prefix, new, branch)
         if prefix.tokens - read < terms.holdback:
             read -= terms.holdback
         read -= read % terms.step
         return CacheUse(read) if read >= terms.minimum else UNUSED
+
+    def _match(self, prefix: Prefix) -> tuple[list[Keyed], Keyed | None, _Branch | None]:
+        """From the end back: the positions that are not held, and the first that is.
+
+        Where a long conversation goes on after its branch has lapsed, that branch is given too. It
+        will be used again, so its deep positions need not be written one by one.
+        """
+        new, lapsed, now = [], None, prefix.call.time
+        positions = prefix.back(*prefix.end)
+        while keyed := next(positions, None):
+            key, section, link = keyed
+            branch = self._branches.get(key)
+            if branch and is_alive(branch.used, branch.lifetime, now):
+                return new, keyed, lapsed
+            new.append(keyed)
+            if branch and _is_deep(section, link):
+                if branch.is_one_path and branch.end == key and not lapsed:
+                    lapsed, positions = branch, prefix.back(section, link.cut(DEEP + 1))
+                elif branch is not lapsed:
+                    branch.is_one_path = False
+        return new, None, lapsed
 
     def _readable(self, prefix: Prefix, hit: Position | None, matched: int) -> int:
         return matched
@@ -72,9 +88,8 @@ class AutomaticCache(PromptCache):
         shared = Span(0, max(common_length(text, rival) for rival in alive))
         return prefix.call.scaled(link.block.tokens_in(shared))
 
-    def _branch(self, prefix: Prefix, hit: Position | None) -> _Branch:
-        """A new branch, which takes over the positions that it shares."""
-        branch = _Branch()
+    def _take_over(self, prefix: Prefix, hit: Position | None, branch: _Branch) -> _Branch:
+        """Gives the branch the positions that it shares with others."""
         for key, section, _ in prefix.back(*hit) if hit else ():
             self._branches[key] = branch
             if section == TOOLS:
@@ -94,6 +109,10 @@ class AutomaticCache(PromptCache):
                 fork = _fork(prefix, section, link)
                 kept = self._rivals.get(fork, ())
                 self._rivals[fork] = ((block, branch), *kept[: RIVALS_KEPT - 1])
+
+
+def _is_deep(section: int, link: Chain) -> bool:
+    return section == MESSAGES and link.depth > DEEP
 
 
 def _fork(prefix: Prefix, section: int, link: Chain) -> int:
