@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from operator import attrgetter
 
 from ctxaudit.analysis.projection import stray_calls
 from ctxaudit.assembly.calibration import is_fully_shown, logged_size
@@ -43,23 +44,24 @@ def caveats_of(replay: Replay) -> Caveats:
     calls, catalog = replay.trace.reported, replay.catalog
     served = [call for call in calls if not call.rejected]
     unsized = [call for call in served if logged_size(call) is None]
-    unlogged = (c for c in served if c.usage and c.usage.input and c.usage.read is None)
+    usages = [call.usage for call in served if call.usage]
+    unlogged = [c for c in served if c.usage and c.usage.input and c.usage.read is None]
     counts = Counter(
         calls=len(calls),
         replayed=len(replay.trace.calls),
         duplicates=replay.trace.duplicates,
         rejected=len(calls) - len(served),
-        untimed=sum(call.time is None for call in calls),
+        untimed=len([call for call in calls if call.time is None]),
         unsized=len(unsized),
         estimated=sum(not call.counted.exact for call in unsized),
-        projected=sum(call.usage.projected for call in served if call.usage),
-        shared=sum(call.usage.is_share for call in served if call.usage),
-        assumed=sum(replay.billed[call.number].read > 0 for call in unlogged),
+        projected=sum(map(attrgetter("projected"), usages)),
+        shared=sum(map(attrgetter("is_share"), usages)),
+        assumed=sum(1 for call in unlogged if replay.billed[call.number].read > 0),
         silent=sum(call.output_tokens is None for call in served),
         partial=sum(not is_fully_shown(call) for call in unsized),
         short=sum(map(understates_output, served)),
-        fees=sum(c.usage.has_fees and not is_charged(c, catalog) for c in served if c.usage),
-        compactions=sum(call.after_unlogged for call in calls),
+        fees=sum(not is_charged(c, catalog) for c in served if c.usage and c.usage.has_fees),
+        compactions=sum(map(attrgetter("after_unlogged"), calls)),
         **_logged_costs(replay),
     )
     profiles = map(profile_of, {(call.producer, call.api): call for call in calls}.values())
@@ -128,7 +130,7 @@ def worded(caveats: Caveats, catalog: Catalog) -> Iterator[str]:
 
 
 def _logged_costs(replay: Replay) -> dict[str, int]:
-    charged = [call for call in replay.trace.reported if is_charged(call, replay.catalog)]
+    charged = [c for c in replay.trace.reported if c.charged_for and is_charged(c, replay.catalog)]
     costs = [
         (
             replay.costs[call.number] or 0,
@@ -172,7 +174,7 @@ def _unpriced_tiers(replay: Replay) -> set[str]:
 
 def _latest(replay: Replay) -> Iterator[tuple[str, tuple[float, bool]]]:
     catalog = replay.catalog
-    listed = (call for call in replay.trace.reported if not is_charged(call, catalog))
+    listed = [c for c in replay.trace.reported if not (c.charged_for and is_charged(c, catalog))]
     latest = {call.model: call for call in listed if call.time is not None}
     for model, call in latest.items():
         then, now = catalog.rates(call, 0), catalog.rates(call._replace(time=None), 0)

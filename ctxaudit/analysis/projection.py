@@ -33,9 +33,8 @@ class Projection:
 
 def billed_calls(calls: Iterable[Call], costs: Iterable[int | None]) -> int:
     """The application's own calls that were served and have a price."""
-    priced = (call for call, cost in zip(calls, costs, strict=True) if cost is not None)
-    served = (call for call in priced if not (call.rejected or call.left_out))
-    return sum(call.number >= 0 and call.is_sent for call in served)
+    own = [c for c, cost in zip(calls, costs, strict=True) if cost is not None and c.number >= 0]
+    return len([c for c in own if not (c.rejected or c.left_out) and c.is_sent])
 
 
 def daily(calls: float) -> str:

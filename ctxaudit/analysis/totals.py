@@ -56,7 +56,7 @@ class CallSums(NamedTuple):
     @classmethod
     def of(cls, calls: Sequence[Call], replay: Replay) -> "CallSums":
         calls = [call for call in calls if call.is_sent] if calls and calls[0].rendering else calls
-        bill, rejected = replay.bill_of(calls), sum(call.rejected for call in calls)
+        bill, rejected = replay.bill_of(calls), len([call for call in calls if call.rejected])
         counts = len(calls), len({call.session for call in calls}), rejected, bill.unpriced
         return cls(*counts, bill.input, bill.read, bill.write, bill.output, bill.cost or 0)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from ctxaudit.trace import Part, Stop, Usage
 from ctxaudit.trace.frozen import Frozen
@@ -15,7 +15,7 @@ class Unreadable(ValueError):
     """A body that is not a request or a reply of its format. The text says why, and where."""
 
 
-class Sections(NamedTuple):
+class Sections(Frozen, frozen=True):
     """A request's items as sent: tool entries, system elements and messages."""
 
     tools: Sequence[Any]

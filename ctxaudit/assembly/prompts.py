@@ -54,9 +54,9 @@ def _opening_families(
     firsts: list[tuple[Block, Family | None] | None] = []
     for call, before in zip(calls, previous, strict=True):
         first = None if before is None else firsts[before]
-        is_terse = not call.tools and call.system.tokens < TELLING_LENGTH / 4
+        is_terse = not call.tools.depth and call.system.tokens < TELLING_LENGTH / 4
         # Around retrieved text there is little but the question, which would split the prompt.
-        is_terse = is_terse and not (call.system and call.messages.tally.retrieved)
+        is_terse = is_terse and not (call.messages.tally.retrieved and call.system)
         if before is None and is_terse and (link := first_text(call.messages)):
             first = block, head = link.block, heads.get((call.system.digest, call.tools.digest))
             is_new = call.messages.tokens >= TELLING_LENGTH / 4 and block.digest not in placed
@@ -100,7 +100,7 @@ def _head_families(calls: Sequence[Call], previous: Sequence[int | None]) -> dic
     firsts: dict[_Head, Call] = {}
     lasts: dict[_Head, Call] = {}
     for call, before in zip(calls, previous, strict=True):
-        if call.system or call.tools:
+        if call.system.depth or call.tools.depth:
             head = call.system.digest, call.tools.digest
             firsts.setdefault(head, call)
             lasts[head] = call

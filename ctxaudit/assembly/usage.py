@@ -87,9 +87,10 @@ def _is_odd(call: Call) -> bool:
         return False
     if usage.read and usage.read == usage.write and usage.read <= usage.input < _cached(usage):
         return False  # a router that makes an explicit cache reads it in the same call
+    if (usage.read or usage.write) and _cached(usage) > usage.input:
+        return True
     own = call.own_tokens
-    is_far = own >= MIN_TOKENS and not own / FAR < usage.input < own * FAR
-    return _cached(usage) > usage.input or (is_far and _shows_text(call))
+    return own >= MIN_TOKENS and not own / FAR < usage.input < own * FAR and _shows_text(call)
 
 
 def _shows_text(call: Call) -> bool:

@@ -70,14 +70,17 @@ def _declared(calls: list[Call], zones: Sequence[DeclaredZone]) -> dict[int, Lay
 
 def _templates(calls: list[Call]) -> Iterator[list[_Message]]:
     """Long messages that seem to come from one template, or from one tool."""
+    sized = [c for c in calls if max(c.system.tokens, c.messages.tokens) >= SHORTEST_TOKENS]
+    if not sized:
+        return
     openings = Counter(call.system.cut(1).block.opening for call in calls if call.system)
     # A system prompt that opens conversations on several questions was retrieved for none.
     asked = {(c.system.digest, c.messages.asked.digest) for c in calls if c.messages.turns == 1}
     questions = Counter(system for system, _ in asked)
     places: dict[Hashable, dict[Hashable, _Message]] = defaultdict(dict)
     visited, tools = set[Chain](), dict[str, str]()
-    for call in calls:
-        if call.retrieved or max(call.system.tokens, call.messages.tokens) < SHORTEST_TOKENS:
+    for call in sized:
+        if call.retrieved:
             continue
         opening = call.system.cut(1).block.opening if call.system else 0
         context = call.prompt, opening if openings[opening] >= FEWEST_TEXTS else 0

@@ -146,7 +146,7 @@ def _assembled(share: KeptPartition, terms: RunTerms) -> Trace:
             calls[at] = calls[at]._replace(left_out=True)
         reading.calls += calls
     borrowed = {(call.file, call.line) for call in reading.calls if call.left_out}
-    records = sum(not call.left_out for call in reading.calls)
+    records = len([call for call in reading.calls if not call.left_out])
     del unpacker, calls
     trace = assemble(reading, Catalog(terms.settings), whole=terms.whole)
     skipped = [skip for skip in trace.skipped if (skip.file, skip.line) not in borrowed]
@@ -195,8 +195,8 @@ def examine(share: KeptPartition, terms: RunTerms) -> tuple[PartitionOutcome, li
     result = audit(trace, _rules(terms), settings)
     billed = billed_calls(trace.calls, result.log.replay.costs)
     found = PartitionAudit.of(result, summarise(result, settings, terms.breakdowns), billed)
-    timed = (call for call in trace.reported if call.time is not None)
-    return outcome._replace(audit=found), [[(c.time or 0, c.file, c.line) for c in timed]]
+    moments = [(c.time, c.file, c.line) for c in trace.reported if c.time is not None]
+    return outcome._replace(audit=found), [moments]
 
 
 def project(

@@ -65,7 +65,8 @@ class Section:
             blocks = self._blocks.get(key)
             if blocks is None:
                 blocks = self._blocks[key] = self._make(item, ())
-            chain = self.links.extend(chain, blocks)
+            for block in blocks:
+                chain = self.links.link(chain, block)
         return chain
 
     def _make(self, item: Any, passages: Sequence[Passage]) -> list[Block]:

@@ -9,6 +9,7 @@ import pickle
 from array import array
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, repeat
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from msgspec.structs import astuple
@@ -129,4 +130,6 @@ def _columns(kind: type[Call] | type[Reply], items: Sequence[Call | Reply]) -> C
 def _picked(columns: Columns, rows: Sequence[int] | None) -> dict[str, Iterable[Any]]:
     if rows is None:
         return dict(columns)
-    return {name: map(column.__getitem__, rows) for name, column in columns.items()}
+    # Given one row, `itemgetter` would give a value and no tuple.
+    pick = itemgetter(*rows) if len(rows) > 1 else itemgetter(slice(rows[0], rows[0] + 1))
+    return {name: pick(column) for name, column in columns.items()}

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import inf
-from operator import add
+from operator import add, attrgetter
 
 from ctxaudit.analysis.gauges import readings
 from ctxaudit.analysis.log import Log
@@ -85,8 +85,8 @@ def summarise(result: Result, settings: Settings, breakdowns: Sequence[Keys] = (
         sums=CallSums.of(trace.reported, replay),
         prompts={n: _prompt(n, log, settings.excerpts, not breakdowns) for n in log.reported},
         unseen=Counter(
-            start=sum(call.counted.unseen_head for call in served),
-            growth=sum(call.counted.unseen_tail for call in served),
+            start=sum(map(attrgetter("counted.unseen_head"), served)),
+            growth=sum(map(attrgetter("counted.unseen_tail"), served)),
         ),
         gauges=Counter() if breakdowns else readings(log),
         counted=Counter(
@@ -108,10 +108,10 @@ def summarise(result: Result, settings: Settings, breakdowns: Sequence[Keys] = (
 
 def _prompt(name: str, log: Log, excerpts: bool, with_text: bool) -> PromptSums:
     calls = log.reported[name]
-    zones = zip(*(call.zones for call in calls if not call.rejected), strict=True)
+    zones = zip(*[call.zones for call in calls if not call.rejected], strict=True)
     return PromptSums(
         prompt=log.trace.prompts[name],
-        models=frozenset(call.model for call in calls),
+        models=frozenset({call.model for call in calls}),
         sums=CallSums.of(calls, log.replay),
         zones=Zones(*map(sum, zones)),
         fixed_text=fixed_text_of(name, log, excerpts) if with_text else _UNLEARNED,

@@ -14,6 +14,7 @@ from ctxaudit.trace import Block, Call, Chain, Count, Kind, Options, Part, foldi
 from ctxaudit.trace.json_values import loads
 
 _BOOKKEEPING = re.compile(r"type|execution|(\w+_)?id")
+_TEXT = Kind.TEXT
 
 
 class Frame(NamedTuple):
@@ -61,7 +62,9 @@ class Framed:
         return self.tokenize(text)
 
     def part(self, part: Part) -> int:
-        return self.content(part) + (self._opening(part.role) if part.opens else 0)
+        is_plain = part.kind is _TEXT and not part.name
+        tokens = self.tokenize(part.text) if is_plain else self.content(part)
+        return tokens + self._opening(part.role) if part.opens else tokens
 
     def call(self, call: Call, body: dict[str, Any] | None = None) -> Count:
         head = self.head(call)
@@ -95,8 +98,6 @@ class Framed:
     def content(self, part: Part) -> int:
         frame = self.frame
         match part.kind:
-            case Kind.TEXT if not part.name:
-                return self.tokenize(part.text)
             case Kind.TOOL:
                 tool = definition(part)
                 return self.deferred_tool(tool) if part.deferred else self.tool(tool) + frame.tool

@@ -1,5 +1,6 @@
 import pickle
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -22,3 +23,12 @@ def test_stored_text_comes_back_from_memory_from_disk_and_from_a_pickle(texts):
 @given(TEXTS, TEXTS, TEXTS)
 def test_common_length_is_where_two_texts_part(shared, mine, theirs):
     assert common_length(f"{shared}a{mine}", f"{shared}b{theirs}") == len(shared)
+
+
+@given(st.lists(TEXTS, max_size=20))
+def test_a_store_holds_texts_up_to_its_room_and_gives_all_of_them_back(texts):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(text, "HELD_BYTES", 1000)
+        kept = list(map(text.TextStore().keep, texts))
+    assert list(map(str, kept)) == texts
+    assert sum(len(t) for t in kept if isinstance(t, str) and len(t) > text.SHORT_TEXT) < 1000

@@ -1,19 +1,18 @@
 """How one call fits its model's window."""
 
-from typing import NamedTuple
-
 from ctxaudit.analysis.budget.refusals import refusal, refused_limit
 from ctxaudit.analysis.log import Log
 from ctxaudit.catalog import Model
 from ctxaudit.tokens import ESTIMATED
 from ctxaudit.trace import Call, Gap
+from ctxaudit.trace.frozen import Frozen
 
 # How far our count may be off: with an estimator made for the model, and with a stand-in.
 ESTIMATE_ERROR = 0.08
 STAND_IN_ERROR = 0.20
 
 
-class Fit(NamedTuple):
+class Fit(Frozen, frozen=True):
     call: Call
     window: int
     max_input: int

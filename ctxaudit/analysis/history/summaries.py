@@ -40,8 +40,11 @@ def condenses(call: Call) -> bool:
 @lru_cache(256)
 def _asks(block: Block) -> bool:
     text = block.text if block.kind is Kind.TEXT else ""
-    text = both_ends(text, _ENDS).lower()
-    return any(map(text.__contains__, _HINTS)) and bool(_CONDENSE.search(text))
+    ends = (both_ends(text, _ENDS) if len(text) > _ENDS else text).lower()
+    for hint in _HINTS:
+        if hint in ends:
+            return bool(_CONDENSE.search(both_ends(text, _ENDS).lower()))
+    return False
 
 
 def on_cheaper_model(call: Call, catalog: Catalog) -> Call:

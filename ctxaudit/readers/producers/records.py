@@ -13,6 +13,7 @@ from ctxaudit.trace import Passage
 USAGE_KEYS = "usage", "usageMetadata", "usage_metadata"
 # A body logged with one of these beside its own keys is also its own record.
 _LOGGED = frozenset({"response", "timestamp", projected.KEY, *USAGE_KEYS})
+_USUAL = frozenset({"request", "response", "timestamp"})
 _CONTRACT = _LOGGED | {
     *("request", "url", "status", "session_id", "prompt_id"),
     *("estimated_tokens", "retrieved", "correct", "expected"),
@@ -35,6 +36,8 @@ def read(value: Json) -> Record:
 def record_of(request: Json | None, fields: Json) -> Record:
     """A request with whatever the contract lets a record say about it."""
     get = fields.get
+    if fields.keys() <= _USUAL:
+        return Record(request, decoded(get("response")), time=epoch_seconds(get("timestamp")))
     url, correct = get("url"), get("correct")
     return Record(
         request,

@@ -1,6 +1,11 @@
 """What each family of cache reads and writes. Every one has a minimum of 100 tokens."""
 
+import random
+
+import pytest
+
 from ctxaudit.replay import simulate
+from ctxaudit.replay.caches import automatic
 from ctxaudit.trace import Count, Gap, Kind, Media, Options
 from tests.paper import CATALOG, answer, block, call, numbered, system, tool
 
@@ -278,3 +283,26 @@ def test_a_marker_that_names_no_lifetime_has_the_requests():
     assert uses(ends(MARKED, 50, cache_lifetime=43200)) == [(0, 1050, 1050)]
     assert uses(ends(system(1000, marker=43200), 50)) == [(0, 1050, 1000)]
     assert uses(ends(HEAD, mark(50, 43200), 20)) == [(0, 1070, 1050)]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_long_conversations_with_pauses_read_as_if_each_position_were_kept_apart(monkeypatch, seed):
+    chance, time, calls = random.Random(seed), 0, []
+    histories = {name: [HEAD] for name in "ab"}
+    for step in range(30):
+        name, time = chance.choice("ab"), time + chance.choice([1, 400, 5000])
+        histories[name] += [block(100, f"{name} {step}"), answer(20, f"{name} {step}")]
+        calls.append(call("auto", *histories[name], time=time))
+    apart = reads(*calls)
+    monkeypatch.setattr(automatic, "DEEP", 3)
+    assert reads(*calls) == apart
+    assert {0, 1000} < set(apart)
+
+
+def test_a_path_that_was_left_before_a_pause_is_not_read_after_it(monkeypatch):
+    monkeypatch.setattr(automatic, "DEEP", 1)
+    start = HEAD, 100, 110
+    paths = (120, 130), (140,), (140, 150), (120, 130, 160)
+    timed = zip(paths, (0, 1, 5000, 5001), strict=True)
+    calls = (call("auto", *start, *path, time=at) for path, at in timed)
+    assert reads(*calls) == [0, 1210, 0, 1210]
