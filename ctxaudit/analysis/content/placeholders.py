@@ -42,7 +42,6 @@ _SYNTAXES = [
         *((word, Leftover.NOTHING, _NO_WORD) for word in ("None", "undefined", "null", "NaN")),
     )
 ]
-_ANY_START = re.compile("|".join(re.escape(start) for start, _, _ in _SYNTAXES))
 _LABEL = re.compile(r"[\s*#>-]*(?P<words>[^\W\d][\w '\u2019()/-]{0,50}?)\**\s?[:\uff1a][\s*]*")
 _OPENING_TAG = re.compile(r"\s*<(?P<words>[\w-]+)>\s*")
 _VALUE_END = re.compile(r"[\s.\u3002]*(?:</[\w-]+>\s*)?")
@@ -86,8 +85,6 @@ class Suspect(NamedTuple):
 
 
 def suspects_in(text: str) -> Iterator[Suspect]:
-    if len(text) < LINE and not _ANY_START.search(text):
-        return
     for start, leftover, pattern in _SYNTAXES:
         if start[0] not in text or start not in text:  # one character is much quicker to miss
             continue
