@@ -13,8 +13,8 @@ from ctxaudit.replay.bill import USUAL_PROPORTIONS
 PLAIN, READ, WRITTEN, REPLIED = range(4)
 
 
-# Its zone, tool and cause; its kind; its tokens; its cost. A call has dozens of them.
-Charge = tuple[tuple[str | None, str | None, str | None], int, float, float]
+Labels = tuple[str | None, str | None, str | None]  # a zone, a tool and a cause
+Charge = tuple[Labels, int, float, float]  # then a kind, tokens and cost. A call has dozens.
 
 
 def charges_of(

@@ -46,7 +46,8 @@ class Contents:
         for origin, (ends, totals) in self._runs.items():
             if ends and ends[-1] > start:
                 earlier = _before(start, ends, totals) if start else 0
-                if tokens := _before(end, ends, totals) - earlier:
+                until = totals[-1] if ends[-1] <= end else _before(end, ends, totals)
+                if tokens := until - earlier:
                     yield origin, tokens
 
     def _add(self, link: Chain) -> None:
@@ -90,4 +91,5 @@ def _before(position: float, ends: list[int], totals: list[int]) -> float:
     run = bisect_left(ends, position)
     if run == len(ends):
         return totals[-1]
-    return max(totals[run], totals[run + 1] - (ends[run] - position))
+    within = totals[run + 1] - (ends[run] - position)
+    return within if within > totals[run] else totals[run]

@@ -1,22 +1,22 @@
 """Adds up calls, or the parts of calls, by the values of some keys."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cache
-from operator import add
+from operator import add, itemgetter
 from typing import NamedTuple
 
 from ctxaudit.analysis.log import Log
 from ctxaudit.assembly.keys import KEYS, check_key, key_reader, time_zone
 from ctxaudit.attribution.causes import causes_of
-from ctxaudit.attribution.charges import Charge, charges_of
+from ctxaudit.attribution.charges import Charge, Labels, charges_of
 from ctxaudit.attribution.layout import CallLayouts
 from ctxaudit.replay import Bill, Tokens
-from ctxaudit.trace import Call, grouped
+from ctxaudit.trace import Call
 
 PART_KEYS = "zone", "tool", "cause"  # these split a call
-_NO_PART = (None,) * len(PART_KEYS)
+_NO_PART = None, None, None
 
 Keys = tuple[str, ...]
 Values = tuple[str | None, ...]
@@ -70,21 +70,45 @@ def tabulate(
     zone = time_zone(log.catalog.settings.timezone)
     names = sorted(asked.difference(PART_KEYS))
     readers = [key_reader(name, zone) for name in names]
-    shown = [each for each in billed if not each.call.left_out]
-    # Calls that are alike in every key are added up once, for all the tables.
-    alike = grouped(shown, lambda each: tuple([read(each.logged) for read in readers]))
-    tables = {keys: _Rows(keys, names) for keys in breakdowns}
-    for values, same in alike.items():
-        whole = _whole(same)
-        for rows in tables.values():
-            if not rows.splits:
-                rows.add_calls(values, *whole)
-    if splitting := [rows for rows in tables.values() if rows.splits]:
-        values_of = {id(each): values for values, same in alike.items() for each in same}
-        for each, charges in _charged(billed, asked, log):
-            for rows in splitting:
-                rows.add_charges(values_of[id(each)], each, charges)
-    return {keys: rows.table() for keys, rows in tables.items()}
+    # Calls, and parts of calls, that are alike in every key are added up once for all the tables.
+    parts: dict[Values, dict[Labels, Sums]] = defaultdict(lambda: defaultdict(Sums))
+    alike: dict[tuple[Values, frozenset[Labels]], list[BilledCall]] = defaultdict(list)
+    for each, charges in _charged(billed, asked, log):
+        own = parts[values := tuple([read(each.logged) for read in readers])]
+        for labels, kind, tokens, cost in charges:
+            sums = own[labels]
+            sums.tokens[kind] += tokens
+            sums.cost += cost
+        alike[values, frozenset(map(itemgetter(0), charges))].append(each)
+    wholes = {group: _whole(same) for group, same in alike.items()}
+    return {keys: _table(keys, names, parts, wholes) for keys in breakdowns}
+
+
+def _table(
+    keys: Keys,
+    names: Sequence[str],
+    parts: Mapping[Values, Mapping[Labels, Sums]],
+    wholes: Mapping[tuple[Values, frozenset[Labels]], tuple[Sums, set[str]]],
+) -> Table:
+    """`names` are the keys of the given values. A call counts once in a row, for all its parts."""
+    places = [[*names, *PART_KEYS].index(key) for key in keys]
+    splits = any(key in PART_KEYS for key in keys)
+    table: Table = defaultdict(Sums)
+    sessions: dict[Values, set[str]] = defaultdict(set)
+
+    @cache
+    def row_of(values: Values, labels: Labels) -> Values:
+        return tuple((*values, *labels)[at] for at in places)
+
+    for values, own in parts.items() if splits else ():
+        add_table(table, ((row_of(values, labels), sums) for labels, sums in own.items()))
+    for (values, labelled), (sums, their_sessions) in wholes.items():
+        rows = {row_of(values, labels) for labels in labelled} if splits else None
+        counted = replace(sums, tokens=[0] * 4, cost=0) if rows else sums
+        for row in rows or [row_of(values, _NO_PART)]:
+            table[row].add(counted)
+            sessions[row] |= their_sessions
+    return {row: replace(sums, sessions=len(sessions[row])) for row, sums in table.items()}
 
 
 def _whole(billed: Sequence[BilledCall]) -> tuple[Sums, set[str]]:
@@ -103,43 +127,11 @@ def _charged(
     for each in billed:
         call, _, tokens, cost = each
         segments = layouts.of(call) if layouts else ()
-        if not call.left_out:
+        if call.left_out:
+            continue
+        charges = []
+        if not keys.isdisjoint(PART_KEYS):
             causes = causes_of(call, tokens, log) if "cause" in keys else ()
             rates = log.catalog.rates(call, min(tokens.input, call.input_tokens) or tokens.input)
-            yield each, charges_of(tokens, cost or 0, rates, segments, causes)
-
-
-class _Rows:
-    """A table in the making. It is given the values of `names`, which whole calls have."""
-
-    def __init__(self, keys: Keys, names: Sequence[str]) -> None:
-        self.splits = any(key in PART_KEYS for key in keys)
-        places = [[*names, *PART_KEYS].index(key) for key in keys]
-        self._rows: dict[Values, tuple[Sums, set[str]]] = defaultdict(lambda: (Sums(), set()))
-        self._row = cache(
-            lambda values, labels: self._rows[tuple((*values, *labels)[at] for at in places)]
-        )
-
-    def add_calls(self, values: Values, sums: Sums, sessions: Set[str]) -> None:
-        row, known = self._row(values, _NO_PART)
-        row.add(sums)
-        known |= sessions
-
-    def add_charges(self, values: Values, billed: BilledCall, charges: Sequence[Charge]) -> None:
-        if not charges:
-            self.add_calls(values, *_whole([billed]))
-        touched, find = {}, self._row
-        for labels, kind, tokens, cost in charges:
-            found = find(values, labels)
-            touched[id(found)], row = found, found[0]
-            row.tokens[kind] += tokens
-            row.cost += cost
-        call, is_rejected, is_unpriced = billed.call, billed.call.rejected, billed.cost is None
-        for row, sessions in touched.values():
-            row.calls += 1
-            row.rejected += is_rejected
-            row.unpriced += is_unpriced
-            sessions.add(call.session)
-
-    def table(self) -> Table:
-        return {at: replace(row, sessions=len(own)) for at, (row, own) in self._rows.items()}
+            charges = charges_of(tokens, cost or 0, rates, segments, causes)
+        yield each, charges

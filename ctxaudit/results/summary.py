@@ -77,7 +77,7 @@ class ScanSummary:
 
 
 def summarise(result: Result, settings: Settings, breakdowns: Sequence[Keys] = ()) -> ScanSummary:
-    """With `breakdowns` it is for `spend`, which shows neither gauges nor fixed text."""
+    """With `breakdowns` it is for `spend`, which shows no gauges and no prompt in detail."""
     trace, log, replay = result.trace, result.log, result.log.replay
     served = [call for call in trace.reported if not call.rejected]
     last_time = trace.reported[-1].time if trace.reported else None
@@ -106,14 +106,14 @@ def summarise(result: Result, settings: Settings, breakdowns: Sequence[Keys] = (
     )
 
 
-def _prompt(name: str, log: Log, excerpts: bool, with_text: bool) -> PromptSums:
+def _prompt(name: str, log: Log, excerpts: bool, in_detail: bool) -> PromptSums:
     calls = log.reported[name]
-    zones = zip(*[call.zones for call in calls if not call.rejected], strict=True)
+    zones = [call.zones for call in calls if not call.rejected] if in_detail else []
     return PromptSums(
         prompt=log.trace.prompts[name],
         models=frozenset({call.model for call in calls}),
         sums=CallSums.of(calls, log.replay),
-        zones=Zones(*map(sum, zones)),
-        fixed_text=fixed_text_of(name, log, excerpts) if with_text else _UNLEARNED,
+        zones=Zones(*map(sum, zip(*zones, strict=True))),
+        fixed_text=fixed_text_of(name, log, excerpts) if in_detail else _UNLEARNED,
         learned_from=len(calls),
     )

@@ -79,7 +79,7 @@ def test_the_parts_of_each_call_come_to_its_bill_before_any_rounding(seed):
 
 @pytest.mark.parametrize("build", BUILDERS)
 def test_zones_hold_the_tokens_that_the_scan_gives_them(build):
-    report, breakdowns = spend_of(build(Writer(1)), SETTINGS, ("zone",))
-    (shares,) = breakdowns.values()
+    report = scan_logs(build(Writer(1)), SETTINGS)
+    (shares,) = spend_of(build(Writer(1)), SETTINGS, ("zone",))[1].values()
     found = {zone: totals.input_tokens for (zone,), totals in shares if totals.input_tokens}
     assert found == pytest.approx({z: size for z, size in report.scan.zones.items() if size}, abs=2)
