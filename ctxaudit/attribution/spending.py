@@ -25,16 +25,20 @@ class Spending:
     breakdowns: dict[Keys, Breakdown]
     times: list[float]  # the first and the last, if there are any
 
-    def add(self, other: "Spending", prompts: Mapping[str, str]) -> None:
-        """Takes in another partition's, whose `prompts` may go by other ids here."""
+    def add(self, other: "Spending", prompts: Mapping[str, str], kept: Sequence[float]) -> None:
+        """Takes in a partition's, whose `prompts` may go by other ids here.
+
+        `kept` are the shares of its safe saving and of its whole saving that the whole log counts.
+        """
         self.times = _ends(sorted(self.times + other.times))
         for keys, theirs in other.breakdowns.items():
             known = partial(_renamed, prompts, keys)
             mine = self.breakdowns.setdefault(keys, Breakdown({}, {}, {}))
             add_table(mine.table, ((known(values), row) for values, row in theirs.table.items()))
-            for falls, more in (mine.falls, theirs.falls), (mine.safe_falls, theirs.safe_falls):
+            pairs = (mine.safe_falls, theirs.safe_falls), (mine.falls, theirs.falls)
+            for (falls, more), share in zip(pairs, kept, strict=True):
                 for values, fall in more.items():
-                    falls[known(values)] = falls.get(known(values), 0) + fall
+                    falls[known(values)] = falls.get(known(values), 0) + fall * share
 
 
 def spending_of(result: Result, breakdowns: Sequence[Keys]) -> Spending:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ctxaudit.analysis.parts import TrafficPart
 from ctxaudit.analysis.projection import Projection
+from ctxaudit.attribution import Spending
 from ctxaudit.audit import SEVERITIES, Conclusions, Diagnosis, Result, Rule
 from ctxaudit.audit.costly import escalated
 from ctxaudit.audit.evaluate import MAX_LOCATIONS
@@ -53,6 +54,7 @@ class Merger:
         self._sightings: dict[Hashable, list[_Sighting]] = defaultdict(list)
         self._savings: dict[tuple[int, str], tuple[int, int]] = {}
         self._suppressed: set[tuple[str, str, int]] = set()
+        self._spending: list[tuple[Spending, dict[str, str]]] = []  # each with its prompts' ids
         self._by_mark: dict[int, list[Prompt]] = defaultdict(list)
 
     def add(self, audit: PartitionAudit) -> None:
@@ -70,6 +72,7 @@ class Merger:
         self._suppressed |= {(r, ids[prompt], n) for r, prompt, n in audit.conclusions.suppressed}
         self._conclusions.append(replace(audit.conclusions, findings=()))
         self.billed += audit.billed
+        self._spending.append((audit.summary.spending, ids))
         if self.summary is None:
             self.summary = audit.summary
         else:
@@ -109,9 +112,9 @@ class Merger:
                 earlier[rule, prompt] += 1
         findings = floored(findings, cost or 0, projection, settings)
         pairs = zip(findings, sightings, strict=True)
-        safe, every = self._saved(
-            {id(s) for f, same in pairs if f.severity != "info" for s in same}
-        )
+        saved = self._saved({id(s) for f, same in pairs if f.severity != "info" for s in same})
+        safe, every = (max(0, sum(column)) for column in zip(*saved, strict=True))
+        every, self.summary.spending = max(safe, every), self._spent(saved)
         findings = escalated(findings, rules, cost or 0)
         return Conclusions(
             rules=rules,
@@ -133,16 +136,13 @@ class Merger:
             ],
         )
 
-    def _saved(self, raised: set[int]) -> tuple[int, int]:
-        """Safely, and in all. Each partition replayed together the remedies that it raised.
+    def _saved(self, raised: set[int]) -> list[list[int]]:
+        """In each partition: safely, and in all. It replayed together the remedies that it raised.
 
         Where the whole log raises others, no replay is at hand, so the least is taken: a remedy
         that falls away takes all its saving with it, and one that is added counts only alone.
         """
-        totals = [
-            sum(part.safe_saving or 0 for part in self._conclusions),
-            sum(part.saving or 0 for part in self._conclusions),
-        ]
+        totals = [[part.safe_saving or 0, part.saving or 0] for part in self._conclusions]
         everywhere = (each for same in self._sightings.values() for each in same)
         for place, own in grouped(everywhere, lambda each: each.place).items():
             if all(each.was_raised == (id(each) in raised) for each in own):
@@ -152,8 +152,15 @@ class Merger:
                 now = [each.finding.saving or 0 for each in allowed if id(each) in raised]
                 gone = (each for each in allowed if each.was_raised and id(each) not in raised)
                 left = together - sum(each.finding.saving or 0 for each in gone)
-                totals[risky] += (max(left, *now) if now else 0) - together
-        return max(0, totals[0]), max(0, *totals)
+                totals[place[0]][risky] += (max(left, *now) if now else 0) - together
+        return totals
+
+    def _spent(self, saved: Sequence[Sequence[int]]) -> Spending:
+        whole = Spending({}, [])
+        for part, own, counted in zip(self._conclusions, self._spending, saved, strict=True):
+            pairs = zip(counted, (part.safe_saving, part.saving), strict=True)
+            whole.add(*own, [now / was if was else 0 for now, was in pairs])
+        return whole
 
 
 def _name(finding: Diagnosis) -> tuple[str, str, int]:

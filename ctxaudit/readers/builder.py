@@ -144,7 +144,8 @@ class CallBuilder:
 
     def _memo(self, api: Api, counter: Counter) -> Memo:
         memo = self._memos.get((api.name, counter))
-        if memo is None or len(memo.maker) > MEMO_LIMIT:
+        # Inside a transcript, a new memo would have to read its whole history again.
+        if memo is None or (len(memo.maker) > MEMO_LIMIT and not memo.threads):
             memo = self._memos[api.name, counter] = Memo(api, BlockMaker(counter, self._texts.keep))
         return memo
 

@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from ctxaudit.readers.entry import MAX_ENTRY, TOO_DEEP, TOO_LARGE, LogEntry, LongEntry
 from ctxaudit.readers.interface import Skip
+from ctxaudit.trace.json_values import loads
 
 NOT_JSON = "not JSON"
 CUT = "the JSON is cut short"
@@ -73,7 +75,12 @@ class JsonEntries:
         return bool(self.line) and self._newline == len(self._text)
 
     def _value(self) -> LogEntry | Skip:
-        line = self.line
+        line, text, at, end = self.line, self._text, self._at, self._newline
+        is_whole_line = text.endswith("\n", 0, at) and text.endswith(("}", "}\r"), at, end)
+        if is_whole_line and end - at <= MAX_ENTRY:
+            with suppress(ValueError, RecursionError):
+                value, self._at = loads(text[at:end]), end  # twice as fast, where it will do
+                return LogEntry(line, value)
         while True:
             try:
                 value, end = _decode(self._text, self._at)

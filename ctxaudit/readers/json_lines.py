@@ -18,22 +18,26 @@ class JsonLines:
         self.rest, self.line = chunks, 1  # where the rest begins
 
     def __iter__(self) -> Iterator[LogEntry]:
-        chunks, begun = self.rest, bytearray()
+        chunks, begun, size = self.rest, list[bytes](), 0
         for chunk in chunks:
             lines = BytesIO(chunk)
             for line in lines:
                 if begun or not line.endswith(b"\n"):
-                    begun += line
-                    if not line.endswith(b"\n") and len(begun) <= MAX_ENTRY:
-                        continue
-                    line, begun = bytes(begun), bytearray()
+                    begun.append(line)
+                    size += len(line)
+                    if not line.endswith(b"\n"):
+                        if size <= MAX_ENTRY and begun[0].startswith((b"{", *_OPENINGS)):
+                            continue
+                        self.rest = chain(begun, chunks)  # such as an array, which is streamed
+                        return
+                    line, begun, size = b"".join(begun), [], 0
                 if (entry := self._entry(line)) is not None:
                     yield entry
-                elif self.line == 1 or line.strip() or not line.endswith(b"\n"):
+                elif self.line == 1 or line.strip():
                     self.rest = chain([line + lines.read()], chunks)
                     return
                 self.line += 1
-        self.rest = iter([bytes(begun)])
+        self.rest = iter(begun)
 
     def _entry(self, line: bytes) -> LogEntry | None:
         if not line.startswith(_OPENINGS) or len(line) > MAX_ENTRY:

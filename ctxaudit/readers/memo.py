@@ -93,7 +93,7 @@ class Memo:
     def heard(self, said: MessageThread, reply: Reply) -> None:
         """A reply joins the history as it was read, and is not parsed again."""
         asked: MessageThread | None = said
-        for block in reply.blocks:
+        for block in reply.blocks:  # each item is one step of the thread, and one block opens it
             asked = asked.parent if asked and block.opens else asked
         if reply.blocks:
             self.threads[said] = self.messages.links.extend(self.history(asked), reply.blocks)

@@ -54,8 +54,8 @@ class ScanSummary:
     unpriced: Counter[str]
     caveats: Caveats
     last_time: float  # infinite where a call has none
-    spending: Spending  # by the keys that were asked for, if any
     # Of the whole log, and so not added:
+    spending: Spending  # by the keys that were asked for, if any
     calibrations: Sequence[Calibration]
     skipped: Sequence[Skipped]
     files: int
@@ -72,7 +72,6 @@ class ScanSummary:
         self.agreement.update(other.agreement)
         self.unpriced.update(other.unpriced)
         self.caveats.add(other.caveats)
-        self.spending.add(other.spending, ids)
         self.last_time = max(self.last_time, other.last_time)
 
 

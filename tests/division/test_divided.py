@@ -141,6 +141,29 @@ def test_spend_divides_as_a_scan_does_and_adds_up_to_it(scan, tmp_path, keys):
             assert rows[0] == rows[1]
 
 
+def test_a_saving_that_the_whole_log_finds_too_small_is_in_no_row_of_spend(scan, tmp_path):
+    writer = Writer(2)
+    system = writer.prose(1500)
+    small = [
+        record | {"project": "small"}
+        for n in range(40)
+        for record in talk(writer, 10**5 + 60 * n, f"It is 09:{n:02}:00.\n{system}", "gpt", 1)
+    ]
+    log = saved(tmp_path, [*(each | {"project": "large"} for each in clocked()), *small])
+    scan(log, 8000)
+    assert scan.partitions == 4
+
+    def savings(**settings):
+        (shares,) = pipeline.spend_of(log, replace(ALONE, **settings), ("project",))[1].values()
+        return {project: row.saving_usd for (project,), row in shares}
+
+    usual = savings()
+    assert usual["small"] > 0
+    assert savings(min_saving_share=0.2, large_saving_usd=1e6) == pytest.approx(
+        usual | {"small": 0}
+    )
+
+
 def test_a_mistyped_key_is_refused_before_any_partition_is_audited(scan, tmp_path):
     log = saved(tmp_path, [each | {"team": "a"} for each in clocked(20)])
     scan(log, 1000)

@@ -145,6 +145,12 @@ def test_deep_nesting_is_refused(file, depth):
     assert "limit of 200 levels" in reading.skipped[0].reason
 
 
+def test_an_array_on_one_line_is_handed_on_before_it_is_all_read():
+    chunks = iter([b"[" + ROWS[0].encode(), b"," + ROWS[1].encode(), b"]"])
+    assert list(json_lines.JsonLines(chunks)) == []
+    assert len(list(chunks)) == 2
+
+
 def test_an_entry_past_the_size_limit_is_refused_and_an_array_may_pass_it(file, monkeypatch):
     monkeypatch.setattr(json_entries, "MAX_ENTRY", 2**20)
     monkeypatch.setattr(json_lines, "MAX_ENTRY", 2**20)

@@ -1,6 +1,7 @@
 """The calls at which a conversation lost some of its history."""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -82,9 +83,10 @@ def refetched(calls: list[Call], cuts: Cuts, steps: int) -> Iterator[tuple[Call,
     fetched = list(_results_after_cuts(calls, removed, steps))
     wanted = {line for _, _, lines in fetched for line in lines}
     lost: dict[str, int] = {}  # lines, by the step at which they were cut
+    waiting = deque(removed)
     for step, link, lines in fetched:
-        for earlier in [at for at in removed if at <= step]:
-            for block in removed.pop(earlier):
+        while waiting and waiting[0] <= step:
+            for block in removed[earlier := waiting.popleft()]:
                 lost.update(dict.fromkeys(wanted.intersection(_lines(block)), earlier))
         back = sum(0 < step - lost.pop(line) <= steps for line in lost.keys() & lines)
         if lines and back >= SAME * len(lines):

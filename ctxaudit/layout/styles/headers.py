@@ -33,7 +33,8 @@ _FIELDS = lazy(rf"\n(?=[A-Za-z_ ]{{2,20}}: ){FIELD}(?:\n{FIELD})*")
 _CONTENT_FIRST = lazy(r"\nContent: (?=(?:[^\n]+\n){1,40}?Source: )")
 _SOURCE_FIELD = rf"(?:{BRANCH})?(?i:source|url|file_path|file_name|page_label|title):"
 _NAMES_SOURCE = lazy(f"^{_SOURCE_FIELD}", re.M)
-# One pass in place of four, for the many texts that have no header. Few lines get past its start.
+# One pass in place of four, for the many texts that have no header. Its first line lists how a
+# header can begin, so that few lines get further.
 _ANY_HEADER = lazy(
     r"\n(?=[\[(#*=SDPCERUFTsdpceruft\u251c\u2514-]|[ \t]++[\[SDPCE]|\d{1,3}+\. [(\[])"
     rf"(?:{_NAMED.pattern[2:]}|{_NUMBERED.pattern[2:]}|{_SOURCE_FIELD})"
