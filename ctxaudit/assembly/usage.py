@@ -90,7 +90,10 @@ def _is_odd(call: Call) -> bool:
     if (usage.read or usage.write) and _cached(usage) > usage.input:
         return True
     own = call.own_tokens
-    return own >= MIN_TOKENS and not own / FAR < usage.input < own * FAR and _shows_text(call)
+    is_far = own >= MIN_TOKENS and not own / FAR < usage.input < own * FAR
+    # A vendor's own agent has many tools, which at first can be as large as all that it shows.
+    hides_tools = is_far and Gap.TOOLS in call.gaps and profile_of(call).subscription
+    return is_far and not hides_tools and _shows_text(call)
 
 
 def _shows_text(call: Call) -> bool:

@@ -194,6 +194,21 @@ def test_a_resumed_transcript_is_counted_once(scan, tmp_path):
     assert scan.partitions > 2
 
 
+def test_the_tools_that_an_agent_hides_neither_tie_its_sessions_nor_halve_its_bill(scan, tmp_path):
+    writer, billed = Writer(1), 0
+    for number in range(6):
+        asked = {"type": "message", "role": "user", "content": writer.prose(600 + 50 * number)}
+        answer = {"type": "message", "role": "assistant", "content": "Done."}
+        shown = scan(saved(tmp_path / "probe", agents.codex(asked, answer, 10**5))).zones
+        size = 2 * (sum(shown.values()) - shown["unseen"])
+        lines = agents.codex(asked, answer, size)
+        lines[0]["payload"]["id"], billed = f"s{number}", billed + size
+        saved(tmp_path / f"session-{number}", lines)
+    logs = sorted(tmp_path.glob("session-*"))
+    assert scan(logs).totals.input_tokens == scan(logs, 200).totals.input_tokens == billed
+    assert scan.partitions > 2
+
+
 def test_chosen_calls_are_the_same(scan, tmp_path):
     log, since = saved(tmp_path, traffic(1)), "2026-03-02T14:00"
     assert counted(scan(log, since=since)) == counted(scan(log, 3000, since=since))
