@@ -1,5 +1,7 @@
 """Other processes on this machine."""
 
+import atexit
+import gc
 import os
 import shutil
 import signal
@@ -74,6 +76,7 @@ def _serve(parent: int, folder: str) -> None:
             time.sleep(0.5)
         leave()
 
+    atexit.register(gc.freeze)  # or it would free its last partition object by object
     signal.signal(signal.SIGTERM, leave)  # as when the whole group is ended
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":  # where a launcher may stand between the two
