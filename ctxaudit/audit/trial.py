@@ -122,9 +122,9 @@ class Trial:
                 if self.value(condition):
                     return name
             except NotShown as error:
-                unanswered.append(error)
+                unanswered.append(str(error))  # the error would keep its frames alive, in a cycle
         if len(unanswered) == len(conditions):
-            raise unanswered[-1]
+            raise NotShown(unanswered[-1])
         return None
 
     @cached_property
