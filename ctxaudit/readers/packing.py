@@ -1,21 +1,21 @@
 """Calls on their way between processes: each distinct block and link travels once.
 
-The bytes are pickled tables, and then the blocks. Those are most of it, and are read one by one,
-so that a partition pays only for its own.
+The bytes are pickled tables, and then the blocks and the passages. Those are most of it, and are
+read one by one, so that a partition pays only for its own.
 """
 
 import marshal
 import pickle
 from array import array
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, repeat
+from itertools import accumulate, count, islice, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from msgspec.structs import astuple
 
 from ctxaudit.readers.memo import MEMO_LIMIT
-from ctxaudit.trace import EMPTY, Block, Call, Chain, Links, Reply, TextStore
+from ctxaudit.trace import EMPTY, Block, Call, Chain, Links, Passage, Reply, TextStore
 
 _CHAINS = "tools", "system", "messages"
 # A block's fields begin with those that many blocks have in common: its form.
@@ -28,10 +28,10 @@ class _Tables(NamedTuple):
     """Flat, since pickle would recurse once for each link of a chain."""
 
     forms: list[tuple[Any, ...]]
-    bounds: "array[int]"  # of the blocks, in the bytes that follow
+    bounds: "array[int]"  # of the blocks and the passages, in the bytes that follow
     parents: "array[int]"  # of each link; 0 is EMPTY
     blocks: "array[int]"  # of each link
-    calls: Columns  # with numbers in place of chains, and whether there is a reply
+    calls: Columns  # with numbers in place of chains and passages, and whether there is a reply
     replies: Columns  # with numbers in place of blocks
 
 
@@ -64,6 +64,9 @@ def pack(calls: Sequence[Call]) -> bytes:
         marshal.dumps((forms.setdefault(b[:_TEXT], len(forms)), b[_TEXT + 1 :], str(b[_TEXT])))
         for b in map(astuple, blocks)
     ]
+    passages = count(len(written))
+    written += (marshal.dumps((str(p.stored), *p[1:])) for own in columns["retrieved"] for p in own)
+    columns["retrieved"] = [r and tuple(islice(passages, len(r))) for r in columns["retrieved"]]
     bounds = array("Q", accumulate(map(len, written), initial=0))
     tables = _Tables(list(forms), bounds, parents, linked, columns, replies)
     return b"".join([pickle.dumps(tables, pickle.HIGHEST_PROTOCOL), *written])
@@ -97,6 +100,10 @@ class Unpacker:
                 found = known[key] = Block(*values)
             return found
 
+        def passage(number: int) -> Passage:
+            text, score, name = marshal.loads(written[bounds[number] : bounds[number + 1]])
+            return Passage(keep(text), score, name)
+
         def chain(number: int) -> Chain:
             pending = []
             while number not in chains:
@@ -111,6 +118,7 @@ class Unpacker:
         calls["line"] = map(lines.__add__, calls["line"])
         for name in _CHAINS:
             calls[name] = [chains[n] if n in chains else chain(n) for n in calls[name]]
+        calls["retrieved"] = [own and tuple(map(passage, own)) for own in calls["retrieved"]]
         replies["blocks"] = [tuple(map(block, own)) for own in replies["blocks"]]
         made = zip(calls["reply"], map(Reply, *replies.values()), strict=True)
         calls["reply"] = [reply if is_there else None for is_there, reply in made]
