@@ -58,8 +58,7 @@ def scan_logs(
     settings, baseline = _with_baseline(settings, None)
     rules, selection = selected_rules(settings), Selection(settings)
     inputs = Inputs(sources, settings, progress)
-    conclusions, summary = _audited(inputs, rules, selection, settings, every_call=every_call)
-    scan = describe_summary(conclusions, summary, Catalog(settings), settings)
+    scan, conclusions, _ = _audited(inputs, rules, selection, settings, every_call=every_call)
     return _report(scan, conclusions, settings, baseline)
 
 
@@ -71,18 +70,19 @@ def _audited(
     *,
     every_call: bool = False,
     breakdowns: Sequence[Keys] = (),
-) -> tuple[Conclusions, ScanSummary]:
+) -> tuple[ScanResult, Conclusions, ScanSummary]:
     is_large = volume_of(inputs.files) > UNDIVIDED_BYTES
     if not every_call and (is_large or settings.scheduler):
         from ctxaudit.division import audit_in_partitions
 
         if divided := audit_in_partitions(inputs, rules, selection, settings, is_large, breakdowns):
-            return divided
+            return describe_summary(*divided, Catalog(settings), settings), *divided
     trace = selection.of(trace_of(inputs.read(), settings))
     if breakdowns:  # a mistyped key should not wait for the audit
         check_keys(chain.from_iterable(breakdowns), field_names(trace.calls))
     result = audit(trace, rules, settings)
-    return result, summarise(result, settings, breakdowns)
+    summary = summarise(result, settings, breakdowns)
+    return describe_summary(result, summary, result.log.catalog, settings), result, summary
 
 
 def scan_trace(
@@ -120,8 +120,7 @@ def spend_of(
     """The bill by those keys, or else an overview. Only rules that bear on savings are run."""
     rules, selection = bearing_on_savings(selected_rules(settings)), Selection(settings)
     inputs, asked = Inputs(sources, settings, progress), [keys] if keys else CANDIDATES
-    conclusions, summary = _audited(inputs, rules, selection, settings, breakdowns=asked)
-    scan = describe_summary(conclusions, summary, Catalog(settings), settings)
+    scan, conclusions, summary = _audited(inputs, rules, selection, settings, breakdowns=asked)
     shown = asked if keys else overview(summary.spending)
     breakdowns = breakdowns_of(summary.spending, shown, summary.sums, conclusions)
     return Report(scan, conclusions, settings), breakdowns

@@ -130,7 +130,7 @@ def worded(caveats: Caveats, catalog: Catalog) -> Iterator[str]:
 
 
 def _logged_costs(replay: Replay) -> dict[str, int]:
-    charged = [c for c in replay.trace.reported if c.charged_for and is_charged(c, replay.catalog)]
+    charged = [call for call in replay.trace.reported if is_charged(call, replay.catalog)]
     costs = [
         (
             replay.costs[call.number] or 0,
@@ -174,7 +174,7 @@ def _unpriced_tiers(replay: Replay) -> set[str]:
 
 def _latest(replay: Replay) -> Iterator[tuple[str, tuple[float, bool]]]:
     catalog = replay.catalog
-    listed = [c for c in replay.trace.reported if not (c.charged_for and is_charged(c, catalog))]
+    listed = (call for call in replay.trace.reported if not is_charged(call, catalog))
     latest = {call.model: call for call in listed if call.time is not None}
     for model, call in latest.items():
         then, now = catalog.rates(call, 0), catalog.rates(call._replace(time=None), 0)

@@ -59,9 +59,8 @@ def understates_output(call: Call) -> bool:
     usage, reply = call.usage, call.reply
     if usage is None or usage.output is None or reply is None:
         return False
-    if reply.tokens <= SHORT_REPLY or reply.tokens <= 5 * usage.output:
+    if reply.tokens <= (limit := max(SHORT_REPLY, 5 * usage.output)):
         return False
-    limit = max(SHORT_REPLY, 5 * usage.output)
     # A reply also holds what server tools returned, which is not billed as output.
     return sum(block.tokens for block in reply.blocks if block.kind in _WRITTEN) > limit
 
@@ -87,7 +86,7 @@ def _is_odd(call: Call) -> bool:
         return False
     if usage.read and usage.read == usage.write and usage.read <= usage.input < _cached(usage):
         return False  # a router that makes an explicit cache reads it in the same call
-    if (usage.read or usage.write) and _cached(usage) > usage.input:
+    if _cached(usage) > usage.input:
         return True
     own = call.own_tokens
     is_far = own >= MIN_TOKENS and not own / FAR < usage.input < own * FAR

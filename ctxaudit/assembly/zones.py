@@ -23,6 +23,7 @@ from ctxaudit.trace import (
     Layout,
     Links,
     folding,
+    links_of,
     unvisited,
 )
 
@@ -61,8 +62,7 @@ def _is_given(block: Block) -> bool:
 
 
 def _declared(calls: list[Call], zones: Sequence[DeclaredZone]) -> dict[int, Layout]:
-    visited: set[Chain] = set()
-    links = (link for c in calls for s in (c.system, c.messages) for link in unvisited(s, visited))
+    links = links_of(chain for call in calls for chain in (call.system, call.messages))
     blocks = {link.block.digest: link.block for link in links if _is_given(link.block)}
     found = (declared_layout(b.text, zones, b.layout or Layout()) for b in blocks.values())
     return {digest: layout for digest, layout in zip(blocks, found, strict=True) if layout}

@@ -127,7 +127,7 @@ class Editor:
             blocks = rewrite(link)
             if done is link.parent and len(blocks) == 1 and blocks[0] is link.block:
                 return link
-            done = self._links.extend(done, blocks)
+            done = self.chain(blocks, done)
             lost = keep_markers and link.block.marker and not any(b.marker for b in blocks)
             return self.mark_end(done, link.block.marker) if lost else done
 

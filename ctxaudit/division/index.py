@@ -149,10 +149,9 @@ def _lifetime(call: Call, model: Model, size: int | None) -> float:
         return 0
     if terms.matching == "requests":  # where earlier requests ended is never forgotten
         return inf
-    marked = [link for chain in call.chains if chain.depth for link in chain.markers()]
-    asked = call.options.cache_lifetime or call.options.auto_marker
+    markers = [link.block.marker or 0 for c in call.chains if c.depth for link in c.markers()]
     assumed = ONE_HOUR if call.usage and call.usage.long_write else 0
-    return max(terms.lifetime, asked or 0, assumed, *[link.block.marker or 0 for link in marked])
+    return max(terms.lifetime, call.lifetime or 0, assumed, *markers)
 
 
 def _habit(call: Call) -> int:

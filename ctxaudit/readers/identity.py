@@ -17,7 +17,7 @@ _FEWEST_DISTINCT_CHARACTERS = 6
 
 
 def is_placeholder(reply_id: str) -> bool:
-    for run in _LONG_RUN.findall(reply_id):
-        if len(set(run)) >= _FEWEST_DISTINCT_CHARACTERS and not _NOT_RANDOM.fullmatch(run):
-            return False
-    return True
+    return not any(
+        len(set(run)) >= _FEWEST_DISTINCT_CHARACTERS and not _NOT_RANDOM.fullmatch(run)
+        for run in _LONG_RUN.findall(reply_id)
+    )

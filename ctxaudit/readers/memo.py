@@ -65,8 +65,7 @@ class Section:
             blocks = self._blocks.get(key)
             if blocks is None:
                 blocks = self._blocks[key] = self._make(item, ())
-            for block in blocks:
-                chain = self.links.link(chain, block)
+            chain = self.links.extend(chain, blocks)
         return chain
 
     def _make(self, item: Any, passages: Sequence[Passage]) -> list[Block]:

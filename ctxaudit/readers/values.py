@@ -64,7 +64,9 @@ def number(value: Any) -> float | None:
 
 
 def whole_number(value: Any) -> int | None:
-    parsed = None if value is None else number(value)
+    if value is None or (type(value) is int and 0 <= value < 2**53):  # nearly every one
+        return value
+    parsed = number(value)
     return None if parsed is None or parsed < 0 else int(parsed)
 
 

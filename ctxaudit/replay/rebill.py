@@ -60,7 +60,7 @@ def _size(call: Call, billed: Tokens, was: Tokens, after: Tokens) -> int:
 
 def _moved(call: Call, old: Call, billed: Tokens, was: Tokens, after: Tokens) -> Tokens:
     size = _size(call, billed, was, after)
-    if (was.read or was.write) and not (after.read or after.write):
+    if was.cached and not after.cached:
         return Tokens(size, after.output)
     if billed.read > was.read:
         # The real cache was the warmer, so an edit to what it served is worth only a read.

@@ -216,12 +216,5 @@ def unvisited(chain: Chain, visited: set[Chain]) -> list[Chain]:
 
 def links_of(chains: Iterable[Chain]) -> list[Chain]:
     """Every link of the chains, once, and each after its parent."""
-    visited = {EMPTY: None}
-    for chain in chains:
-        pending = []
-        while chain not in visited:
-            pending.append(chain)
-            chain = chain.parent
-        while pending:
-            visited[pending.pop()] = None
-    return list(visited)[1:]
+    visited: set[Chain] = set()
+    return [link for chain in chains if chain.depth for link in unvisited(chain, visited)]

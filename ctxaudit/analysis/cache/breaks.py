@@ -259,7 +259,7 @@ def _late(call: Call, miss: Miss) -> Hit:
         Place(miss.before, note=f"{gap / 60:,.1f} min before it"),
     )
     head = call.scaled(call.counted.head + call.tools.tokens + call.system.tokens)
-    has_both = call.system.markers() and marks_messages(call)
+    has_both = call.system.is_marked and marks_messages(call)
     head_only = bool(has_both) and miss.difference.readable <= head + NOISE_TOKENS
     return Hit(call, miss.tokens, places, ExpiryFacts(gap, head_only))
 

@@ -107,10 +107,10 @@ def _seeing_answer(seen: Seen, link: Chain) -> Seen:
 
 
 def _knowing(seen: Seen, link: Chain, held: list[int]) -> Seen:
-    texts, known = seen.texts, seen.known
-    new = [text for text in dict.fromkeys(held) if text not in texts or texts[text][0] >= known]
+    new = [text for text in dict.fromkeys(held) if seen.find(text) is None]
     if not new:
         return seen
+    texts, known = seen.texts, seen.known
     position, twin = texts.get(new[0], (None, link))
     # A chain that differs by a cache marker alone keeps sharing; any other branch takes a copy.
     if not known or (len(texts) > known and (position, twin.digest) != (known, link.digest)):

@@ -123,11 +123,8 @@ class UnfilledSlots:
 
 def _turn(call: Call) -> list[Chain]:
     """The user's latest turn, and any instructions that were put just ahead of it."""
-    messages = call.messages
-    if not messages.turn.depth:
-        return messages.user_turn()
-    ahead = takewhile(lambda link: link.block.role == "system", messages.turn.back())
-    return [*ahead, *messages.user_turn()]
+    ahead = takewhile(lambda link: link.block.role == "system", call.messages.turn.back())
+    return [*ahead, *call.messages.user_turn()]
 
 
 def _is_written(link: Chain) -> bool:

@@ -40,11 +40,8 @@ def condenses(call: Call) -> bool:
 @lru_cache(256)
 def _asks(block: Block) -> bool:
     text = block.text if block.kind is Kind.TEXT else ""
-    ends = (both_ends(text, _ENDS) if len(text) > _ENDS else text).lower()
-    for hint in _HINTS:
-        if hint in ends:
-            return bool(_CONDENSE.search(both_ends(text, _ENDS).lower()))
-    return False
+    text = both_ends(text, _ENDS).lower()
+    return any(map(text.__contains__, _HINTS)) and bool(_CONDENSE.search(text))
 
 
 def on_cheaper_model(call: Call, catalog: Catalog) -> Call:

@@ -145,7 +145,7 @@ class _Placer:
         system = self._mark(call, plan.system, ends, start, early)
         messages = self._mark(call, plan.messages, self._ends(plan), start + system.tokens, late)
         options = call.options._replace(auto_marker=None, explicit_cache=not cache.needs_markers)
-        if options.instructions and system.cut(1).markers():
+        if options.instructions and system.cut(1).is_marked:
             options = options._replace(instructions=False)  # only a message can hold a marker
         edited = self._editor.edit(call, tools=tools, system=system, messages=messages)
         edited = edited._replace(options=options, gaps=call.gaps - {Gap.MARKERS})

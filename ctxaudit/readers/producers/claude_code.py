@@ -166,8 +166,7 @@ def _model(record: Record) -> str:
 
 def _input(record: Record) -> int:
     usage = mapping(mapping(record.response).get("usage"))
-    counts = [n for key, n in usage.items() if key.endswith("input_tokens")]
-    return sum([n if type(n) is int and n >= 0 else whole_number(n) or 0 for n in counts])
+    return sum(whole_number(n) or 0 for key, n in usage.items() if key.endswith("input_tokens"))
 
 
 def _reminder(value: Json) -> str:

@@ -58,15 +58,14 @@ class Prefix:
 
     def __init__(self, call: Call, tokens: int, prefixes: Prefixes) -> None:
         self.call, self.tokens, self._loaded = call, tokens, prefixes.loaded_tools
-        tools, messages, options = call.tools, call.messages, call.options
-        system = prefixes.cached_system(call) if options.instructions else call.system
+        tools, system, messages = call.tools, prefixes.cached_system(call), call.messages
         self._chains = tools, system, messages
         start, hidden = call.counted.head, call.counted.unseen_head
         self._starts = start, start + tools.tokens, start + tools.tokens + system.tokens
         self._stripped = messages.turn.tally.thinking if prefixes.strips_thinking else 0
         has_images = prefixes.terms.minds_images and messages.tally.media > 0
         unseen = call.prompt if hidden else None
-        self._keys = prefixes.section_keys(options, unseen, tools, system.digest, has_images)
+        self._keys = prefixes.section_keys(call.options, unseen, tools, system.digest, has_images)
         self.head = (
             (SYSTEM, system) if system.depth or hidden or not tools.depth else (TOOLS, tools)
         )
