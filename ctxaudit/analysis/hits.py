@@ -7,6 +7,7 @@ from typing import Any, Generic, NamedTuple, dataclass_transform
 from typing_extensions import TypeVar
 
 from ctxaudit.trace import Call, Chain, Span
+from ctxaudit.trace.frozen import Frozen
 
 
 @dataclass_transform()
@@ -22,7 +23,7 @@ class HitFacts:
 F = TypeVar("F", default=Any)
 
 
-class Place(NamedTuple):
+class Place(Frozen, frozen=True):
     """A spot in a request. Its text is read only if the report shows it."""
 
     call: Call

@@ -47,7 +47,6 @@ from ctxaudit.results.summary import summarise
 from ctxaudit.trace import Calibration, Call, Skipped, Trace
 
 BATCH = 25_000  # calls, at most
-BLOCKS_REMEMBERED = 20_000
 
 
 class _LastReader(threading.local):
@@ -87,7 +86,7 @@ def read(
         for content in alike:  # a bare call for each producer shows what the file held
             sources = {(call.file, call.producer) for call in content.calls}
             content.calls = [Call(file, 0, "", "", producer=name) for file, name in sorted(sources)]
-    if reader.blocks_known > BLOCKS_REMEMBERED:
+    if reader.knows_much:
         _last_reader.forget()
     return contents, kept
 

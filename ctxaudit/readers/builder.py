@@ -17,9 +17,10 @@ from ctxaudit.readers.memo import MEMO_LIMIT, Memo
 from ctxaudit.readers.producers.shared.usage import IMPOSSIBLE, is_possible
 from ctxaudit.tokens import Counter, counter_for
 from ctxaudit.tokens.blocks import BlockMaker
-from ctxaudit.trace import EMPTY, Call, Gap, Options, TextStore
+from ctxaudit.trace import EMPTY, Call, Gap, Options, Passage, TextStore
 
 NOTHING_TO_COUNT = "it has neither a prompt nor usage"
+MANY_BLOCKS = 20_000
 _NO_PROMPT = Sections((), (), ()), Options(), frozenset(Gap)
 _TEXT_TYPES = frozenset({str, type(None)})
 
@@ -36,8 +37,10 @@ class CallBuilder:
         self._last_fields: tuple[tuple[str, str], ...] = ()
 
     @property
-    def blocks_known(self) -> int:
-        return sum(len(memo.maker) for memo in self._memos.values())
+    def knows_much(self) -> bool:
+        """Whether what it remembers, to know resent text again, takes much memory."""
+        blocks = sum(len(memo.maker) for memo in self._memos.values())
+        return blocks > MANY_BLOCKS or self._texts.is_half_full
 
     def end_file(self) -> None:
         for memo in self._memos.values():
@@ -75,7 +78,7 @@ class CallBuilder:
             options = options if api.name.startswith("openai") else options._replace(effort=None)
         if usage and record.cost:
             usage = usage._replace(cost=usage.cost or record.cost)
-        passages = tuple(record.retrieved)
+        passages = tuple(map(self._kept, record.retrieved)) if record.retrieved else ()
         if len(self._shared) > MEMO_LIMIT:
             self._shared.clear()
         share = self._shared.setdefault  # one object for equal values
@@ -126,6 +129,9 @@ class CallBuilder:
             return call
         counted = counter.call(call, None if record.thread else request)
         return call._replace(counted=share(counted, counted))
+
+    def _kept(self, passage: Passage) -> Passage:
+        return passage._replace(stored=self._texts.keep(str(passage.stored)))
 
     def _fields(self, record: Record) -> tuple[tuple[str, str], ...]:
         request = record.request or {}

@@ -9,7 +9,7 @@ import pickle
 from array import array
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, count, islice, repeat
-from operator import itemgetter
+from operator import is_, itemgetter
 from typing import Any, NamedTuple
 
 from msgspec.structs import astuple
@@ -31,6 +31,7 @@ class _Tables(NamedTuple):
     bounds: "array[int]"  # of the blocks and the passages, in the bytes that follow
     parents: "array[int]"  # of each link; 0 is EMPTY
     blocks: "array[int]"  # of each link
+    length: int  # calls
     calls: Columns  # with numbers in place of chains and passages, and whether there is a reply
     replies: Columns  # with numbers in place of blocks
 
@@ -65,10 +66,14 @@ def pack(calls: Sequence[Call]) -> bytes:
         for b in map(astuple, blocks)
     ]
     passages = count(len(written))
-    written += (marshal.dumps((str(p.stored), *p[1:])) for own in columns["retrieved"] for p in own)
+    written += (
+        marshal.dumps((str(p.stored), p.score, p.id)) for own in columns["retrieved"] for p in own
+    )
     columns["retrieved"] = [r and tuple(islice(passages, len(r))) for r in columns["retrieved"]]
     bounds = array("Q", accumulate(map(len, written), initial=0))
-    tables = _Tables(list(forms), bounds, parents, linked, columns, replies)
+    tables = _Tables(
+        list(forms), bounds, parents, linked, len(calls), *map(_shortened, (columns, replies))
+    )
     return b"".join([pickle.dumps(tables, pickle.HIGHEST_PROTOCOL), *written])
 
 
@@ -85,7 +90,8 @@ class Unpacker:
         """All the calls, or those at `rows`. That many `lines` of their file came before them."""
         if len(self._blocks) > MEMO_LIMIT:
             self._forget()
-        forms, bounds, parents, linked, columns, replied = pickle.loads(packed)
+        forms, bounds, parents, linked, length, columns, replied = pickle.loads(packed)
+        rows = range(length) if rows is None else rows
         written = memoryview(packed)[len(packed) - bounds[-1] :]
         forms = [self._forms.setdefault(form, form) for form in forms]
         known, keep, link_to = self._blocks, self._texts.keep, self._links.link
@@ -135,9 +141,18 @@ def _columns(kind: type[Call] | type[Reply], items: Sequence[Call | Reply]) -> C
     return dict(zip(kind.__match_args__, columns, strict=False))
 
 
-def _picked(columns: Columns, rows: Sequence[int] | None) -> dict[str, Iterable[Any]]:
-    if rows is None:
-        return dict(columns)
+def _shortened(columns: Columns) -> Columns:
+    """Most fields have one value in a whole log, and that is kept once."""
+    return {
+        name: column[:1] if column and all(map(is_, column, repeat(column[0]))) else column
+        for name, column in columns.items()
+    }
+
+
+def _picked(columns: Columns, rows: Sequence[int]) -> dict[str, Iterable[Any]]:
     # Given one row, `itemgetter` would give a value and no tuple.
-    pick = itemgetter(*rows) if len(rows) > 1 else itemgetter(slice(rows[0], rows[0] + 1))
-    return {name: pick(column) for name, column in columns.items()}
+    pick = itemgetter(*rows) if len(rows) > 1 else lambda column: [column[row] for row in rows]
+    return {
+        name: repeat(column[0], len(rows)) if len(column) == 1 else pick(column)
+        for name, column in columns.items()
+    }

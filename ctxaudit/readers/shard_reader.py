@@ -53,8 +53,8 @@ class ShardReader:
         self._line = 1  # where the latest shard ended
 
     @property
-    def blocks_known(self) -> int:
-        return self._builder.blocks_known
+    def knows_much(self) -> bool:
+        return self._builder.knows_much
 
     def read(self, shard: Shard, advance: Advance | None = None) -> ShardContent | None:
         """`None` for a part of a file that cannot be read apart from the rest."""

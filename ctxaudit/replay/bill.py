@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from operator import itemgetter
+from operator import attrgetter
 
 from ctxaudit.catalog import PICODOLLARS, Catalog, Rates
 from ctxaudit.replay.simulate import NOTHING, Tokens, as_billed, simulate
@@ -30,7 +30,7 @@ class Bill:
     def of(cls, tokens: Sequence[Tokens], costs: Iterable[int | None]) -> "Bill":
         known = [cost for cost in costs if cost is not None]
         unpriced = len(tokens) - len(known)
-        sums = (sum(map(itemgetter(field), tokens)) for field in range(4))
+        sums = (sum(map(attrgetter(name), tokens)) for name in ("input", "output", "read", "write"))
         # Rejected calls cost nothing whatever the price, so alone they do not make a bill known.
         cost = sum(known) if any(known) or not unpriced else None
         return cls(len(tokens), *sums, cost=cost, unpriced=unpriced)  # type: ignore[misc]
@@ -49,7 +49,7 @@ def cost_of(call: Call, tokens: Tokens, catalog: Catalog) -> int | None:
     # A cache that the usage is silent on was no part of the charge.
     tokens = tokens._replace(read=0) if usage.read is None else tokens
     tokens = tokens._replace(write=0, long_write=0) if usage.write is None else tokens
-    if not charged or (tokens[:5] == logged[:5] and tier == call.options.tier):
+    if not charged or (tokens.amounts == logged.amounts and tier == call.options.tier):
         return charged
     sent = call._replace(options=call.options._replace(tier=tier))
     was, now = list_cost(sent, logged, catalog), list_cost(call, tokens, catalog)
@@ -105,9 +105,9 @@ class Replay:
 
     def bill_of(self, calls: Sequence[Call]) -> Bill:
         """Of those that are reported."""
-        if len(calls) == len(self.billed):
-            return self.bill
-        return self._summed([call for call in calls if not call.left_out])
+        if len(calls) < len(self.billed):
+            calls = [call for call in calls if not call.left_out]
+        return self.bill if len(calls) >= self.bill.calls else self._summed(calls)
 
     def _summed(self, calls: Sequence[Call]) -> Bill:
         numbers = [call.number for call in calls]

@@ -2,21 +2,25 @@
 
 from collections.abc import Callable, Iterable
 from operator import attrgetter
-from typing import NamedTuple
 
 from ctxaudit.catalog import Catalog, Rates
 from ctxaudit.replay.caches import empty_cache
 from ctxaudit.replay.caches.use import UNUSED, PromptCache
 from ctxaudit.trace import HALF_HOUR, Call, Gap
+from ctxaudit.trace.frozen import Frozen
 
 
-class Tokens(NamedTuple):
+class Tokens(Frozen, frozen=True):
     input: int = 0  # reads and writes included
     output: int = 0
     read: int = 0
     write: int = 0
     long_write: int = 0  # the part of `write` made with the longer lifetime
     source: int = -1  # number of the call whose paid write was read
+
+    @property
+    def amounts(self) -> tuple[int, int, int, int, int]:
+        return self.input, self.output, self.read, self.write, self.long_write
 
     @property
     def cached(self) -> int:
@@ -45,7 +49,7 @@ cache_name: Callable[[Call], tuple[str, str, str]] = attrgetter("model", "host",
 def simulate(calls: Iterable[Call], catalog: Catalog, *, caching: bool = True) -> list[Tokens]:
     """What each call would be billed for, starting from cold caches."""
     caches: dict[tuple[str, str, str], PromptCache | None] = {}
-    simulated = []
+    simulated, no_prompt = [], Gap.PROMPT
     for call in calls:
         key = cache_name(call)
         if key not in caches:
@@ -53,12 +57,14 @@ def simulate(calls: Iterable[Call], catalog: Catalog, *, caching: bool = True) -
         cache = caches[key]
         if call.rejected:
             tokens = NOTHING
-        elif Gap.PROMPT in call.gaps and caching:
+        elif no_prompt in call.gaps and caching:
             tokens = as_billed(call, NOTHING)  # with no prompt there is nothing to replay
         else:
             size = call.input_tokens
             use = cache.serve(call, size) if cache else UNUSED
-            tokens = Tokens(size, call.output_tokens or 0, *use)
+            tokens = Tokens(
+                size, call.output_tokens or 0, use.read, use.write, use.long_write, use.source
+            )
         simulated.append(tokens)
     return simulated
 

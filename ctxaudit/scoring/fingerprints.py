@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import accumulate
 from statistics import fmean
-from typing import NamedTuple
 
 from ctxaudit.analysis.log import Log
 from ctxaudit.assembly.sentences import sentences
@@ -16,6 +15,7 @@ from ctxaudit.replay import dollars
 from ctxaudit.replay.simulate import Tokens
 from ctxaudit.scoring.fixed_text import MESSAGES, SYSTEM, TOOL, FixedPart, FixedSentence, FixedText
 from ctxaudit.trace import Block, Call, Gap, Kind, digest
+from ctxaudit.trace.frozen import Frozen
 
 SAMPLE = 20  # calls
 PRICED_SAMPLE = 100
@@ -41,7 +41,7 @@ _YEAR_OR_CLOCK = re.compile(r"20\d\d|\d:\d\d")
 _WORD = re.compile(r"\w")
 
 
-class _Piece(NamedTuple):
+class _Piece(Frozen, frozen=True):
     key: int
     text: str
     tokens: float

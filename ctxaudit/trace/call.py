@@ -98,7 +98,7 @@ class Sampling(NamedTuple):
     streams: bool = False
 
 
-class Passage(NamedTuple):
+class Passage(Frozen, frozen=True):
     """What a retriever returned, whether or not it reached the prompt."""
 
     stored: Stored

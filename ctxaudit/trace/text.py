@@ -11,7 +11,7 @@ import xxhash
 
 SHORT_TEXT = 64  # up to here a string takes no more memory than the note of where it is kept
 IN_MEMORY_BYTES = 16 * 2**20
-HELD_BYTES = 40 * 2**20
+HELD_BYTES = 64 * 2**20
 
 
 def digest(*texts: str) -> int:
@@ -101,6 +101,10 @@ class TextStore:
 
     def __init__(self) -> None:
         self._room = HELD_BYTES
+
+    @property
+    def is_half_full(self) -> bool:
+        return self._room < HELD_BYTES // 2
 
     def keep(self, text: str) -> Stored:
         self._room -= text.__sizeof__()

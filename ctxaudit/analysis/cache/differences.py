@@ -1,13 +1,13 @@
 """The first thing that differs between a call and the one whose cache it should read."""
 
 from enum import StrEnum
-from typing import NamedTuple
 
 from ctxaudit.analysis.templates.template import Template
 from ctxaudit.assembly.sentences import nearly_equal
 from ctxaudit.catalog import Model
 from ctxaudit.replay.caches.prefix import MESSAGES, SECTIONS, SYSTEM, TOOLS
 from ctxaudit.trace import Block, Call, Chain, Gap, Span, common_length
+from ctxaudit.trace.frozen import Frozen
 
 # With less fixed text than this behind it, a changing span is in its right place.
 MIN_STRANDED = 256
@@ -26,7 +26,7 @@ class Cause(StrEnum):
     UNEXPLAINED = "unexplained"
 
 
-class Difference(NamedTuple):
+class Difference(Frozen, frozen=True):
     readable: int = 0  # tokens that both calls hold; none where they are not meant to share
     intact: int = 0  # those of them that come before it
     cause: Cause | None = None
@@ -46,7 +46,7 @@ def first_difference(mine: Chain, theirs: Chain) -> tuple[Chain | None, Chain | 
     )
 
 
-class Pair(NamedTuple):
+class Pair(Frozen, frozen=True):
     """A call and its cache source."""
 
     call: Call

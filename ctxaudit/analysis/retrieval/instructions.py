@@ -39,8 +39,8 @@ def precedes(call: Call, last: Retrieval, question: Words) -> bool:
 
 def _around(call: Call, last: Retrieval) -> tuple[list[Words], list[Words]]:
     """The application's own words, before and after the last of the documents."""
-    link, chunk, *_ = last.chunks[-1]
-    edge = last.section == "messages", link.depth, chunk.whole.start
+    sent = last.chunks[-1]
+    edge = last.section == "messages", sent.link.depth, sent.chunk.whole.start
     steps = call.messages.since(call.messages.asked.depth)[-1:]
     reminders = [step for step in steps if step.block.role in ("system", "user")]
     before, after = list[Words](), list[Words]()

@@ -13,6 +13,7 @@ from ctxaudit.analysis.retrieval import order
 from ctxaudit.layout.style import Style
 from ctxaudit.layout.styles.json_lists import unescaped
 from ctxaudit.trace import Block, Call, Chain, Chunk, Kind, Passage
+from ctxaudit.trace.frozen import Frozen
 
 
 class Basis(StrEnum):
@@ -27,7 +28,7 @@ class Basis(StrEnum):
 GUESSED = Basis.BM25, Basis.RERANKER  # by us, against the question
 
 
-class SentChunk(NamedTuple):
+class SentChunk(Frozen, frozen=True):
     """A chunk in its place in a prompt."""
 
     link: Chain

@@ -119,9 +119,9 @@ class RetrievalMeasures(RetrievalGroup):
             count = sum(len(retrieval.chunks) for retrieval in found)
             size, part = metadata_tokens(call, self._log), metadata_share(call, self._log) or 0
             if part > share and size - LABEL_TOKENS * count >= tokens:
-                link, chunk, *_ = found[0].chunks[0]
-                span = Span(chunk.whole.start, chunk.body.start)
-                header = Place(call, found[0].section, link, span, "one chunk's header")
+                first = found[0].chunks[0]
+                span = Span(first.chunk.whole.start, first.chunk.body.start)
+                header = Place(call, found[0].section, first.link, span, "one chunk's header")
                 places = (header if span.start < span.end else header._replace(span=None),)
                 hits.append(Hit(call, size, places, PaddingFacts(part, count)))
         return self._hits(hits, len(self._with_chunks))

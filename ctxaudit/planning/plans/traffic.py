@@ -79,6 +79,7 @@ def _for_one_conversation(effect: Effect) -> Effect:
 
 
 def _mixed(cold: Tokens, warm: Tokens, rate: float) -> Tokens:
-    mixed = Tokens(*(round(a + rate * (b - a)) for a, b in zip(cold, warm, strict=True)))
+    pairs = zip(cold.amounts, warm.amounts, strict=True)
+    mixed = Tokens(*(round(a + rate * (b - a)) for a, b in pairs))
     write = min(mixed.write, mixed.input - mixed.read)  # both may have been rounded up
-    return mixed._replace(write=write, long_write=min(write, mixed.long_write), source=-1)
+    return mixed._replace(write=write, long_write=min(write, mixed.long_write))

@@ -1,14 +1,14 @@
 """What a cache does for one call."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
 
 from ctxaudit.catalog import Model
 from ctxaudit.replay.caches.prefix import Prefixes
 from ctxaudit.trace import Call
+from ctxaudit.trace.frozen import Frozen
 
 
-class CacheUse(NamedTuple):
+class CacheUse(Frozen, frozen=True):
     read: int = 0
     write: int = 0  # tokens billed as written, of either lifetime
     long_write: int = 0

@@ -14,7 +14,7 @@ HEAD, MARKED = system(1000), system(1000, marker=300)
 
 def uses(*calls):
     """For each call: read, write, and the part written for the longer lifetime."""
-    return [tokens[2:5] for tokens in simulate(numbered(calls), CATALOG)]
+    return [tokens.amounts[2:] for tokens in simulate(numbered(calls), CATALOG)]
 
 
 def reads(*calls):

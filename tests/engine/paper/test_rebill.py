@@ -24,7 +24,7 @@ TRIM = swapping(LONG, SHORT)
 def rebilled(calls, change=None, caching=True):
     """For each call: input, output, read, write, and the part written for an hour."""
     variant = Variant((made(change),) if change else (), caching)
-    return [tokens[:5] for tokens in evaluate(log_of(*calls), variant).tokens]
+    return [tokens.amounts for tokens in evaluate(log_of(*calls), variant).tokens]
 
 
 def logged(read, write, long_write=None, head=LONG, size=1100):

@@ -8,7 +8,7 @@ from typing import Any
 from ctxaudit.readers.identity import is_placeholder
 from ctxaudit.readers.interface import Json, Record, Skip, Transcript
 from ctxaudit.readers.values import first, mappings, name, number
-from ctxaudit.trace import Passage, store
+from ctxaudit.trace import Passage
 
 _MOMENT = 1.0  # seconds that a step is taken to last when its end is not logged
 _SCORES = ("score", "document.score", "metadata/score", "metadata/relevance_score")
@@ -64,7 +64,7 @@ def passages_of(items: Iterable[Any]) -> list[Passage]:
         score, distance = number(first(item, *_SCORES)), number(first(item, "distance"))
         if isinstance(text, str):
             score = -distance if score is None and distance is not None else score
-            passages.append(Passage(store(text), score, name(first(item, "id", "document.id"))))
+            passages.append(Passage(text, score, name(first(item, "id", "document.id"))))
     return passages
 
 
