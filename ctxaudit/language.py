@@ -1,18 +1,18 @@
 """The language of rules: sandboxed Jinja expressions and templates over the measures."""
 
 import operator
-import re
 from collections.abc import Callable
-from functools import cache, cached_property, reduce
+from functools import cache, cached_property, partial
 from typing import Any
 
-from jinja2 import StrictUndefined, Template, Undefined, nodes
+from jinja2 import StrictUndefined, Undefined, nodes
 from jinja2.parser import Parser
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
 Lookup = Callable[[str], Any]
+Evaluator = Callable[[Lookup], Any]
 
 
 def _plural(count: int, noun: str, plural: str | None = None) -> str:
@@ -50,8 +50,9 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 
 ENVIRONMENT = _Sandbox()
-_PATH = re.compile(r"[a-z_]+(\.[a-z_]+)*")
-_RESERVED = {"true", "false", "none", "not", "loop", "self", *ENVIRONMENT.globals}
+_RESERVED = {"loop", "self", *ENVIRONMENT.globals}
+_NO_VARIABLES = Context(ENVIRONMENT, {}, None, {})
+_COMPARISONS = {"gteq": "ge", "lteq": "le", "gt": "gt", "lt": "lt", "eq": "eq", "ne": "ne"}
 
 
 class _LateNames(NodeTransformer):
@@ -73,28 +74,71 @@ def _free_names(tree: nodes.Template) -> set[str]:
     return {name.name for name in found} - defined - ENVIRONMENT.globals.keys()
 
 
+def _compiled(tree: nodes.Template, *, is_text: bool) -> Evaluator:
+    """By Jinja. The tree is changed."""
+    tree = _LateNames(_free_names(tree)).visit(tree)
+    render = ENVIRONMENT.from_string(tree.set_environment(ENVIRONMENT)).root_render_func
+
+    def evaluate(lookup: Lookup) -> Any:
+        # `Template.render` would copy the globals twice, which takes longer than most rules do.
+        context = Context(ENVIRONMENT, {"_lookup": lookup, **ENVIRONMENT.globals}, None, {})
+        text = "".join(render(context))
+        return text if is_text else context.vars["_value"]
+
+    return evaluate
+
+
+def _evaluator(node: nodes.Node) -> Evaluator:
+    """The usual conditions are followed as they stand: to compile one takes a millisecond."""
+    match node:
+        case nodes.Const(value=value):
+            return lambda _: value
+        case nodes.Name(name=name) if name not in _RESERVED:
+            return lambda lookup: lookup(name)
+        case nodes.Getattr(attr=name):
+            owner = _evaluator(node.node)
+            return lambda lookup: ENVIRONMENT.getattr(owner(lookup), name)
+        case nodes.And() | nodes.Or():
+            left, right = _evaluator(node.left), _evaluator(node.right)
+            if isinstance(node, nodes.And):
+                return lambda lookup: left(lookup) and right(lookup)
+            return lambda lookup: left(lookup) or right(lookup)
+        case nodes.Not():
+            return _applied(operator.not_, node.node)
+        case nodes.BinExpr():
+            return _applied(ENVIRONMENT.binop_table[node.operator], node.left, node.right)
+        case nodes.Compare(ops=[only]) if only.op in _COMPARISONS:
+            return _applied(getattr(operator, _COMPARISONS[only.op]), node.expr, only.expr)
+        case nodes.Call(kwargs=[], dyn_args=None, dyn_kwargs=None):
+            return _applied(partial(ENVIRONMENT.call, _NO_VARIABLES), node.node, *node.args)
+    return _compiled(_assigning(node), is_text=False)
+
+
+def _applied(function: Callable[..., Any], *operands: nodes.Node) -> Evaluator:
+    evaluators = list(map(_evaluator, operands))
+    return lambda lookup: function(*[each(lookup) for each in evaluators])
+
+
+def _assigning(expression: nodes.Node) -> nodes.Template:
+    return nodes.Template([nodes.Assign(nodes.Name("_value", "store"), expression)])
+
+
 class Code:
-    """An expression, or a template of text. It is compiled when first used."""
+    """An expression, or a template of text. It is parsed when first used."""
 
     def __init__(self, source: str, *, is_text: bool) -> None:
         self.source, self.is_text = source, is_text
-        # Many expressions are like `cache.unmarked`, and to compile one takes a millisecond.
-        steps = source.split(".")
-        is_path = not is_text and _PATH.fullmatch(source) and steps[0] not in _RESERVED
-        self._path = steps if is_path else None
 
     @cached_property
     def tree(self) -> nodes.Template:
-        return self._parse()
+        return ENVIRONMENT.parse(self.source) if self.is_text else _assigning(self._expression())
 
-    def _parse(self) -> nodes.Template:
-        if self.is_text:
-            return ENVIRONMENT.parse(self.source)
+    def _expression(self) -> nodes.Expr:
         parser = Parser(ENVIRONMENT, self.source, state="variable")
         expression = parser.parse_expression()
         if not parser.stream.eos:
             parser.fail(f"unexpected '{parser.stream.current}'")
-        return nodes.Template([nodes.Assign(nodes.Name("_value", "store"), expression)])
+        return expression
 
     @cached_property
     def names(self) -> set[str]:
@@ -102,19 +146,13 @@ class Code:
         return _free_names(self.tree)
 
     @cached_property
-    def _compiled(self) -> Template:
-        tree = self._parse()  # its own, since the visit changes it
-        tree = _LateNames(_free_names(tree)).visit(tree)
-        return ENVIRONMENT.from_string(tree.set_environment(ENVIRONMENT))
+    def _evaluate(self) -> Evaluator:
+        if self.is_text:
+            return _compiled(ENVIRONMENT.parse(self.source), is_text=True)
+        return _evaluator(self._expression())
 
     def __call__(self, lookup: Lookup) -> Any:
-        if self._path:
-            value = reduce(ENVIRONMENT.getattr, self._path[1:], lookup(self._path[0]))
-        else:
-            # `Template.render` would copy the globals twice, which takes longer than most rules do.
-            context = Context(ENVIRONMENT, {"_lookup": lookup, **ENVIRONMENT.globals}, None, {})
-            text = "".join(self._compiled.root_render_func(context))
-            value = text if self.is_text else context.vars["_value"]
+        value = self._evaluate(lookup)
         # Turning an undefined value into text raises the error that names it.
         return str(value) if isinstance(value, Undefined) else value
 

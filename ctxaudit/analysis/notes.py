@@ -41,8 +41,7 @@ class Caveats:
 
 
 def caveats_of(replay: Replay) -> Caveats:
-    calls, catalog = replay.trace.reported, replay.catalog
-    served = [call for call in calls if not call.rejected]
+    calls, served, catalog = replay.trace.reported, replay.trace.served, replay.catalog
     unsized = [call for call in served if logged_size(call) is None]
     usages = [call.usage for call in served if call.usage]
     unlogged = [c for c in served if c.usage and c.usage.input and c.usage.read is None]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from operator import sub
 
 from ctxaudit.replay import Replay
 from ctxaudit.trace import Call
@@ -58,7 +59,7 @@ def span_of(times: Sequence[float]) -> slice:
     low = 1 + int(len(times) * STRAY_SHARE)
     high = len(times) - low
     core = times[low:high]
-    lull = max(later - earlier for earlier, later in pairwise(core))
+    lull = max(map(sub, core[1:], core))
     far = max(DAY / 2, 5 * lull, (core[-1] - core[0]) / 4)
     while low and times[low] - times[low - 1] <= far:
         low -= 1

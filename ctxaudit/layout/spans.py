@@ -19,7 +19,7 @@ def is_clear(span: Span, others: Sequence[Span]) -> bool:
 
 def both_ends(text: str, length: int) -> str:
     """Where a text gives its instructions; the middle is material."""
-    return f"{text[:length]}\n{text[-length:]}"
+    return f"{text[:length]}\n{text[-length:]}" if len(text) > length else text
 
 
 def own_spans(block: Block) -> list[Span]:

@@ -78,7 +78,7 @@ class ScanSummary:
 def summarise(result: Result, settings: Settings, breakdowns: Sequence[Keys] = ()) -> ScanSummary:
     """With `breakdowns` it is for `spend`, which shows no gauges and no prompt in detail."""
     trace, log, replay = result.trace, result.log, result.log.replay
-    served = [call for call in trace.reported if not call.rejected]
+    served = trace.served
     last_time = trace.reported[-1].time if trace.reported else None
     return ScanSummary(
         sums=CallSums.of(trace.reported, replay),

@@ -58,6 +58,11 @@ class Trace:
     def reported(self) -> Sequence[Call]:
         return [call for call in self.calls if not call.left_out]
 
+    @cached_property
+    def served(self) -> Sequence[Call]:
+        """Those of the reported calls that were not rejected."""
+        return [call for call in self.reported if not call.rejected]
+
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     groups = defaultdict(list)

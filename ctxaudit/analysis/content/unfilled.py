@@ -1,12 +1,12 @@
 """Slots that reached the model unfilled. The prompt's other calls say which suspects are such."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import takewhile
 from typing import NamedTuple
 
 from ctxaudit.analysis.content.placeholders import (
+    LINE,
     Leftover,
     Suspect,
     is_announced,
@@ -52,27 +52,28 @@ class UnfilledSlots:
         self._judged: dict[tuple[str, ...], bool | None] = {}
 
     def of(self, call: Call) -> list[Unfilled]:
-        system, asked = call.system, call.messages.asked
-        if system not in self._in_chain:
-            self._in_chain[system] = list(self._search(system.since(0)))
-        if asked not in self._in_chain:
-            self._in_chain[asked] = list(self._search(_turn(call)))
-        return self._in_chain[system] + self._in_chain[asked]
+        system, asked, known = call.system, call.messages.asked, self._in_chain
+        if system not in known:
+            known[system] = self._search(system.since(0))
+        if asked not in known:
+            known[asked] = self._search(_turn(call))
+        return known[system] + known[asked]
 
-    def _search(self, links: Sequence[Chain]) -> Iterator[Unfilled]:
+    def _search(self, links: Sequence[Chain]) -> list[Unfilled]:
+        found = []
         for link in filter(_is_written, links):
             block = link.block
             text = block.text
-            for suspect in suspects_in(text):
+            for suspect in suspects_in(_without_long_passages(block, text)):
                 if _is_retrieved(suspect, block):
                     continue
                 key = block.role, suspect.lead, suspect.text, suspect.after[:TRAIL]
                 if key not in self._judged and len(self._judged) < MOST_JUDGED:
                     self._judged[key] = self._judge(suspect, text, block.role == "user")
                 if (is_filled := self._judged.get(key)) is not None:
-                    yield Unfilled(
-                        link, suspect.span, suspect.leftover, is_filled, is_input(suspect)
-                    )
+                    span, leftover = suspect.span, suspect.leftover
+                    found.append(Unfilled(link, span, leftover, is_filled, is_input(suspect)))
+        return found
 
     def _judge(self, suspect: Suspect, text: str, is_users: bool) -> bool | None:
         """None if it is meant. Otherwise, whether other calls fill it."""
@@ -123,8 +124,11 @@ class UnfilledSlots:
 
 def _turn(call: Call) -> list[Chain]:
     """The user's latest turn, and any instructions that were put just ahead of it."""
-    ahead = takewhile(lambda link: link.block.role == "system", call.messages.turn.back())
-    return [*ahead, *call.messages.user_turn()]
+    links, earlier = [], call.messages.turn
+    while earlier.depth and earlier.block.role == "system":
+        links.append(earlier)
+        earlier = earlier.parent
+    return links + call.messages.user_turn()
 
 
 def _is_written(link: Chain) -> bool:
@@ -134,6 +138,18 @@ def _is_written(link: Chain) -> bool:
 
 def _joined(links: Sequence[Chain]) -> str:
     return "\n".join(link.block.text for link in links if _is_written(link))
+
+
+def _without_long_passages(block: Block, text: str) -> str:
+    """Their middles are blanked, as a slot is never there. The last may hold the template's end."""
+    if not block.layout:
+        return text
+    pieces, done = list[str](), 0
+    for start, end in (chunk.body for chunk in block.layout.chunks[:-1]):
+        if end - start > 2 * LINE and start >= done:
+            pieces += text[done : start + LINE], " " * (end - start - 2 * LINE)
+            done = end - LINE
+    return "".join([*pieces, text[done:]])
 
 
 def _is_retrieved(suspect: Suspect, block: Block) -> bool:

@@ -118,7 +118,7 @@ def _bodies(link: Chain) -> Iterator[tuple[SentChunk, str]]:
     text, layout = link.block.text, link.block.layout
     for chunk in layout.chunks if layout else ():
         body = text[chunk.body.start : chunk.body.end]
-        if layout and size(body) >= _SHORTEST:
+        if layout and size(body[:_SHORTEST]) >= _SHORTEST:
             yield SentChunk(link, chunk), unescaped(body) if layout.style == Style.JSON else body
 
 

@@ -6,7 +6,7 @@ from ctxaudit.analysis.log import Log
 from ctxaudit.analysis.retrieval.retrieval import Retrieval
 from ctxaudit.analysis.retrieval.retrievals import RECENT_LINKS, flattened, probes, retrievals
 from ctxaudit.tokens import Counter, counter_for
-from ctxaudit.trace import Block, Call, Gap, Layout, Passage, Span, Stop
+from ctxaudit.trace import Block, Call, Gap, Layout, Passage, Stop
 
 _HIDING = frozenset({Gap.PROMPT, Gap.SYSTEM, Gap.CONTENT})
 
@@ -71,4 +71,4 @@ def _around_bodies(block: Block) -> str:
     layout, text = block.layout or Layout(), block.text
     spans = [*layout.retrieved, *(chunk.body for chunk in layout.chunks)]
     edges = sorted(edge for span in spans for edge in span)
-    return "".join(text[start:end] for start, end in map(Span, edges[::2], edges[1::2]))
+    return "".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
