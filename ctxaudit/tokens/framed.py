@@ -97,7 +97,12 @@ class Framed:
 
     def content(self, part: Part) -> int:
         frame = self.frame
-        match part.kind:
+        match part.kind:  # the most frequent first
+            case Kind.TOOL_RESULT:
+                further = 0 if part.opens else frame.further_result
+                return self.tool_result(part) + frame.result + further
+            case Kind.TOOL_CALL:
+                return self.tool_call(part) + frame.call + (0 if part.opens else frame.further_call)
             case Kind.TOOL:
                 tool = definition(part)
                 return self.deferred_tool(tool) if part.deferred else self.tool(tool) + frame.tool
@@ -105,11 +110,6 @@ class Framed:
                 return 0 if part.deferred else self.builtin_tool(part)
             case Kind.TOOL_REFERENCE if part.text:
                 return self.tool(definition(part)) + frame.tool
-            case Kind.TOOL_CALL:
-                return self.tool_call(part) + frame.call + (0 if part.opens else frame.further_call)
-            case Kind.TOOL_RESULT:
-                further = 0 if part.opens else frame.further_result
-                return self.tool_result(part) + frame.result + further
             case Kind.OTHER:
                 return self.tool_call(part._replace(text=_payload(part))) + frame.call
             case Kind.MEDIA:

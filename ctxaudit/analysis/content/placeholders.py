@@ -1,9 +1,9 @@
 """What looks like a slot that was not filled, and what the text around it says of it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from ctxaudit.trace import Span
@@ -84,11 +84,14 @@ class Suspect(NamedTuple):
     is_alone: bool  # but for its label, it is the whole text
 
 
-def suspects_in(text: str) -> Iterator[Suspect]:
+def suspects_in(text: str, within: Sequence[Span] = ()) -> Iterator[Suspect]:
+    """In those parts of the text, or in all of it."""
+    shown = "".join([text[start:end] for start, end in within]) if within else text
     for start, leftover, pattern in _SYNTAXES:
-        if start[0] not in text or start not in text:  # one character is much quicker to miss
+        if start[0] not in shown or start not in shown:  # one character is much quicker to miss
             continue
-        for match in islice(pattern.finditer(text), MOST):
+        found = (pattern.finditer(text, *span) for span in within or [(0, len(text))])
+        for match in islice(chain.from_iterable(found), MOST):
             low, high = match.span()
             low -= start == "{" and text.endswith(("$", "#"), 0, low)
             earlier, _, before = text[max(0, low - LINE) : low].rpartition("\n")

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ctxaudit.analysis.content.placeholders import (
-    LINE,
     Leftover,
     Suspect,
     is_announced,
@@ -21,6 +20,7 @@ SAMPLE = 24  # texts, or replies
 USUAL = 0.5  # of the sample: text that is in so many is the application's own
 TRAIL = 4  # characters
 TELLING = 3  # characters of a lead
+LONG_PASSAGE = 400  # characters
 MOST_JUDGED = 2000  # distinct suspects of one prompt
 
 # Labels to which "None" is an answer in plain English: mostly plurals.
@@ -64,7 +64,7 @@ class UnfilledSlots:
         for link in filter(_is_written, links):
             block = link.block
             text = block.text
-            for suspect in suspects_in(_without_long_passages(block, text)):
+            for suspect in suspects_in(text, _searched(block)):
                 if _is_retrieved(suspect, block):
                     continue
                 key = block.role, suspect.lead, suspect.text, suspect.after[:TRAIL]
@@ -140,16 +140,13 @@ def _joined(links: Sequence[Chain]) -> str:
     return "\n".join(link.block.text for link in links if _is_written(link))
 
 
-def _without_long_passages(block: Block, text: str) -> str:
-    """Their middles are blanked, as a slot is never there. The last may hold the template's end."""
+def _searched(block: Block) -> list[Span]:
+    """A slot is never inside a long passage, unless the last has taken in the template's end."""
     if not block.layout:
-        return text
-    pieces, done = list[str](), 0
-    for start, end in (chunk.body for chunk in block.layout.chunks[:-1]):
-        if end - start > 2 * LINE and start >= done:
-            pieces += text[done : start + LINE], " " * (end - start - 2 * LINE)
-            done = end - LINE
-    return "".join([*pieces, text[done:]])
+        return []
+    bodies = (chunk.body for chunk in block.layout.chunks[:-1])
+    edges = [0, *(at for b in bodies if b.end - b.start > LONG_PASSAGE for at in b), block.length]
+    return list(map(Span, edges[::2], edges[1::2]))
 
 
 def _is_retrieved(suspect: Suspect, block: Block) -> bool:

@@ -24,5 +24,5 @@ def is_returned_image(link: Chain) -> bool:
 def tool_of(link: Chain) -> str:
     """The name of the tool whose result ends the chain."""
     ref = link.block.ref
-    asked = (k.block for k in link.back() if k.block.kind is Kind.TOOL_CALL)
-    return next((block.name for block in asked if block.ref == ref), link.block.name or "a tool")
+    asked = (k.block for k in link.back() if k.block.ref == ref)
+    return next((b.name for b in asked if b.kind is Kind.TOOL_CALL), link.block.name or "a tool")
