@@ -246,9 +246,9 @@ class CacheMeasures(MeasureGroup):
             and not any(miss.cause in (Cause.COLD, Cause.EXPIRED) for miss in reuse.misses)
         ]
         hits = (
-            Hit(call, reuse.readable - reuse.read, facts=ReadFacts(reuse.read, reuse.readable))
-            for call, reuse in warm
-            if reuse.misses and reuse.read < share * reuse.readable
+            Hit(call, readable - read, facts=ReadFacts(read, readable))
+            for call, (readable, read, misses, *_) in warm
+            if misses and read < share * readable
         )
         return self._hits(hits, among=len(warm))
 

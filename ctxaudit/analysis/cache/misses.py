@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from math import inf
+from typing import NamedTuple
 
 from ctxaudit.analysis.cache.differences import Cause, Difference, Pair, marks_messages
 from ctxaudit.analysis.cache.hosts import has_moved
@@ -13,7 +14,6 @@ from ctxaudit.analysis.templates.template import Template
 from ctxaudit.catalog import CacheTerms, Model
 from ctxaudit.replay.caches import AutomaticCache
 from ctxaudit.trace import ONE_HOUR, Call, Gap
-from ctxaudit.trace.frozen import Frozen
 
 # Rounding and counting error explain a shortfall of this size.
 NOISE_TOKENS = 200
@@ -26,7 +26,7 @@ WRITE_DELAY = 2
 ASSUMED = CacheTerms("unknown", minimum=1024, lifetime=ONE_HOUR, settings={"cache_key": "tools"})
 
 
-class Miss(Frozen, frozen=True):
+class Miss(NamedTuple):
     cause: Cause
     tokens: int
     before: Call  # the call that sent those tokens earlier
@@ -35,7 +35,7 @@ class Miss(Frozen, frozen=True):
     cache: CacheTerms
 
 
-class Reuse(Frozen, frozen=True):
+class Reuse(NamedTuple):
     """What one call could have read, and where the rest went."""
 
     readable: int
