@@ -11,6 +11,8 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from multiprocessing import get_context
+from multiprocessing.context import BaseContext
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -53,7 +55,9 @@ def in_processes(count: int) -> Iterator[Workers]:
     from loky import ProcessPoolExecutor
 
     with tempfile.TemporaryDirectory(prefix="ctxaudit-", ignore_cleanup_errors=True) as folder:
-        pool = ProcessPoolExecutor(count, initializer=_serve, initargs=(os.getpid(), folder))
+        pool = ProcessPoolExecutor(
+            count, context=_forking(), initializer=_serve, initargs=(os.getpid(), folder)
+        )
         try:
             with _interrupts_held():
                 pool.submit(int)  # the first task starts every worker
@@ -62,6 +66,12 @@ def in_processes(count: int) -> Iterator[Workers]:
             pool.shutdown(kill_workers=True)
             raise
         pool.shutdown()
+
+
+def _forking() -> BaseContext | None:
+    """A forked worker has nothing left to import. That is safe on Linux, with no other thread."""
+    is_alone = len(list(Path("/proc/self/task").glob("*"))) == 1
+    return get_context("fork") if is_alone else None
 
 
 def _serve(parent: int, folder: str) -> None:
