@@ -1,10 +1,12 @@
 import json
+from itertools import product
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxaudit.layout import Style, find_layout
+from ctxaudit.layout.styles import headers
 from ctxaudit.trace import Kind, Part, Passage
 from tests.rag import QUESTION, STYLES, as_json, passages, prompt, sources
 from tests.traffic import Writer
@@ -256,3 +258,20 @@ def test_a_list_of_strings_is_chunks_only_as_the_context():
     text = f"<context>\n{json.dumps(texts)}\n</context>\n\n<question>\n{QUESTION}\n</question>"
     assert [json.loads(f'"{body}"') for body in bodies(text)] == texts
     assert layout(f"Name the source language of each.\n{json.dumps(texts)}") is None
+
+
+def test_the_quick_test_for_headers_passes_every_line_that_is_one():
+    nouns = "source document doc passage chunk excerpt snippet context result citation quelle"
+    words = [*nouns.split(), "search result", "url", "title", "file_path", "page_label", "a.md", ""]
+    lines = product(
+        ["", " ", "\t", "- ", "\u251c\u2500 ", "1. ", "## ", "**", "== "],
+        ["", "[", "[[", "("],
+        [case(word) for word in words for case in (str.lower, str.title)],
+        [" 1", " [1]", ": a", "1"],
+        ["]", ":", "**", " (score 0.5)", "] score: 0.5"],
+    )
+    patterns = headers._NAMED, headers._NUMBERED, headers._NAMES_SOURCE
+    found = [f"\n{''.join(line)} text\n" for line in lines]
+    found = [line for line in found if any(pattern.search(line) for pattern in patterns)]
+    assert len(found) > 1000
+    assert [line for line in found if not headers._ANY_HEADER.search(line)] == []

@@ -1,5 +1,6 @@
 """A divided log has the totals of the undivided one, and much the same findings."""
 
+import gc
 import json
 import os
 import random
@@ -11,9 +12,11 @@ import pytest
 from ctxaudit import pipeline
 from ctxaudit.attribution import PART_KEYS
 from ctxaudit.config import Settings
-from ctxaudit.division import merging, rounds
+from ctxaudit.division import merging, rounds, tasks
 from ctxaudit.errors import UsageError
+from ctxaudit.readers.shard_reader import collector_paused
 from ctxaudit.reports.output import as_json
+from ctxaudit.trace import Chain, links_of
 from tests import agents, cache_faults, incidents
 from tests.traffic import MARKER, Writer, claude, message, openai, text
 
@@ -162,6 +165,39 @@ def test_a_saving_that_the_whole_log_finds_too_small_is_in_no_row_of_spend(scan,
     assert savings(min_saving_share=0.2, large_saving_usd=1e6) == pytest.approx(
         usual | {"small": 0}
     )
+
+
+def test_a_prompt_that_an_edit_renames_is_one_row_of_spend(scan, tmp_path):
+    writer = Writer(4)
+    system = writer.prose(150)
+    records = [
+        record
+        for n, opening in enumerate(["Be brief with everyone."] * 40 + ["Always be kind."] * 40)
+        for record in talk(writer, 60 * n, f"{opening} {system}", "gpt", 1)
+    ]
+    halves = [scan(saved(tmp_path, half)).prompts[0].id for half in (records[:40], records[40:])]
+    log = saved(tmp_path, records)
+    [prompt] = scan(log, 4000).prompts
+    assert halves[0] != halves[1] and scan.partitions > 1
+    [((name,), row)] = pipeline.spend_of(log, ALONE, ("prompt",))[1]["prompt",]
+    assert (name, row.calls, row.cost_usd) == (prompt.id, 80, pytest.approx(prompt.totals.cost_usd))
+
+
+def test_a_partition_is_freed_before_the_next_is_audited(scan, tmp_path, monkeypatch):
+    """A cycle that passes through a `Frozen` value would keep each one until the run ends."""
+    alive, assemble = [], tasks.assemble
+
+    def counting(reading, *others, **named):
+        held = sum(type(each) is Chain for each in gc.get_objects())
+        alive.append(held - len(links_of(c for call in reading.calls for c in call.chains)))
+        return assemble(reading, *others, **named)
+
+    monkeypatch.setattr(tasks, "assemble", counting)
+    gc.collect()
+    with collector_paused():
+        scan(saved(tmp_path, clocked(400)), 8000)
+    assert len(alive) > 5
+    assert alive[-1] - alive[1] < 50
 
 
 def test_a_mistyped_key_is_refused_before_any_partition_is_audited(scan, tmp_path):

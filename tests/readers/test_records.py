@@ -15,7 +15,7 @@ from ctxaudit.errors import UsageError
 from ctxaudit.readers import routing
 from ctxaudit.readers.interface import Producer, Record, Transcript
 from ctxaudit.readers.values import epoch_seconds
-from ctxaudit.trace import Gap, Usage
+from ctxaudit.trace import Gap, Passage, Usage
 from tests.readers.samples import SYSTEM, content, conversation, jsonl, lines, read, record
 
 NOON = datetime(2026, 6, 1, 12, tzinfo=UTC)
@@ -50,7 +50,7 @@ def test_every_field_of_a_record():
     [call] = read(record(0, url="https://example.test/v1", retrieved=retrieved, **fields)).calls
     assert (call.file, call.line, call.host) == ("<records>", 1, "example.test")
     assert (call.session, call.prompt, call.estimate, call.correct) == ("12", "faq", 90, False)
-    assert call.retrieved == (("a", 0.5, "7"), ("b", -0.25, None), ("c", None, None))
+    assert call.retrieved == (Passage("a", 0.5, "7"), Passage("b", -0.25), Passage("c"))
     assert (call.time, call.usage.input) == (1_780_000_000, 100)
 
 

@@ -2,9 +2,10 @@
 
 import json
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ctxaudit.analysis.content import forms
 from ctxaudit.analysis.content.encoding import plainly
 from ctxaudit.analysis.content.forms import restated, shared_span
 from ctxaudit.catalog import Catalog
@@ -63,3 +64,10 @@ def test_a_copy_is_found_where_it_lies_but_an_edit_is_no_copy():
     assert (
         shared_span(f"{file[:middle]}<={file[middle:]}", f"{file[:middle]}<{file[middle:]}") is None
     )
+
+
+@settings(max_examples=200)
+@given(st.lists(st.sampled_from([*"ab1 \t\n\r\\n'\":|\u2192", "12", ": ", "\\t"]), max_size=16))
+def test_the_quick_way_to_strip_a_form_strips_what_the_pattern_does(scraps):
+    text = "".join(scraps)
+    assert forms._formless(text) == forms._FORM.sub("", text)

@@ -155,3 +155,17 @@ def test_losing_the_context_never_raises_the_score(cli, log):
 
     filled = [writer.prose(200) for _ in range(8)]
     assert score(["{context}"]) < score([*filled[:7], "{context}"]) < score(filled) < 100
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "spans"),
+    [
+        ("{long}\nContext: None\n{long}", "{long}", []),
+        ("[object Object]", "{long}", ["[object Object]"]),
+        ("{long}", "{long}\nCustomer name: None", ["None"]),
+    ],
+)
+def test_a_long_passage_holds_no_slot_but_the_template_may_follow_it(found, first, last, spans):
+    passages = [each.format(long=Writer(1).prose(150)) for each in (first, "{long}", last)]
+    context = "".join(f"[Source {n}]\n{each}\n\n" for n, each in enumerate(passages, 1))
+    assert [shown for _, _, shown in found(calls([f"{ROLE}\n{context}"]))] == spans
