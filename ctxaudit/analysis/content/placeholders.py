@@ -90,7 +90,7 @@ def suspects_in(text: str, within: Sequence[Span] = ()) -> Iterator[Suspect]:
     for start, leftover, pattern in _SYNTAXES:
         if start[0] not in shown or start not in shown:  # one character is much quicker to miss
             continue
-        found = (pattern.finditer(text, *span) for span in within or [(0, len(text))])
+        found = (pattern.finditer(text, *span) for span in within or [Span(0, len(text))])
         for match in islice(chain.from_iterable(found), MOST):
             low, high = match.span()
             low -= start == "{" and text.endswith(("$", "#"), 0, low)

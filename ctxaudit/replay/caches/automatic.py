@@ -58,7 +58,8 @@ class AutomaticCache(PromptCache):
         Where a long conversation goes on after its branch has lapsed, that branch is given too. It
         will be used again, so its deep positions need not be written one by one.
         """
-        new, lapsed, now = list[Keyed](), None, prefix.call.time
+        new: list[Keyed] = []
+        lapsed, now = None, prefix.call.time
         positions = prefix.back(*prefix.end)
         while keyed := next(positions, None):
             key, section, link = keyed
