@@ -1,6 +1,7 @@
 """Text on Claude, whose tokenizer is not published."""
 
 import gzip
+import os
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -43,6 +44,8 @@ class _Estimator:
     @cached_property
     def _steps_at_once(self) -> TextCounter:
         """With no Python number for each token, which would take longer than finding the tokens."""
+        # Or each core would spin for a tenth of a second, in every worker, awaiting linear algebra.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
         from numpy import dtype, frombuffer, uint8
 
         weigh, id_type = frombuffer(self._weights, uint8).take, dtype("<u4")
