@@ -8,7 +8,7 @@ from msgspec import Struct
 class Frozen(Struct, frozen=True, gc=False):
     """Like a named tuple, but several times as quick to make, to copy and to read.
 
-    The collector does not look inside one, so nothing that it holds may refer back to it.
+    The collector does not look inside one, so nothing that it holds may be part of a cycle.
     """
 
     if TYPE_CHECKING:
