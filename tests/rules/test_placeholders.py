@@ -162,10 +162,11 @@ def test_losing_the_context_never_raises_the_score(cli, log):
     [
         ("{long}\nContext: None\n{long}", "{long}", []),
         ("[object Object]", "{long}", ["[object Object]"]),
+        ("{long}\nCustomer name: None", "{long}", ["None"]),
         ("{long}", "{long}\nCustomer name: None", ["None"]),
     ],
 )
-def test_a_long_passage_holds_no_slot_but_the_template_may_follow_it(found, first, last, spans):
+def test_the_middle_of_a_passage_is_not_judged(found, first, last, spans):
     passages = [each.format(long=Writer(1).prose(150)) for each in (first, "{long}", last)]
     context = "".join(f"[Source {n}]\n{each}\n\n" for n, each in enumerate(passages, 1))
     assert [shown for _, _, shown in found(calls([f"{ROLE}\n{context}"]))] == spans

@@ -1,6 +1,7 @@
 """The first thing that differs between a call and the one whose cache it should read."""
 
 from enum import StrEnum
+from typing import NamedTuple
 
 from ctxaudit.analysis.templates.template import Template
 from ctxaudit.assembly.sentences import nearly_equal
@@ -46,7 +47,7 @@ def first_difference(mine: Chain, theirs: Chain) -> tuple[Chain | None, Chain | 
     )
 
 
-class Pair(Frozen, frozen=True):
+class Pair(NamedTuple):
     """A call and its cache source."""
 
     call: Call

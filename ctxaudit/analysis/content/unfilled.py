@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ctxaudit.analysis.content.placeholders import (
+    LINE,
     Leftover,
     Suspect,
     is_announced,
@@ -20,7 +21,6 @@ SAMPLE = 24  # texts, or replies
 USUAL = 0.5  # of the sample: text that is in so many is the application's own
 TRAIL = 4  # characters
 TELLING = 3  # characters of a lead
-LONG_PASSAGE = 400  # characters
 MOST_JUDGED = 2000  # distinct suspects of one prompt
 
 # Labels to which "None" is an answer in plain English: mostly plurals.
@@ -141,12 +141,13 @@ def _joined(links: Sequence[Chain]) -> str:
 
 
 def _searched(block: Block) -> list[Span]:
-    """A slot is never inside a long passage, unless the last has taken in the template's end."""
+    """All but the middles of passages. The last is whole: it may hold the end of the template."""
     if not block.layout:
         return []
-    bodies = (chunk.body for chunk in block.layout.chunks[:-1])
-    edges = [0, *(at for b in bodies if b.end - b.start > LONG_PASSAGE for at in b), block.length]
-    return list(map(Span, edges[::2], edges[1::2]))
+    edges = [0]
+    for _, (start, end), _, _ in block.layout.chunks[:-1]:
+        edges += (start + LINE, end - LINE) if end - start > 2 * LINE else ()
+    return list(map(Span, edges[::2], [*edges[1::2], block.length]))
 
 
 def _is_retrieved(suspect: Suspect, block: Block) -> bool:
