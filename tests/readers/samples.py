@@ -53,7 +53,7 @@ def spelled_out(call):
         system=blocks(call.system),
         messages=blocks(call.messages),
         reply=call.reply and call.reply._replace(blocks=blocks(call.reply.blocks)),
-        retrieved=[(str(passage.stored), *passage[1:]) for passage in call.retrieved],
+        retrieved=[(str(passage.stored), passage.score, passage.id) for passage in call.retrieved],
     )
 
 
