@@ -24,7 +24,12 @@ def both_ends(text: str, length: int) -> str:
 
 def own_spans(block: Block) -> list[Span]:
     """What lies between a block's retrieved text and memory."""
-    edges = [0, *(edge for span in block.inserts for edge in span), block.length]
+    return outside(block.inserts, block.length)
+
+
+def outside(spans: Iterable[tuple[int, int]], length: int) -> list[Span]:
+    """The rest of a text of that length. The spans are in order."""
+    edges = [0, *(edge for span in spans for edge in span), length]
     return [span for span in map(Span, edges[::2], edges[1::2]) if span.start < span.end]
 
 

@@ -8,6 +8,7 @@ import marshal
 import pickle
 from array import array
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import accumulate, count, islice, repeat
 from operator import is_, itemgetter
 from typing import Any, NamedTuple
@@ -95,18 +96,16 @@ class Unpacker:
         written = memoryview(packed)[len(packed) - bounds[-1] :]
         forms = [self._forms.setdefault(form, form) for form in forms]
         known, keep, link_to = self._blocks, self._texts.keep, self._links.link
-        chains, blocks = {0: EMPTY}, dict[int, Block]()
+        chains = {0: EMPTY}
 
+        @cache  # a reply comes again, in the next call's history
         def block(number: int) -> Block:
-            if number in blocks:  # as a reply is, in the next call's history
-                return blocks[number]
             form, facts, text = marshal.loads(written[bounds[number] : bounds[number + 1]])
             key = id(forms[form]), facts
             found = known.get(key)
             if found is None:
                 values: tuple[Any, ...] = *forms[form], keep(text), *facts
                 found = known[key] = Block(*values)
-            blocks[number] = found
             return found
 
         def passage(number: int) -> Passage:

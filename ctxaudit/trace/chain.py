@@ -113,6 +113,14 @@ class Chain:
         """The links of the user's latest turn."""
         return self.asked.since(self.turn.depth)
 
+    def lead_in(self) -> list["Chain"]:
+        """The system messages just ahead of the user's latest turn, the latest first."""
+        links, link = [], self.turn
+        while link.depth and link.block.role == "system":
+            links.append(link)
+            link = link.parent
+        return links
+
     def back(self) -> Iterator["Chain"]:
         """This link, then each earlier one."""
         link = self

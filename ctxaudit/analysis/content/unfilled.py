@@ -15,6 +15,7 @@ from ctxaudit.analysis.content.placeholders import (
     is_mentioned,
     suspects_in,
 )
+from ctxaudit.layout.spans import outside
 from ctxaudit.trace import Block, Call, Chain, Kind, Span
 
 SAMPLE = 24  # texts, or replies
@@ -124,11 +125,7 @@ class UnfilledSlots:
 
 def _turn(call: Call) -> list[Chain]:
     """The user's latest turn, and any instructions that were put just ahead of it."""
-    links, earlier = [], call.messages.turn
-    while earlier.depth and earlier.block.role == "system":
-        links.append(earlier)
-        earlier = earlier.parent
-    return links + call.messages.user_turn()
+    return call.messages.lead_in() + call.messages.user_turn()
 
 
 def _is_written(link: Chain) -> bool:
@@ -144,10 +141,9 @@ def _searched(block: Block) -> list[Span]:
     """All but the middles of passages. The last is whole: it may hold the end of the template."""
     if not block.layout:
         return []
-    edges = [0]
-    for _, (start, end), _, _ in block.layout.chunks[:-1]:
-        edges += (start + LINE, end - LINE) if end - start > 2 * LINE else ()
-    return list(map(Span, edges[::2], [*edges[1::2], block.length]))
+    bodies = (chunk.body for chunk in block.layout.chunks[:-1])
+    middles = ((start + LINE, end - LINE) for start, end in bodies if end - start > 2 * LINE)
+    return outside(middles, block.length)
 
 
 def _is_retrieved(suspect: Suspect, block: Block) -> bool:

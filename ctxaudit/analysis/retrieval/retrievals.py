@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice, takewhile
+from itertools import islice
 
 from ctxaudit.analysis.log import Log
 from ctxaudit.analysis.retrieval.lexical import bm25
@@ -114,10 +114,8 @@ def _of_prompt(log: Log, prompt: str) -> Retrievals:
 
 def _latest_turn(messages: Chain) -> list[Chain]:
     """The user's turn, system messages that lead into it, and the latest steps since."""
-    turn, asked = messages.turn, messages.asked
-    lead_in = list(takewhile(lambda link: link.block.role == "system", turn.back()))
-    steps = islice(messages.back(), min(RECENT_LINKS, messages.depth - asked.depth))
-    return [*reversed(lead_in), *messages.user_turn(), *reversed(list(steps))]
+    steps = islice(messages.back(), min(RECENT_LINKS, messages.depth - messages.asked.depth))
+    return [*reversed(messages.lead_in()), *messages.user_turn(), *reversed(list(steps))]
 
 
 def _runs_of(links: Iterable[Chain]) -> list[_Links]:

@@ -11,8 +11,6 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from multiprocessing import get_context
-from multiprocessing.context import BaseContext
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -68,8 +66,10 @@ def in_processes(count: int) -> Iterator[Workers]:
         pool.shutdown()
 
 
-def _forking() -> BaseContext | None:
+def _forking() -> object:
     """A forked worker has nothing left to import. That is safe on Linux, with no other thread."""
+    from multiprocessing import get_context
+
     is_alone = len(list(Path("/proc/self/task").glob("*"))) == 1
     return get_context("fork") if is_alone else None
 
