@@ -39,8 +39,12 @@ _SECRET = r"""
   | (?<![\w+/])(?=[\w+/]*\d)(?=[\w+/]*[A-Z])(?=[\w+/]*[a-z])[\w+/]{40,}
   | (?<![A-Za-z\d])(?=[A-Za-z]*\d)[A-Za-z\d]{32,}
 """
+# Words in which no secret can begin. To pass over them is several times quicker than to search.
+_PROSE = r"""
+    (?P<prose>(?:[A-Za-z]{1,19}+(?i:(?<!bearer)(?<!authorization)(?<!api))[.,]?\ (?=[A-Za-z]))++)
+"""
 _KEYS = re.compile(_KEY, re.VERBOSE | re.ASCII)
-_SECRETS = re.compile(f"{_KEY}|{_SECRET}", re.VERBOSE | re.ASCII)
+_SECRETS = re.compile(f"{_KEY}|{_SECRET}|{_PROSE}", re.VERBOSE | re.ASCII)
 _KEY_END = re.compile(r"-----END [A-Z ]*PRIVATE KEY-----")
 _SHOWN_SPACE = {"\n": "\\n", "\r": "\\r", "\t": " "}
 # Controls, format characters (bidi, zero width), surrogates, unassigned, and line separators.
@@ -78,8 +82,7 @@ def quote(before: str, span: str, after: str, width: int = WIDTH) -> Quote:
     """Masks first, since a key may straddle the span's edge or the cut."""
     text = before + span + after
     start, end = len(before), len(before) + len(span)
-    for match in reversed(list(_SECRETS.finditer(text))):
-        low, high = match.span("value" if match["value"] else 0)
+    for low, high in reversed(_secrets(text)):
         text = text[:low] + MASK + text[high:]
         shift = len(MASK) - (high - low)
         start = start + shift if start >= high else min(start, low)
@@ -93,13 +96,7 @@ def quote(before: str, span: str, after: str, width: int = WIDTH) -> Quote:
 
 def masked_pieces(pieces: Sequence[str]) -> list[SafePiece]:
     """Consecutive pieces of a prompt, each as one inert line. A secret may span several."""
-    text, spans, done = "".join(pieces), [], 0
-    while match := _SECRETS.search(text, done):
-        low, done = match.span("value" if match["value"] else 0)
-        if text.endswith("PRIVATE KEY-----", 0, low) and (last := _KEY_END.search(text, low)):
-            done = last.end() + 1
-        spans.append((low, done))
-    safe, start = [], 0
+    spans, safe, start = _secrets("".join(pieces)), [], 0
     for piece in pieces:
         end = start + len(piece)
         within = [(low, high) for low, high in spans if low < end and start < high]
@@ -108,6 +105,18 @@ def masked_pieces(pieces: Sequence[str]) -> list[SafePiece]:
         safe.append(SafePiece(_escaped(piece.strip()), not within))
         start = end
     return safe
+
+
+def _secrets(text: str) -> list[tuple[int, int]]:
+    spans, done = [], 0
+    while match := _SECRETS.search(text, done):
+        low, done = match.span("value" if match["value"] else 0)
+        if match["prose"]:
+            continue
+        if text.endswith("PRIVATE KEY-----", 0, low) and (last := _KEY_END.search(text, low)):
+            done = last.end() + 1
+        spans.append((low, done))
+    return spans
 
 
 def surroundings(text: str, start: int, end: int) -> tuple[str, str, str]:

@@ -1,8 +1,12 @@
+import random
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
+from ctxaudit import excerpts
 from ctxaudit.excerpts import MASK, WIDTH, clean, quote, snippet, surroundings
 from ctxaudit.reports.figures import money, percent, tokens
 
@@ -40,6 +44,20 @@ def test_no_part_of_a_secret_shows_wherever_the_span_or_the_cut_falls(secret):
 )
 def test_ordinary_names_are_left_alone(name):
     assert clean(name) == name
+
+
+def test_to_pass_over_prose_hides_no_secret(monkeypatch):
+    leads = "Bearer authorization Basic api key token mySecret password signature AKIA AIza eyJ sk"
+    words = [*leads.split(), "the", "word", "Z" * 16, "Zq7Zq7Zq7", BODY, "PRIVATE KEY-----", "a:b@"]
+    chance, gaps = random.Random(1), [" ", " ", " ", "", ". ", ", ", ": ", "=", "-", "_", "://"]
+    texts = [
+        "".join(chance.choice(words) + chance.choice(gaps) for _ in range(6)) for _ in range(20_000)
+    ]
+    quick = list(map(excerpts._secrets, texts))
+    thorough = excerpts._SECRETS.pattern.replace("<prose>", "<prose>(?!)")
+    monkeypatch.setattr(excerpts, "_SECRETS", re.compile(thorough, excerpts._SECRETS.flags))
+    assert quick == list(map(excerpts._secrets, texts))
+    assert 5000 < sum(map(bool, quick)) < 15_000
 
 
 def test_the_span_keeps_its_place():
