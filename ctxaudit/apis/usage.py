@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import astuple
+
 from ctxaudit.apis.api import Json
 from ctxaudit.apis.fields import get, number, word
 from ctxaudit.catalog import PICODOLLARS
@@ -80,7 +82,8 @@ def _input_tokens(usage: Json, tokens: int) -> Usage:
     aside = tuple((word(s, "model"), used) for s, used in steps if s.get("type") != "message")
     if len(steps) < 2 and not aside:
         return whole
-    totals: Any = map(_sum, *(used[:5] for _, used in steps))  # from `input` to `long_write`
+    figures = (astuple(used)[:5] for _, used in steps)  # from `input` to `long_write`
+    totals: Any = map(_sum, *figures)
     context = sizes[-1] if sizes else steps[0][1].input
     return Usage(*totals)._replace(reasoning=whole.reasoning, context=context, side_steps=aside)
 

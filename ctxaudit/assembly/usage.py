@@ -142,7 +142,8 @@ def _cached_within(usage: Usage) -> Usage:
 
 def _divided(usage: Usage, times: int, reply_tokens: int) -> Usage:
     """The output is divided too, if the reply is closer to that."""
-    read, write, long_write = (n and n // times for n in usage[2:5])
+    cached = usage.read, usage.write, usage.long_write
+    read, write, long_write = (n and n // times for n in cached)
     usage = usage._replace(
         input=usage.input // times, read=read, write=write, long_write=long_write
     )

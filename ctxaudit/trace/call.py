@@ -23,7 +23,7 @@ class Gap(StrEnum):
     EXACT_TEXT = "text as sent"  # rebuilt by the producer, so key order and edits are lost
 
 
-class Usage(NamedTuple):
+class Usage(Frozen, frozen=True):
     """Tokens as billed. `None` is a figure that the log does not give."""
 
     input: int  # cache reads and writes included; 0 where only the output is given

@@ -1,7 +1,6 @@
 """The first thing that differs between a call and the one whose cache it should read."""
 
 from enum import StrEnum
-from typing import NamedTuple
 
 from ctxaudit.analysis.templates.template import Template
 from ctxaudit.assembly.sentences import nearly_equal
@@ -47,7 +46,7 @@ def first_difference(mine: Chain, theirs: Chain) -> tuple[Chain | None, Chain | 
     )
 
 
-class Pair(NamedTuple):
+class Pair(Frozen, frozen=True):
     """A call and its cache source."""
 
     call: Call

@@ -172,5 +172,6 @@ def _complete(inner: TraceStep, outer: TraceStep) -> None:
 def _identity(step: TraceStep, call: Record) -> str | None:
     """Two instrumentors may log one reply as sibling steps."""
     if step.trace and step.reply_id and not is_placeholder(step.reply_id):
-        return f"reply {step.trace} {step.reply_id} {call.usage and call.usage[:2]}"
+        size = call.usage and (call.usage.input, call.usage.output)
+        return f"reply {step.trace} {step.reply_id} {size}"
     return step.id and f"step {step.trace} {step.id} {step.time}"

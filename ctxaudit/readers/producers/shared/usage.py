@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from ctxaudit import apis
 from ctxaudit.apis import Response, Unreadable
@@ -145,7 +145,7 @@ def is_possible(usage: Usage | None, record: Record) -> bool:
         if isinstance(record.response, dict)
         else {}
     )
-    figures = (*logged.values(), *(usage[:4] if usage else ()))
+    figures = (*logged.values(), *(astuple(usage)[:4] if usage else ()))
     return all(0 <= figure <= most for figure in figures if isinstance(figure, int | float))
 
 
