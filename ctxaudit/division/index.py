@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
 
@@ -10,18 +10,19 @@ from ctxaudit.assembly.calibration import MAX_FRAMING, is_fully_shown, logged_si
 from ctxaudit.assembly.framing import MAX_RATIO
 from ctxaudit.assembly.halves import is_unanswered
 from ctxaudit.assembly.keys import field_names
-from ctxaudit.assembly.sessions import offered_by, sought_by
+from ctxaudit.assembly.prompts import infer_prompts
+from ctxaudit.assembly.sessions import offered_by, predecessors, sought_by
 from ctxaudit.assembly.snapshots import Served, served_models
 from ctxaudit.assembly.usage import may_be_mended
-from ctxaudit.catalog import Catalog, Model
+from ctxaudit.catalog import Catalog, Model, profile_of
 from ctxaudit.readers.identity import HALVES
-from ctxaudit.trace import ONE_HOUR, Call, Chain, Gap, digest, folding
+from ctxaudit.trace import ONE_HOUR, Call, Chain, Gap, Prompt, digest, folding
 
 CALL_WEIGHT = 100  # auditing a call is about as much work as this many tokens of new text
 HISTORY_WEIGHT = 600  # and this many more, where it carries on a conversation
 _HIDES_HEAD = frozenset({Gap.SYSTEM, Gap.TOOLS})
 # Keys for what only the whole log can settle, and openings that stand for any text
-_PAIRED, _REPLIES_APART, _DOUBTED, _HIDDEN, _ANY = range(1, 6)
+_PAIRED, _REPLIES_APART, _DOUBTED, _HIDDEN, _ANY, INHERITED = range(1, 7)
 _numbers = partial(array, "Q")
 
 
@@ -43,7 +44,8 @@ class Index:
 
     times: list[float] = field(default_factory=list)  # infinite where there is none
     weights: list[int] = field(default_factory=list)
-    projects: list[str] = field(default_factory=list)
+    prompts: list[str] = field(default_factory=list)  # as far as the batch alone shows them
+    projects: list[str] = field(default_factory=list)  # of a coding agent, which are judged apart
     openings: list[int] = field(default_factory=list)  # calls share a cache only within one
     heads: list[int] = field(default_factory=list)  # of the tools and the system prompt
     lifetimes: list[float] = field(default_factory=list)  # 0 where no cache serves it
@@ -55,6 +57,7 @@ class Index:
     offers: Keys = field(default_factory=Keys)
     # To seek a history is to seek the shorter one that it holds, too. The shorter come first.
     shorter: dict[int, int] = field(default_factory=dict)
+    sketches: list[Prompt] = field(default_factory=list)  # of its prompts
     served: Served = field(default_factory=Served)
     fields: list[str] = field(default_factory=list)  # their names
     teaches: bool = False  # some usage shows how far off our counts are
@@ -63,6 +66,8 @@ class Index:
 
 def index_of(calls: Sequence[Call], catalog: Catalog) -> Index:
     index = Index(served=served_models(list(calls)), fields=field_names(calls))
+    index.prompts, prompts = infer_prompts(calls, predecessors(calls))
+    index.sketches = [replace(prompt, title="") for prompt in prompts.values()]
     first = folding(_first_opening, 0)
     for row, call in enumerate(calls):
         model, messages, size = catalog.of(call), call.messages, logged_size(call)
@@ -71,6 +76,8 @@ def index_of(calls: Sequence[Call], catalog: Catalog) -> Index:
             opening: int = _HIDDEN
         elif call.options.instructions and not model.caches_instructions:
             opening = _ANY
+        elif call.continues and not (call.tools or call.system):
+            opening = INHERITED
         else:
             opening = (
                 first(call.tools) or first(call.system) or (first(messages) if lifetime else 0)
@@ -80,7 +87,7 @@ def index_of(calls: Sequence[Call], catalog: Catalog) -> Index:
         is_simulated = lifetime > 0 and not _is_billed_as_logged(call, model, lifetime)
         index.times.append(inf if call.time is None else call.time)
         index.weights.append(CALL_WEIGHT + HISTORY_WEIGHT * (messages.items > 2) + new)
-        index.projects.append(call.project)
+        index.projects.append(call.project if call.project and profile_of(call).agent else "")
         index.openings.append(opening)
         index.heads.append(call.system.digest ^ call.tools.digest)
         index.lifetimes.append(lifetime)

@@ -15,9 +15,9 @@ from ctxaudit.audit.evaluate import MAX_LOCATIONS
 from ctxaudit.audit.floor import floored
 from ctxaudit.changes import Remedy
 from ctxaudit.config import Settings
+from ctxaudit.division.prompt_ids import KnownPrompts
 from ctxaudit.results.summary import ScanSummary
-from ctxaudit.scoring.comparison import SAME_PROMPT
-from ctxaudit.trace import Calibration, Prompt, grouped
+from ctxaudit.trace import Calibration, grouped
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,11 @@ class Merger:
         self._savings: dict[tuple[int, str], tuple[int, int]] = {}
         self._suppressed: set[tuple[str, str, int]] = set()
         self._spending: list[tuple[Spending, dict[str, str]]] = []  # each with its prompts' ids
-        self._by_mark: dict[int, list[Prompt]] = defaultdict(list)
+        self._known = KnownPrompts()
 
     def add(self, audit: PartitionAudit) -> None:
         number, prompts = len(self._conclusions), audit.summary.prompts
-        ids = self._known_ids([each.prompt for each in prompts.values()])
+        ids = self._known.add([each.prompt for each in prompts.values()])
         earlier: Counter[Hashable] = Counter()
         for found in audit.conclusions.findings:
             key = ids[found.prompt], found.rule, found.setting
@@ -77,23 +77,6 @@ class Merger:
             self.summary = audit.summary
         else:
             self.summary.add(audit.summary, ids)
-
-    def _known_ids(self, prompts: Sequence[Prompt]) -> dict[str, str]:
-        """A prompt that was worded otherwise in an earlier partition may have had another id."""
-        known, ids = self.summary.prompts if self.summary else {}, {p.id: p.id for p in prompts}
-        taken, new = set(ids), []
-        for prompt in (prompt for prompt in prompts if prompt.id not in known):
-            shared = Counter(other for mark in prompt.sketch for other in self._by_mark[mark][:8])
-            for other, count in shared.most_common(1):
-                is_alike = count >= SAME_PROMPT * max(len(other.sketch), len(prompt.sketch))
-                if is_alike and other.id not in taken:
-                    ids[prompt.id] = other.id
-                    taken.add(other.id)
-            new += [prompt] if ids[prompt.id] == prompt.id else []
-        for prompt in new:
-            for mark in prompt.sketch:
-                self._by_mark[mark].append(prompt)
-        return ids
 
     def conclusions(
         self, rules: Sequence[Rule], projection: Projection, settings: Settings

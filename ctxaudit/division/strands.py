@@ -6,26 +6,33 @@ from itertools import accumulate
 from ctxaudit.division.index import Index, Keys
 
 
-class Strands:
-    """Calls go by their position in the whole log, and a strand by that of its first call."""
+class Unions:
+    """Sets of the numbers below a count. Each goes by its lowest."""
 
-    def __init__(self, indexes: Sequence[Index]) -> None:
-        *self._starts, count = accumulate((len(index.times) for index in indexes), initial=0)
+    def __init__(self, count: int) -> None:
         self._earlier = list(range(count))
-        self._tie(self._keys(index.ties for index in indexes), {})
-        self._follow_conversations(indexes)
 
-    def of(self, call: int) -> int:
+    def of(self, number: int) -> int:
         earlier = self._earlier
-        while earlier[call] != call:
-            earlier[call] = earlier[earlier[call]]
-            call = earlier[call]
-        return call
+        while earlier[number] != number:
+            earlier[number] = earlier[earlier[number]]
+            number = earlier[number]
+        return number
 
     def join(self, one: int, other: int) -> None:
         if one != other:
             one, other = self.of(one), self.of(other)
             self._earlier[max(one, other)] = min(one, other)
+
+
+class Strands(Unions):
+    """Calls go by their position in the whole log, and a strand by that of its first call."""
+
+    def __init__(self, indexes: Sequence[Index]) -> None:
+        *self._starts, count = accumulate((len(index.times) for index in indexes), initial=0)
+        super().__init__(count)
+        self._tie(self._keys(index.ties for index in indexes), {})
+        self._follow_conversations(indexes)
 
     def _keys(self, batches: Iterable[Keys]) -> Iterator[tuple[int, int]]:
         for start, batch in zip(self._starts, batches, strict=True):
