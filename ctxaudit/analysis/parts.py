@@ -18,6 +18,7 @@ DEVIATIONS = 4
 MIN_SHARE = 0.01
 FEW_VALUES = 10  # a field with more, and with one for most sessions, only names the session
 NAMED = 3
+_BUILT_IN = "model", "host", "project"
 
 
 class TrafficPart(NamedTuple):
@@ -33,6 +34,11 @@ class TrafficPart(NamedTuple):
         more = f" and {len(values) - NAMED:,} more" * (len(values) > NAMED)
         names = ", ".join(values[:NAMED]) + more if named else f"({len(values):,} of them)"
         return "; ".join(filter(None, [f"{self.key} {names}" if values else "", self.thread]))
+
+
+def value_of(call: Call, key: str) -> object:
+    """Under the key of a part, or under `subagent`."""
+    return getattr(call, key) if key in (*_BUILT_IN, "subagent") else dict(call.fields).get(key)
 
 
 def _folder(path: str) -> str:
@@ -70,7 +76,7 @@ class Divisions:
         self._calls = calls
         self._built_in = {
             key: grouped(calls, attrgetter(key))
-            for key in ("model", "host", "project")
+            for key in _BUILT_IN
             if len(set(map(attrgetter(key), calls))) > 1
         }
         fields: dict[str, dict[str, list[Call]]] = defaultdict(lambda: defaultdict(list))

@@ -54,10 +54,7 @@ def _opening_families(
     firsts: list[tuple[Block, Family | None] | None] = []
     for call, before in zip(calls, previous, strict=True):
         first = None if before is None else firsts[before]
-        is_terse = not call.tools.depth and call.system.tokens < TELLING_LENGTH / 4
-        # Around retrieved text there is little but the question, which would split the prompt.
-        is_terse = is_terse and not (call.messages.tally.retrieved and call.system)
-        if before is None and is_terse and (link := first_text(call.messages)):
+        if before is None and is_terse(call) and (link := first_text(call.messages)):
             first = block, head = link.block, heads.get((call.system.digest, call.tools.digest))
             is_new = call.messages.tokens >= TELLING_LENGTH / 4 and block.digest not in placed
             if is_new and _telling_length(block) >= TELLING_LENGTH:
@@ -76,6 +73,14 @@ def _opening_families(
         return next(filter(None, map(by_edge.get, edges_of(block.text))), None) if by_edge else None
 
     return [family_of(*first) if first else None for first in firsts]
+
+
+def is_terse(call: Call) -> bool:
+    """Whether its system prompt and tools say so little that its first message names its prompt."""
+    if call.tools.depth or call.system.tokens >= TELLING_LENGTH / 4:
+        return False
+    # Around retrieved text there is little but the question, which would split the prompt.
+    return not (call.messages.tally.retrieved and call.system)
 
 
 def _only_tools_differ(call: Call, before: Call) -> bool:

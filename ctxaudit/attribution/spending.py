@@ -7,7 +7,6 @@ from functools import partial
 from ctxaudit.analysis.log import Log
 from ctxaudit.analysis.projection import times_of
 from ctxaudit.attribution.tables import BilledCall, Keys, Table, Values, add_table, tabulate
-from ctxaudit.audit import Result
 from ctxaudit.engine import Edit, Variant, evaluate
 
 Falls = dict[Values, float]  # by how much each row gets cheaper
@@ -25,27 +24,31 @@ class Spending:
     breakdowns: dict[Keys, Breakdown]
     times: list[float]  # the first and the last, if there are any
 
-    def add(self, other: "Spending", prompts: Mapping[str, str], kept: Sequence[float]) -> None:
-        """Takes in a partition's, whose `prompts` may go by other ids here.
-
-        `kept` are the shares of its safe saving and of its whole saving that the whole log counts.
-        """
+    def add(self, other: "Spending", prompts: Mapping[str, str]) -> None:
+        """Takes in a partition's, whose `prompts` may go by other ids here."""
         self.times = _ends(sorted(self.times + other.times))
         for keys, theirs in other.breakdowns.items():
             known = partial(_renamed, prompts, keys)
             mine = self.breakdowns.setdefault(keys, Breakdown({}, {}, {}))
             add_table(mine.table, ((known(values), row) for values, row in theirs.table.items()))
-            pairs = (mine.safe_falls, theirs.safe_falls), (mine.falls, theirs.falls)
-            for (falls, more), share in zip(pairs, kept, strict=True):
+            for falls, more in (mine.safe_falls, theirs.safe_falls), (mine.falls, theirs.falls):
                 for values, fall in more.items():
-                    falls[known(values)] = falls.get(known(values), 0) + fall * share
+                    falls[known(values)] = falls.get(known(values), 0) + fall
+
+    def without_remedies(self) -> "Spending":
+        tables = {keys: Breakdown(each.table, {}, {}) for keys, each in self.breakdowns.items()}
+        return Spending(tables, self.times)
 
 
-def spending_of(result: Result, breakdowns: Sequence[Keys]) -> Spending:
-    """Only the sessions that the remedies touch are added up again after them."""
-    log, replay = result.log, result.log.replay
+def spending_of(
+    log: Log, breakdowns: Sequence[Keys], edits: tuple[Edit, ...], safe_edits: tuple[Edit, ...]
+) -> Spending:
+    """Only the sessions that the edits touch are added up again after them."""
+    if not breakdowns:
+        return Spending({}, [])
+    replay = log.replay
     logged = list(map(BilledCall, log.trace.calls, log.trace.calls, replay.billed, replay.costs))
-    mended = {edits: _mended(log, edits) for edits in {result.edits, result.safe_edits} - {()}}
+    mended = {made: _mended(log, made) for made in {edits, safe_edits} - {()}}
     touched = {session for billed in mended.values() for session in _touched(logged, billed)}
 
     def tables(billed: Sequence[BilledCall], is_touched: bool) -> dict[Keys, Table]:
@@ -53,11 +56,11 @@ def spending_of(result: Result, breakdowns: Sequence[Keys]) -> Spending:
         return tabulate(breakdowns, log, own)
 
     whole, before = tables(logged, False), tables(logged, True)
-    after = {(): before} | {edits: tables(billed, True) for edits, billed in mended.items()}
+    after = {(): before} | {made: tables(billed, True) for made, billed in mended.items()}
     found = {}
     for keys, table in whole.items():
         add_table(table, before[keys].items())
-        falls = (_falls(before[keys], after[e][keys]) for e in (result.edits, result.safe_edits))
+        falls = (_falls(before[keys], after[made][keys]) for made in (edits, safe_edits))
         found[keys] = Breakdown(table, *falls)
     return Spending(found, _ends(times_of(log.trace.reported)))
 

@@ -11,14 +11,12 @@ from ctxaudit.audit.evaluate import PromptAudit
 from ctxaudit.audit.finding import Diagnosis
 from ctxaudit.audit.floor import floored
 from ctxaudit.audit.rule import Rule
+from ctxaudit.audit.together import Proposal, made_together
 from ctxaudit.catalog import Catalog
-from ctxaudit.changes import Remedy
 from ctxaudit.config import Settings, Suppression
-from ctxaudit.engine import Edit, Pricer, joint_saving
+from ctxaudit.engine import Edit, Pricer
 from ctxaudit.replay import Bill, Replay
-from ctxaudit.trace import Trace, grouped
-
-Chosen = dict[Pricer, list[Remedy]]
+from ctxaudit.trace import Trace
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,6 @@ class Result(Conclusions):
     edits: tuple[Edit, ...]  # that make `saving`
     safe_edits: tuple[Edit, ...]
     unweighed: Sequence[Diagnosis]  # the findings, before money has set their severity
-    prompt_savings: dict[str, tuple[int, int]]  # each prompt's alone: safe, and in all
 
     @property
     def trace(self) -> Trace:
@@ -77,50 +74,29 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
 
     unweighed = findings
     findings = floored(findings, log.replay.bill.cost or 0, projection, settings)
-    safe, every = _combined(findings, pricers)
+    raised = (f for f in findings if f.severity != "info" and f.saving)
+    proposals = (Proposal(pricers[f.prompt], f.remedy, bool(f.risk)) for f in raised if f.remedy)
+    safe, every = made_together(log, proposals)
     unchecked = {
         rule: min(needs) for rule, needs in lacking.items() if len(needs) == len(log.reported)
     }
     cost, ran = log.replay.bill.cost, {None, *(rule.id for rule in rules)}
-    safely_saved = joint_saving(log, safe)
-    saved = safely_saved if every == safe else max(safely_saved, joint_saving(log, every))
-    safe_edits = _edits(safe) if safely_saved else ()
     findings = escalated(findings, rules, cost or 0)
     return Result(
         log=log,
         rules=rules,
         findings=sorted(findings, key=lambda finding: finding.rank),
         cost=cost,
-        saving=None if cost is None else saved,
-        safe_saving=None if cost is None else safely_saved,
-        edits=safe_edits if saved == safely_saved else _edits(every),
-        safe_edits=safe_edits,
+        saving=None if cost is None else every.saving,
+        safe_saving=None if cost is None else safe.saving,
+        edits=every.edits,
+        safe_edits=safe.edits,
         unweighed=unweighed,
-        prompt_savings={
-            own.calls[0].prompt: (own.saving(safe[own]) or 0, own.saving(every[own]) or 0)
-            for own in every
-        },
         projection=projection,
         unchecked=unchecked,
         suppressed=suppressed,
         stale_suppressions=[s for s in settings.suppressions if s not in used and s.rule in ran],
     )
-
-
-def _edits(chosen: dict[Pricer, list[Remedy]]) -> tuple[Edit, ...]:
-    return tuple(pricer.edit(remedy) for pricer, remedies in chosen.items() for remedy in remedies)
-
-
-def _combined(findings: Sequence[Diagnosis], pricers: dict[str, Pricer]) -> tuple[Chosen, Chosen]:
-    """The remedies of warnings and errors that save together: the safe ones, and all of them."""
-    safe, every = Chosen(), Chosen()
-    saving = (finding for finding in findings if finding.severity != "info" and finding.saving)
-    for prompt, raised in grouped(saving, lambda finding: finding.prompt).items():
-        pricer = pricers[prompt]
-        safe[pricer] = pricer.combine(f.remedy for f in raised if f.remedy and not f.risk)
-        risky = (f.remedy for f in raised if f.remedy and f.risk)
-        every[pricer] = pricer.combine(risky, safe[pricer])
-    return safe, every
 
 
 def _projected(finding: Diagnosis, pricer: Pricer, projection: Projection, log: Log) -> Diagnosis:

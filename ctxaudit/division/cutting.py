@@ -55,7 +55,7 @@ def _bundles(log: Outline, most: float) -> list[int]:
     """
     bundles = Unions(len(log.strands))
     weights: dict[int, int] = {}  # of those that have been joined
-    for calls in sorted(log.by_prompt.values(), key=log.weight_of):
+    for calls in sorted([*log.by_prompt.values(), *log.templates], key=log.weight_of):
         if log.weight_of(calls) <= most:
             joined = {bundles.of(log.strands[call]) for call in calls}
             weight = sum(weights.get(one) or log.weight_of(log.calls_of([one])) for one in joined)

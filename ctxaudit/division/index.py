@@ -1,7 +1,7 @@
 """A few numbers for each call: all that is needed to decide which calls stay together."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
@@ -10,7 +10,7 @@ from ctxaudit.assembly.calibration import MAX_FRAMING, is_fully_shown, logged_si
 from ctxaudit.assembly.framing import MAX_RATIO
 from ctxaudit.assembly.halves import is_unanswered
 from ctxaudit.assembly.keys import field_names
-from ctxaudit.assembly.prompts import infer_prompts
+from ctxaudit.assembly.prompts import TELLING_LENGTH, infer_prompts, is_terse
 from ctxaudit.assembly.sessions import offered_by, predecessors, sought_by
 from ctxaudit.assembly.snapshots import Served, served_models
 from ctxaudit.assembly.usage import may_be_mended
@@ -55,6 +55,8 @@ class Index:
     ties: Keys = field(default_factory=Keys)
     seeks: Keys = field(default_factory=Keys)
     offers: Keys = field(default_factory=Keys)
+    # How a first message opens, where it may be a template that is too rare for the batch to show
+    templates: Keys = field(default_factory=Keys)
     # To seek a history is to seek the shorter one that it holds, too. The shorter come first.
     shorter: dict[int, int] = field(default_factory=dict)
     sketches: list[Prompt] = field(default_factory=list)  # of its prompts
@@ -62,6 +64,15 @@ class Index:
     fields: list[str] = field(default_factory=list)  # their names
     teaches: bool = False  # some usage shows how far off our counts are
     learns: bool = False  # some bill depends on that
+
+
+def keys_in(indexes: Sequence[Index], kind: str) -> Iterator[tuple[int, int]]:
+    """Each with the position of its call in the whole log."""
+    start = 0
+    for index in indexes:
+        batch: Keys = getattr(index, kind)
+        yield from zip(map(start.__add__, batch.rows), batch.keys, strict=True)
+        start += len(index.times)
 
 
 def index_of(calls: Sequence[Call], catalog: Catalog) -> Index:
@@ -96,6 +107,8 @@ def index_of(calls: Sequence[Call], catalog: Catalog) -> Index:
         if size and not index.teaches:
             index.teaches = is_fully_shown(call) or bool(call.continues)
         index.learns |= is_simulated or not (size or call.rejected)
+        if is_terse(call) and messages.depth and messages.cut(1).block.length >= TELLING_LENGTH:
+            index.templates.add(row, first(messages))
         _add_records(index, row, call)
         _add_conversation(index, row, call)
     return index

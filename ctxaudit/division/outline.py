@@ -1,11 +1,14 @@
 """The indexes of a whole log as one. A call goes by its position in the log."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from math import inf
+from operator import itemgetter
 from typing import Any
 
-from ctxaudit.division.index import INHERITED, Index
+from ctxaudit.assembly.edges import MIN_FILLINGS
+from ctxaudit.division.index import INHERITED, Index, keys_in
 from ctxaudit.division.prompt_ids import KnownPrompts
 from ctxaudit.division.strands import Strands
 from ctxaudit.trace import grouped
@@ -30,6 +33,7 @@ class Outline:
         self._inherit(strands)
         self.by_prompt = grouped(self.in_time, self.prompts.__getitem__)
         self.by_opening = grouped(self.in_time, self.openings.__getitem__)
+        self.templates = _templates(indexes)  # the calls of each
         # For each opening with a simulated bill: its cached calls, and how long they matter
         self.caches = dict(self._caches(strands, column("habits")))
         self.strands = list(map(strands.of, range(len(self.times))))
@@ -70,6 +74,12 @@ class Outline:
                         strands.join(one, other)
                 else:
                     yield opening, (cached, LIFETIMES_REPLAYED * lifetime)
+
+
+def _templates(indexes: Sequence[Index]) -> list[list[int]]:
+    uses = Counter(chain.from_iterable(index.templates.keys for index in indexes))
+    found = (each for each in keys_in(indexes, "templates") if uses[each[1]] >= MIN_FILLINGS)
+    return [[call for call, _ in same] for same in grouped(found, itemgetter(1)).values()]
 
 
 def _prompts(indexes: Sequence[Index]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """A divided audit from end to end. This process holds handles and summaries, and no call."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 from uuid import uuid4
@@ -13,6 +13,7 @@ from ctxaudit.audit import Conclusions, Rule
 from ctxaudit.config import Settings
 from ctxaudit.division import tasks
 from ctxaudit.division.merging import Merger, pooled
+from ctxaudit.division.pricing import Orders, Pricing
 from ctxaudit.readers import Reading
 from ctxaudit.readers.file import File
 from ctxaudit.readers.reading import Inputs, volume_of
@@ -63,11 +64,12 @@ def audit_in_partitions(
             [(whole, _)] = workers.run(tasks.calibrate, [([kept for _, [kept] in surveys], whole)])
             terms = replace(terms, whole=whole)
 
-        merger, moments, outcomes = Merger(), [], []
+        merger, audited, moments, outcomes = Merger(), [], [], []
         examined = workers.run(tasks.examine, ((share, terms) for share in shares))
-        for outcome, kept in examined:
+        for share, (outcome, kept) in zip(shares, examined, strict=True):
             if outcome.audit:
                 merger.add(outcome.audit)
+                audited.append(share)
             moments += kept
             outcomes.append(outcome._replace(audit=None))
         skipped = sorted([*reading.skipped, *(skip for each in outcomes for skip in each.skipped)])
@@ -78,11 +80,17 @@ def audit_in_partitions(
         job = moments, billed, settings.calls_per_day
         [((projection, strays), _)] = workers.run(tasks.project, [job])
 
+        def price(orders: Mapping[int, Orders]) -> Iterator[Pricing]:
+            jobs = ((audited[number], terms, own) for number, own in orders.items())
+            return (pricing for pricing, _ in workers.run(tasks.price, jobs))
+
+        conclusions = merger.conclusions(rules, projection, settings, price)
+
     summary.skipped, summary.files, summary.caveats.strays = skipped, reading.files, strays
     summary.calibrations = whole.calibrations or pooled([each.calibrations for each in outcomes])
     summary.caveats.counts["replayed"] = sum(each.calls for each in outcomes)
     summary.caveats.counts["duplicates"] = sum(each.duplicates for each in outcomes)
-    return merger.conclusions(rules, projection, settings), summary
+    return conclusions, summary
 
 
 class _Batch(NamedTuple):

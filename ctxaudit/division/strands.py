@@ -1,9 +1,8 @@
 """Finds the strands of a log: sets of calls that no partition may come between."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Sequence
 
-from ctxaudit.division.index import Index, Keys
+from ctxaudit.division.index import Index, keys_in
 
 
 class Unions:
@@ -29,14 +28,9 @@ class Strands(Unions):
     """Calls go by their position in the whole log, and a strand by that of its first call."""
 
     def __init__(self, indexes: Sequence[Index]) -> None:
-        *self._starts, count = accumulate((len(index.times) for index in indexes), initial=0)
-        super().__init__(count)
-        self._tie(self._keys(index.ties for index in indexes), {})
+        super().__init__(sum(len(index.times) for index in indexes))
+        self._tie(keys_in(indexes, "ties"), {})
         self._follow_conversations(indexes)
-
-    def _keys(self, batches: Iterable[Keys]) -> Iterator[tuple[int, int]]:
-        for start, batch in zip(self._starts, batches, strict=True):
-            yield from zip(map(start.__add__, batch.rows), batch.keys, strict=True)
 
     def _tie(self, keys: Iterable[tuple[int, int]], holders: dict[int, int]) -> None:
         for call, key in keys:
@@ -46,11 +40,10 @@ class Strands(Unions):
         """A key that is only sought, as a prompt's worked examples are, or only offered is idle."""
         sought = {key for index in indexes for key in (*index.seeks.keys, *index.shorter)}
         holders: dict[int, int] = {}
-        offers = self._keys(index.offers for index in indexes) if sought else ()
+        offers = keys_in(indexes, "offers") if sought else ()
         self._tie((offer for offer in offers if offer[1] in sought), holders)
         for index in indexes:
             for longer, shorter in index.shorter.items():
                 if shorter in holders:
                     self._tie([(holders[shorter], longer)], holders)
-        seeks = self._keys(index.seeks for index in indexes)
-        self._tie((seek for seek in seeks if seek[1] in holders), holders)
+        self._tie((seek for seek in keys_in(indexes, "seeks") if seek[1] in holders), holders)

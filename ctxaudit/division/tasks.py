@@ -11,6 +11,7 @@ from itertools import groupby
 from typing import NamedTuple
 from uuid import UUID
 
+from ctxaudit.analysis.log import Log
 from ctxaudit.analysis.projection import (
     Projection,
     billed_calls,
@@ -37,12 +38,14 @@ from ctxaudit.config import Settings
 from ctxaudit.division.index import Index, index_of
 from ctxaudit.division.merging import PartitionAudit
 from ctxaudit.division.partitions import Partition, divide
+from ctxaudit.division.pricing import Orders, Pricing, priced
 from ctxaudit.errors import UsageError
 from ctxaudit.readers import Reading
 from ctxaudit.readers.packing import Unpacker, pack
 from ctxaudit.readers.plan import Task
 from ctxaudit.readers.shard_reader import ShardContent, ShardReader
 from ctxaudit.readers.workers import Kept, bytes_of, fetch
+from ctxaudit.replay import Replay
 from ctxaudit.results.summary import summarise
 from ctxaudit.trace import Calibration, Call, Skipped, Trace
 
@@ -196,6 +199,11 @@ def examine(share: KeptPartition, terms: RunTerms) -> tuple[PartitionOutcome, li
     found = PartitionAudit.of(result, summarise(result, settings, terms.breakdowns), billed)
     moments = [(c.time, c.file, c.line) for c in trace.reported if c.time is not None]
     return outcome._replace(audit=found), [moments]
+
+
+def price(share: KeptPartition, terms: RunTerms, orders: Orders) -> tuple[Pricing, tuple[()]]:
+    trace = terms.selection.of(_assembled(share, terms))
+    return priced(Log(Replay(trace, Catalog(terms.settings))), orders, terms.breakdowns), ()
 
 
 def project(

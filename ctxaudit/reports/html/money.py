@@ -30,7 +30,8 @@ class Money:
         # A field's values may be people's names.
         fields = grouping_fields(trace.reported)[:FIELDS] if settings.excerpts else []
         over_time = [(self.period, "cause")] if self.period else []
-        spending = spending_of(result, [*over_time, *CANDIDATES, *((key,) for key in fields)])
+        asked = [*over_time, *CANDIDATES, *((key,) for key in fields)]
+        spending = spending_of(result.log, asked, result.edits, result.safe_edits)
         keys = [key for (key,) in overview(spending) if key not in PERIODS] + fields
         bill = CallSums.of(trace.reported, result.log.replay)
         found = breakdowns_of(spending, [*over_time, *((key,) for key in keys)], bill, result)
