@@ -310,6 +310,14 @@ def test_fixed_text_of_a_round_length_is_no_budget(raised):
     assert raised(records) == []
 
 
+def test_the_tail_of_a_narrow_range_of_lengths_is_no_budget(raised):
+    writer = Writer(1)
+    lengths = [7995, *(min(7990, round(writer.gauss(7850, 45))) for _ in range(150))]
+    texts = [writer.prose(2500)[:length] for length in lengths]
+    records = [openai(n, messages=user(t)) | {"prompt_id": "a"} for n, t in enumerate(texts)]
+    assert raised(records) == []
+
+
 def test_history_trimmed_to_a_round_length(raised):
     def filled(seed):
         text = Writer(seed).prose(2500)[: 7990 - 9 * seed] if seed % 2 else JAPANESE[seed:] * 200
