@@ -29,6 +29,7 @@ class PartitionAudit:
     orders: list[Order | None]  # one for each of them
     raised: set[tuple[str, str, int]]  # those whose remedies make its savings
     threads: dict[str, Reach]  # by prompt
+    whole: set[str]  # the prompts of which it borrows no call
     billed: int  # calls
 
     @classmethod
@@ -38,8 +39,10 @@ class PartitionAudit:
         conclusions = replace(Conclusions(**kept), rules=(), findings=found)
         orders = [Order.of(finding, result.log) for finding in result.unweighed]
         raised = {_name(finding) for finding in result.findings if finding.severity != "info"}
-        threads = {prompt: threads_in(calls) for prompt, calls in result.log.reported.items()}
-        return cls(summary, conclusions, orders, raised, threads, billed)
+        own, replayed = result.log.reported, result.log.prompts
+        threads = {prompt: threads_in(calls) for prompt, calls in own.items()}
+        whole = {prompt for prompt, calls in own.items() if len(calls) == len(replayed[prompt])}
+        return cls(summary, conclusions, orders, raised, threads, whole, billed)
 
 
 class _Sighting(NamedTuple):
@@ -61,7 +64,7 @@ class Merger:
 
     def add(self, audit: PartitionAudit) -> None:
         prompts, concluded = audit.summary.prompts, audit.conclusions
-        ids = self._known.add([each.prompt for each in prompts.values()])
+        ids = self._known.add([each.prompt for each in prompts.values()], audit.whole)
         earlier, alone, made = Counter[Hashable](), dict[Hashable, int](), {}
         for found, order in zip(concluded.findings, audit.orders, strict=True):
             kind = ids[found.prompt], found.rule, found.setting

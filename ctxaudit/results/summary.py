@@ -65,6 +65,7 @@ class ScanSummary:
         """Takes in another partition's, whose prompts go by those `ids` here."""
         self.sums = CallSums(*map(add, self.sums, other.sums))
         for name, prompt in ((ids[own], prompt) for own, prompt in other.prompts.items()):
+            prompt = replace(prompt, prompt=replace(prompt.prompt, id=name))
             self.prompts[name] = self.prompts[name].plus(prompt) if name in self.prompts else prompt
         self.unseen.update(other.unseen)
         self.gauges.update(other.gauges)
