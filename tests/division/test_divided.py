@@ -1,7 +1,6 @@
 """A divided log has the totals of the undivided one, and much the same findings."""
 
 import gc
-import json
 import os
 import random
 import signal
@@ -11,89 +10,14 @@ import pytest
 
 from ctxaudit import pipeline
 from ctxaudit.attribution import PART_KEYS
-from ctxaudit.config import Settings
-from ctxaudit.division import merging, rounds, tasks
+from ctxaudit.division import merging, tasks
 from ctxaudit.errors import UsageError
 from ctxaudit.readers.shard_reader import collector_paused
 from ctxaudit.reports.output import as_json
 from ctxaudit.trace import Chain, links_of
 from tests import agents, cache_faults, incidents
-from tests.traffic import MARKER, Writer, claude, message, openai, text
-
-ALONE = Settings(jobs=1, tokenizer="estimate")
-SAVINGS = {"saving_usd": None, "safe_saving_usd": None}
-
-
-@pytest.fixture
-def scan(monkeypatch):
-    """With a weight, the log is divided. `scan.partitions` counts those that were audited."""
-    add = merging.Merger.add
-
-    def counted(merger, audit):
-        run.partitions += 1
-        add(merger, audit)
-
-    def run(sources, weight=None, progress=None, **settings):
-        run.partitions = 0
-        monkeypatch.setattr(pipeline, "UNDIVIDED_BYTES", 0 if weight else 2**40)
-        monkeypatch.setattr(rounds, "PARTITION_WEIGHT", weight)
-        return pipeline.scan_logs(sources, replace(ALONE, **settings), progress).scan
-
-    monkeypatch.setattr(merging.Merger, "add", counted)
-    monkeypatch.setattr(rounds, "TASK_BYTES", 200_000)
-    return run
-
-
-def talk(writer, start, system, model, turns):
-    """A conversation that no session id names."""
-    history = []
-    for turn in range(turns):
-        history.append(message("user", writer.prose(30)))
-        at, reply = start + turn * writer.choice([20, 21, 22]), writer.prose(40)
-        if model == "claude":
-            yield claude(at, reply, system=[text(system) | MARKER], messages=list(history))
-        else:
-            yield openai(at, reply, messages=[message("system", system), *history])
-        history.append(message("assistant", reply))
-
-
-def traffic(seed, conversations=45):
-    """Three prompts side by side, with lulls that outlast a cache. Some calls log their usage."""
-    writer, records, start = Writer(seed), [], 0
-    prompts = [(writer.prose(1500), model) for model in ("claude", "gpt", "gpt")]
-    for _ in range(conversations):
-        start += writer.choice([0, 0.5, 40, 200, 700, 4000])
-        system, model = writer.choice(prompts)
-        records += talk(writer, start, system, model, writer.randint(1, 3))
-    for record in records:
-        record["response"]["id"] = f"id_{writer.getrandbits(90):x}"
-        if "choices" not in record["response"] and writer.random() < 0.3:
-            size = len(json.dumps(record["request"])) // writer.choice([4, 4.3, 4.6])
-            record["response"]["usage"] = {"input_tokens": int(size), "output_tokens": 50}
-    return records
-
-
-def clocked(count=120):
-    """One prompt with all the traffic, and a time at its top."""
-    writer = Writer(1)
-    system = writer.prose(1500)
-    for n in range(count):
-        top = f"The time is 2026-03-02 {9 + n // 60:02}:{n % 60:02}:00.\n"
-        yield from talk(writer, 60 * n, top + system, "gpt", 1)
-
-
-def saved(folder, records, files=1):
-    folder.mkdir(exist_ok=True)
-    lines = [json.dumps(record) + "\n" for record in records]
-    for number in range(files):
-        (folder / f"{number}.jsonl").write_text("".join(lines[number::files]))
-    return [folder]
-
-
-def counted(result):
-    prompts = {prompt.id: prompt.totals for prompt in result.prompts}
-    totals = replace(result.totals, **SAVINGS)
-    return totals, prompts, result.notes, result.skipped, result.projection.cost_usd, result.files
+from tests.division.logs import ALONE, SAVINGS, clocked, counted, saved, talk, traffic
+from tests.traffic import Writer
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 3))))

@@ -1,0 +1,151 @@
+"""A divided log has the findings and the savings of the undivided one."""
+
+import pytest
+
+from ctxaudit import pipeline
+from ctxaudit.division import tasks
+from tests import agents
+from tests.division.logs import ALONE, clocked, counted, saved
+from tests.traffic import MARKER, Writer, claude, message, moment, openai, text
+
+
+def verdicts(result):
+    return result.score, sorted((f.rule, f.prompt, f.severity) for f in result.findings)
+
+
+def steady(opening, field, marker, usage):
+    """A call every 90 s keeps a cache warm. An eighth of them would not."""
+    writer = Writer(1)
+    body, users = writer.prose(1500), [writer.id() for _ in range(16)]
+    for n in range(240):
+        user = writer.choice(users)
+        system = [text(opening.format(user) + body) | marker]
+        record = claude(90 * n, system=system, messages=[message("user", writer.prose(30))])
+        if usage:
+            record["response"]["usage"] = {"input_tokens": 1700, "output_tokens": 5} | usage
+        yield record | {field: user}
+
+
+UNCACHED = {"cache_read_input_tokens": 0, "cache_creation_input_tokens": 0}
+
+
+@pytest.mark.parametrize(
+    "traffic",
+    [
+        ("", "project", {}, UNCACHED),
+        ("", "session_id", {}, UNCACHED),
+        ("Customer: {}\n\n", "team", MARKER, None),
+    ],
+    ids=["projects", "users as sessions", "a name at the top"],
+)
+def test_a_remedy_is_priced_with_all_that_would_share_its_cache(scan, tmp_path, traffic):
+    log = saved(tmp_path, steady(*traffic))
+    whole, divided = scan(log), scan(log, 5000)
+    assert scan.partitions >= 6
+    assert verdicts(divided) == verdicts(whole)
+    assert divided.totals.saving_usd == pytest.approx(whole.totals.saving_usd, rel=0.01)
+    assert whole.totals.saving_usd > whole.totals.cost_usd / 2
+
+
+@pytest.mark.parametrize("place", ["system", "first message", "a session of the busy prompt"])
+def test_a_rare_prompt_is_judged_on_all_its_calls(scan, tmp_path, place):
+    writer, records = Writer(5), []
+    busy, rare = writer.prose(100), writer.prose(120)
+    for n in range(1200):
+        fixed, asked = busy, writer.prose(150)
+        if n % 150 == 149:
+            context = "{context}" if n == 1199 else writer.prose(30)
+            fixed, asked = rare, f"Context: {context}\n\nQuestion: {writer.sentence()}"
+        sent = [message("system", fixed), message("user", asked)]
+        if place == "first message":
+            sent = [message("user", f"{rare}\n{asked}" if fixed is rare else asked)]
+        session = {"session_id": f"s{n // 3}"} if "session" in place else {}
+        records.append(openai(30 * n, messages=sent) | session)
+    log = saved(tmp_path, records)
+    whole, divided = scan(log), scan(log, 20_000)
+    assert scan.partitions > 8
+    assert verdicts(divided) == verdicts(whole)
+    assert ("unfilled-placeholder", "warning") in [(f.rule, f.severity) for f in whole.findings]
+
+
+def test_prompts_that_open_alike_stay_apart(scan, tmp_path):
+    writer = Writer(1)
+    systems = [f"You are helpful. Be brief. Be kind. {writer.prose(20)}" for _ in range(24)]
+    sent = ([message("system", system), message("user", "Hello?")] for system in systems * 3)
+    log = saved(tmp_path, (openai(n, messages=each) for n, each in enumerate(sent)))
+    assert [prompt.totals.calls for prompt in scan(log, 2000).prompts] == [3] * 24
+    assert scan.partitions > 2
+
+
+def test_sessions_that_last_through_the_log_are_not_replayed_by_every_partition(
+    scan, tmp_path, monkeypatch
+):
+    replayed, assemble = [], tasks.assemble
+
+    def counting(reading, *others, **named):
+        replayed.append(len(reading.calls))
+        return assemble(reading, *others, **named)
+
+    monkeypatch.setattr(tasks, "assemble", counting)
+    log = saved(tmp_path, steady("", "session_id", MARKER, None))
+    assert counted(scan(log, 5000)) == counted(scan(log))
+    assert 240 <= sum(replayed) < 2 * 240
+
+
+def test_a_history_that_the_server_holds_shares_the_cache_of_its_start(scan, tmp_path):
+    writer, records = Writer(9), []
+    start = message("developer", writer.prose(1500))
+    for conversation in range(150):
+        at, request = 250 * conversation, {"model": "gpt-4o", "input": [start]}
+        for _ in range(3):
+            request["input"].append(message("user", writer.prose(20)))
+            said = {"type": "message", "role": "assistant", "content": writer.prose(20)}
+            reply = {"id": f"resp_{writer.id()}", "object": "response", "output": [said]}
+            records.append({"timestamp": moment(at), "request": request, "response": reply})
+            at += writer.choice([30, 30, 30, 2000])
+            request = {"model": "gpt-4o", "input": [], "previous_response_id": reply["id"]}
+    log = saved(tmp_path, records)
+    assert counted(scan(log)) == counted(scan(log, 60_000))
+    assert scan.partitions > 1
+
+
+def project(folder, sessions):
+    """Of Claude Code: a session a day, each with its own options."""
+    writer = Writer(1)
+    for day, options in enumerate(sessions):
+        saved(folder / f"{day:02}", agents.claude_code(writer, start=day * agents.DAY, **options))
+    return [folder]
+
+
+GROWN = [{"head": 16_000}] * 3 + [{"head": 33_000}] * 21
+# The longer lifetime pays on the days with pauses, and costs on the others.
+PAUSING = [{"pause": 500, "head": 18_000}] * 12 + [{"head": 18_000}] * 12
+
+
+@pytest.mark.parametrize(
+    ("sessions", "rule"), [(GROWN, "large-session-start"), (PAUSING, "cache-expired")]
+)
+def test_a_fix_gains_and_loses_where_its_rule_did_not_fire_too(scan, tmp_path, sessions, rule):
+    log = project(tmp_path, sessions)
+    whole, divided = scan(log), scan(log, 70_000)
+    assert scan.partitions == 4
+    [before], [after] = ([f for f in r.findings if f.rule == rule] for r in (whole, divided))
+    assert after.severity == before.severity == "warning"
+    assert after.saving_usd == pytest.approx(before.saving_usd, rel=0.001)
+    assert divided.totals.saving_usd == pytest.approx(whole.totals.saving_usd, rel=0.001)
+    assert divided.totals.safe_saving_usd == pytest.approx(whole.totals.safe_saving_usd, rel=0.001)
+    days = pipeline.spend_of(log, ALONE, ("day",))[1]["day",]
+    scan(log)
+    undivided = pipeline.spend_of(log, ALONE, ("day",))[1]["day",]
+    assert [row.saving_usd for _, row in days] == pytest.approx(
+        [row.saving_usd for _, row in undivided], abs=0.001
+    )
+
+
+def test_a_finding_that_the_whole_log_finds_too_small_leaves_the_others_exact(scan, tmp_path):
+    small = [each | {"prompt_id": "small"} for each in clocked(12)]
+    log = saved(tmp_path, [*steady("", "project", {}, UNCACHED), *small])
+    floor = {"min_saving_share": 0.05, "large_saving_usd": 1e6}
+    whole, divided = scan(log, **floor), scan(log, 5000, **floor)
+    assert sorted(finding.severity for finding in divided.findings) == ["error", "info"]
+    assert divided.totals.saving_usd == pytest.approx(whole.totals.saving_usd, rel=0.01)
