@@ -51,28 +51,30 @@ def _opening_families(
     placed: dict[int, Family] = {}
     # Agents that differ in a short system prompt may share a framework's wording: keep them apart.
     edges: dict[Family | None, dict[Family, tuple[str, str]]] = defaultdict(dict)
-    firsts: list[tuple[Block, Family | None] | None] = []
+    openers: list[Call | None] = []  # of each call's conversation, where that is terse
     for call, before in zip(calls, previous, strict=True):
-        first = None if before is None else firsts[before]
-        if before is None and is_terse(call) and (link := first_text(call.messages)):
-            first = block, head = link.block, heads.get((call.system.digest, call.tools.digest))
-            is_new = call.messages.tokens >= TELLING_LENGTH / 4 and block.digest not in placed
-            if is_new and _telling_length(block) >= TELLING_LENGTH:
+        openers.append((call if is_terse(call) else None) if before is None else openers[before])
+        is_telling = openers[-1] is call and call.messages.tokens >= TELLING_LENGTH / 4
+        if is_telling and (link := first_text(call.messages)):
+            block, head = link.block, heads.get((call.system.digest, call.tools.digest))
+            if block.digest not in placed and _telling_length(block) >= TELLING_LENGTH:
                 text = own_text(block)
                 family = families.place(text, [], marks_of(text), bool(block.layout))
                 placed[block.digest] = family
                 if family.size == 1:
                     edges[head][family] = edges_of(text)
-        firsts.append(first)
     joins = {head: joined(alike) for head, alike in edges.items()}
 
-    def family_of(block: Block, head: Family | None) -> Family | None:
+    def family_of(opener: Call) -> Family | None:
+        if not (link := first_text(opener.messages)):
+            return None
+        block, head = link.block, heads.get((opener.system.digest, opener.tools.digest))
         wholes, by_edge = joins.get(head, ({}, {}))
         if family := placed.get(block.digest):
             return wholes.get(family, family)
         return next(filter(None, map(by_edge.get, edges_of(block.text))), None) if by_edge else None
 
-    return [family_of(*first) if first else None for first in firsts]
+    return [family_of(opener) if opener and placed else None for opener in openers]
 
 
 def is_terse(call: Call) -> bool:
@@ -80,7 +82,7 @@ def is_terse(call: Call) -> bool:
     if call.tools.depth or call.system.tokens >= TELLING_LENGTH / 4:
         return False
     # Around retrieved text there is little but the question, which would split the prompt.
-    return not (call.messages.tally.retrieved and call.system)
+    return not (call.messages.tally.retrieved and call.system.depth)
 
 
 def _only_tools_differ(call: Call, before: Call) -> bool:

@@ -4,6 +4,7 @@ A rule judges shares of a prompt's calls, and a remedy's worth depends on how cl
 one another. So a prompt stays whole if it is small, and is otherwise cut by time into large pieces.
 """
 
+from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
@@ -38,7 +39,7 @@ def cut(log: Outline, most: int) -> Iterator[list[int]]:
 def _in_order(log: Outline, size: float) -> list[list[int]]:
     """The pieces: first those that are whole, then the others by period, prompt and time."""
     starts = _bundles(log, size / 2)
-    elapsed = list(accumulate(map(log.weights.__getitem__, log.in_time), initial=0))
+    elapsed = array("Q", accumulate(map(log.weights.__getitem__, log.in_time), initial=0))
     placed = []
     for calls in _groups(log, starts, size / PIECES):
         pieces = list(_pieces(log, calls, starts, size))
@@ -48,7 +49,7 @@ def _in_order(log: Outline, size: float) -> list[list[int]]:
     return [piece for _, piece in sorted(placed, key=lambda each: each[0])]
 
 
-def _bundles(log: Outline, most: float) -> list[int]:
+def _bundles(log: Outline, most: float) -> Sequence[int]:
     """For each call, where in time the first call comes of those that it must stay with.
 
     They are its strand and, up to that weight, the other strands of any small prompt in it.
@@ -64,10 +65,10 @@ def _bundles(log: Outline, most: float) -> list[int]:
                 for other in joined:
                     bundles.join(first, other)
     owners = list(map(bundles.of, log.strands)) if weights else log.strands
-    firsts: dict[int, int] = {}
-    for position, call in enumerate(log.in_time):
-        firsts.setdefault(owners[call], position)
-    return list(map(firsts.__getitem__, owners))
+    firsts = array("I", [0]) * len(owners)
+    for position in reversed(range(len(owners))):
+        firsts[owners[log.in_time[position]]] = position
+    return array("I", map(firsts.__getitem__, owners))
 
 
 def _groups(log: Outline, starts: Sequence[int], small: float) -> Iterator[list[int]]:
@@ -78,9 +79,10 @@ def _groups(log: Outline, starts: Sequence[int], small: float) -> Iterator[list[
     projects = (grouped(calls, log.projects.__getitem__) for calls in log.by_prompt.values())
     weighed = [(log.weight_of(calls), calls) for own in projects for calls in own.values()]
     weighed.sort(key=lambda each: (each[0] >= small, -each[0]))
-    homes: dict[int, int] = {}
+    homes = [0] * len(starts)
     for number, (_, calls) in enumerate(weighed):
-        homes |= dict.fromkeys(map(starts.__getitem__, calls), number)
+        for call in calls:
+            homes[starts[call]] = number
     in_bundles = sorted(log.in_time, key=starts.__getitem__)
     yield from grouped(in_bundles, lambda call: homes[starts[call]]).values()
 
@@ -89,7 +91,7 @@ def _pieces(
     log: Outline, calls: list[int], starts: Sequence[int], size: float
 ) -> Iterator[list[int]]:
     """About equal, and cut between bundles."""
-    ends = list(accumulate(map(log.weights.__getitem__, calls)))
+    ends = array("Q", accumulate(map(log.weights.__getitem__, calls)))
     filled = ends[-1] / size  # partitions
     count = max(ceil(round(filled, 1)), min(int(filled * PIECES), len(calls) // FEWEST_CALLS))
     lasts = (calls[bisect_left(ends, ends[-1] * n / count)] for n in range(1, count))

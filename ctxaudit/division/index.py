@@ -107,7 +107,7 @@ def index_of(calls: Sequence[Call], catalog: Catalog) -> Index:
         if size and not index.teaches:
             index.teaches = is_fully_shown(call) or bool(call.continues)
         index.learns |= is_simulated or not (size or call.rejected)
-        if is_terse(call) and messages.depth and messages.cut(1).block.length >= TELLING_LENGTH:
+        if messages.tokens >= TELLING_LENGTH / 4 and is_terse(call):
             index.templates.add(row, first(messages))
         _add_records(index, row, call)
         _add_conversation(index, row, call)
