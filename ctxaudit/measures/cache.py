@@ -1,5 +1,6 @@
 """How well the prompt cache is used."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from ctxaudit.analysis.cache.logged_reads import ReadFacts, flat_reads
 from ctxaudit.analysis.cache.misses import ASSUMED, Miss, Reuse, Reuses, cache_of, could_be_cached
 from ctxaudit.analysis.hits import Hit, HitFacts, Hits, Place
 from ctxaudit.analysis.log import NotShown, needed
+from ctxaudit.catalog import Model
 from ctxaudit.measures.group import MeasureGroup
 from ctxaudit.trace import Call, Gap, Span
 
@@ -79,39 +81,45 @@ class CacheMeasures(MeasureGroup):
         return self._hits(hits, among=len(self._reuses))
 
     @cached_property
+    def _usual_model(self) -> Model:
+        """A fallback may well have served the first call."""
+        calls = self._judged if len(self._survey.models) > 1 else self._judged[:1]
+        return Counter(map(self._model, calls)).most_common(1)[0][0]
+
+    @cached_property
     def assumed(self) -> bool:
         """Whether its cache is unknown, and only taken to hold prefixes of 1,024 tokens."""
-        return self._model(self._judged[0]).cache is None
+        return self._usual_model.cache is None
 
     @cached_property
     def family(self) -> str:
         """How the model caches: a [family](models.md#caches), such as claude or gpt, or unknown."""
-        return self._model(self._judged[0]).cache_family or "unknown"
+        return self._usual_model.cache_family or "unknown"
 
     @cached_property
     def takes_markers(self) -> bool:
         """Whether a request can say where its cached prefix ends."""
-        return self._model(self._judged[0]).takes_markers
+        return self._usual_model.takes_markers
 
     @cached_property
     def needs_markers(self) -> bool:
         """Whether only what is marked is cached. Then each marker has its own lifetime."""
-        return self._model(self._judged[0]).needs_markers
+        return self._usual_model.needs_markers
 
     @cached_property
     def routes_by_key(self) -> bool:
         """Whether a steady cache key helps calls to reach the same machine."""
-        return (self._model(self._judged[0]).cache or ASSUMED).routes_by_key
+        return (self._usual_model.cache or ASSUMED).routes_by_key
 
     @cached_property
     def minimum(self) -> int:
         """The fewest tokens that the model caches."""
-        return (self._model(self._judged[0]).cache or ASSUMED).minimum
+        return (self._usual_model.cache or ASSUMED).minimum
 
     @cached_property
     def needs_long_lifetime(self) -> bool:
         """Whether calls are so far apart that a marker pays only with the longer lifetime."""
-        cache = self._model(self._judged[0]).cache
+        cache = self._usual_model.cache
         return (lifetime_that_pays(self._judged, cache) or 0) > cache.lifetime if cache else False
 
     @cached_property
