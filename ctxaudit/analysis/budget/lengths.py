@@ -16,6 +16,7 @@ TOLERANCE = 0.02  # between a figure and the method or the budget that it tracks
 QUARTER_TOLERANCE = 0.05  # applications differ in what they take the length of
 PILED_UP = 0.15  # of the calls: fewer are near the top of any range of lengths
 STRIPPED = 0.25  # length / 4 of the space that a cut text may lose at its end
+THIN = 0.04  # of those calls, in the top eighth of their lengths: an even spread has 0.125
 MANY_LINES, MANY_CALLS = 10, 50
 SAMPLE = 8  # calls that are counted again with other tokenizers
 FRAMING = 8  # tokens that an application may add to a block, as by counting its JSON
@@ -117,9 +118,9 @@ def _is_cut(level: Sequence[Sized], budget: int) -> bool:
 
 def _thins_out(lengths: Sequence[float]) -> bool:
     """Towards the longest, as the tail of any range does. A cut leaves them piled up there."""
-    middle = max(lengths) * (1 - TOLERANCE / 2)
-    upper = sum(length >= middle for length in lengths)
-    return len(lengths) >= MANY_CALLS and upper < PILED_UP * len(lengths)
+    near = max(lengths) * (1 - TOLERANCE / 8)
+    at_top = sum(length >= near for length in lengths)
+    return len(lengths) >= MANY_CALLS and at_top < THIN * len(lengths)
 
 
 def _could_be_trimmed(calls: Sequence[Call]) -> bool:
