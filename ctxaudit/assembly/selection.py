@@ -34,30 +34,39 @@ class Selection:
             self._wanted[key].append(value)
 
     def of(self, trace: Trace) -> Trace:
-        tests = [self._matching(key, trace.calls) for key in self._wanted]
-        if self._since > -inf or self._until < inf:
-            tests.append(self._in_time(trace.calls))
-        if not tests:
+        for key in self._wanted:
+            self._check_values(key, trace.calls)
+        if self._has_times:
+            self._check_times(trace.calls)
+        elif not self._wanted:
             return trace
-        calls = [c if all(t(c) for t in tests) else c._replace(left_out=True) for c in trace.calls]
+        pairs = zip(trace.calls, self.chooses(trace.calls), strict=True)
+        calls = [call if is_chosen else call._replace(left_out=True) for call, is_chosen in pairs]
         if all(call.left_out for call in calls):
             raise UsageError("no call meets all of --since, --until and --where together.")
         return replace(trace, calls=calls)
 
-    def _in_time(self, calls: Sequence[Call]) -> Callable[[Call], bool]:
-        def test(call: Call) -> bool:
-            return call.time is not None and self._since <= call.time < self._until
+    def chooses(self, calls: Sequence[Call]) -> list[bool]:
+        tests = [*map(self._matching, self._wanted), *[self._is_in_time] * self._has_times]
+        return [all(test(c) for test in tests) for c in calls] if tests else [True] * len(calls)
 
-        if any(map(test, calls)):
-            return test
+    @property
+    def _has_times(self) -> bool:
+        return self._since > -inf or self._until < inf
+
+    def _is_in_time(self, call: Call) -> bool:
+        return call.time is not None and self._since <= call.time < self._until
+
+    def _check_times(self, calls: Sequence[Call]) -> None:
+        if any(map(self._is_in_time, calls)):
+            return
         if not (times := [call.time for call in calls if call.time is not None]):
             raise UsageError("--since and --until need timestamps, and the log has none.")
         first, last = (datetime.fromtimestamp(t, self._zone) for t in (times[0], times[-1]))
         span = f"{first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M} {self._zone}"
         raise UsageError(f"no call was made in that time. The log runs from {span}.")
 
-    def _matching(self, key: str, calls: Sequence[Call]) -> Callable[[Call], bool]:
-        check_key(key, field_names(calls))
+    def _matching(self, key: str) -> Callable[[Call], bool]:
         read, wanted = key_reader(key, self._zone), self._wanted[key]
 
         @cache
@@ -65,11 +74,15 @@ class Selection:
             names = _names(key, value or "")
             return any(name == w or fnmatchcase(name, w) for name in names for w in wanted)
 
-        if not any(map(matches, values := set(map(read, calls)))):
-            found = sorted(filter(None, values))
-            some = ", ".join(found[:_SHOWN_VALUES]) + ", …" * (len(found) > _SHOWN_VALUES)
-            raise UsageError(f"no call has {key}={' or '.join(wanted)}. Found: {some or 'none'}.")
         return lambda call: matches(read(call))
+
+    def _check_values(self, key: str, calls: Sequence[Call]) -> None:
+        check_key(key, field_names(calls))
+        if not any(map(self._matching(key), calls)):
+            found = sorted(filter(None, set(map(key_reader(key, self._zone), calls))))
+            some = ", ".join(found[:_SHOWN_VALUES]) + ", …" * (len(found) > _SHOWN_VALUES)
+            wanted = " or ".join(self._wanted[key])
+            raise UsageError(f"no call has {key}={wanted}. Found: {some or 'none'}.")
 
 
 def _names(key: str, value: str) -> list[str]:

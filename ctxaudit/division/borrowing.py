@@ -47,14 +47,17 @@ def forerunners(log: Outline, partitions: Sequence[Sequence[int]]) -> list[set[i
 
 
 def landmarks(log: Outline, partitions: Sequence[Sequence[int]]) -> Iterator[set[int]]:
-    """A prompt takes its id from its first versions, and its span from its ends."""
+    """A prompt takes its id from its first versions, and its span from its ends.
+
+    A call that was answered beyond its model's window shows, for every prompt, that it is larger.
+    """
     busiest = nlargest(TEXTS_COMPARED, log.by_opening.values(), len)
     founders = {calls[0] for calls in busiest}  # a prompt's versions may open in many ways
     of_prompt = cache(partial(_landmarks, log))
     for own in partitions:
         counts = Counter(map(log.prompts.__getitem__, own))
         cut = (prompt for prompt, count in counts.items() if count < len(log.by_prompt[prompt]))
-        yield founders.union(*map(of_prompt, cut))
+        yield founders.union(log.oversized, *map(of_prompt, cut))
 
 
 def _landmarks(log: Outline, prompt: str) -> list[int]:

@@ -1,23 +1,25 @@
 """Which calls each partition judges and counts.
 
-A rule judges shares of a prompt's calls, and a remedy's worth depends on how closely they follow
-one another. So a prompt stays whole if it is small, and is otherwise cut by time into large pieces.
+Prompts bear on one another through caches and side calls, so a partition is mostly all the traffic
+of some stretch of time. But a rule would misjudge a sliver of a prompt, so one with few calls stays
+whole, or is cut into large pieces of its own.
 """
 
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise, takewhile
 from math import ceil
 
 from ctxaudit.division.outline import Outline
 from ctxaudit.division.strands import Unions
 from ctxaudit.trace import grouped
 
-# A partition holds up to this many pieces, and gathers them from as many partitions' worth of time.
-# From more, it would have to open every batch.
+# A partition holds up to this many pieces, and gathers a coding agent's project from as many
+# partitions' worth of time. From more, it would have to open every batch.
 PIECES = 8
-FEWEST_CALLS = 500  # in a piece, unless they outweigh a partition
+FEWEST_CALLS = 250  # of a prompt in a partition, unless they weigh too much
+BUSY_SHARE = 0.1  # of the log's calls: where calls are large, this is as many as can be had
 
 
 def cut(log: Outline, most: int) -> Iterator[list[int]]:
@@ -37,33 +39,33 @@ def cut(log: Outline, most: int) -> Iterator[list[int]]:
 
 
 def _in_order(log: Outline, size: float) -> list[list[int]]:
-    """The pieces: first those that are whole, then the others by period, prompt and time."""
-    starts = _bundles(log, size / 2)
+    """The pieces, by time. Within a period, those of one project follow one another."""
+    enough = min(FEWEST_CALLS * sum(log.weights) / size, BUSY_SHARE * len(log.weights))
+    scarce = [calls for calls in (*log.judged_together, *log.templates) if len(calls) < enough]
+    starts = _bundles(log, scarce, size / 2)
     elapsed = array("Q", accumulate(map(log.weights.__getitem__, log.in_time), initial=0))
-    placed = []
-    for calls in _groups(log, starts, size / PIECES):
-        pieces = list(_pieces(log, calls, starts, size))
-        for piece in pieces:
-            period = elapsed[starts[piece[0]]] // (PIECES * size) if pieces[1:] else -1
-            placed.append((period, piece))
-    return [piece for _, piece in sorted(placed, key=lambda each: each[0])]
+
+    def moment(piece: list[int]) -> float:
+        begun = elapsed[starts[piece[0]]]
+        return begun - begun % (PIECES * size) if log.projects[piece[0]] else begun
+
+    groups = _groups(log, starts, enough, size / PIECES)
+    return sorted((p for calls in groups for p in _pieces(log, calls, starts, size)), key=moment)
 
 
-def _bundles(log: Outline, most: float) -> Sequence[int]:
+def _bundles(log: Outline, prompts: Iterable[list[int]], most: float) -> Sequence[int]:
     """For each call, where in time the first call comes of those that it must stay with.
 
-    They are its strand and, up to that weight, the other strands of any small prompt in it.
+    They are its strand and, up to that weight, the other strands of any of these prompts in it.
     """
-    bundles = Unions(len(log.strands))
-    weights: dict[int, int] = {}  # of those that have been joined
-    for calls in sorted([*log.by_prompt.values(), *log.templates], key=log.weight_of):
-        if log.weight_of(calls) <= most:
-            joined = {bundles.of(log.strands[call]) for call in calls}
-            weight = sum(weights.get(one) or log.weight_of(log.calls_of([one])) for one in joined)
-            if weight <= most:
-                weights[first := min(joined)] = weight
-                for other in joined:
-                    bundles.join(first, other)
+    bundles, weights = Unions(len(log.strands)), dict[int, int]()
+    for calls in takewhile(lambda c: log.weight_of(c) <= most, sorted(prompts, key=log.weight_of)):
+        joined = {bundles.of(log.strands[call]) for call in calls}
+        weights |= {one: log.weight_of(log.calls_of([one])) for one in joined if one not in weights}
+        if (weight := sum(map(weights.__getitem__, joined))) <= most:
+            weights[first := min(joined)] = weight
+            for other in joined:
+                bundles.join(first, other)
     owners = list(map(bundles.of, log.strands)) if weights else log.strands
     firsts = array("I", [0]) * len(owners)
     for position in reversed(range(len(owners))):
@@ -71,20 +73,29 @@ def _bundles(log: Outline, most: float) -> Sequence[int]:
     return array("I", map(firsts.__getitem__, owners))
 
 
-def _groups(log: Outline, starts: Sequence[int], small: float) -> Iterator[list[int]]:
-    """The calls of each prompt, or of each project of a coding agent, bundle after bundle.
+def _groups(
+    log: Outline, starts: Sequence[int], enough: float, small: float
+) -> Iterable[list[int]]:
+    """What is cut apart, bundle after bundle: each coding agent's project, each prompt that has not
+    `enough` calls, and all the others together.
 
-    A bundle with several goes with the lightest that is not small: the others can spare it.
+    A bundle with several goes with the lightest that is not `small`: the others can spare it.
     """
-    projects = (grouped(calls, log.projects.__getitem__) for calls in log.by_prompt.values())
-    weighed = [(log.weight_of(calls), calls) for own in projects for calls in own.values()]
+    busy, apart = list[int](), list[list[int]]()
+    for judged in log.judged_together:
+        for project, calls in grouped(judged, log.projects.__getitem__).items():
+            if project or len(calls) < enough:
+                apart.append(calls)
+            else:
+                busy += calls
+    weighed = [(log.weight_of(calls), calls) for calls in (busy, *apart)]
     weighed.sort(key=lambda each: (each[0] >= small, -each[0]))
     homes = [0] * len(starts)
     for number, (_, calls) in enumerate(weighed):
         for call in calls:
             homes[starts[call]] = number
     in_bundles = sorted(log.in_time, key=starts.__getitem__)
-    yield from grouped(in_bundles, lambda call: homes[starts[call]]).values()
+    return grouped(in_bundles, lambda call: homes[starts[call]]).values()
 
 
 def _pieces(

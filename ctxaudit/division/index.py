@@ -11,6 +11,7 @@ from ctxaudit.assembly.framing import MAX_RATIO
 from ctxaudit.assembly.halves import is_unanswered
 from ctxaudit.assembly.keys import field_names
 from ctxaudit.assembly.prompts import TELLING_LENGTH, infer_prompts, is_terse
+from ctxaudit.assembly.selection import Selection
 from ctxaudit.assembly.sessions import offered_by, predecessors, sought_by
 from ctxaudit.assembly.snapshots import Served, served_models
 from ctxaudit.assembly.usage import may_be_mended
@@ -46,6 +47,7 @@ class Index:
     weights: list[int] = field(default_factory=list)
     prompts: list[str] = field(default_factory=list)  # as far as the batch alone shows them
     projects: list[str] = field(default_factory=list)  # of a coding agent, which are judged apart
+    chosen: list[bool] = field(default_factory=list)  # by --since, --until and --where
     openings: list[int] = field(default_factory=list)  # calls share a cache only within one
     heads: list[int] = field(default_factory=list)  # of the tools and the system prompt
     lifetimes: list[float] = field(default_factory=list)  # 0 where no cache serves it
@@ -57,6 +59,7 @@ class Index:
     offers: Keys = field(default_factory=Keys)
     # How a first message opens, where it may be a template that is too rare for the batch to show
     templates: Keys = field(default_factory=Keys)
+    oversized: Keys = field(default_factory=Keys)  # the window that an answered call exceeds
     # To seek a history is to seek the shorter one that it holds, too. The shorter come first.
     shorter: dict[int, int] = field(default_factory=dict)
     sketches: list[Prompt] = field(default_factory=list)  # of its prompts
@@ -75,10 +78,11 @@ def keys_in(indexes: Sequence[Index], kind: str) -> Iterator[tuple[int, int]]:
         start += len(index.times)
 
 
-def index_of(calls: Sequence[Call], catalog: Catalog) -> Index:
+def index_of(calls: Sequence[Call], catalog: Catalog, selection: Selection) -> Index:
     index = Index(served=served_models(list(calls)), fields=field_names(calls))
     index.prompts, prompts = infer_prompts(calls, predecessors(calls))
     index.sketches = [replace(prompt, title="") for prompt in prompts.values()]
+    index.chosen = selection.chooses(calls)
     first = folding(_first_opening, 0)
     for row, call in enumerate(calls):
         model, messages, size = catalog.of(call), call.messages, logged_size(call)
@@ -109,6 +113,8 @@ def index_of(calls: Sequence[Call], catalog: Catalog) -> Index:
         index.learns |= is_simulated or not (size or call.rejected)
         if messages.tokens >= TELLING_LENGTH / 4 and is_terse(call):
             index.templates.add(row, first(messages))
+        if size and size > (call.window or model.window or inf) and not call.rejected:
+            index.oversized.add(row, digest(call.model, call.host, str(call.window)))
         _add_records(index, row, call)
         _add_conversation(index, row, call)
     return index

@@ -14,12 +14,22 @@ from ctxaudit.audit.costly import escalated
 from ctxaudit.audit.evaluate import MAX_LOCATIONS
 from ctxaudit.audit.floor import floored
 from ctxaudit.changes import Remedy
-from ctxaudit.config import Settings
+from ctxaudit.config import Settings, Suppression
 from ctxaudit.division.ledger import Ledger, Price
 from ctxaudit.division.pricing import Order, Pricing, Reach, threads_in
 from ctxaudit.division.prompt_ids import KnownPrompts
 from ctxaudit.results.summary import ScanSummary
 from ctxaudit.trace import Calibration, grouped
+
+
+def for_partitions(settings: Settings) -> Settings:
+    """The floor in dollars needs the whole log's volume, and a suppression its prompts' ids."""
+    kept = tuple(entry for entry in settings.suppressions if not _waits(entry))
+    return replace(settings, min_saving_usd=0, suppressions=kept)
+
+
+def _waits(entry: Suppression) -> bool:
+    return bool(entry.prompt and not entry.path)
 
 
 @dataclass(frozen=True)
@@ -119,25 +129,30 @@ class Merger:
                 if all(rule in part.unchecked for part in parts)
             },
             suppressed=self._suppressed,
-            stale_suppressions=[
-                entry
-                for entry in settings.suppressions
-                if all(entry in part.stale_suppressions for part in parts)
-            ],
+            stale_suppressions=[s for s in settings.suppressions if self._is_stale(s, rules)],
         )
+
+    def _is_stale(self, entry: Suppression, rules: Sequence[Rule]) -> bool:
+        if not _waits(entry):
+            return all(entry in part.stale_suppressions for part in self._conclusions)
+        hidden = {rule for rule, prompt, _ in self._suppressed if prompt == entry.prompt}
+        has_run = any(rule.id == entry.rule for rule in rules)
+        return has_run and entry.rule not in hidden if entry.rule else not hidden
 
     def _findings(
         self, settings: Settings
     ) -> Iterator[tuple[Hashable, tuple[Diagnosis, Order | None]]]:
         assert self.summary
-        hidden = {(s.rule, s.prompt) for s in settings.suppressions if s.prompt and not s.path}
+        hidden = {(entry.rule, entry.prompt) for entry in settings.suppressions if _waits(entry)}
         earlier = Counter[tuple[str, str]]()
         for key, same in self._sightings.items():
             rule, prompt = same[0].finding.rule, same[0].finding.prompt
-            if hidden.isdisjoint([(rule, prompt), (None, prompt)]):  # else it had another id there
+            if hidden.isdisjoint([(rule, prompt), (None, prompt)]):
                 found, order = _merged(same, self.summary.prompts[prompt].sums.calls)
                 yield key, (replace(found, ordinal=earlier[rule, prompt]), order)
-                earlier[rule, prompt] += 1
+            else:
+                self._suppressed.add((rule, prompt, earlier[rule, prompt]))
+            earlier[rule, prompt] += 1
 
 
 def _name(finding: Diagnosis) -> tuple[str, str, int]:

@@ -15,6 +15,7 @@ from ctxaudit.trace import grouped
 
 # One lifetime shows what the cache holds, and the one before it how that came to be there.
 LIFETIMES_REPLAYED = 2
+WITNESSES = 3
 
 
 class Outline:
@@ -32,8 +33,10 @@ class Outline:
         strands = Strands(indexes)
         self._inherit(strands)
         self.by_prompt = grouped(self.in_time, self.prompts.__getitem__)
+        self.judged_together = _split(self.by_prompt.values(), column("chosen"))
         self.by_opening = grouped(self.in_time, self.openings.__getitem__)
         self.templates = _templates(indexes)  # the calls of each
+        self.oversized = _oversized(indexes)
         # For each opening with a simulated bill: its cached calls, and how long they matter
         self.caches = dict(self._caches(strands, column("habits")))
         self.strands = list(map(strands.of, range(len(self.times))))
@@ -74,6 +77,19 @@ class Outline:
                         strands.join(one, other)
                 else:
                     yield opening, (cached, LIFETIMES_REPLAYED * lifetime)
+
+
+def _split(prompts: Iterable[list[int]], chosen: Sequence[bool]) -> list[list[int]]:
+    """The calls of each that are chosen, and its others."""
+    if all(chosen):
+        return list(prompts)
+    return [own for calls in prompts for own in grouped(calls, chosen.__getitem__).values()]
+
+
+def _oversized(indexes: Sequence[Index]) -> list[int]:
+    """For each window that some calls were too large for, the first few of them."""
+    found = grouped(keys_in(indexes, "oversized"), itemgetter(1)).values()
+    return [call for same in found for call, _ in same[:WITNESSES]]
 
 
 def _templates(indexes: Sequence[Index]) -> list[list[int]]:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -12,7 +13,7 @@ from ctxaudit.attribution import Keys, check_keys
 from ctxaudit.audit import Conclusions, Rule
 from ctxaudit.config import Settings
 from ctxaudit.division import tasks
-from ctxaudit.division.merging import Merger, pooled
+from ctxaudit.division.merging import Merger, for_partitions, pooled
 from ctxaudit.division.pricing import Orders, Pricing
 from ctxaudit.readers import Reading
 from ctxaudit.readers.file import File
@@ -44,7 +45,7 @@ def audit_in_partitions(
         return None
     is_portable = all(file.portable for file in inputs.files)
     with workers_for(settings, volume_of(inputs.files) * is_portable) as workers:
-        reading, batches = _read(inputs, workers)
+        reading, batches = _read(inputs, selection, workers)
         check_read(len(reading.calls), reading.skipped, settings)
         indexes = [batch.keys for batch in batches]
         weight = PARTITION_WEIGHT if is_large else sys.maxsize
@@ -55,8 +56,7 @@ def audit_in_partitions(
             tasks.KeptPartition(partition, [(batches[n].calls, batches[n].lines) for n in numbers])
             for partition, numbers in zip(partitions, division.batches, strict=True)
         ]
-        # The floor in dollars waits for the volume of the whole log.
-        lenient = replace(settings, min_saving_usd=0) if shares[1:] else settings
+        lenient = for_partitions(settings) if shares[1:] else settings
         whole = WholeLog(division.served)
         terms = tasks.RunTerms(uuid4(), lenient, selection, reading.tokenizer, whole, breakdowns)
         if division.needs_survey:
@@ -99,7 +99,7 @@ class _Batch(NamedTuple):
     lines: int  # of its file, that come before it
 
 
-def _read(inputs: Inputs, workers: Workers) -> tuple[Reading, list[_Batch]]:
+def _read(inputs: Inputs, selection: Selection, workers: Workers) -> tuple[Reading, list[_Batch]]:
     """The batches are in the order of the log. The reading has only stand-ins for calls."""
     kept: list[Kept] = []
     batches: list[_Batch] = []
@@ -113,9 +113,8 @@ def _read(inputs: Inputs, workers: Workers) -> tuple[Reading, list[_Batch]]:
         return contents
 
     def contents() -> Iterator[tuple[File, ShardContent]]:
-        for file, content in inputs.shared_out(
-            inputs.files, TASK_BYTES, workers, tasks.read, received
-        ):
+        read = partial(tasks.read, selection)
+        for file, content in inputs.shared_out(inputs.files, TASK_BYTES, workers, read, received):
             batches.extend(_Batch(kept[at], kept[at + 1], lines) for at, lines in content.batches)
             yield file, content
 

@@ -72,7 +72,7 @@ _last_reader = _LastReader()
 
 
 def read(
-    task: Task, settings: Settings, tokenizer: str
+    selection: Selection, task: Task, settings: Settings, tokenizer: str
 ) -> tuple[list[ShardContent | None], list[object]]:
     """Keeps each batch of calls and then its index. Whole files share their batches."""
     reader = _last_reader.get(settings, tokenizer)
@@ -85,7 +85,7 @@ def read(
         for start in range(0, len(calls), BATCH):
             alike[0].batches.append((len(kept) // 2, 0))
             batch = calls[start : start + BATCH]
-            kept += pack(batch), index_of(batch, catalog)
+            kept += pack(batch), index_of(batch, catalog, selection)
         for content in alike:  # a bare call for each producer shows what the file held
             sources = {(call.file, call.producer) for call in content.calls}
             content.calls = [Call(file, 0, "", "", producer=name) for file, name in sorted(sources)]

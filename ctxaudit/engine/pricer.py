@@ -138,4 +138,5 @@ def joint_saving(log: Log, chosen: Mapping[Pricer, Sequence[Remedy]]) -> int:
     apart = sum(price.saving or 0 for pricer, price in prices.items() if pricer not in sharing)
     edits = [pricer.edit(r) for pricer in prices if pricer in sharing for r in chosen[pricer]]
     together = evaluate(log, Variant(tuple(edits)), whole=False).saving if edits else 0
-    return apart + max(0, together or 0)
+    may_lose = any((prices[pricer].saving or 0) < 0 for pricer in sharing)
+    return apart + (together or 0 if may_lose else max(0, together or 0))

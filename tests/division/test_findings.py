@@ -3,8 +3,9 @@
 import pytest
 
 from ctxaudit import pipeline
+from ctxaudit.config import Suppression
 from ctxaudit.division import tasks
-from tests import agents
+from tests import agents, incidents
 from tests.division.logs import ALONE, clocked, counted, saved
 from tests.traffic import MARKER, Writer, claude, message, moment, openai, text
 
@@ -66,6 +67,68 @@ def test_a_rare_prompt_is_judged_on_all_its_calls(scan, tmp_path, place):
     assert scan.partitions > 8
     assert verdicts(divided) == verdicts(whole)
     assert ("unfilled-placeholder", "warning") in [(f.rule, f.severity) for f in whole.findings]
+
+
+def test_a_few_chosen_calls_are_judged_together(scan, tmp_path):
+    writer, records = Writer(1), []
+    system = message("system", writer.prose(100))
+    for n in range(1200):
+        context = "{context}" if n == 603 else writer.prose(30)
+        asked = message("user", f"Context: {context}\n\nQuestion: {writer.sentence()}")
+        records.append(openai(10 * n, messages=[system, asked]) | {"tenant": f"t{n % 40}"})
+    log, where = saved(tmp_path, records), ("tenant=t3",)
+    whole, divided = scan(log, where=where), scan(log, 20_000, where=where)
+    assert scan.partitions == 1
+    assert divided.findings == whole.findings != ()
+
+
+def test_side_calls_stay_beside_the_conversations_that_they_read(scan, tmp_path):
+    writer, records = Writer(1), []
+    system = message("system", writer.prose(300))
+    order = message("system", f"Write a short title for this conversation. {writer.prose(80)}")
+    for conversation in range(30):
+        history = []
+        for at in range(300 * conversation, 300 * conversation + 150, 25):
+            history.append(message("user", writer.prose(40)))
+            records.append(openai(at, reply := writer.prose(250), messages=[system, *history]))
+            history.append(message("assistant", reply))
+            asked = message("user", incidents.written(history))
+            records.append(openai(at + 9, incidents.title(writer), messages=[order, asked]))
+    log = saved(tmp_path, records)
+    whole, divided = scan(log), scan(log, 120_000)
+    assert scan.partitions >= 4
+    assert [finding.rule for finding in divided.findings] == ["repeated-side-call"]
+    assert divided.totals.saving_usd == pytest.approx(whole.totals.saving_usd, rel=0.05)
+
+
+def test_a_window_that_one_call_disproves_is_disproved_in_every_partition(scan, tmp_path):
+    sizes = [*[195_000] * 200, 400_000, *[195_000] * 200]
+    usages = ({"input_tokens": size, "output_tokens": 9} for size in sizes)
+    about = {"model": "claude-sonnet-4-5"}
+    records = [about | {"timestamp": moment(n), "usage": u} for n, u in enumerate(usages)]
+    log = saved(tmp_path, records)
+    assert scan(log).findings == scan(log, 10_000).findings == ()
+    assert scan.partitions > 2
+
+
+def test_a_suppression_goes_by_the_id_in_the_report(scan, tmp_path):
+    writer = Writer(1)
+    systems = [writer.prose(60) for _ in range(20)] * 2
+    systems += [f"You are a helpful assistant. {writer.prose(60)}" for _ in range(4)]
+    sent = [[message("system", each), message("user", "Hello?")] for each in systems]
+    records = [
+        openai(9 * n + k, stop="length" if n >= 40 else "stop", messages=messages)
+        for n, messages in enumerate(sent)
+        for k in range(6)
+    ]
+    log, only = saved(tmp_path, records), {"select": ("truncated-reply",)}
+    ids = [finding.prompt for finding in scan(log, 900, **only).findings]
+    assert len(ids) == 4
+    for hidden in ids[0], ids[-1]:
+        entries = Suppression("Known.", prompt=hidden), Suppression("Gone.", prompt="nothing")
+        result = scan(log, 900, suppressions=entries, **only)
+        assert {finding.prompt for finding in result.findings} == {*ids} - {hidden}
+        assert (result.suppressed, len(result.stale_suppressions)) == (1, 1)
 
 
 def test_prompts_that_open_alike_stay_apart(scan, tmp_path):
@@ -140,6 +203,24 @@ def test_a_fix_gains_and_loses_where_its_rule_did_not_fire_too(scan, tmp_path, s
     assert [row.saving_usd for _, row in days] == pytest.approx(
         [row.saving_usd for _, row in undivided], abs=0.001
     )
+
+
+def test_a_loss_counts_where_prompts_share_a_cache_too(scan, tmp_path):
+    writer, records, at = Writer(1), [], 0
+    tools, systems = writer.tools(7), [writer.prose(100), writer.prose(100)]
+    tools[-1] |= MARKER
+    for conversation in range(90):
+        history, pause = [], 400 if conversation < 30 else 20
+        request = {"tools": tools, "system": [text(systems[conversation % 2]) | MARKER]}
+        for _ in range(3):
+            asked, reply, at = writer.prose(400), writer.prose(20), at + pause
+            sent = [*history, message("user", [text(asked) | MARKER])]
+            records.append(claude(at, reply, messages=sent, **request))
+            history += message("user", asked), message("assistant", reply)
+    log = saved(tmp_path, records)
+    whole, divided = scan(log), scan(log, 100_000)
+    assert scan.partitions == 4
+    assert divided.totals.saving_usd == pytest.approx(whole.totals.saving_usd, rel=0.02) != 0
 
 
 def test_a_finding_that_the_whole_log_finds_too_small_leaves_the_others_exact(scan, tmp_path):
