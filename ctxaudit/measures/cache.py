@@ -1,6 +1,5 @@
 """How well the prompt cache is used."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -73,6 +72,8 @@ class CacheMeasures(MeasureGroup):
             reads = (call.usage and call.usage.read for call in self._judged)
             needed(cause is Cause.HOST and any(reads), _NO_CACHE)
         found = [(call, miss) for call, miss in self._misses if miss.cause is cause]
+        if cause not in (*_IN_THE_TEXT, Cause.HOST):
+            found = [(call, miss) for call, miss in found if miss.cache is not ASSUMED]
         found.sort(key=lambda each: -each[1].tokens)
         hits = [
             breaks.EXPLAIN[cause](c, m)._replace(partner=m.before) for c, m in found[:EXPLAINED]
@@ -81,45 +82,44 @@ class CacheMeasures(MeasureGroup):
         return self._hits(hits, among=len(self._reuses))
 
     @cached_property
-    def _usual_model(self) -> Model:
-        """A fallback may well have served the first call."""
-        calls = self._judged if len(self._survey.models) > 1 else self._judged[:1]
-        return Counter(map(self._model, calls)).most_common(1)[0][0]
+    def _leading_model(self) -> Model:
+        """The first that is known to have a cache: a fallback may serve the first call."""
+        return self._model((self._to_models(lambda model: model.cache) or self._judged)[0])
 
     @cached_property
     def assumed(self) -> bool:
         """Whether its cache is unknown, and only taken to hold prefixes of 1,024 tokens."""
-        return self._usual_model.cache is None
+        return self._leading_model.cache is None
 
     @cached_property
     def family(self) -> str:
         """How the model caches: a [family](models.md#caches), such as claude or gpt, or unknown."""
-        return self._usual_model.cache_family or "unknown"
+        return self._leading_model.cache_family or "unknown"
 
     @cached_property
     def takes_markers(self) -> bool:
         """Whether a request can say where its cached prefix ends."""
-        return self._usual_model.takes_markers
+        return self._leading_model.takes_markers
 
     @cached_property
     def needs_markers(self) -> bool:
         """Whether only what is marked is cached. Then each marker has its own lifetime."""
-        return self._usual_model.needs_markers
+        return self._leading_model.needs_markers
 
     @cached_property
     def routes_by_key(self) -> bool:
         """Whether a steady cache key helps calls to reach the same machine."""
-        return (self._usual_model.cache or ASSUMED).routes_by_key
+        return (self._leading_model.cache or ASSUMED).routes_by_key
 
     @cached_property
     def minimum(self) -> int:
         """The fewest tokens that the model caches."""
-        return (self._usual_model.cache or ASSUMED).minimum
+        return (self._leading_model.cache or ASSUMED).minimum
 
     @cached_property
     def needs_long_lifetime(self) -> bool:
         """Whether calls are so far apart that a marker pays only with the longer lifetime."""
-        cache = self._usual_model.cache
+        cache = self._leading_model.cache
         return (lifetime_that_pays(self._judged, cache) or 0) > cache.lifetime if cache else False
 
     @cached_property

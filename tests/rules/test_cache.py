@@ -316,9 +316,11 @@ def test_a_clock_is_only_advice_where_no_cache_would_last(scan):
     assert scan(records)["score"] == 100
 
 
-def test_a_fallback_model_on_the_first_call_hides_no_missing_marker(scan):
+@pytest.mark.parametrize("unknown", [1, 12])
+def test_a_fallback_model_on_the_first_calls_hides_no_missing_marker(scan, unknown):
     writer = Writer(1)
     system = writer.prose(1500)
     records = faults.questions(writer, lambda _: system, count=20)
-    records[0]["request"]["model"] = "acme-large-7"
+    for record in records[:unknown]:
+        record["request"]["model"] = "acme-large-7"
     assert [finding["rule"] for finding in scan(records)["findings"]] == ["missing-cache-marker"]
