@@ -7,6 +7,7 @@ whole, or is cut into large pieces of its own.
 
 from array import array
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise, takewhile
 from math import ceil
@@ -22,35 +23,19 @@ FEWEST_CALLS = 250  # of a prompt in a partition, unless they weigh too much
 BUSY_SHARE = 0.1  # of the log's calls: where calls are large, this is as many as can be had
 
 
-def cut(log: Outline, most: int) -> Iterator[list[int]]:
+def cut(log: Outline, most: int) -> list[list[int]]:
     """Into an even number of about equal partitions, or into one."""
     total = sum(log.weights)
-    size = total / (1 if total <= most else 2 * ceil(total / most / 2))
-    own: list[int] = []
-    done, end = 0, size
-    for piece in _in_order(log, size):
-        weight = log.weight_of(piece)
-        if own and done + weight / 2 > end:
-            yield own
-            own, end = [], size * max(round(end / size) + 1, round(done / size) + 1)
-        own += piece
-        done += weight
-    yield own
-
-
-def _in_order(log: Outline, size: float) -> list[list[int]]:
-    """The pieces, by time. Within a period, those of one project follow one another."""
-    enough = min(FEWEST_CALLS * sum(log.weights) / size, BUSY_SHARE * len(log.weights))
+    count = 1 if total <= most else 2 * ceil(total / most / 2)
+    size, enough = total / count, min(FEWEST_CALLS * count, BUSY_SHARE * len(log.weights))
     scarce = [calls for calls in (*log.judged_together, *log.templates) if len(calls) < enough]
     starts = _bundles(log, scarce, size / 2)
-    elapsed = array("Q", accumulate(map(log.weights.__getitem__, log.in_time), initial=0))
-
-    def moment(piece: list[int]) -> float:
-        begun = elapsed[starts[piece[0]]]
-        return begun - begun % (PIECES * size) if log.projects[piece[0]] else begun
-
     groups = _groups(log, starts, enough, size / PIECES)
-    return sorted((p for calls in groups for p in _pieces(log, calls, starts, size)), key=moment)
+    pieces = (piece for calls in groups for piece in _pieces(log, calls, starts, size))
+    places = _packed(log, _in_order(log, pieces, starts, PIECES * size), starts, size)
+    _gather_slivers(log, places, starts, size / 4)
+    partitions = grouped(log.in_time, lambda call: places[starts[call]])
+    return [partitions[number] for number in sorted(partitions)]
 
 
 def _bundles(log: Outline, prompts: Iterable[list[int]], most: float) -> Sequence[int]:
@@ -108,3 +93,48 @@ def _pieces(
     lasts = (calls[bisect_left(ends, ends[-1] * n / count)] for n in range(1, count))
     cuts = {bisect_right(calls, starts[last], key=starts.__getitem__) for last in lasts}
     return (calls[start:end] for start, end in pairwise(sorted({0, *cuts, len(calls)})))
+
+
+def _in_order(
+    log: Outline, pieces: Iterable[list[int]], starts: Sequence[int], period: float
+) -> list[list[int]]:
+    """By time. Within a period, those of one project follow one another."""
+    elapsed = array("Q", accumulate(map(log.weights.__getitem__, log.in_time), initial=0))
+
+    def moment(piece: list[int]) -> float:
+        begun = elapsed[starts[piece[0]]]
+        return begun - begun % period if log.projects[piece[0]] else begun
+
+    return sorted(pieces, key=moment)
+
+
+def _packed(
+    log: Outline, pieces: Iterable[list[int]], starts: Sequence[int], size: float
+) -> list[int]:
+    """The partition of each bundle, by its start."""
+    places, number, done, end = [0] * len(starts), 0, 0, size
+    for piece in pieces:
+        weight = log.weight_of(piece)
+        if done and done + weight / 2 > end:
+            number, end = number + 1, size * max(round(end / size) + 1, round(done / size) + 1)
+        for call in piece:
+            places[starts[call]] = number
+        done += weight
+    return places
+
+
+def _gather_slivers(log: Outline, places: list[int], starts: Sequence[int], most: float) -> None:
+    """The few calls that a prompt makes outside its busy hours join its fullest partition."""
+    weights = array("Q", [0]) * len(starts)
+    for start, weight in zip(starts, log.weights, strict=True):
+        weights[start] += weight
+    room: dict[int, float] = defaultdict(lambda: most)
+    for calls in log.judged_together:
+        shares = grouped(map(starts.__getitem__, calls), places.__getitem__).values()
+        *others, fullest = sorted(shares, key=len)
+        home, fewest = places[fullest[0]], min(FEWEST_CALLS, len(fullest) / 4)
+        for sliver in (set(share) for share in others if len(share) < fewest):
+            if (weight := sum(map(weights.__getitem__, sliver))) <= room[home]:
+                room[home] -= weight
+                for start in sliver:
+                    places[start] = home

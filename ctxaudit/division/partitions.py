@@ -28,7 +28,7 @@ Partition = dict[int, Rows]  # by the batch's position
 def divide(indexes: Sequence[Index], weight: int) -> list[Partition]:
     """Into partitions of about that weight at most, as far as strands and caches allow."""
     log = Outline(indexes)
-    while not (overlaps := _overlaps(log, owned := list(cut(log, weight)))):
+    while not (overlaps := _overlaps(log, owned := cut(log, weight))):
         weight *= 2
     starts = list(accumulate((len(index.times) for index in indexes), initial=0))
     parts = zip(owned, overlaps, forerunners(log, owned), landmarks(log, owned), strict=True)

@@ -69,6 +69,22 @@ def test_a_rare_prompt_is_judged_on_all_its_calls(scan, tmp_path, place):
     assert ("unfilled-placeholder", "warning") in [(f.rule, f.severity) for f in whole.findings]
 
 
+def test_the_stray_calls_of_a_nightly_job_are_judged_with_the_job(scan, tmp_path):
+    writer = Writer(1)
+    chat, job = (message("system", writer.prose(100)) for _ in range(2))
+    times = [*((60 * n, chat) for n in range(900)), *((n, job) for n in range(150))]
+    times += [(30_000 + n, job) for n in range(4)]
+    records = [
+        openai(at, messages=[system, message("user", f"Context: {context}\n\nQuestion: Why?")])
+        for at, system in times
+        for context in ["{context}" if (at, system) == (30_000, job) else writer.prose(30)]
+    ]
+    log = saved(tmp_path, records)
+    whole, divided = scan(log), scan(log, 40_000)
+    assert scan.partitions == 4
+    assert verdicts(divided) == verdicts(whole) != (100, [])
+
+
 def test_a_few_chosen_calls_are_judged_together(scan, tmp_path):
     writer, records = Writer(1), []
     system = message("system", writer.prose(100))
