@@ -35,12 +35,12 @@ def made_together(log: Log, proposals: Iterable[Proposal]) -> tuple[Together, To
         safe[pricer] = safely + [each.remedy for each in losing if not each.is_risky]
         every[pricer] = at_risk + [each.remedy for each in losing]
         has_losses |= bool(losing)
-    least = _together(log, safe)
-    most = least if every == safe else _together(log, every)
+    least = _together(log, safe, has_losses)
+    most = least if every == safe else _together(log, every, has_losses)
     return least, most if most.saving > least.saving or has_losses else least
 
 
-def _together(log: Log, chosen: _Chosen) -> Together:
-    saving = joint_saving(log, chosen)
+def _together(log: Log, chosen: _Chosen, may_lose: bool) -> Together:
+    saving = joint_saving(log, chosen, may_lose)
     edits = (pricer.edit(remedy) for pricer, remedies in chosen.items() for remedy in remedies)
     return Together(saving, tuple(edits) if saving else ())

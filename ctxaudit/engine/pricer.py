@@ -129,7 +129,9 @@ class Pricer:
         return price._replace(openings=log.derived(CacheSharing).openings([*calls, *result.calls]))
 
 
-def joint_saving(log: Log, chosen: Mapping[Pricer, Sequence[Remedy]]) -> int:
+def joint_saving(
+    log: Log, chosen: Mapping[Pricer, Sequence[Remedy]], may_lose: bool = False
+) -> int:
     """What all the remedies save together. Savings add up only where no cache is shared."""
     prices = {pricer: pricer.price(remedies) for pricer, remedies in chosen.items() if remedies}
     marks = {pricer: {pricer.calls[0].prompt, *price.openings} for pricer, price in prices.items()}
@@ -138,5 +140,4 @@ def joint_saving(log: Log, chosen: Mapping[Pricer, Sequence[Remedy]]) -> int:
     apart = sum(price.saving or 0 for pricer, price in prices.items() if pricer not in sharing)
     edits = [pricer.edit(r) for pricer in prices if pricer in sharing for r in chosen[pricer]]
     together = evaluate(log, Variant(tuple(edits)), whole=False).saving if edits else 0
-    may_lose = any((prices[pricer].saving or 0) < 0 for pricer in sharing)
     return apart + (together or 0 if may_lose else max(0, together or 0))
