@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from msgspec.structs import astuple
 
 from ctxaudit.apis import APIS, detect, read_response
 from ctxaudit.trace import Kind, Stop
@@ -73,4 +74,8 @@ def test_ollamas_stream_of_lines():
     end = {"done_reason": "length", "prompt_eval_count": 30, "eval_count": 2}
     stream = line("Hel", False) + line("lo", False) + line("", True, **end)
     reply = read_response(APIS["openai-chat"], stream, 200)
-    assert (reply.parts[0].text, reply.stop, reply.usage[:2]) == ("Hello", Stop.LIMIT, (30, 2))
+    assert (reply.parts[0].text, reply.stop, astuple(reply.usage)[:2]) == (
+        "Hello",
+        Stop.LIMIT,
+        (30, 2),
+    )

@@ -217,7 +217,7 @@ def test_a_mutated_record_is_read_or_skipped(values):
 def test_a_bare_body_with_its_reply_and_time_beside_it():
     logged = record(1)
     [call] = read(logged.pop("request") | logged).calls
-    assert (call.usage[:2], call.time) == ((100, 7), logged["timestamp"])
+    assert (astuple(call.usage)[:2], call.time) == ((100, 7), logged["timestamp"])
 
 
 def test_usage_beside_a_reply_counts_only_if_the_reply_has_none():

@@ -4,6 +4,7 @@ import json
 from importlib import import_module
 
 import pytest
+from msgspec.structs import astuple
 
 from ctxaudit.readers.file import _ZIPFILE
 from tests.readers.samples import read
@@ -39,7 +40,7 @@ def test_atif_counts_the_calls_that_its_steps_made(calls_of):
 def test_atif_falls_back_on_its_final_sum(calls_of):
     totals = {"total_prompt_tokens": 1001, "total_completion_tokens": 31}
     calls = calls_of([atif(acted(), acted(), final_metrics=totals)])
-    assert [sum(call.usage[n] for call in calls) for n in (0, 1)] == [1001, 31]
+    assert [sum(astuple(call.usage)[n] for call in calls) for n in (0, 1)] == [1001, 31]
     assert calls[0].usage.input < calls[1].usage.input
 
 
@@ -81,7 +82,9 @@ def test_inspect_in_each_of_its_forms(tmp_path, packing):
         (tmp_path / "a.json").write_text(json.dumps(HEADER | {"samples": [sample()]}))
     reading = read(tmp_path)
     assert reading.skipped == []
-    assert [call.usage and call.usage[:3] for call in reading.calls] == [(100, 5, 60)] * 2 + [None]
+    assert [call.usage and astuple(call.usage)[:3] for call in reading.calls] == [
+        (100, 5, 60)
+    ] * 2 + [None]
     assert [call.messages.block.text for call in reading.calls] == ["Long", "Pooled", "Long"]
     assert reading.calls[2].rejected
     assert {(call.session, call.project) for call in reading.calls} == {("e/1/1", "quiz")}
@@ -102,7 +105,7 @@ def test_promptfoo_leaves_out_its_disk_cache_and_keeps_failed_assertions(calls_o
         row({"output": "No usage"}),
     ]
     calls = calls_of([{"results": rows if is_old else {"results": rows}}])
-    assert [(call.usage and call.usage[:3], call.rejected) for call in calls] == [
+    assert [(call.usage and astuple(call.usage)[:3], call.rejected) for call in calls] == [
         ((9, 2, None), False),
         (None, True),
         (None, False),
@@ -126,7 +129,7 @@ def swe_agent(totals, trajectory=()):
 
 def test_swe_agent_shares_out_its_totals(calls_of):
     calls = calls_of([swe_agent({"api_calls": 3, "tokens_sent": 900, "tokens_received": 61})])
-    assert [sum(call.usage[n] for call in calls) for n in (0, 1)] == [900, 61]
+    assert [sum(astuple(call.usage)[n] for call in calls) for n in (0, 1)] == [900, 61]
     assert [call.model for call in calls] == ["gpt-4o"] * 3
     assert calls[1].messages.is_result
 

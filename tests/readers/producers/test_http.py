@@ -4,6 +4,7 @@ import json
 import struct
 
 import pytest
+from msgspec.structs import astuple
 
 from tests.readers.producers.wire import CHAT, CLAUDE, completion, message, texts
 
@@ -72,7 +73,7 @@ def test_bedrock_event_stream(calls_of):
     body = {"messages": [{"role": "user", "content": [{"text": "Hello"}]}]}
     content = {"text": encoded(stream), "encoding": "base64"}
     [call] = calls_of([archive(entry(url + "/converse-stream", body, content))])
-    assert (call.usage[:2], texts(call.reply.blocks)) == ((9, 2), ["Hi"])
+    assert (astuple(call.usage)[:2], texts(call.reply.blocks)) == ((9, 2), ["Hi"])
 
 
 @pytest.mark.parametrize(

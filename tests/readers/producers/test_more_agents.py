@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from msgspec.structs import astuple
 
 from ctxaudit.assembly.merge import merge
 from ctxaudit.trace import Gap
@@ -12,7 +13,7 @@ T0 = 1_750_000_000_000  # June 2025, in milliseconds
 
 
 def figures(calls):
-    return [call.usage and call.usage[:4] for call in calls]
+    return [call.usage and astuple(call.usage)[:4] for call in calls]
 
 
 def said(call):
@@ -128,7 +129,11 @@ def test_cline_knows_when_tokens_in_has_the_cache(tmp_path, protocol, time, prom
     counts = {"tokensIn": 100, "tokensOut": 5, "cacheReads": 60, "cacheWrites": 20}
     history = [turn("user", "Hi"), turn("assistant", "Hello")]
     [call] = task(tmp_path, history, [(time - 9, {}), (time, counts | {"apiProtocol": protocol})])
-    assert (call.usage[:4], call.model, call.time) == ((prompt, 5, 60, 20), "gpt-4o", time / 1000)
+    assert (astuple(call.usage)[:4], call.model, call.time) == (
+        (prompt, 5, 60, 20),
+        "gpt-4o",
+        time / 1000,
+    )
     assert said(call)[0] == "Hi"
 
 
@@ -191,7 +196,7 @@ def test_a_resumed_copilot_session_is_counted_once(calls_of, second):
 def test_copilot_bills_a_compaction_and_leaves_an_open_session_unsized(calls_of):
     used = {"summaryContent": "Summary", "compactionTokensUsed": {"input": 70, "output": 9}}
     calls = calls_of(events(*exchange(), ("session.compaction_complete", used), *exchange()))
-    assert [call.usage[:2] for call in calls] == [(0, 5), (70, 9), (0, 5)]
+    assert [astuple(call.usage)[:2] for call in calls] == [(0, 5), (70, 9), (0, 5)]
     assert said(calls[2]) == ["Summary", "Hi"]
 
 
@@ -226,7 +231,7 @@ def test_openhands_events_add_writes_throughout(calls_of, tmp_path, form):
         calls = read(tmp_path).calls
     else:
         calls = calls_of(stream() if form == "lines" else [{"history": stream()}])
-    assert [call.usage[:2] for call in calls] == [(904, 5), (1050, 5), (1200, 12)]
+    assert [astuple(call.usage)[:2] for call in calls] == [(904, 5), (1050, 5), (1200, 12)]
     assert said(calls[1]) == ["Hi", "Running", "ok"]
 
 
@@ -235,4 +240,4 @@ def test_openhands_usage_may_be_only_in_the_rewritten_reply(calls_of):
     usage = {"usage": {"prompt_tokens": 70, "completion_tokens": 9}}
     logged = {"messages": [{"role": "user", "content": "Hi"}], "kwargs": {}}
     [call] = calls_of([logged | {"raw_response": raw, "response": raw | usage}])
-    assert call.usage[:2] == (70, 9)
+    assert astuple(call.usage)[:2] == (70, 9)

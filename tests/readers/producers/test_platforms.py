@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from msgspec.structs import astuple
 
 from ctxaudit.trace import Gap
 from tests.readers.producers.wire import CHAT, CLAUDE, QUESTION, completion, message, texts
@@ -27,7 +28,7 @@ def generation(**fields):
 )
 def test_langfuse_buckets(calls_of, details):
     [call] = calls_of([generation(usageDetails=details)])
-    assert call.usage[:3] == (100, 5, 40)
+    assert astuple(call.usage)[:3] == (100, 5, 40)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,11 @@ def test_langsmith_posts_and_patches(calls_of):
     patch = ids | {"outputs": {"generations": [[{"message": reply}]]}}
     for entries in [post, patch], [patch, post], [{"post": [post], "patch": [patch]}]:
         [call] = calls_of(entries)
-        assert (call.usage[:3], call.session, len(call.tools)) == ((100, 5, 40), "chat-1", 1)
+        assert (astuple(call.usage)[:3], call.session, len(call.tools)) == (
+            (100, 5, 40),
+            "chat-1",
+            1,
+        )
         assert texts([*call.system, *call.messages, *call.reply.blocks]) == [
             "Be brief.",
             "Hello",
@@ -134,7 +139,7 @@ def test_bedrock_from_cloudwatch_and_with_a_body_kept_elsewhere(calls_of):
     large = logged | {"input": counts | {"inputBodyS3Path": "s3://logs/1.json.gz"}}
     whole, bare = calls_of([{"events": [{"message": json.dumps(logged)}]}, large])
     assert (whole.api, whole.model) == ("bedrock", "us.amazon.nova-pro-v1:0")
-    assert whole.usage[:3] == bare.usage[:3] == (100, 5, 40)
+    assert astuple(whole.usage)[:3] == astuple(bare.usage)[:3] == (100, 5, 40)
     assert Gap.PROMPT in bare.gaps
 
 
@@ -155,7 +160,7 @@ def test_bedrock_from_cloudwatch_and_with_a_body_kept_elsewhere(calls_of):
 )
 def test_ledgers(calls_of, line):
     [call] = calls_of([line])
-    assert call.usage[:2] == (100, 5)
+    assert astuple(call.usage)[:2] == (100, 5)
     assert Gap.PROMPT in call.gaps
     assert call.model != "unknown"
 
@@ -179,21 +184,25 @@ def test_a_langchain_message_and_its_cache_details(calls_of, details, cache):
     usage = {"input_tokens": 100, "output_tokens": 5, "input_token_details": details}
     about = {"model_name": "gpt-5", "service_tier": "flex"}
     [call] = calls_of([{"content": "Noon.", "response_metadata": about, "usage_metadata": usage}])
-    assert (call.model, call.options.tier, call.usage[:5]) == ("gpt-5", "flex", (100, 5, *cache))
+    assert (call.model, call.options.tier, astuple(call.usage)[:5]) == (
+        "gpt-5",
+        "flex",
+        (100, 5, *cache),
+    )
 
 
 @pytest.mark.parametrize("whole", [0, 30])
 def test_langfuse_writes_by_lifetime(calls_of, whole):
     details = {"input": 70, "input_cache_creation": whole, "input_ephemeral_1h_input_tokens": 30}
     [call] = calls_of([generation(usageDetails=details | {"output": 5, "total": 105})])
-    assert call.usage[:5] == (100, 5, None, 30, 30)
+    assert astuple(call.usage)[:5] == (100, 5, None, 30, 30)
 
 
 @pytest.mark.parametrize(("more", "output"), [({}, 25), ({"prompt_details.cache_read": 20}, 5)])
 def test_langfuse_totals_that_hold_geminis_thinking(calls_of, more, output):
     details = {"input": 100, "output": 5, "total": 125} | more
     [call] = calls_of([generation(model="gemini-2.5-pro", usageDetails=details)])
-    assert call.usage[:2] == (100, output)
+    assert astuple(call.usage)[:2] == (100, output)
 
 
 def test_langsmith_runs_of_googles_sdk(calls_of):
