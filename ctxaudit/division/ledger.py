@@ -1,25 +1,31 @@
-"""What each partition saves, kept in step with the remedies that the whole log raises.
+"""What each partition saves, kept in step with the remedies of the whole log's findings.
 
-A partition first prices those that it raised itself. But a fix is made for all of a prompt's
-traffic or for none, so where the whole log raises others, the partition is priced again.
+A partition first prices those that it found itself. But a fix is made for all of a prompt's
+traffic or for none, so where the whole log has others, the partition is priced again.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
 
 from ctxaudit.attribution import Spending
-from ctxaudit.division.pricing import Order, Orders, Pricing, Reach
+from ctxaudit.division.pricing import Basket, Order, Orders, Pricing, Reach
 
-# Given the orders of some partitions, by their numbers, it prices each.
-Price = Callable[[Mapping[int, Orders]], Iterable[Pricing]]
+# Given the baskets of some partitions, by their numbers, it prices each.
+Price = Callable[[Mapping[int, Basket]], Iterable[Pricing]]
 
 
 @dataclass
 class _Account:
     ids: Mapping[str, str]  # of its prompts, in the whole log
     made: Orders
-    pricing: Pricing
+    pricing: Pricing  # of those
+    known: dict[Hashable, tuple[str, Order]] = field(default_factory=dict)  # each priced alone
+
+    def that_count(self, wanted: Orders) -> Orders:
+        """Of those that it made. One that saved nothing here did no harm."""
+        alone = self.pricing.alone
+        return {key: order for key, order in self.made.items() if key in wanted or alone[key]}
 
 
 class Ledger:
@@ -30,31 +36,37 @@ class Ledger:
         self._alone: dict[Hashable, Counter[int]] = defaultdict(Counter)  # by finding and partition
 
     def add(
-        self, ids: Mapping[str, str], threads: Mapping[str, Reach], made: Orders, pricing: Pricing
+        self, ids: Mapping[str, str], threads: Mapping[str, Reach], basket: Basket, pricing: Pricing
     ) -> None:
         number = len(self._accounts)
         for prompt, reach in threads.items():
             self._places[ids[prompt]].append((number, prompt, reach))
-        self._accounts.append(_Account(ids, made, pricing))
-        self._note(number, made, pricing)
+        self._accounts.append(_Account(ids, basket.made, pricing))
+        self._note(number, basket, pricing)
 
     def saving_of(self, finding: Hashable) -> int:
         return max(0, self._alone[finding].total())
 
-    def settle(self, wanted: Orders, price: Price) -> bool:
+    def settle(self, wanted: Orders, raised: Set[Hashable], price: Price) -> bool:
         """Whether any partition had to be priced again. Prompts go by the whole log's ids."""
-        orders: list[dict[Hashable, tuple[str, Order]]] = [{} for _ in self._accounts]
-        for finding, (prompt, order) in wanted.items():
-            for number, own_id, threads in self._places[prompt]:
-                if (reach := order.reach.within(threads)).values:
-                    orders[number][finding] = own_id, order._replace(reach=reach)
-        stale = {n: own for n, own in enumerate(orders) if own != self._that_count(n, own)}
-        for number in [number for number, own in stale.items() if not own]:
-            spending = self._accounts[number].pricing.spending.without_remedies()
-            self._note(number, stale.pop(number), Pricing({}, 0, 0, spending))
-        for (number, own), pricing in zip(stale.items(), price(stale), strict=True):
-            self._note(number, own, pricing)
-        return bool(stale)
+        baskets = {}
+        for number, orders in enumerate(self._shared_out(wanted)):
+            account = self._accounts[number]
+            made = {key: order for key, order in orders.items() if key in raised}
+            if made == account.that_count(made):
+                made = {}
+            elif not made:
+                account.made = {}
+                account.pricing = Pricing({}, 0, 0, account.pricing.spending.without_remedies())
+            new = (key for key, order in orders.items() if order != account.known.get(key))
+            advised = {key: orders[key] for key in new if key not in made}
+            if made or advised:
+                baskets[number] = Basket(made, advised)
+        for (number, basket), pricing in zip(baskets.items(), price(baskets), strict=True):
+            self._note(number, basket, pricing)
+            if basket.made:
+                self._accounts[number].made, self._accounts[number].pricing = basket.made, pricing
+        return bool(baskets)
 
     def totals(self) -> tuple[int, int, Spending]:
         """The safe saving, the whole saving, and the rows of `spend`."""
@@ -64,12 +76,16 @@ class Ledger:
         safe = max(0, sum(account.pricing.safe_saving for account in self._accounts))
         return safe, max(safe, sum(account.pricing.saving for account in self._accounts)), spending
 
-    def _that_count(self, number: int, wanted: Orders) -> Orders:
-        """Of those that the partition made. One that saved nothing there did no harm."""
-        made = self._accounts[number].made
-        return {key: made[key] for key in made if key in wanted or self._alone[key][number]}
+    def _shared_out(self, wanted: Orders) -> Sequence[Orders]:
+        """For each partition, those that reach some of its calls."""
+        orders: list[dict[Hashable, tuple[str, Order]]] = [{} for _ in self._accounts]
+        for finding, (prompt, order) in wanted.items():
+            for number, own_id, threads in self._places[prompt]:
+                if (reach := order.reach.within(threads)).values:
+                    orders[number][finding] = own_id, order._replace(reach=reach)
+        return orders
 
-    def _note(self, number: int, made: Orders, pricing: Pricing) -> None:
-        self._accounts[number].made, self._accounts[number].pricing = made, pricing
+    def _note(self, number: int, basket: Basket, pricing: Pricing) -> None:
+        self._accounts[number].known |= {**basket.made, **basket.advised}
         for finding, saving in pricing.alone.items():
             self._alone[finding][number] = saving

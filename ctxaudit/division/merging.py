@@ -16,7 +16,7 @@ from ctxaudit.audit.floor import floored
 from ctxaudit.changes import Remedy
 from ctxaudit.config import Settings, Suppression
 from ctxaudit.division.ledger import Ledger, Price
-from ctxaudit.division.pricing import Order, Pricing, Reach, threads_in
+from ctxaudit.division.pricing import Basket, Order, Pricing, Reach, threads_in
 from ctxaudit.division.prompt_ids import KnownPrompts
 from ctxaudit.results.summary import ScanSummary
 from ctxaudit.trace import Calibration, grouped
@@ -75,7 +75,7 @@ class Merger:
     def add(self, audit: PartitionAudit) -> None:
         prompts, concluded = audit.summary.prompts, audit.conclusions
         ids = self._known.add([each.prompt for each in prompts.values()], audit.whole)
-        earlier, alone, made = Counter[Hashable](), dict[Hashable, int](), {}
+        earlier, alone, made, advised = Counter[Hashable](), dict[Hashable, int](), {}, {}
         for found, order in zip(concluded.findings, audit.orders, strict=True):
             kind = ids[found.prompt], found.rule, found.setting
             key: Hashable = kind, earlier[kind]
@@ -85,8 +85,11 @@ class Merger:
             alone[key] = found.saving or 0
             if order and _name(found) in audit.raised:
                 made[key] = found.prompt, order
+            elif order and found.saving != 0:  # a finding shows a loss as zero
+                advised[key] = found.prompt, order
         savings = concluded.safe_saving or 0, concluded.saving or 0
-        self._ledger.add(ids, audit.threads, made, Pricing(alone, *savings, audit.summary.spending))
+        pricing = Pricing(alone, *savings, audit.summary.spending)
+        self._ledger.add(ids, audit.threads, Basket(made, advised), pricing)
         self._suppressed |= {(r, ids[prompt], n) for r, prompt, n in concluded.suppressed}
         self._conclusions.append(replace(concluded, findings=()))
         self.billed += audit.billed
@@ -101,18 +104,18 @@ class Merger:
         assert self.summary
         parts, cost, ledger = self._conclusions, self.summary.sums.cost, self._ledger
         merged = dict(self._findings(settings))
+        wanted = {
+            key: (f.prompt, order) for key, (f, order) in merged.items() if order and f.saving
+        }
         while True:  # new prices can move a finding across the floor
             findings = [
                 _saving(found, ledger.saving_of(key), projection) if parts[1:] else found
                 for key, (found, _) in merged.items()
             ]
             findings = floored(findings, cost or 0, projection, settings)
-            wanted = {
-                key: (found.prompt, order)
-                for found, (key, (_, order)) in zip(findings, merged.items(), strict=True)
-                if order and found.saving and found.severity != "info"
-            }
-            if not ledger.settle(wanted, price):
+            weighed = zip(merged, findings, strict=True)
+            raised = {key for key, found in weighed if found.saving and found.severity != "info"}
+            if not ledger.settle(wanted, raised, price):
                 break
         safe, every, self.summary.spending = ledger.totals()
         findings = escalated(findings, rules, cost or 0)

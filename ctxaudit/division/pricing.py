@@ -64,6 +64,13 @@ class Order(NamedTuple):
 Orders = Mapping[Hashable, tuple[str, Order]]  # by finding, with its prompt's id in the partition
 
 
+class Basket(NamedTuple):
+    """What one partition is to price."""
+
+    made: Orders  # each alone, and all together
+    advised: Orders  # each alone
+
+
 class Pricing(NamedTuple):
     """Of one partition, in picodollars. A remedy may lose money there."""
 
@@ -73,7 +80,8 @@ class Pricing(NamedTuple):
     spending: Spending
 
 
-def priced(log: Log, orders: Orders, breakdowns: Sequence[Keys]) -> Pricing:
+def priced(log: Log, basket: Basket, breakdowns: Sequence[Keys]) -> Pricing:
+    orders = {**basket.made, **basket.advised}
     pricers = {prompt: Pricer(log.reported[prompt], log) for prompt, _ in orders.values()}
     alone, proposals = dict.fromkeys(orders, 0), []
     for finding, (prompt, (remedy, (keys, values), is_risky)) in orders.items():
@@ -81,7 +89,8 @@ def priced(log: Log, orders: Orders, breakdowns: Sequence[Keys]) -> Pricing:
         if only := frozenset(c.number for c in pricer.calls if _values(c, keys) in values):
             remedy = replace(remedy, only=only if len(only) < len(pricer.calls) else None)
             alone[finding] = pricer.promise(remedy) or min(0, pricer.saving([remedy]) or 0)
-            proposals += [Proposal(pricer, remedy, is_risky)] if alone[finding] else []
+            if alone[finding] and finding in basket.made:
+                proposals.append(Proposal(pricer, remedy, is_risky))
     safe, every = made_together(log, proposals)
     spending = spending_of(log, breakdowns, every.edits, safe.edits)
     return Pricing(alone, safe.saving, every.saving, spending)

@@ -14,7 +14,7 @@ from ctxaudit.audit import Conclusions, Rule
 from ctxaudit.config import Settings
 from ctxaudit.division import tasks
 from ctxaudit.division.merging import Merger, for_partitions, pooled
-from ctxaudit.division.pricing import Orders, Pricing
+from ctxaudit.division.pricing import Basket, Pricing
 from ctxaudit.readers import Reading
 from ctxaudit.readers.file import File
 from ctxaudit.readers.reading import Inputs, volume_of
@@ -80,8 +80,8 @@ def audit_in_partitions(
         job = moments, billed, settings.calls_per_day
         [((projection, strays), _)] = workers.run(tasks.project, [job])
 
-        def price(orders: Mapping[int, Orders]) -> Iterator[Pricing]:
-            jobs = ((audited[number], terms, own) for number, own in orders.items())
+        def price(baskets: Mapping[int, Basket]) -> Iterator[Pricing]:
+            jobs = ((audited[number], terms, own) for number, own in baskets.items())
             return (pricing for pricing, _ in workers.run(tasks.price, jobs))
 
         conclusions = merger.conclusions(rules, projection, settings, price)

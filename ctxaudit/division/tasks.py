@@ -38,7 +38,7 @@ from ctxaudit.config import Settings
 from ctxaudit.division.index import Index, index_of
 from ctxaudit.division.merging import PartitionAudit
 from ctxaudit.division.partitions import Partition, divide
-from ctxaudit.division.pricing import Orders, Pricing, priced
+from ctxaudit.division.pricing import Basket, Pricing, priced
 from ctxaudit.errors import UsageError
 from ctxaudit.readers import Reading
 from ctxaudit.readers.packing import Unpacker, pack
@@ -201,9 +201,9 @@ def examine(share: KeptPartition, terms: RunTerms) -> tuple[PartitionOutcome, li
     return outcome._replace(audit=found), [moments]
 
 
-def price(share: KeptPartition, terms: RunTerms, orders: Orders) -> tuple[Pricing, tuple[()]]:
+def price(share: KeptPartition, terms: RunTerms, basket: Basket) -> tuple[Pricing, tuple[()]]:
     trace = terms.selection.of(_assembled(share, terms))
-    return priced(Log(Replay(trace, Catalog(terms.settings))), orders, terms.breakdowns), ()
+    return priced(Log(Replay(trace, Catalog(terms.settings))), basket, terms.breakdowns), ()
 
 
 def project(

@@ -221,6 +221,27 @@ def test_a_fix_gains_and_loses_where_its_rule_did_not_fire_too(scan, tmp_path, s
     )
 
 
+@pytest.mark.parametrize("sessions", [GROWN, PAUSING])
+def test_advice_is_priced_where_its_rule_did_not_fire_too(scan, tmp_path, sessions):
+    log = project(tmp_path, sessions)
+    whole, divided = (scan(log, weight, min_saving_usd=1e6) for weight in (None, 70_000))
+    assert {finding.severity for finding in divided.findings} == {"info"}
+    before, after = ({f.rule: f.saving_usd for f in r.findings} for r in (whole, divided))
+    assert after == pytest.approx(before, rel=0.001)
+    assert any(after.values())
+    assert divided.totals.saving_usd == 0
+
+
+def test_a_finding_clears_the_floor_by_its_saving_in_the_whole_log(scan, tmp_path):
+    log = project(tmp_path, GROWN)
+    whole = scan(log).totals
+    floor = {"min_saving_share": 0.97 * whole.saving_usd / whole.cost_usd, "large_saving_usd": 1e6}
+    assert verdicts(scan(log, 70_000, **floor)) == verdicts(scan(log, **floor)) != (100, [])
+    assert scan(log, 70_000, **floor).totals.saving_usd == pytest.approx(
+        whole.saving_usd, rel=0.001
+    )
+
+
 def test_a_loss_counts_where_prompts_share_a_cache_too(scan, tmp_path):
     writer, records, at = Writer(1), [], 0
     tools, systems = writer.tools(7), [writer.prose(100), writer.prose(100)]
