@@ -14,7 +14,9 @@ from ctxaudit.results import SCHEMA_VERSION
 def as_json(data: object) -> str:
     """A mapping or a dataclass, which may hold others, as one object with its version."""
     keys = data if isinstance(data, Mapping) else vars(data)
-    return json.dumps({"schema_version": SCHEMA_VERSION, **keys}, indent=2, default=vars) + "\n"
+    text = io.StringIO()  # `dumps` would hold each word of a large report as an object
+    json.dump({"schema_version": SCHEMA_VERSION, **keys}, text, indent=2, default=vars)
+    return text.getvalue() + "\n"
 
 
 def check_name(output: Path) -> None:
