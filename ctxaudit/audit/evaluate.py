@@ -13,7 +13,7 @@ from ctxaudit.analysis.parts import Divisions, Parts, TrafficPart, agent_parts, 
 from ctxaudit.audit.finding import Diagnosis, Location
 from ctxaudit.audit.floor import at_stake
 from ctxaudit.audit.rule import SEVERITIES, Rule
-from ctxaudit.audit.trial import Subject, Trial, blaming
+from ctxaudit.audit.trial import FAULTS, Subject, Trial, blaming
 from ctxaudit.catalog import profile_of
 from ctxaudit.engine import Pricer
 from ctxaudit.engine.signatures import CAUTION
@@ -116,9 +116,11 @@ class PromptAudit:
     def _in_minority(self, whole: Trial) -> Verdict | None:
         """Tries a rule again on the model, the tenant or the like that its hits gather in."""
         divisions = self._log.derived(Divisions, self._whole.calls[0].prompt)
+        if not divisions:
+            return None
         hits: set[int] = set()
         with suppress(NotShown, UsageError):  # evidence need only make sense where a rule fires
-            hits = {hit.call.number for hit in whole.evidence} if divisions else hits
+            hits = {hit.call.number for hit in whole.evidence}
         # A field may record how a call ended, which would single out any failure.
         parts = hits and divisions.standing_out(hits, by_fields=bool(whole.rule.only_money))
         return self._try(whole.rule, self._subject(parts)) if parts else None
@@ -131,7 +133,7 @@ class PromptAudit:
     def _try(self, rule: Rule, subject: Subject, begun: Trial | None = None) -> Verdict | None:
         worst, hits = None, []
         trials: Iterable[Trial] = [begun or Trial(rule, subject, self.pricer)]
-        with blaming(rule):
+        try:
             for trial in self._trials(rule, subject) if rule.scope in _FOLDED else trials:
                 try:
                     severity = trial.first_that_holds(rule.when)
@@ -144,6 +146,8 @@ class PromptAudit:
                     order = SEVERITIES.index(severity), -trial.hits[0].tokens
                     if worst is None or order < worst[0]:
                         worst = order, severity, trial
+        except (*FAULTS, NotShown) as error:  # `blaming` takes longer than most trials do
+            raise rule.failure(error, None) from error
         if worst is None:
             return None
         return Verdict(worst[1], worst[2], sorted(hits, key=lambda hit: -hit.tokens), subject)

@@ -21,14 +21,14 @@ from ctxaudit.language import Code, template
 from ctxaudit.measures import MEASURES, MeasureGroup
 from ctxaudit.trace import Call
 
-_FAULTS = TemplateError, ArithmeticError, LookupError, TypeError, ValueError, re.error
+FAULTS = TemplateError, ArithmeticError, LookupError, TypeError, ValueError, re.error
 
 
 @contextmanager
 def blaming(rule: Rule, code: Code | None = None) -> Iterator[None]:
     try:
         yield
-    except (*_FAULTS, NotShown) as error:
+    except (*FAULTS, NotShown) as error:
         raise rule.failure(error, code) from error
 
 
@@ -78,7 +78,7 @@ class Trial:
     def value(self, code: Code) -> Any:
         try:
             return code(self._lookup)
-        except _FAULTS as error:
+        except FAULTS as error:
             raise self.rule.failure(error, code) from error
 
     def text(self, code: Code) -> str:

@@ -39,6 +39,8 @@ def stop_loops(calls: Sequence[Call], editor: Editor) -> list[Call]:
             attempt = attempt.earlier
     repeats = (attempt for attempt in taken if attempt.times > 2)
     futile = {link for attempt in repeats for link in attempt.end.since(attempt.start.depth)}
+    if not futile:
+        return list(calls)
     rewrite = editor.pruner(lambda link: None if link in futile else link.block)
     kept = (call for call in calls if call.number not in skipped)
     return [editor.edit(call, messages=rewrite(call.messages)) for call in kept]

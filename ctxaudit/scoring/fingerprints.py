@@ -110,7 +110,7 @@ class _Learner:
         for blocks, times in Counter(versions).items():
             for ahead_of, tokens in _fillings(texts[blocks], fixed):
                 filled[ahead_of] += round(tokens * times / len(versions))
-        kept = []
+        kept, pieces = [], pieces if fixed else []
         for piece, safe in zip(pieces, masked_pieces([p.text for p in pieces]), strict=True):
             if piece.key in fixed:
                 # The hash of a secret would let it be guessed.

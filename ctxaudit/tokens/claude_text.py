@@ -46,14 +46,15 @@ class _Estimator:
         """With no Python number for each token, which would take longer than finding the tokens."""
         # Or each core would spin for a tenth of a second, in every worker, awaiting linear algebra.
         os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-        from numpy import dtype, frombuffer, uint8
+        from numpy import add, dtype, frombuffer, uint8
 
         weigh, id_type = frombuffer(self._weights, uint8).take, dtype("<u4")
         encode = vocabulary(BASE).encode_to_buffer
 
         def steps(text: str) -> int:
             weights = weigh(frombuffer(encode(text, None, ()), id_type))
-            return sum(weights.tobytes()) if len(weights) < _MANY_TOKENS else int(weights.sum())
+            is_few = len(weights) < _MANY_TOKENS
+            return sum(weights.tobytes()) if is_few else int(add.reduce(weights))
 
         return steps
 

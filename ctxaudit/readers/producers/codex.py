@@ -20,6 +20,7 @@ from ctxaudit.readers.values import (
 
 _TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "compacted")
 _GAPS = frozenset(Gap) - {Gap.PROMPT, Gap.CONTENT, Gap.SYSTEM}
+_TOTALS = "input_tokens", "cached_input_tokens", "output_tokens"
 # A version 7 UUID begins with the millisecond at which it was made.
 _TIMED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 # Codex logs a result whole, and sends it cut to a fifth over its limit, at four bytes to a token.
@@ -177,8 +178,8 @@ def _as_sent(output: object, most: int) -> object:
 
 def _fingerprint(exchange: _Exchange, info: Json) -> str:
     """Alike in a call and in a fork's copy of it, where ids do not tell when the fork began."""
-    total = usage_in(info["total_token_usage"])
-    return f"{total} {[item.get('call_id') for item in exchange.output]}"
+    totals = map(mapping(info["total_token_usage"]).get, _TOTALS)
+    return f"{[*totals]} {[item.get('call_id') for item in exchange.output]}"
 
 
 def recognises(value: Json) -> bool:
