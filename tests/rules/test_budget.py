@@ -318,6 +318,17 @@ def test_the_tail_of_a_narrow_range_of_lengths_is_no_budget(raised):
     assert raised(records) == []
 
 
+@pytest.mark.parametrize("added", [[36], [140, *range(20, 60), *[18] * 40]])
+def test_a_cut_shows_though_a_question_follows_some_texts(raised, added):
+    def text(n):
+        writer = Writer(n)
+        mixed = (JAPANESE * 9)[: 3 * n] + writer.prose(2500)
+        return mixed[:8000] + writer.prose(60)[: added[n] if n < len(added) else 0]
+
+    records = [openai(n, messages=user(text(n))) | {"prompt_id": "a"} for n in range(81)]
+    assert [finding["rule"] for finding in raised(records)] == ["char-count-estimate"]
+
+
 def test_history_trimmed_to_a_round_length(raised):
     def filled(seed):
         text = Writer(seed).prose(2500)[: 7990 - 9 * seed] if seed % 2 else JAPANESE[seed:] * 200

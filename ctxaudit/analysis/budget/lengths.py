@@ -90,7 +90,9 @@ def plateaus(calls: Sequence[Call], log: Log) -> Iterator[tuple[int, list[Sized]
         level = [each for each in sizes if each.quarter >= top * (1 - TOLERANCE)]
         if abs(top - budget) <= 1 and 2 * len(exact) > len(level):
             yield budget, exact
-        elif len(level) >= PILED_UP * len(sizes) and _is_cut(level, budget):
+        elif len(level) < PILED_UP * len(sizes) or _is_tail(sizes, top, len(level)):
+            continue
+        elif _is_cut(level, budget):
             yield budget, level
 
 
@@ -109,18 +111,19 @@ def _is_cut(level: Sequence[Sized], budget: int) -> bool:
     the more varied, or else stops just under its budget.
     """
     calls, lengths, tokens = zip(*level, strict=True)
-    if _thins_out(lengths):
-        return False
     stops_under = budget * (1 - TOLERANCE / 4) <= max(lengths) <= budget
     least = (0.8 if stops_under else 3) * _spread(lengths)
     return _spread(tokens) > max(least, TOLERANCE / 4) and _could_be_trimmed(calls)
 
 
-def _thins_out(lengths: Sequence[float]) -> bool:
-    """Towards the longest, as the tail of any range does. A cut leaves them piled up there."""
-    near = max(lengths) * (1 - TOLERANCE / 8)
-    at_top = sum(length >= near for length in lengths)
-    return len(lengths) >= MANY_CALLS and at_top < THIN * len(lengths)
+def _is_tail(sizes: Sequence[Sized], top: float, level: int) -> bool:
+    """Whether the longest thin out upwards and go on downwards, as in any range of lengths.
+
+    A cut leaves them piled up: at the top or, where a question follows the text, a little lower.
+    """
+    drops = [(1 - each.quarter / top) / TOLERANCE for each in sizes]
+    at_top, just_below = sum(drop <= 1 / 8 for drop in drops), sum(1 < drop <= 2 for drop in drops)
+    return level >= MANY_CALLS and at_top < THIN * level < just_below
 
 
 def _could_be_trimmed(calls: Sequence[Call]) -> bool:
