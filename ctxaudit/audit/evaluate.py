@@ -11,7 +11,7 @@ from ctxaudit.analysis.hits import Hit, Place
 from ctxaudit.analysis.log import Log, NotShown
 from ctxaudit.analysis.parts import Divisions, Parts, TrafficPart, agent_parts, joined
 from ctxaudit.audit.finding import Diagnosis, Location
-from ctxaudit.audit.floor import at_stake
+from ctxaudit.audit.floor import are_mostly_unpriced, at_stake
 from ctxaudit.audit.rule import SEVERITIES, Rule
 from ctxaudit.audit.trial import FAULTS, Subject, Trial, blaming
 from ctxaudit.catalog import profile_of
@@ -22,6 +22,7 @@ from ctxaudit.trace import Call, by_session, grouped
 
 MAX_LOCATIONS = 5
 _FOLDED = "call", "session"
+_PARTLY_PRICED = "Most of these calls have no price, and the saving leaves them out."
 
 
 @dataclass
@@ -61,16 +62,14 @@ class PromptAudit:
         """By rule id, what the log lacks."""
         return {rule: need for rule, need in self._lacking.items() if rule not in self._answered}
 
-    def run(self, rules: Sequence[Rule]) -> list[tuple[Diagnosis, set[str]]]:
-        """Each finding, with the files that it was seen in."""
+    def run(self, rules: Sequence[Rule]) -> list[Diagnosis]:
         rules = [r for r in rules if not (r.id in self._profile.ignores and r.is_built_in)]
         fired = [verdict for rule in rules for verdict in self._verdicts(rule)]
         findings, earlier = [], Counter[str]()
         for verdict in self._without_symptoms(fired):
             rule = verdict.trial.rule
             with blaming(rule):
-                finding = replace(self._finding(verdict), ordinal=earlier[rule.id])
-            findings.append((finding, {hit.call.file for hit in verdict.hits}))
+                findings.append(replace(self._finding(verdict), ordinal=earlier[rule.id]))
             earlier[rule.id] += 1
         return findings
 
@@ -194,6 +193,10 @@ class PromptAudit:
         saved = self.pricer.promise(remedy) if remedy else None
         is_money = rule.only_money and not rule.severity and trial.value(rule.only_money)
         places = chain.from_iterable(hit.places or [Place(hit.call)] for hit in verdict.hits)
+        details = list(filter(str.strip, trial.value(rule.details).splitlines()))
+        if saved is not None and are_mostly_unpriced(verdict.hits, self._log):
+            saved = saved or None  # unknown, and not zero
+            details += [_PARTLY_PRICED] if saved else []
         return Diagnosis(
             rule=rule.id,
             category=rule.category,
@@ -204,13 +207,14 @@ class PromptAudit:
             confidence=trial.first_that_holds(rule.confidence) or "low",
             calls=len(verdict.numbers),
             message=trial.text(rule.message),
-            details=tuple(filter(str.strip, trial.value(rule.details).splitlines())),
+            details=tuple(details),
             fix=fix,
             risk=risk or None,
             locations=Location.each(islice(places, MAX_LOCATIONS)),
+            files=frozenset({hit.call.file for hit in verdict.hits}),
             remedy=remedy,
             saving=saved,
-            at_stake=saved or at_stake(verdict.hits, self._log) if is_money else None,
+            at_stake=at_stake(saved, verdict.hits, self._log) if is_money else None,
             is_rendered=verdict.hits[0].call.rendering is not None,
         )
 

@@ -8,11 +8,10 @@ from ctxaudit.analysis.parts import TrafficPart
 from ctxaudit.apis import path_of
 from ctxaudit.audit.rule import SEVERITIES
 from ctxaudit.changes import Remedy
+from ctxaudit.config import Suppression
 from ctxaudit.excerpts import Quote, clean, quote, surroundings
 from ctxaudit.readers.producers import text as text_prompts
 from ctxaudit.trace import Span, digest
-
-# Enough around a span to find whole secrets in it before it is cut and masked.
 
 
 @dataclass(frozen=True)
@@ -75,6 +74,7 @@ class Diagnosis:
     fix: str
     risk: str | None  # to the quality of answers; None for a safe fix
     locations: tuple[Location, ...]
+    files: frozenset[str] = frozenset()  # that it was seen in
     remedy: Remedy | None = None
     saving: int | None = None  # picodollars, over the log; None with no remedy or no price
     projected: int | None = None  # picodollars, over the report's projection
@@ -95,3 +95,16 @@ class Diagnosis:
         """Sorts the worst first."""
         saving = self.projected or 0
         return SEVERITIES.index(self.severity), -saving, -self.calls, self.rule, self.prompt
+
+    def is_hidden_by(self, entry: Suppression) -> bool:
+        return (
+            entry.rule in (None, self.rule)
+            and entry.prompt in (None, self.prompt)
+            and (all(map(entry.covers, self.files)) or self._is_at(entry))
+        )
+
+    def _is_at(self, entry: Suppression) -> bool:
+        """Under review, it lies in the line to edit, which a `path` may name as FILE:LINE."""
+        places = self.locations if self.is_rendered else ()
+        is_its_line = any(entry.path == f"{place.file}:{place.line}" for place in places)
+        return is_its_line or any(entry.covers(place.file) for place in places[:1])

@@ -60,8 +60,8 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
     suppressed = set()
     for calls in log.reported.values():
         prompt_audit, kept = PromptAudit(calls, log), []
-        for finding, files in prompt_audit.run(rules):
-            hiding = [entry for entry in settings.suppressions if _hides(entry, finding, files)]
+        for finding in prompt_audit.run(rules):
+            hiding = list(filter(finding.is_hidden_by, settings.suppressions))
             used.update(hiding)
             if hiding:
                 suppressed.add((finding.rule, finding.prompt, finding.ordinal))
@@ -105,18 +105,3 @@ def _projected(finding: Diagnosis, pricer: Pricer, projection: Projection, log: 
         saved = pricer.saving_when_repeated(finding.remedy)
         finding = replace(finding, at_stake=finding.at_stake and (saved or finding.at_stake))
     return replace(finding, projected=projection.of(saved))
-
-
-def _hides(suppression: Suppression, finding: Diagnosis, files: set[str]) -> bool:
-    return (
-        suppression.rule in (None, finding.rule)
-        and suppression.prompt in (None, finding.prompt)
-        and (all(map(suppression.covers, files)) or _is_at(suppression, finding))
-    )
-
-
-def _is_at(suppression: Suppression, finding: Diagnosis) -> bool:
-    """Under review, a finding lies in the line to edit, which a `path` may name as FILE:LINE."""
-    places = finding.locations if finding.is_rendered else ()
-    is_its_line = any(suppression.path == f"{place.file}:{place.line}" for place in places)
-    return is_its_line or any(suppression.covers(place.file) for place in places[:1])

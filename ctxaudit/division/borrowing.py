@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from heapq import nlargest
+from itertools import product
 from math import inf
 
 from ctxaudit.assembly.families import TEXTS_COMPARED
@@ -35,8 +36,9 @@ def forerunners(log: Outline, partitions: Sequence[Sequence[int]]) -> list[set[i
     found = [set[int]() for _ in partitions]
     cached = [call for call in log.in_time if log.lifetimes[call] and not log.projects[call]]
     places = {call: n for n, own in enumerate(partitions if cached else ()) for call in own}
-    for keys in log.prompts, log.openings, log.heads:
-        for calls in grouped(cached, keys.__getitem__).values():
+    routes = grouped(cached, log.routes.__getitem__).values()
+    for route, keys in product(routes, (log.prompts, log.openings, log.heads)):
+        for calls in grouped(route, keys.__getitem__).values():
             before, latest = calls[0], dict[int, float]()
             for call in calls:
                 place, time = places[call], log.times[call]

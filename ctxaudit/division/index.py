@@ -17,6 +17,7 @@ from ctxaudit.assembly.snapshots import Served, served_models
 from ctxaudit.assembly.usage import may_be_mended
 from ctxaudit.catalog import Catalog, Model, profile_of
 from ctxaudit.readers.identity import HALVES
+from ctxaudit.replay.simulate import cache_name
 from ctxaudit.trace import ONE_HOUR, Call, Chain, Gap, Prompt, digest, folding
 
 CALL_WEIGHT = 100  # auditing a call is about as much work as this many tokens of new text
@@ -50,6 +51,7 @@ class Index:
     chosen: list[bool] = field(default_factory=list)  # by --since, --until and --where
     openings: list[int] = field(default_factory=list)  # calls share a cache only within one
     heads: list[int] = field(default_factory=list)  # of the tools and the system prompt
+    routes: list[int] = field(default_factory=list)  # each model and host has a cache of its own
     lifetimes: list[float] = field(default_factory=list)  # 0 where no cache serves it
     habits: list[int] = field(default_factory=list)  # where it puts markers ahead of the messages
     simulated: list[bool] = field(default_factory=list)  # its bill depends on the cache's replay
@@ -105,6 +107,7 @@ def index_of(calls: Sequence[Call], catalog: Catalog, selection: Selection) -> I
         index.projects.append(call.project if call.project and profile_of(call).agent else "")
         index.openings.append(opening)
         index.heads.append(call.system.digest ^ call.tools.digest)
+        index.routes.append(digest(*cache_name(call)) if lifetime else 0)
         index.lifetimes.append(lifetime)
         index.habits.append(_habit(call) if lifetime and model.needs_markers else 0)
         index.simulated.append(is_simulated)

@@ -48,9 +48,12 @@ class Ledger:
         return max(0, self._alone[finding].total())
 
     def settle(self, wanted: Orders, raised: Set[Hashable], price: Price) -> bool:
-        """Whether any partition had to be priced again. Prompts go by the whole log's ids."""
-        baskets = {}
-        for number, orders in enumerate(self._shared_out(wanted)):
+        """Whether any finding's saving may have moved. Prompts go by the whole log's ids."""
+        shares, baskets = self._shared_out(wanted), {}
+        beyond = [(key, n) for key in wanted for n in self._alone[key] if key not in shares[n]]
+        for key, number in beyond:
+            del self._alone[key][number]
+        for number, orders in enumerate(shares):
             account = self._accounts[number]
             made = {key: order for key, order in orders.items() if key in raised}
             if made == account.that_count(made):
@@ -66,7 +69,7 @@ class Ledger:
             self._note(number, basket, pricing)
             if basket.made:
                 self._accounts[number].made, self._accounts[number].pricing = basket.made, pricing
-        return bool(baskets)
+        return bool(baskets or beyond)
 
     def totals(self) -> tuple[int, int, Spending]:
         """The safe saving, the whole saving, and the rows of `spend`."""

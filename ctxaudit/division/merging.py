@@ -23,13 +23,13 @@ from ctxaudit.trace import Calibration, grouped
 
 
 def for_partitions(settings: Settings) -> Settings:
-    """The floor in dollars needs the whole log's volume, and a suppression its prompts' ids."""
+    """The floor in dollars needs the whole log's volume, and a suppression its ids and files."""
     kept = tuple(entry for entry in settings.suppressions if not _waits(entry))
     return replace(settings, min_saving_usd=0, suppressions=kept)
 
 
 def _waits(entry: Suppression) -> bool:
-    return bool(entry.prompt and not entry.path)
+    return bool(entry.prompt or entry.path)
 
 
 @dataclass(frozen=True)
@@ -71,11 +71,13 @@ class Merger:
         self._conclusions: list[Conclusions] = []
         self._sightings: dict[Hashable, list[_Sighting]] = defaultdict(list)
         self._suppressed: set[tuple[str, str, int]] = set()
+        self._used: set[Suppression] = set()  # of those that waited
 
     def add(self, audit: PartitionAudit) -> None:
         prompts, concluded = audit.summary.prompts, audit.conclusions
         ids = self._known.add([each.prompt for each in prompts.values()], audit.whole)
-        earlier, alone, made, advised = Counter[Hashable](), dict[Hashable, int](), {}, {}
+        earlier, alone = Counter[Hashable](), dict[Hashable, int]()
+        made, advised = (dict[Hashable, tuple[str, Order]]() for _ in range(2))
         for found, order in zip(concluded.findings, audit.orders, strict=True):
             kind = ids[found.prompt], found.rule, found.setting
             key: Hashable = kind, earlier[kind]
@@ -83,10 +85,8 @@ class Merger:
             renamed = replace(found, prompt=ids[found.prompt])
             self._sightings[key].append(_Sighting(renamed, prompts[found.prompt].sums.calls, order))
             alone[key] = found.saving or 0
-            if order and _name(found) in audit.raised:
-                made[key] = found.prompt, order
-            elif order and found.saving != 0:  # a finding shows a loss as zero
-                advised[key] = found.prompt, order
+            if order and found.saving != 0:  # which may stand for a loss
+                (made if _name(found) in audit.raised else advised)[key] = found.prompt, order
         savings = concluded.safe_saving or 0, concluded.saving or 0
         pricing = Pricing(alone, *savings, audit.summary.spending)
         self._ledger.add(ids, audit.threads, Basket(made, advised), pricing)
@@ -138,23 +138,21 @@ class Merger:
     def _is_stale(self, entry: Suppression, rules: Sequence[Rule]) -> bool:
         if not _waits(entry):
             return all(entry in part.stale_suppressions for part in self._conclusions)
-        hidden = {rule for rule, prompt, _ in self._suppressed if prompt == entry.prompt}
-        has_run = any(rule.id == entry.rule for rule in rules)
-        return has_run and entry.rule not in hidden if entry.rule else not hidden
+        return entry not in self._used and entry.rule in (None, *(rule.id for rule in rules))
 
     def _findings(
         self, settings: Settings
     ) -> Iterator[tuple[Hashable, tuple[Diagnosis, Order | None]]]:
         assert self.summary
-        hidden = {(entry.rule, entry.prompt) for entry in settings.suppressions if _waits(entry)}
         earlier = Counter[tuple[str, str]]()
         for key, same in self._sightings.items():
             rule, prompt = same[0].finding.rule, same[0].finding.prompt
-            if hidden.isdisjoint([(rule, prompt), (None, prompt)]):
-                found, order = _merged(same, self.summary.prompts[prompt].sums.calls)
-                yield key, (replace(found, ordinal=earlier[rule, prompt]), order)
-            else:
+            found, order = _merged(same, self.summary.prompts[prompt].sums.calls)
+            if hiding := set(filter(found.is_hidden_by, settings.suppressions)):
+                self._used |= hiding
                 self._suppressed.add((rule, prompt, earlier[rule, prompt]))
+            else:
+                yield key, (replace(found, ordinal=earlier[rule, prompt]), order)
             earlier[rule, prompt] += 1
 
 
@@ -169,7 +167,7 @@ def _merged(sightings: Sequence[_Sighting], calls: int) -> tuple[Diagnosis, Orde
         found = each.finding
         return -SEVERITIES.index(found.severity), found.saving or 0, found.calls
 
-    ranked = sorted(sightings, key=badness, reverse=True)
+    ranked = sorted(_of_raised_parts(sightings), key=badness, reverse=True)
     (worst, judged, order), found = ranked[0], [each.finding for each in ranked]
     savings = [each.saving for each in found if each.saving is not None]
     stakes = [each.at_stake for each in found if each.at_stake is not None]
@@ -182,6 +180,7 @@ def _merged(sightings: Sequence[_Sighting], calls: int) -> tuple[Diagnosis, Orde
         message=message,
         risk=next(filter(None, (each.risk for each in found)), None),
         locations=tuple(place for each in found for place in each.locations)[:MAX_LOCATIONS],
+        files=frozenset[str]().union(*(each.files for each in found)),
         saving=sum(savings) if savings else None,
         at_stake=None if worst.at_stake is None else sum(stakes),
         part=_joined([each.part for each in found]),
@@ -190,6 +189,19 @@ def _merged(sightings: Sequence[_Sighting], calls: int) -> tuple[Diagnosis, Orde
         reach = reduce(Reach.plus, (each.order.reach for each in ranked if each.order))
         order = Order(order.remedy, reach, bool(finding.risk))
     return finding, order
+
+
+def _of_raised_parts(sightings: Sequence[_Sighting]) -> Sequence[_Sighting]:
+    """Advice on one project or model is no part of a warning about another."""
+    raised = [each.finding.part for each in sightings if each.finding.severity != "info"]
+    if not raised or None in raised:
+        return sightings
+    values = {(part.key, value) for part in raised if part for value in part.values}
+
+    def is_within(part: TrafficPart | None) -> bool:
+        return part is not None and all((part.key, value) in values for value in part.values)
+
+    return [each for each in sightings if is_within(each.finding.part)]
 
 
 def _saving(finding: Diagnosis, saving: int, projection: Projection) -> Diagnosis:

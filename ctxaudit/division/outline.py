@@ -26,7 +26,7 @@ class Outline:
             return list(chain.from_iterable(getattr(index, name) for index in indexes))
 
         self.times, self.weights = column("times"), column("weights")
-        self.openings, self.heads = column("openings"), column("heads")
+        self.openings, self.heads, self.routes = map(column, ("openings", "heads", "routes"))
         self.lifetimes, self.simulated = column("lifetimes"), column("simulated")
         self.prompts, self.projects = list(_prompts(indexes)), column("projects")
         self.in_time = sorted(range(len(self.times)), key=self.times.__getitem__)

@@ -1,5 +1,6 @@
 """How well the prompt cache is used."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -83,8 +84,10 @@ class CacheMeasures(MeasureGroup):
 
     @cached_property
     def _leading_model(self) -> Model:
-        """The first that is known to have a cache: a fallback may serve the first call."""
-        return self._model((self._to_models(lambda model: model.cache) or self._judged)[0])
+        """The commonest that is known to have a cache: a fallback may serve the first call."""
+        calls = self._to_models(lambda model: model.cache) or self._judged
+        calls = calls if len(self._survey.models) > 1 else calls[:1]
+        return Counter(map(self._model, calls)).most_common(1)[0][0]
 
     @cached_property
     def assumed(self) -> bool:

@@ -26,8 +26,21 @@ class PromptSums:
     models: frozenset[str]
     sums: CallSums
     zones: Zones
-    fixed_text: FixedText
-    learned_from: int  # calls, of the partition that gave the fixed text
+    learned: FixedText  # in its fullest partition
+    learned_from: int  # calls
+    saying: Counter[str] | None = None  # of several partitions: see `_saying`
+
+    @property
+    def fixed_text(self) -> FixedText:
+        if self.saying is None:
+            return self.learned
+        return self.learned.thinned({mark: n / self.sums.calls for mark, n in self.saying.items()})
+
+    @property
+    def _saying(self) -> Counter[str]:
+        """By a sentence's mark, the calls of the partitions in which it is fixed."""
+        marks = (sentence.mark for sentence in self.learned.sentences())
+        return self.saying or Counter(dict.fromkeys(marks, self.learned_from))
 
     def plus(self, other: "PromptSums") -> "PromptSums":
         sums, zones = map(add, self.sums, other.sums), map(add, self.zones, other.zones)
@@ -37,6 +50,7 @@ class PromptSums:
             models=self.models | other.models,
             sums=CallSums(*sums),
             zones=Zones(*zones),
+            saying=self._saying + other._saying,
         )
 
 
@@ -114,6 +128,6 @@ def _prompt(name: str, log: Log, excerpts: bool, in_detail: bool) -> PromptSums:
         models=frozenset({call.model for call in calls}),
         sums=CallSums.of(calls, log.replay),
         zones=Zones(*map(sum, zip(*zones, strict=True))),
-        fixed_text=fixed_text_of(name, log, excerpts) if in_detail else _UNLEARNED,
+        learned=fixed_text_of(name, log, excerpts) if in_detail else _UNLEARNED,
         learned_from=len(calls),
     )

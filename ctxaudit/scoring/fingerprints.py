@@ -13,13 +13,20 @@ from ctxaudit.assembly.sentences import sentences
 from ctxaudit.excerpts import masked_pieces
 from ctxaudit.replay import dollars
 from ctxaudit.replay.simulate import Tokens
-from ctxaudit.scoring.fixed_text import MESSAGES, SYSTEM, TOOL, FixedPart, FixedSentence, FixedText
+from ctxaudit.scoring.fixed_text import (
+    FIXED_SHARE,
+    MESSAGES,
+    SYSTEM,
+    TOOL,
+    FixedPart,
+    FixedSentence,
+    FixedText,
+)
 from ctxaudit.trace import Block, Call, Gap, Kind, digest
 from ctxaudit.trace.frozen import Frozen
 
 SAMPLE = 20  # calls
 PRICED_SAMPLE = 100
-FIXED_SHARE = 0.95
 # What fewer conversations open with may be a user's own words.
 OPENINGS = 3
 OPENING_BLOCKS = 16  # room for worked examples

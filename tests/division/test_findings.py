@@ -7,7 +7,7 @@ from ctxaudit.config import Suppression
 from ctxaudit.division import tasks
 from tests import agents, incidents
 from tests.division.logs import ALONE, clocked, counted, saved
-from tests.traffic import MARKER, Writer, claude, message, moment, openai, text
+from tests.traffic import MARKER, Writer, claude, marked_last, message, moment, openai, text
 
 
 def verdicts(result):
@@ -147,6 +147,44 @@ def test_a_suppression_goes_by_the_id_in_the_report(scan, tmp_path):
         assert (result.suppressed, len(result.stale_suppressions)) == (1, 1)
 
 
+@pytest.mark.parametrize(("path", "hidden"), [("load", 0), (".", 1)])
+def test_a_path_must_cover_a_finding_in_every_partition(scan, tmp_path, path, hidden):
+    records = list(clocked())
+    log = saved(tmp_path / "load", records[:60]) + saved(tmp_path / "live", records[60:])
+    known = {"suppressions": (Suppression("Known.", path=str(tmp_path / path)),)}
+    whole, divided = scan(log, **known), scan(log, 5000, **known)
+    assert scan.partitions > 2
+    assert [f.calls for f in divided.findings] == [f.calls for f in whole.findings]
+    assert (divided.suppressed, len(divided.stale_suppressions)) == (hidden, 1 - hidden)
+
+
+def test_a_notice_that_fills_one_partition_is_not_fixed_text(scan, tmp_path):
+    writer = Writer(1)
+    start, end = writer.prose(60), writer.prose(60)
+    systems = [f"{start} The depot is closed today. {end}"] * 32 + [f"{start} {end}"] * 88
+    sent = ([message("system", each), message("user", writer.prose(9))] for each in systems)
+    records = [openai(20 * n, messages=each) for n, each in enumerate(sent)]
+    for order in records, [r | {"timestamp": moment(9000 - n)} for n, r in enumerate(records)]:
+        log = saved(tmp_path, order)
+        whole, divided = (scan(log, weight).prompts[0].fixed_text for weight in (None, 4000))
+        assert scan.partitions == 4
+        assert [s.text for s in divided.sentences()] == [s.text for s in whole.sentences()] != []
+        assert divided.marks() >= whole.marks() > {s.mark for s in whole.sentences()}
+
+
+def test_a_call_to_another_model_keeps_no_cache_warm(scan, tmp_path):
+    writer, records = Writer(1), list(clocked(240))
+    for record in records:
+        record["request"]["model"] = writer.choice(["gpt-4o", "gpt-4o-mini"])
+        details = {"prompt_tokens_details": {"cached_tokens": 0}}
+        record["response"]["usage"] = {"prompt_tokens": 1570, "completion_tokens": 40} | details
+        record["session_id"] = f"user{writer.randrange(16)}"
+    log = saved(tmp_path, records)
+    whole, divided = scan(log), scan(log, 7000)
+    assert scan.partitions >= 6
+    assert divided.totals.saving_usd == pytest.approx(whole.totals.saving_usd, rel=0.01) != 0
+
+
 def test_prompts_that_open_alike_stay_apart(scan, tmp_path):
     writer = Writer(1)
     systems = [f"You are helpful. Be brief. Be kind. {writer.prose(20)}" for _ in range(24)]
@@ -240,6 +278,35 @@ def test_a_finding_clears_the_floor_by_its_saving_in_the_whole_log(scan, tmp_pat
     assert scan(log, 70_000, **floor).totals.saving_usd == pytest.approx(
         whole.saving_usd, rel=0.001
     )
+
+
+def test_advice_on_one_project_is_no_part_of_a_warning_on_another(scan, tmp_path):
+    upgraded = [{"head": 16_000}] * 5 + [{"head": 30_000, "version": "2.1.260"}] * 7
+    writer = Writer(1)
+    for name, sessions in ("shop", [{"head": 60_000}] * 12), ("blog", upgraded):
+        for day, options in enumerate(sessions):
+            lines = agents.claude_code(writer, name, day * agents.DAY, **options)
+            saved(tmp_path / f"{name}{day:02}", lines)
+    [before], [after] = (scan([tmp_path], weight).findings for weight in (None, 125_000))
+    assert scan.partitions == 2
+    assert (after.part, after.calls) == (before.part, before.calls) == ("project shop", 12)
+    assert after.saving_usd == pytest.approx(before.saving_usd)
+
+
+def test_a_loss_counts_where_the_rule_fired_too(scan, tmp_path):
+    writer, records = Writer(1), []
+    system = [text(writer.prose(1200)) | MARKER]
+    for conversation in range(24):
+        history = []
+        for turn in range(35 if conversation < 4 else 12):
+            history.append(message("user", writer.prose(60)))
+            at, reply = 800 * conversation + 20 * turn, writer.prose(350)
+            records.append(claude(at, reply, system=system, messages=marked_last(history)))
+            history.append(message("assistant", reply))
+    log, only = saved(tmp_path, records), {"select": ("unbounded-history",)}
+    whole, divided = scan(log, **only), scan(log, 120_000, **only)
+    assert scan.partitions == 4
+    assert divided.findings[0].saving_usd == pytest.approx(whole.findings[0].saving_usd)
 
 
 def test_a_loss_counts_where_prompts_share_a_cache_too(scan, tmp_path):

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from tests import cache_faults as faults
-from tests.traffic import Writer, chat, claude, marked_last, message, moment, text
+from tests.traffic import Writer, chat, claude, marked_last, message, moment, openai, text
 
 # The mechanism, the one rule that names it, words of its message, and where it points.
 FAULTS = [
@@ -324,3 +324,27 @@ def test_a_fallback_model_on_the_first_calls_hides_no_missing_marker(scan, unkno
     for record in records[:unknown]:
         record["request"]["model"] = "acme-large-7"
     assert [finding["rule"] for finding in scan(records)["findings"]] == ["missing-cache-marker"]
+
+
+def test_the_commonest_model_sets_the_least_that_is_cached(scan):
+    writer = Writer(1)
+    system = writer.prose(1500)
+    records = faults.questions(writer, lambda _: system, count=20)
+    records[0]["request"]["model"] = "claude-haiku-4-5"  # which caches nothing under 4,096
+    assert [finding["rule"] for finding in scan(records)["findings"]] == ["missing-cache-marker"]
+
+
+@pytest.mark.parametrize("priced", [[20], [20, 21]])
+def test_a_few_priced_calls_do_not_make_a_fault_look_cheap(scan, priced):
+    writer = Writer(1)
+    system, records = writer.prose(2500), []
+    for n in range(40):
+        sent = [message("system", f"Current time: {moment(20 * n)}\n{system}")]
+        model = "gpt-4o" if n in priced else "acme-large-7"
+        records.append(openai(20 * n, model=model, messages=[*sent, message("user", f"Why {n}?")]))
+    [finding] = scan(records)["findings"]
+    assert (finding["rule"], finding["severity"] == "info") == ("dynamic-prefix", False)
+    if priced[1:]:
+        assert "the saving leaves them out" in finding["details"][-1]
+    else:
+        assert finding["saving_usd"] is None
