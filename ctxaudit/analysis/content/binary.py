@@ -10,13 +10,11 @@ _TEXTS = Kind.TEXT, Kind.TOOL_RESULT, Kind.DOCUMENT
 # Prose and code take a token for every three to five characters, base64 for fewer than two.
 _TEXT_CHARACTERS = 4
 _DIGIT, _ESCAPED = "[A-Za-z0-9+/_-]", r"\\{1,3}(?:/|u002[BbFf])"
-_LINE = 60  # characters, at least
-_DIGITS_TO_PLUS = re.sub(rb"[\w/\\-]", b"+", bytes(range(256)))
 # One run, or lines of it as `base64` wraps them. JSON may escape line breaks, "/", "+" and "=".
 _RUN = re.compile(
     r"(?:data:[\w\\/+.-]+;base64,)?(?<!\\)"
-    rf"(?=[A-Za-z0-9+/_\\-]{{{_LINE}}})"  # the same test as the next, but much quicker to fail
-    rf"(?:(?=(?:{_DIGIT}|{_ESCAPED}){{{_LINE}}})(?:{_DIGIT}+|{_ESCAPED})+(?:\r?\n|(?:\\+r)?\\+n)?)+"
+    r"(?=[A-Za-z0-9+/_\\-]{60})"  # the same test as the next, but much quicker to fail
+    rf"(?:(?=(?:{_DIGIT}|{_ESCAPED}){{60}})(?:{_DIGIT}+|{_ESCAPED})+(?:\r?\n|(?:\\+r)?\\+n)?)+"
     r"(?:=|\\+u003[Dd]){0,2}"
 )
 
@@ -26,8 +24,7 @@ def base64_in(block: Block) -> list[Span]:
     if block.length < MIN_LENGTH or block.kind not in _TEXTS or block.role == "assistant":
         return []
     text = block.text
-    spans = (span for span in _unspaced(text) if _could_hold_a_run(text[span.start : span.end]))
-    runs = (run for span in spans for run in _RUN.finditer(text, *span))
+    runs = (run for span in _unspaced(text) for run in _RUN.finditer(text, *span))
     return [Span(*run.span()) for run in runs if _is_base64(run[0])]
 
 
@@ -40,11 +37,6 @@ def _unspaced(text: str) -> Iterator[Span]:
             end = found if (found := text.find(" ", start)) >= 0 else len(text)
             yield Span(start, end)
         start = end + 1
-
-
-def _could_hold_a_run(text: str) -> bool:
-    """Compact JSON has no spaces either."""
-    return b"+" * _LINE in text.encode(errors="replace").translate(_DIGITS_TO_PLUS)
 
 
 def base64_size(block: Block) -> tuple[int, int]:
