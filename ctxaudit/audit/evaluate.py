@@ -11,7 +11,7 @@ from ctxaudit.analysis.hits import Hit, Place
 from ctxaudit.analysis.log import Log, NotShown
 from ctxaudit.analysis.parts import Divisions, Parts, TrafficPart, agent_parts, joined
 from ctxaudit.audit.finding import Diagnosis, Location
-from ctxaudit.audit.floor import are_mostly_unpriced, at_stake
+from ctxaudit.audit.floor import at_stake
 from ctxaudit.audit.rule import SEVERITIES, Rule
 from ctxaudit.audit.trial import FAULTS, Subject, Trial, blaming
 from ctxaudit.catalog import profile_of
@@ -194,9 +194,9 @@ class PromptAudit:
         is_money = rule.only_money and not rule.severity and trial.value(rule.only_money)
         places = chain.from_iterable(hit.places or [Place(hit.call)] for hit in verdict.hits)
         details = list(filter(str.strip, trial.value(rule.details).splitlines()))
-        if saved is not None and are_mostly_unpriced(verdict.hits, self._log):
-            saved = saved or None  # unknown, and not zero
-            details += [_PARTLY_PRICED] if saved else []
+        if saved and remedy and self.pricer.price([remedy]).is_partial:
+            is_money = False  # what it is worth is unknown, so it has no floor
+            details.append(_PARTLY_PRICED)
         return Diagnosis(
             rule=rule.id,
             category=rule.category,
@@ -214,7 +214,7 @@ class PromptAudit:
             files=frozenset({hit.call.file for hit in verdict.hits}),
             remedy=remedy,
             saving=saved,
-            at_stake=at_stake(saved, verdict.hits, self._log) if is_money else None,
+            at_stake=saved or at_stake(verdict.hits, self._log) if is_money else None,
             is_rendered=verdict.hits[0].call.rendering is not None,
         )
 

@@ -1,6 +1,6 @@
 """A finding that is about money alone is only advice where there is little of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import accumulate, takewhile
 
@@ -17,14 +17,8 @@ ASSUMED_CALLS = 10_000  # a month, where the log does not show its volume
 FEW_CALLS = 100  # so few, over days, are a sample and not the traffic
 
 
-def are_mostly_unpriced(hits: Sequence[Hit], log: Log) -> bool:
-    return 2 * sum(log.replay.costs[hit.call.number] is None for hit in hits) > len(hits)
-
-
-def at_stake(saving: int | None, hits: Sequence[Hit], log: Log) -> int | None:
-    """The saving, or else what the hits' tokens cost at most. None where prices are unknown."""
-    if saving:
-        return None if are_mostly_unpriced(hits, log) else saving
+def at_stake(hits: Iterable[Hit], log: Log) -> int | None:
+    """What the hits' tokens cost at most, by any logged cost. None where a price is unknown."""
     total = 0
     for hit in hits:
         cost = log.replay.costs[hit.call.number]

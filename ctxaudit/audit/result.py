@@ -80,7 +80,7 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
     unchecked = {
         rule: min(needs) for rule, needs in lacking.items() if len(needs) == len(log.reported)
     }
-    cost, ran = log.replay.bill.cost, {None, *(rule.id for rule in rules)}
+    cost = log.replay.bill.cost
     findings = escalated(findings, rules, cost or 0)
     return Result(
         log=log,
@@ -95,8 +95,16 @@ def audit(trace: Trace, rules: Sequence[Rule], settings: Settings) -> Result:
         projection=projection,
         unchecked=unchecked,
         suppressed=suppressed,
-        stale_suppressions=[s for s in settings.suppressions if s not in used and s.rule in ran],
+        stale_suppressions=stale(settings.suppressions, used, rules),
     )
+
+
+def stale(
+    entries: Sequence[Suppression], used: Set[Suppression], rules: Sequence[Rule]
+) -> list[Suppression]:
+    """Those that hid nothing, though their rules ran."""
+    ran = {None, *(rule.id for rule in rules)}
+    return [entry for entry in entries if entry not in used and entry.rule in ran]
 
 
 def _projected(finding: Diagnosis, pricer: Pricer, projection: Projection, log: Log) -> Diagnosis:

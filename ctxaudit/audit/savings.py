@@ -5,7 +5,7 @@ from functools import cached_property
 from ctxaudit.analysis.log import Log, NotShown
 from ctxaudit.changes import Remedy
 from ctxaudit.engine import Pricer
-from ctxaudit.replay import Bill, dollars
+from ctxaudit.replay import dollars
 from ctxaudit.trace import Call
 
 
@@ -17,9 +17,9 @@ class Saving:
 
     @cached_property
     def known(self) -> bool:
-        """Whether the model has a price: where there are several, for half of the calls."""
-        is_priced = self._pricer.saving([self._remedy]) is not None
-        return is_priced and 2 * self._bill.unpriced <= self._bill.calls
+        """Whether at least half of the calls that the remedy changes have a price."""
+        price = self._pricer.price([self._remedy])
+        return price.saving is not None and not price.is_partial
 
     @cached_property
     def usd(self) -> float:
@@ -32,12 +32,8 @@ class Saving:
     @cached_property
     def share(self) -> float:
         """As a share of what this prompt's calls cost, or those of the part that is judged."""
-        cost = dollars(self._bill.cost)
+        cost = dollars(self._log.replay.bill_of(self._pricer.calls_for([self._remedy])).cost)
         return self.usd / cost if self.usd and cost else 0.0
-
-    @cached_property
-    def _bill(self) -> Bill:
-        return self._log.replay.bill_of(self._pricer.calls_for([self._remedy]))
 
 
 class Advice:

@@ -22,10 +22,20 @@ class _Account:
     pricing: Pricing  # of those
     known: dict[Hashable, tuple[str, Order]] = field(default_factory=dict)  # each priced alone
 
-    def that_count(self, wanted: Orders) -> Orders:
-        """Of those that it made. One that saved nothing here did no harm."""
+    def lacks(self, made: Orders, wanted: Orders) -> Basket:
+        """What has yet to be priced here. Having made one more that saved nothing did no harm."""
         alone = self.pricing.alone
-        return {key: order for key, order in self.made.items() if key in wanted or alone[key]}
+        is_current = made == {k: order for k, order in self.made.items() if k in made or alone[k]}
+        together = {} if is_current else made
+        new = (key for key, order in wanted.items() if order != self.known.get(key))
+        return Basket(together, {key: wanted[key] for key in new if key not in together})
+
+    def make_nothing(self) -> None:
+        if any(self.pricing.alone[key] for key in self.made):
+            self.made, self.pricing = (
+                {},
+                Pricing({}, 0, 0, self.pricing.spending.without_remedies()),
+            )
 
 
 class Ledger:
@@ -53,18 +63,12 @@ class Ledger:
         beyond = [(key, n) for key in wanted for n in self._alone[key] if key not in shares[n]]
         for key, number in beyond:
             del self._alone[key][number]
-        for number, orders in enumerate(shares):
-            account = self._accounts[number]
+        for number, (account, orders) in enumerate(zip(self._accounts, shares, strict=True)):
             made = {key: order for key, order in orders.items() if key in raised}
-            if made == account.that_count(made):
-                made = {}
-            elif not made:
-                account.made = {}
-                account.pricing = Pricing({}, 0, 0, account.pricing.spending.without_remedies())
-            new = (key for key, order in orders.items() if order != account.known.get(key))
-            advised = {key: orders[key] for key in new if key not in made}
-            if made or advised:
-                baskets[number] = Basket(made, advised)
+            if not made:
+                account.make_nothing()
+            if any(basket := account.lacks(made, orders)):
+                baskets[number] = basket
         for (number, basket), pricing in zip(baskets.items(), price(baskets), strict=True):
             self._note(number, basket, pricing)
             if basket.made:

@@ -13,6 +13,7 @@ from ctxaudit.audit import SEVERITIES, Conclusions, Diagnosis, Result, Rule
 from ctxaudit.audit.costly import escalated
 from ctxaudit.audit.evaluate import MAX_LOCATIONS
 from ctxaudit.audit.floor import floored
+from ctxaudit.audit.result import stale
 from ctxaudit.changes import Remedy
 from ctxaudit.config import Settings, Suppression
 from ctxaudit.division.ledger import Ledger, Price
@@ -24,12 +25,7 @@ from ctxaudit.trace import Calibration, grouped
 
 def for_partitions(settings: Settings) -> Settings:
     """The floor in dollars needs the whole log's volume, and a suppression its ids and files."""
-    kept = tuple(entry for entry in settings.suppressions if not _waits(entry))
-    return replace(settings, min_saving_usd=0, suppressions=kept)
-
-
-def _waits(entry: Suppression) -> bool:
-    return bool(entry.prompt or entry.path)
+    return replace(settings, min_saving_usd=0, suppressions=())
 
 
 @dataclass(frozen=True)
@@ -71,7 +67,7 @@ class Merger:
         self._conclusions: list[Conclusions] = []
         self._sightings: dict[Hashable, list[_Sighting]] = defaultdict(list)
         self._suppressed: set[tuple[str, str, int]] = set()
-        self._used: set[Suppression] = set()  # of those that waited
+        self._used: set[Suppression] = set()
 
     def add(self, audit: PartitionAudit) -> None:
         prompts, concluded = audit.summary.prompts, audit.conclusions
@@ -85,12 +81,11 @@ class Merger:
             renamed = replace(found, prompt=ids[found.prompt])
             self._sightings[key].append(_Sighting(renamed, prompts[found.prompt].sums.calls, order))
             alone[key] = found.saving or 0
-            if order and found.saving != 0:  # which may stand for a loss
+            if order and found.saving != 0:  # a zero may hide a loss, so it is priced again
                 (made if _name(found) in audit.raised else advised)[key] = found.prompt, order
         savings = concluded.safe_saving or 0, concluded.saving or 0
         pricing = Pricing(alone, *savings, audit.summary.spending)
         self._ledger.add(ids, audit.threads, Basket(made, advised), pricing)
-        self._suppressed |= {(r, ids[prompt], n) for r, prompt, n in concluded.suppressed}
         self._conclusions.append(replace(concluded, findings=()))
         self.billed += audit.billed
         if self.summary is None:
@@ -132,13 +127,8 @@ class Merger:
                 if all(rule in part.unchecked for part in parts)
             },
             suppressed=self._suppressed,
-            stale_suppressions=[s for s in settings.suppressions if self._is_stale(s, rules)],
+            stale_suppressions=stale(settings.suppressions, self._used, rules),
         )
-
-    def _is_stale(self, entry: Suppression, rules: Sequence[Rule]) -> bool:
-        if not _waits(entry):
-            return all(entry in part.stale_suppressions for part in self._conclusions)
-        return entry not in self._used and entry.rule in (None, *(rule.id for rule in rules))
 
     def _findings(
         self, settings: Settings
@@ -171,6 +161,8 @@ def _merged(sightings: Sequence[_Sighting], calls: int) -> tuple[Diagnosis, Orde
     (worst, judged, order), found = ranked[0], [each.finding for each in ranked]
     savings = [each.saving for each in found if each.saving is not None]
     stakes = [each.at_stake for each in found if each.at_stake is not None]
+    unweighed = sum(each.calls for each in found if each.at_stake is None)
+    has_floor = worst.at_stake is not None and 2 * unweighed <= sum(each.calls for each in found)
     message = worst.message
     if judged < calls:
         message += f" (Figures of the worst partition: {judged:,} of the prompt's {calls:,} calls.)"
@@ -182,7 +174,7 @@ def _merged(sightings: Sequence[_Sighting], calls: int) -> tuple[Diagnosis, Orde
         locations=tuple(place for each in found for place in each.locations)[:MAX_LOCATIONS],
         files=frozenset[str]().union(*(each.files for each in found)),
         saving=sum(savings) if savings else None,
-        at_stake=None if worst.at_stake is None else sum(stakes),
+        at_stake=sum(stakes) if has_floor else None,
         part=_joined([each.part for each in found]),
     )
     if order:

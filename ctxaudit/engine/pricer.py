@@ -23,6 +23,7 @@ class _Price(NamedTuple):
     account: Account | None = None  # of the first that did find something
     edited_cost: int = 0  # of the calls that they change, as logged
     openings: Set[Hashable] = frozenset()  # by which the calls may share a cache, before or after
+    is_partial: bool = False  # most of the calls that they change have no price
 
 
 class Pricer:
@@ -77,7 +78,8 @@ class Pricer:
         price = self.price([remedy])
         if price.saving is None or price.is_idle:
             return None
-        return max(0, min(price.saving, price.edited_cost))
+        saved = max(0, min(price.saving, price.edited_cost))
+        return None if price.is_partial and not saved else saved
 
     def price(self, remedies: Sequence[Remedy]) -> _Price:
         remedies = [remedy for remedy in remedies if not remedy.change.free]
@@ -123,7 +125,9 @@ class Pricer:
         edited = [
             call for call in calls if (new := now.get(call.number)) is not call and new != call
         ]
-        price = _Price(result.saving, False, account, log.replay.bill_of(edited).cost or 0)
+        bill = log.replay.bill_of(edited)
+        is_partial = 2 * bill.unpriced > bill.calls
+        price = _Price(result.saving, False, account, bill.cost or 0, is_partial=is_partial)
         if len(self.calls) == len(log.trace.calls):
             return price
         return price._replace(openings=log.derived(CacheSharing).openings([*calls, *result.calls]))

@@ -96,7 +96,7 @@ class CacheMeasures(MeasureGroup):
 
     @cached_property
     def family(self) -> str:
-        """How the model caches: a [family](models.md#caches), such as claude or gpt, or unknown."""
+        """The cache [family](models.md#caches) of the commonest model, or unknown."""
         return self._leading_model.cache_family or "unknown"
 
     @cached_property
@@ -116,7 +116,7 @@ class CacheMeasures(MeasureGroup):
 
     @cached_property
     def minimum(self) -> int:
-        """The fewest tokens that the model caches."""
+        """The fewest tokens that the commonest model caches."""
         return (self._leading_model.cache or ASSUMED).minimum
 
     @cached_property

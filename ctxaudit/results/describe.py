@@ -140,7 +140,7 @@ def _prompt(name: str, each: PromptSums, excerpts: bool) -> model.PromptSummary:
         totals=each.sums.totals,
         zones=each.zones._asdict(),
         sketch=known.sketch,
-        fixed_text=each.fixed_text,
+        fixed_text=each.text.fixed,
     )
 
 

@@ -15,9 +15,10 @@ from ctxaudit.audit import Result
 from ctxaudit.config import Settings
 from ctxaudit.scoring.fingerprints import fixed_text_of
 from ctxaudit.scoring.fixed_text import FixedText
+from ctxaudit.scoring.learned_text import LearnedText
 from ctxaudit.trace import Calibration, Gap, Prompt, Skipped, Zones
 
-_UNLEARNED = FixedText((), "", (), None, sampled=False)
+_UNLEARNED = LearnedText(FixedText((), "", (), None, sampled=False), 0, 0, Counter())
 
 
 @dataclass(frozen=True)
@@ -26,31 +27,16 @@ class PromptSums:
     models: frozenset[str]
     sums: CallSums
     zones: Zones
-    learned: FixedText  # in its fullest partition
-    learned_from: int  # calls
-    saying: Counter[str] | None = None  # of several partitions: see `_saying`
-
-    @property
-    def fixed_text(self) -> FixedText:
-        if self.saying is None:
-            return self.learned
-        return self.learned.thinned({mark: n / self.sums.calls for mark, n in self.saying.items()})
-
-    @property
-    def _saying(self) -> Counter[str]:
-        """By a sentence's mark, the calls of the partitions in which it is fixed."""
-        marks = (sentence.mark for sentence in self.learned.sentences())
-        return self.saying or Counter(dict.fromkeys(marks, self.learned_from))
+    text: LearnedText
 
     def plus(self, other: "PromptSums") -> "PromptSums":
         sums, zones = map(add, self.sums, other.sums), map(add, self.zones, other.zones)
         return replace(
-            max(self, other, key=lambda each: each.learned_from),
-            prompt=self.prompt,
+            self,
             models=self.models | other.models,
             sums=CallSums(*sums),
             zones=Zones(*zones),
-            saying=self._saying + other._saying,
+            text=self.text.plus(other.text),
         )
 
 
@@ -128,6 +114,5 @@ def _prompt(name: str, log: Log, excerpts: bool, in_detail: bool) -> PromptSums:
         models=frozenset({call.model for call in calls}),
         sums=CallSums.of(calls, log.replay),
         zones=Zones(*map(sum, zip(*zones, strict=True))),
-        learned=fixed_text_of(name, log, excerpts) if in_detail else _UNLEARNED,
-        learned_from=len(calls),
+        text=fixed_text_of(name, log, excerpts) if in_detail else _UNLEARNED,
     )

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import accumulate
+from math import ceil
 from statistics import fmean
 
 from ctxaudit.analysis.log import Log
@@ -13,15 +14,8 @@ from ctxaudit.assembly.sentences import sentences
 from ctxaudit.excerpts import masked_pieces
 from ctxaudit.replay import dollars
 from ctxaudit.replay.simulate import Tokens
-from ctxaudit.scoring.fixed_text import (
-    FIXED_SHARE,
-    MESSAGES,
-    SYSTEM,
-    TOOL,
-    FixedPart,
-    FixedSentence,
-    FixedText,
-)
+from ctxaudit.scoring.fixed_text import MESSAGES, SYSTEM, TOOL, FixedPart, FixedSentence, FixedText
+from ctxaudit.scoring.learned_text import FIXED_SHARE, LearnedText
 from ctxaudit.trace import Block, Call, Gap, Kind, digest
 from ctxaudit.trace.frozen import Frozen
 
@@ -55,7 +49,7 @@ class _Piece(Frozen, frozen=True):
     can_be_fixed: bool  # it is no clock, retrieved text or memory
 
 
-def fixed_text_of(prompt: str, log: Log, excerpts: bool) -> FixedText:
+def fixed_text_of(prompt: str, log: Log, excerpts: bool) -> LearnedText:
     calls = log.reported[prompt]
     is_rendered = calls[0].rendering is not None
     openers = _spread(list({call.session: call for call in reversed(calls)}.values())[::-1], SAMPLE)
@@ -74,13 +68,16 @@ def fixed_text_of(prompt: str, log: Log, excerpts: bool) -> FixedText:
     openings = list(map(_opening, shown[MESSAGES]))
     distinct = {tuple(block.digest for block in blocks) for blocks in openings}
     learner.learn(MESSAGES, "", openings, rest_rate, is_rendered or len(distinct) >= OPENINGS)
-    return FixedText(
+    text = FixedText(
         parts=tuple(learner.parts),
         sometimes=" ".join(sorted(_mark(key) for key, _ in learner.others.most_common(SOMETIMES))),
         hidden=tuple(kind for kind, among in shown.items() if not among),
         tenant=_tenant(sample),
         sampled=not is_rendered,
     )
+    count = sum(Gap.PROMPT not in call.gaps for call in calls)
+    saying = Counter({mark: ceil(share * count) for mark, share in learner.shares.items()})
+    return LearnedText(text, count, count, saying)
 
 
 class _Learner:
@@ -88,6 +85,7 @@ class _Learner:
         self._excerpts, self._scale, self._pieces = excerpts, scale, cache(_pieces)
         self.parts: list[FixedPart] = []
         self.others: Counter[int] = Counter()  # what is said, and is not fixed
+        self.shares: dict[str, float] = {}  # of the sample, by the mark of what most of it says
 
     def learn(
         self,
@@ -109,6 +107,8 @@ class _Learner:
         fixed = {piece.key for piece in pieces if piece.can_be_fixed} & common
         least = 2 if is_telling and len(versions) > 2 else 1
         self.others.update({key: n for key, n in seen.items() if n >= least and key not in fixed})
+        usual = (key for key, n in seen.items() if 2 * n > len(versions) and key not in fixed)
+        self.shares |= {_mark(key): seen[key] / len(versions) for key in usual}
         if kind == TOOL and not fixed:
             self.others[_key(name, name)] += 2 * SAMPLE  # its name must not be crowded out
         if not fixed and (kind == TOOL or not any(versions)):
@@ -125,6 +125,7 @@ class _Learner:
                 tokens = max(1, round(piece.tokens * self._scale))
                 text = safe.text if self._excerpts else None
                 kept.append(FixedSentence(_mark(key), tokens, text, filled.pop(piece.key, 0)))
+                self.shares[kept[-1].mark] = seen[piece.key] / len(versions)
         shown_name = masked_pieces([name])[0].text
         self.parts.append(FixedPart(kind, shown_name, tuple(kept), filled[None], rate))
 

@@ -1,10 +1,9 @@
 """What every call of a prompt says, in the form that a report keeps for a later comparison."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 SYSTEM, MESSAGES, TOOL = "system prompt", "messages", "tool"
-FIXED_SHARE = 0.95  # of the calls
 
 
 @dataclass(frozen=True)
@@ -30,17 +29,6 @@ class FixedPart:
     filled: int
     usd_per_token: float | None
 
-    def thinned(self, shares: Mapping[str, float]) -> "FixedPart":
-        kept, filled = [], 0.0
-        for sentence in self.sentences:
-            filled += sentence.filled
-            if shares[sentence.mark] >= FIXED_SHARE:
-                kept.append(replace(sentence, filled=round(filled)))
-                filled = 0
-            else:
-                filled += sentence.tokens * shares[sentence.mark]
-        return replace(self, sentences=tuple(kept), filled=self.filled + round(filled))
-
 
 @dataclass(frozen=True)
 class FixedText:
@@ -62,13 +50,6 @@ class FixedText:
 
     def sentences(self) -> Iterator[FixedSentence]:
         return (sentence for part in self.parts for sentence in part.sentences)
-
-    def thinned(self, shares: Mapping[str, float]) -> "FixedText":
-        """For more calls than it was learned from, given the share of them that has each mark."""
-        parts = (part.thinned(shares) for part in self.parts)
-        kept = replace(self, parts=tuple(p for p in parts if p.sentences or p.kind != TOOL))
-        rare = shares.keys() - {sentence.mark for sentence in kept.sentences()}
-        return replace(kept, sometimes=" ".join(sorted({*self.sometimes.split(), *rare})))
 
     def marks(self) -> set[str]:
         """Of all that it is known to say, always or sometimes."""

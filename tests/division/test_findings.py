@@ -172,6 +172,37 @@ def test_a_notice_that_fills_one_partition_is_not_fixed_text(scan, tmp_path):
         assert divided.marks() >= whole.marks() > {s.mark for s in whole.sentences()}
 
 
+def test_text_stays_fixed_though_a_few_calls_lack_it_or_show_no_text(scan, tmp_path):
+    writer = Writer(1)
+    system, rule = writer.prose(60), " Never promise a refund."
+    systems = [system + rule * (not 60 <= n < 64) for n in range(240)]
+    sent = ([message("system", each), message("user", writer.prose(9))] for each in systems)
+    records = [openai(20 * n, messages=each) for n, each in enumerate(sent)]
+    usage = {"model": "gpt-4o", "usage": {"prompt_tokens": 90, "completion_tokens": 5}}
+    records += [usage | {"timestamp": moment(20 * n)} for n in range(240, 320)]
+    log = saved(tmp_path, (record | {"prompt_id": "a"} for record in records))
+    [prompt] = scan(log, 6000).prompts
+    assert scan.partitions >= 6
+    assert rule.strip() in [sentence.text for sentence in prompt.fixed_text.sentences()]
+
+
+def test_a_finding_has_no_floor_where_most_partitions_have_no_price(scan, tmp_path):
+    records = list(clocked())
+    for record in records[30:]:
+        record["request"]["model"] = "acme-large-7"
+    log = saved(tmp_path, records)
+    whole, divided = (scan(log, weight, min_saving_usd=1e6) for weight in (None, 5000))
+    assert scan.partitions >= 4
+    assert verdicts(divided) == verdicts(whole)
+    assert whole.score < 100
+
+
+def test_two_suppressions_of_one_finding_are_both_in_use(scan, tmp_path):
+    entries = Suppression("Known.", "dynamic-prefix"), Suppression("A test.", path=str(tmp_path))
+    result = scan(saved(tmp_path, clocked()), 5000, suppressions=entries)
+    assert (result.suppressed, list(result.stale_suppressions)) == (1, [])
+
+
 def test_a_call_to_another_model_keeps_no_cache_warm(scan, tmp_path):
     writer, records = Writer(1), list(clocked(240))
     for record in records:

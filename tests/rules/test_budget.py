@@ -2,6 +2,7 @@
 
 import base64
 import json
+from uuid import UUID
 
 import pytest
 from hypothesis import given
@@ -327,6 +328,16 @@ def test_a_cut_shows_though_a_question_follows_some_texts(raised, added):
 
     records = [openai(n, messages=user(text(n))) | {"prompt_id": "a"} for n in range(81)]
     assert [finding["rule"] for finding in raised(records)] == ["char-count-estimate"]
+
+
+def test_a_fixed_number_of_values_in_a_line_is_no_budget(raised):
+    def asked(seed):
+        writer = Writer(seed)
+        ids = (str(UUID(int=writer.getrandbits(128))) for _ in range(52))
+        return f"{writer.prose(30)[: writer.randint(25, 50)]} {', '.join(ids)}"
+
+    records = [openai(n, messages=user(asked(n))) | {"prompt_id": "a"} for n in range(80)]
+    assert raised(records) == []
 
 
 def test_history_trimmed_to_a_round_length(raised):

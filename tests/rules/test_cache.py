@@ -4,7 +4,7 @@ import re
 import pytest
 
 from tests import cache_faults as faults
-from tests.traffic import Writer, chat, claude, marked_last, message, moment, openai, text
+from tests.traffic import CLAUDE, Writer, chat, claude, marked_last, message, moment, openai, text
 
 # The mechanism, the one rule that names it, words of its message, and where it points.
 FAULTS = [
@@ -348,3 +348,14 @@ def test_a_few_priced_calls_do_not_make_a_fault_look_cheap(scan, priced):
         assert "the saving leaves them out" in finding["details"][-1]
     else:
         assert finding["saving_usd"] is None
+
+
+def test_unpriced_calls_to_another_model_make_no_marker_pay(scan):
+    writer = Writer(1)
+    system, models = writer.prose(1500), [CLAUDE, "acme-large-7", "acme-large-7"] * 30
+    times = [4000 * (n - 3) + 60 if n % 24 == 3 else 4000 * n for n in range(90)]  # seldom close
+    records = [
+        claude(at, model=model, system=system, messages=[message("user", f"Why {at}?")])
+        for at, model in zip(times, models, strict=True)
+    ]
+    assert scan(records)["score"] == 100

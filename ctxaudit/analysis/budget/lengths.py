@@ -18,6 +18,7 @@ PILED_UP = 0.15  # of the calls: fewer are near the top of any range of lengths
 STRIPPED = 0.25  # length / 4 of the space that a cut text may lose at its end
 THIN = 0.04  # of those calls, in the top eighth of their lengths: an even spread has 0.125
 MANY_LINES, MANY_CALLS = 10, 50
+LONGEST_VALUE = 100  # characters, on average, in a list
 SAMPLE = 8  # calls that are counted again with other tokenizers
 FRAMING = 8  # tokens that an application may add to a block, as by counting its JSON
 
@@ -138,8 +139,11 @@ def _could_be_trimmed(calls: Sequence[Call]) -> bool:
 
 
 def _has_fixed_rows(calls: Sequence[Call]) -> bool:
-    """Lines, or the objects of a JSON list."""
+    """Lines, the objects of a JSON list, or values with commas between them."""
     texts = [call.messages.block.text for call in calls[:: 1 + len(calls) // SAMPLE]]
+    commas = [text.count(",") for text in texts]
+    if max(commas) - min(commas) <= 1 and min(commas) * LONGEST_VALUE >= len(texts[0]):
+        return True
     rows = {(text.count("\n"), text.count('{"')) for text in texts}
     lines, objects = rows.pop()
     return not rows and (lines >= MANY_LINES or objects > 2)
