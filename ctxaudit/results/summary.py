@@ -13,7 +13,7 @@ from ctxaudit.analysis.totals import CallSums
 from ctxaudit.attribution import Keys, Spending, spending_of
 from ctxaudit.audit import Result
 from ctxaudit.config import Settings
-from ctxaudit.scoring.fingerprints import fixed_text_of
+from ctxaudit.scoring.fingerprints import learned_text_of
 from ctxaudit.scoring.fixed_text import FixedText
 from ctxaudit.scoring.learned_text import LearnedText
 from ctxaudit.trace import Calibration, Gap, Prompt, Skipped, Zones
@@ -114,5 +114,5 @@ def _prompt(name: str, log: Log, excerpts: bool, in_detail: bool) -> PromptSums:
         models=frozenset({call.model for call in calls}),
         sums=CallSums.of(calls, log.replay),
         zones=Zones(*map(sum, zip(*zones, strict=True))),
-        text=fixed_text_of(name, log, excerpts) if in_detail else _UNLEARNED,
+        text=learned_text_of(name, log, excerpts) if in_detail else _UNLEARNED,
     )

@@ -49,7 +49,7 @@ class _Piece(Frozen, frozen=True):
     can_be_fixed: bool  # it is no clock, retrieved text or memory
 
 
-def fixed_text_of(prompt: str, log: Log, excerpts: bool) -> LearnedText:
+def learned_text_of(prompt: str, log: Log, excerpts: bool) -> LearnedText:
     calls = log.reported[prompt]
     is_rendered = calls[0].rendering is not None
     openers = _spread(list({call.session: call for call in reversed(calls)}.values())[::-1], SAMPLE)
@@ -59,7 +59,8 @@ def fixed_text_of(prompt: str, log: Log, excerpts: bool) -> LearnedText:
         for kind, among in ((TOOL, sample), (SYSTEM, sample), (MESSAGES, openers))
     }
     head_rate, rest_rate = _rates(calls, log)
-    learner = _Learner(excerpts, sample[0].counted.scale)
+    count = sum(Gap.PROMPT not in call.gaps for call in calls)
+    learner = _Learner(excerpts, sample[0].counted.scale, count)
     tools = [{tool.name: tool for tool in call.tools} for call in shown[TOOL]]
     for name in sorted({name for offered in tools for name in offered}):
         versions = [(offered[name],) if name in offered else () for offered in tools]
@@ -75,17 +76,16 @@ def fixed_text_of(prompt: str, log: Log, excerpts: bool) -> LearnedText:
         tenant=_tenant(sample),
         sampled=not is_rendered,
     )
-    count = sum(Gap.PROMPT not in call.gaps for call in calls)
-    saying = Counter({mark: ceil(share * count) for mark, share in learner.shares.items()})
-    return LearnedText(text, count, count, saying)
+    return LearnedText(text, count, count, learner.saying)
 
 
 class _Learner:
-    def __init__(self, excerpts: bool, scale: float) -> None:
+    def __init__(self, excerpts: bool, scale: float, calls: int) -> None:
         self._excerpts, self._scale, self._pieces = excerpts, scale, cache(_pieces)
         self.parts: list[FixedPart] = []
         self.others: Counter[int] = Counter()  # what is said, and is not fixed
-        self.shares: dict[str, float] = {}  # of the sample, by the mark of what most of it says
+        self.saying: Counter[str] = Counter()  # see `LearnedText`
+        self._calls = calls
 
     def learn(
         self,
@@ -107,8 +107,9 @@ class _Learner:
         fixed = {piece.key for piece in pieces if piece.can_be_fixed} & common
         least = 2 if is_telling and len(versions) > 2 else 1
         self.others.update({key: n for key, n in seen.items() if n >= least and key not in fixed})
-        usual = (key for key, n in seen.items() if 2 * n > len(versions) and key not in fixed)
-        self.shares |= {_mark(key): seen[key] / len(versions) for key in usual}
+        for key, n in seen.items():
+            if 2 * n > len(versions) and key not in fixed:
+                self._note(_mark(key), n / len(versions))
         if kind == TOOL and not fixed:
             self.others[_key(name, name)] += 2 * SAMPLE  # its name must not be crowded out
         if not fixed and (kind == TOOL or not any(versions)):
@@ -125,9 +126,12 @@ class _Learner:
                 tokens = max(1, round(piece.tokens * self._scale))
                 text = safe.text if self._excerpts else None
                 kept.append(FixedSentence(_mark(key), tokens, text, filled.pop(piece.key, 0)))
-                self.shares[kept[-1].mark] = seen[piece.key] / len(versions)
+                self._note(kept[-1].mark, seen[piece.key] / len(versions))
         shown_name = masked_pieces([name])[0].text
         self.parts.append(FixedPart(kind, shown_name, tuple(kept), filled[None], rate))
+
+    def _note(self, mark: str, share: float) -> None:
+        self.saying[mark] = max(self.saying[mark], ceil(share * self._calls))
 
 
 def _fillings(pieces: Sequence[_Piece], fixed: set[int]) -> Iterator[tuple[int | None, float]]:

@@ -4,7 +4,7 @@ import json
 
 from pytest import approx
 
-from ctxaudit.scoring.fingerprints import fixed_text_of
+from ctxaudit.scoring.fingerprints import learned_text_of
 from ctxaudit.scoring.fixed_text import MESSAGES, SYSTEM, TOOL
 from ctxaudit.trace import Count, Gap, Kind, Layout, Span, Usage, digest
 from ctxaudit.trace.rendering import Rendering
@@ -24,7 +24,7 @@ def learned(*prompts, excerpts=True, model="plain", **fields):
     """Each prompt is a system text, or the blocks of a call. Each call is a session."""
     prompts = ([said(each)] if isinstance(each, str) else each for each in prompts)
     calls = (call(model, *p, **{"session": str(n)} | fields) for n, p in enumerate(prompts))
-    return fixed_text_of("p", log_of(*calls), excerpts).fixed
+    return learned_text_of("p", log_of(*calls), excerpts).fixed
 
 
 def texts(fixed):
@@ -133,7 +133,7 @@ def test_what_the_log_does_not_show_is_hidden():
 def test_a_tenant_is_named_only_if_all_the_calls_are_its_own():
     def tenant(*fields):
         calls = (call("plain", fields=(field,)) for field in fields)
-        return fixed_text_of("p", log_of(*calls), True).fixed.tenant
+        return learned_text_of("p", log_of(*calls), True).fixed.tenant
 
     ann, bo = ("meta.tenant_id", "ann"), ("meta.tenant_id", "bo")
     assert tenant(ann, ann) == tenant(ann) not in (None, tenant(bo))
