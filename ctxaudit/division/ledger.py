@@ -32,10 +32,8 @@ class _Account:
 
     def make_nothing(self) -> None:
         if any(self.pricing.alone[key] for key in self.made):
-            self.made, self.pricing = (
-                {},
-                Pricing({}, 0, 0, self.pricing.spending.without_remedies()),
-            )
+            self.made = {}
+            self.pricing = Pricing({}, 0, 0, self.pricing.spending.without_remedies())
 
 
 class Ledger:
