@@ -23,9 +23,10 @@ from ctxaudit.results.summary import ScanSummary
 from ctxaudit.trace import Calibration, grouped
 
 
-def for_partitions(settings: Settings) -> Settings:
+def for_partitions(settings: Settings, count: int) -> Settings:
     """The floor in dollars needs the whole log's volume, and a suppression its ids and files."""
-    return replace(settings, min_saving_usd=0, suppressions=())
+    floor = 0 if count > 1 else settings.min_saving_usd
+    return replace(settings, min_saving_usd=floor, suppressions=())
 
 
 @dataclass(frozen=True)

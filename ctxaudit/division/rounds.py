@@ -56,7 +56,7 @@ def audit_in_partitions(
             tasks.KeptPartition(partition, [(batches[n].calls, batches[n].lines) for n in numbers])
             for partition, numbers in zip(partitions, division.batches, strict=True)
         ]
-        lenient = for_partitions(settings) if shares[1:] else settings
+        lenient = for_partitions(settings, len(shares))
         whole = WholeLog(division.served)
         terms = tasks.RunTerms(uuid4(), lenient, selection, reading.tokenizer, whole, breakdowns)
         if division.needs_survey:

@@ -203,6 +203,17 @@ def test_two_suppressions_of_one_finding_are_both_in_use(scan, tmp_path):
     assert (result.suppressed, list(result.stale_suppressions)) == (1, [])
 
 
+@pytest.mark.parametrize("rule", ["dynamic-prefix", "missing-cache-marker", "agent-loop"])
+def test_a_log_of_one_partition_is_suppressed_as_an_undivided_one(scan, tmp_path, rule):
+    clocks = [each | {"prompt_id": "clocked"} for each in clocked()]
+    log = saved(tmp_path, [*steady("", "project", {}, UNCACHED), *clocks])
+    known = {"suppressions": (Suppression("Known.", rule),)}
+    whole, divided = scan(log, **known), scan(log, 10**9, **known)
+    assert scan.partitions == 1
+    assert divided == whole
+    assert whole.suppressed == (rule != "agent-loop")
+
+
 def test_a_call_to_another_model_keeps_no_cache_warm(scan, tmp_path):
     writer, records = Writer(1), list(clocked(240))
     for record in records:
