@@ -13,7 +13,7 @@ from ctxaudit.analysis.parts import Divisions, Parts, TrafficPart, agent_parts, 
 from ctxaudit.audit.finding import Diagnosis, Location
 from ctxaudit.audit.floor import at_stake
 from ctxaudit.audit.rule import SEVERITIES, Rule
-from ctxaudit.audit.trial import FAULTS, Subject, Trial, blaming
+from ctxaudit.audit.trial import Subject, Trial, blaming
 from ctxaudit.catalog import profile_of
 from ctxaudit.engine import Pricer
 from ctxaudit.engine.signatures import CAUTION
@@ -132,7 +132,7 @@ class PromptAudit:
     def _try(self, rule: Rule, subject: Subject, begun: Trial | None = None) -> Verdict | None:
         worst, hits = None, []
         trials: Iterable[Trial] = [begun or Trial(rule, subject, self.pricer)]
-        try:
+        with blaming(rule):
             for trial in self._trials(rule, subject) if rule.scope in _FOLDED else trials:
                 try:
                     severity = trial.first_that_holds(rule.when)
@@ -145,8 +145,6 @@ class PromptAudit:
                     order = SEVERITIES.index(severity), -trial.hits[0].tokens
                     if worst is None or order < worst[0]:
                         worst = order, severity, trial
-        except (*FAULTS, NotShown) as error:  # `blaming` takes longer than most trials do
-            raise rule.failure(error, None) from error
         if worst is None:
             return None
         return Verdict(worst[1], worst[2], sorted(hits, key=lambda hit: -hit.tokens), subject)

@@ -1,8 +1,7 @@
 """One rule, tried on some calls."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any
@@ -21,15 +20,21 @@ from ctxaudit.language import Code, template
 from ctxaudit.measures import MEASURES, MeasureGroup
 from ctxaudit.trace import Call
 
-FAULTS = TemplateError, ArithmeticError, LookupError, TypeError, ValueError, re.error
+_FAULTS = TemplateError, ArithmeticError, LookupError, TypeError, ValueError, re.error
 
 
-@contextmanager
-def blaming(rule: Rule, code: Code | None = None) -> Iterator[None]:
-    try:
-        yield
-    except (*FAULTS, NotShown) as error:
-        raise rule.failure(error, code) from error
+class blaming:
+    """Makes a fault the rule's. A generator would take longer than most trials do."""
+
+    def __init__(self, rule: Rule, code: Code | None = None) -> None:
+        self._rule, self._code = rule, code
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is not None and isinstance(error, (*_FAULTS, NotShown)):
+            raise self._rule.failure(error, self._code) from error
 
 
 class Subject:
@@ -78,7 +83,7 @@ class Trial:
     def value(self, code: Code) -> Any:
         try:
             return code(self._lookup)
-        except FAULTS as error:
+        except _FAULTS as error:
             raise self.rule.failure(error, code) from error
 
     def text(self, code: Code) -> str:

@@ -92,5 +92,5 @@ def priced(log: Log, basket: Basket, breakdowns: Sequence[Keys]) -> Pricing:
             if alone[finding] and finding in basket.made:
                 proposals.append(Proposal(pricer, remedy, is_risky))
     safe, every = made_together(log, proposals)
-    spending = spending_of(log, breakdowns, every.edits, safe.edits)
+    spending = spending_of(log, breakdowns if basket.made else (), every.edits, safe.edits)
     return Pricing(alone, safe.saving, every.saving, spending)
