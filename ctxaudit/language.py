@@ -2,7 +2,8 @@
 
 import operator
 from collections.abc import Callable
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
+from types import MethodType
 from typing import Any
 
 from jinja2 import StrictUndefined, Undefined, nodes
@@ -110,12 +111,22 @@ def _evaluator(node: nodes.Node) -> Evaluator:
         case nodes.Compare(ops=[only]) if only.op in _COMPARISONS:
             return _applied(getattr(operator, _COMPARISONS[only.op]), node.expr, only.expr)
         case nodes.Call(kwargs=[], dyn_args=None, dyn_kwargs=None):
-            return _applied(partial(ENVIRONMENT.call, _NO_VARIABLES), node.node, *node.args)
+            return _applied(_call, node.node, *node.args)
     return _compiled(_assigning(node), is_text=False)
+
+
+def _call(function: Any, *arguments: Any) -> Any:
+    """The sandbox goes by marks on a function, and a measure has none to look for."""
+    if type(function) is MethodType and not vars(function.__func__):
+        return function(*arguments)
+    return ENVIRONMENT.call(_NO_VARIABLES, function, *arguments)
 
 
 def _applied(function: Callable[..., Any], *operands: nodes.Node) -> Evaluator:
     evaluators = list(map(_evaluator, operands))
+    if len(evaluators) == 2:
+        left, right = evaluators
+        return lambda lookup: function(left(lookup), right(lookup))
     return lambda lookup: function(*[each(lookup) for each in evaluators])
 
 

@@ -85,8 +85,8 @@ class Family:
         # In a long prompt an edit is least likely to touch a sentence picked by its hash.
         key = min(fixed) if len(fixed) >= MANY_SENTENCES else fixed[0]
         key = self.own_mark or key
-        opening = sentences(self._title)
-        title = " ".join(s.strip() for s in opening if _mark(s)[0] in seen.keys() & fixed)
+        shown = seen.keys() & fixed
+        title = " ".join(s.strip() for s in sentences(self._title) if _mark(s)[0] in shown)
         title = " ".join((title or self._title).split())[:80]
         return Prompt(short_id(key), title, tuple(nsmallest(SKETCH_SIZE, fixed)))
 
