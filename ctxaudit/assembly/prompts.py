@@ -53,9 +53,8 @@ def _opening_families(
     edges: dict[Family | None, dict[Family, tuple[str, str]]] = defaultdict(dict)
     openers: list[Call | None] = []  # of each call's conversation, where that is terse
     for call, before in zip(calls, previous, strict=True):
-        openers.append((call if is_terse(call) else None) if before is None else openers[before])
-        is_telling = openers[-1] is call and call.messages.tokens >= TELLING_LENGTH / 4
-        if is_telling and (link := first_text(call.messages)):
+        openers.append((call if _is_terse(call) else None) if before is None else openers[before])
+        if openers[-1] is call and may_open_template(call) and (link := first_text(call.messages)):
             block, head = link.block, heads.get((call.system.digest, call.tools.digest))
             if block.digest not in placed and _telling_length(block) >= TELLING_LENGTH:
                 text = own_text(block)
@@ -77,7 +76,12 @@ def _opening_families(
     return [family_of(opener) if opener and placed else None for opener in openers]
 
 
-def is_terse(call: Call) -> bool:
+def may_open_template(call: Call) -> bool:
+    """Whether its first message names its prompt, and may be long enough to."""
+    return call.messages.tokens >= TELLING_LENGTH / 4 and _is_terse(call)
+
+
+def _is_terse(call: Call) -> bool:
     """Whether its system prompt and tools say so little that its first message names its prompt."""
     if call.tools.depth or call.system.tokens >= TELLING_LENGTH / 4:
         return False

@@ -10,7 +10,7 @@ from ctxaudit.assembly.calibration import MAX_FRAMING, is_fully_shown, logged_si
 from ctxaudit.assembly.framing import MAX_RATIO
 from ctxaudit.assembly.halves import is_unanswered
 from ctxaudit.assembly.keys import field_names
-from ctxaudit.assembly.prompts import TELLING_LENGTH, infer_prompts, is_terse
+from ctxaudit.assembly.prompts import infer_prompts, may_open_template
 from ctxaudit.assembly.selection import Selection
 from ctxaudit.assembly.sessions import offered_by, predecessors, sought_by
 from ctxaudit.assembly.snapshots import Served, served_models
@@ -114,7 +114,7 @@ def index_of(calls: Sequence[Call], catalog: Catalog, selection: Selection) -> I
         if size and not index.teaches:
             index.teaches = is_fully_shown(call) or bool(call.continues)
         index.learns |= is_simulated or not (size or call.rejected)
-        if messages.tokens >= TELLING_LENGTH / 4 and is_terse(call):
+        if may_open_template(call):
             index.templates.add(row, first(messages))
         if size and size > (call.window or model.window or inf) and not call.rejected:
             index.oversized.add(row, digest(call.model, call.host, str(call.window)))
