@@ -19,10 +19,18 @@ def place_markers(calls: Sequence[Call], editor: Editor) -> list[Call]:
     """Put cache markers at the end of the fixed text and of the history, and nowhere else."""
 
     def model(call: Call) -> Model | None:
-        shown = Gap.PROMPT not in call.gaps and not call.rejected
-        return editor.catalog.of(call) if shown and editor.catalog.of(call).takes_markers else None
+        found = editor.catalog.of(call)
+        return found if _is_shown(call) and found.takes_markers else None
 
-    return in_groups(calls, model, lambda alike: _Placer(alike, editor).place())
+    def place(alike: Sequence[Call]) -> list[Call]:
+        # One call alone may be a sample of the traffic. Among others, it went to a fallback.
+        return _Placer(alike, editor, len(alike) == 1 and sum(map(_is_shown, calls)) > 2).place()
+
+    return in_groups(calls, model, place)
+
+
+def _is_shown(call: Call) -> bool:
+    return Gap.PROMPT not in call.gaps and not call.rejected
 
 
 def split_block(call: Call, block: Block, texts: Iterable[str], editor: Editor) -> list[Block]:
@@ -49,11 +57,11 @@ class _Plan:
 class _Placer:
     """For calls to one model."""
 
-    def __init__(self, calls: Sequence[Call], editor: Editor) -> None:
+    def __init__(self, calls: Sequence[Call], editor: Editor, is_stray: bool) -> None:
         self._model = editor.catalog.of(calls[0])
         assert self._model.cache
         self._editor, self._cache, self._calls = editor, self._model.cache, calls
-        self._lifetime = lifetime_that_pays(calls, self._cache)
+        self._lifetime = None if is_stray else lifetime_that_pays(calls, self._cache)
         self._is_chained = any(call.continues for call in calls)
         self._template = Template(calls)
         self._cuts: dict[Block, set[int]] = defaultdict(set)
