@@ -22,7 +22,6 @@ from ctxaudit.trace import Call, by_session, grouped
 
 MAX_LOCATIONS = 5
 _FOLDED = "call", "session"
-_PARTLY_PRICED = "Most of these calls have no price, and the saving leaves them out."
 
 
 @dataclass
@@ -191,10 +190,9 @@ class PromptAudit:
         saved = self.pricer.promise(remedy) if remedy else None
         is_money = rule.only_money and not rule.severity and trial.value(rule.only_money)
         places = chain.from_iterable(hit.places or [Place(hit.call)] for hit in verdict.hits)
-        details = list(filter(str.strip, trial.value(rule.details).splitlines()))
-        if saved and remedy and self.pricer.price([remedy]).is_partial:
+        is_unpriced = remedy is not None and not self.pricer.is_priced(remedy)
+        if saved and is_unpriced:
             is_money = False  # what it is worth is unknown, so it has no floor
-            details.append(_PARTLY_PRICED)
         return Diagnosis(
             rule=rule.id,
             category=rule.category,
@@ -205,13 +203,14 @@ class PromptAudit:
             confidence=trial.first_that_holds(rule.confidence) or "low",
             calls=len(verdict.numbers),
             message=trial.text(rule.message),
-            details=tuple(details),
+            details=tuple(filter(str.strip, trial.value(rule.details).splitlines())),
             fix=fix,
             risk=risk or None,
             locations=Location.each(islice(places, MAX_LOCATIONS)),
             files=frozenset({hit.call.file for hit in verdict.hits}),
             remedy=remedy,
             saving=saved,
+            is_unpriced=is_unpriced,
             at_stake=saved or at_stake(verdict.hits, self._log) if is_money else None,
             is_rendered=verdict.hits[0].call.rendering is not None,
         )

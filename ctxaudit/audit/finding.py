@@ -77,6 +77,7 @@ class Diagnosis:
     files: frozenset[str] = frozenset()  # that it was seen in
     remedy: Remedy | None = None
     saving: int | None = None  # picodollars, over the log; None with no remedy or no price
+    is_unpriced: bool = False  # most of the calls that its remedy changes are
     projected: int | None = None  # picodollars, over the report's projection
     is_rendered: bool = False  # its calls were made from files
     costly: bool = False  # an error only for what it costs

@@ -18,8 +18,7 @@ class Saving:
     @cached_property
     def known(self) -> bool:
         """Whether at least half of the calls that the remedy changes have a price."""
-        price = self._pricer.price([self._remedy])
-        return price.saving is not None and not price.is_partial
+        return self._pricer.is_priced(self._remedy)
 
     @cached_property
     def usd(self) -> float:

@@ -162,19 +162,21 @@ def _merged(sightings: Sequence[_Sighting], calls: int) -> tuple[Diagnosis, Orde
     (worst, judged, order), found = ranked[0], [each.finding for each in ranked]
     savings = [each.saving for each in found if each.saving is not None]
     stakes = [each.at_stake for each in found if each.at_stake is not None]
+    affected = sum(each.calls for each in found)
     unweighed = sum(each.calls for each in found if each.at_stake is None)
-    has_floor = worst.at_stake is not None and 2 * unweighed <= sum(each.calls for each in found)
+    has_floor = worst.at_stake is not None and 2 * unweighed <= affected
     message = worst.message
     if judged < calls:
         message += f" (Figures of the worst partition: {judged:,} of the prompt's {calls:,} calls.)"
     finding = replace(
         worst,
-        calls=sum(each.calls for each in found),
+        calls=affected,
         message=message,
         risk=next(filter(None, (each.risk for each in found)), None),
         locations=tuple(place for each in found for place in each.locations)[:MAX_LOCATIONS],
         files=frozenset[str]().union(*(each.files for each in found)),
         saving=sum(savings) if savings else None,
+        is_unpriced=2 * sum(each.calls for each in found if each.is_unpriced) > affected,
         at_stake=sum(stakes) if has_floor else None,
         part=_joined([each.part for each in found]),
     )

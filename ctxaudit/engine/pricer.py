@@ -70,6 +70,11 @@ class Pricer:
         """Negative where they cost more; None where a price is unknown."""
         return self.price(remedies).saving
 
+    def is_priced(self, remedy: Remedy) -> bool:
+        """Whether at least half of the calls that it changes have a price."""
+        price = self.price([remedy])
+        return price.saving is not None and not price.is_partial
+
     def promise(self, remedy: Remedy) -> int | None:
         """A finding's saving. It is unknown, not zero, where no edit can stand for the fix.
 

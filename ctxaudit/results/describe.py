@@ -20,6 +20,7 @@ from ctxaudit.trace import Zones
 
 # Half of what a trace keeps, so that enough is seen of any key in it to mask it.
 TITLE_WIDTH = 40
+_PARTLY_PRICED = "Most of these calls have no price, and the saving leaves them out."
 
 
 def describe(result: audit.Result, settings: Settings) -> model.ScanResult:
@@ -110,6 +111,7 @@ def _projection(result: audit.Conclusions) -> model.ProjectedSpend:
 
 
 def _finding(finding: audit.Diagnosis, excerpts: bool) -> model.Finding:
+    caveats = [_PARTLY_PRICED] if finding.saving and finding.is_unpriced else []
     return model.Finding(
         rule=finding.rule,
         category=finding.category,
@@ -121,7 +123,7 @@ def _finding(finding: audit.Diagnosis, excerpts: bool) -> model.Finding:
         confidence=finding.confidence,
         calls=finding.calls,
         message=clean(finding.message),
-        details=tuple(clean(detail.strip()) for detail in finding.details),
+        details=tuple(clean(detail.strip()) for detail in (*finding.details, *caveats)),
         fix=clean(finding.fix),
         risk=clean(finding.risk) if finding.risk else None,
         remedy=finding.remedy.change.name if finding.remedy else None,

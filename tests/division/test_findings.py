@@ -195,6 +195,8 @@ def test_a_finding_has_no_floor_where_most_partitions_have_no_price(scan, tmp_pa
     assert scan.partitions >= 4
     assert verdicts(divided) == verdicts(whole)
     assert whole.score < 100
+    for result in whole, divided:
+        assert "the saving leaves them out" in result.findings[0].details[-1]
 
 
 def test_two_suppressions_of_one_finding_are_both_in_use(scan, tmp_path):

@@ -334,8 +334,8 @@ def test_the_commonest_model_sets_the_least_that_is_cached(scan):
     assert [finding["rule"] for finding in scan(records)["findings"]] == ["missing-cache-marker"]
 
 
-@pytest.mark.parametrize("priced", [[20], [20, 21]])
-def test_a_few_priced_calls_do_not_make_a_fault_look_cheap(scan, priced):
+@pytest.mark.parametrize("priced", [[20], [20, 21], range(20, 30)])
+def test_a_few_priced_calls_make_a_fault_look_neither_cheap_nor_costly(scan, priced):
     writer = Writer(1)
     system, records = writer.prose(2500), []
     for n in range(40):
@@ -343,11 +343,22 @@ def test_a_few_priced_calls_do_not_make_a_fault_look_cheap(scan, priced):
         model = "gpt-4o" if n in priced else "acme-large-7"
         records.append(openai(20 * n, model=model, messages=[*sent, message("user", f"Why {n}?")]))
     [finding] = scan(records)["findings"]
-    assert (finding["rule"], finding["severity"] == "info") == ("dynamic-prefix", False)
+    assert (finding["rule"], finding["severity"]) == ("dynamic-prefix", "warning")
     if priced[1:]:
         assert "the saving leaves them out" in finding["details"][-1]
     else:
         assert finding["saving_usd"] is None
+
+
+def test_one_call_to_a_fallback_model_does_not_change_the_fix_for_a_short_marker(scan):
+    writer = Writer(1)
+    system = [text(writer.prose(1500), marked=True)]
+    records = faults.questions(writer, lambda _: system, count=20)
+    for record in records[1:]:
+        record["request"]["model"] = "claude-haiku-4-5"
+    [finding] = scan(records)["findings"]
+    assert "under the 4,096 that claude-haiku-4-5 caches" in finding["message"]
+    assert finding["fix"].startswith("Remove every cache marker")
 
 
 def test_unpriced_calls_to_another_model_make_no_marker_pay(scan):
