@@ -130,7 +130,7 @@ class Pair(Frozen, frozen=True):
         if system.digest == before.system.digest:
             return Difference(system.tokens)
         shape = template.system(call)
-        if shape.is_filled:
+        if shape.is_filled and shape.edition == template.system(before).edition:
             return Difference(shape.fixed_tokens, shape.lead_tokens, Cause.PREFIX)
         is_shuffled = template.in_usual_order(system) is template.in_usual_order(before.system)
         mine, theirs = first_difference(system, before.system)
@@ -162,6 +162,8 @@ class Pair(Frozen, frozen=True):
             return Difference(intact + resent, intact, Cause.HISTORY)
         shape = self.template.turn(self.call) if shared.depth >= mine.turn.depth else None
         if not (shape and shape.body):
+            return Difference(intact, intact)
+        if (earlier := self.template.turn(self.before)).body and earlier.edition != shape.edition:
             return Difference(intact, intact)
         lead = max(intact, mine.turn.tokens + shape.lead_tokens)
         fixed = mine.turn.tokens + shape.fixed_tokens

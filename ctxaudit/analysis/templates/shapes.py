@@ -35,6 +35,7 @@ class Shape(NamedTuple):
 
     body: Sequence[Run] = ()  # up to the end of the last fixed text of any size
     tail: Sequence[Run] = ()
+    edition: int = 0  # tells apart the wordings of a prompt that was edited
 
     @property
     def fillings(self) -> list[Run]:
@@ -65,14 +66,14 @@ class Shape(NamedTuple):
         return sum(run.tokens for run in self.lead)
 
 
-def shape_of(runs: Sequence[Run]) -> Shape:
+def shape_of(runs: Sequence[Run], edition: int) -> Shape:
     end, behind = len(runs), 0
     while end and (not runs[end - 1].fixed or behind + runs[end - 1].tokens < TAIL_TOKENS):
         end -= 1
         behind += runs[end].tokens if runs[end].fixed else 0
     if all(run.fixed for run in runs[end:]) and end:
         end = len(runs)
-    return Shape(runs[:end], runs[end:])
+    return Shape(runs[:end], runs[end:], edition)
 
 
 def runs_of(link: Chain, texts: Sequence[str], fixed: list[bool]) -> list[Run]:

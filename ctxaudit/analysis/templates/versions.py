@@ -14,6 +14,8 @@ FIXED_SHARE = 0.85
 # A variant is this many versions, with this many characters that the others lack.
 VARIANT_VERSIONS = 3
 VARIANT_LENGTH = 1000
+# Text that stays for this many versions in a row came with an edit of the prompt.
+EDITION_VERSIONS = 25
 SHORT = 20  # characters: such a piece may stand in several places
 SAMPLE = 16  # versions: where none of them is in a variant, the rest are not examined
 
@@ -25,13 +27,20 @@ def pieces_of(block: Block) -> list[str]:
 
 
 class Versions:
-    """Text is fixed when nearly all have it or, if one stands `alone`, unless it looks volatile."""
+    """In order of time. Text is fixed when nearly all have it, or all from one edit to another.
+
+    If one stands `alone`, its text is fixed unless it looks volatile.
+    """
 
     def __init__(self, versions: Mapping[int, Version], alone: bool = False) -> None:
         self._versions, self._alone = versions, alone
         seen: Counter[int] = Counter()
+        arrivals, last = list[tuple[int, ...]](), set[int]()
         for links in versions.values():
-            seen.update({hash(piece.strip()) for link in links for piece in pieces_of(link.block)})
+            own = {hash(piece.strip()) for link in links for piece in pieces_of(link.block)}
+            seen.update(own)
+            arrivals.append(tuple(own - last))
+            last = own
         enough = FIXED_SHARE * len(versions)
         self._fixed = {piece for piece, count in seen.items() if count >= enough}
         optional = {piece for piece in self._fixed if seen[piece] < len(versions)}
@@ -39,6 +48,12 @@ class Versions:
         if optional and self._is_shuffled({p for p, n in seen.items() if 1 < n < len(versions)}):
             self._fixed -= optional
         self._recurring = {piece: n for piece, n in seen.items() if VARIANT_VERSIONS <= n < enough}
+        self._edited = _edited(self._recurring, arrivals)
+        if self._edited and len(self.variants) >= enough:  # tenants or documents, one after another
+            self._edited = set()
+        elif self._edited:
+            self._fixed |= self._edited
+            del self.variants
 
     @cached_property
     def has_fixed_text(self) -> bool:
@@ -62,15 +77,17 @@ class Versions:
         return found
 
     def shape(self, links: Iterable[Chain]) -> Shape:
-        runs = []
+        runs, edited = [], set[int]()
         for link in links:
             texts = pieces_of(link.block)
             if self._alone:
                 fixed = [not is_volatile for is_volatile in volatile(texts)]
             else:
-                fixed = [hash(text.strip()) in self._fixed for text in texts]
+                keys = [hash(text.strip()) for text in texts]
+                fixed = [key in self._fixed for key in keys]
+                edited |= self._edited.intersection(keys)
             runs += runs_of(link, texts, fixed)
-        return shape_of(runs)
+        return shape_of(runs, sum(edited))
 
     def _is_shuffled(self, some: set[int]) -> bool:
         """Whether two of those pieces come in one order, and in another version in the other."""
@@ -99,3 +116,15 @@ class Versions:
             if times and length >= max(VARIANT_LENGTH, lengths.total() / 2):
                 return longest[times][1]
         return None
+
+
+def _edited(recurring: Mapping[int, int], arrivals: Sequence[Sequence[int]]) -> set[int]:
+    """Of the pieces that so many versions have, those that edits put in or took out.
+
+    `arrivals` are the pieces of each version that the one before it lacks.
+    """
+    times = Counter(piece for new in arrivals for piece in new if piece in recurring)
+    lasting = {piece for piece, n in times.items() if recurring[piece] >= EDITION_VERSIONS * n}
+    # The notes of a memory last too, but they come one by one.
+    edits = sum(not lasting.isdisjoint(new) for new in arrivals[1:])
+    return lasting if EDITION_VERSIONS * edits <= len(arrivals) else set()
