@@ -18,7 +18,7 @@ class CacheSources:
     def of(self, call: Call, previous: Call | None, lifetime: int) -> Call | None:
         """Its conversation's last call or, with no history, the latest that begins most like it."""
         latest, messages = self._latest, call.messages
-        model = call.model, call.host, call.upstream
+        model = call.model, call.host, call.upstream, call.unseen_start
         head = model, call.tools.digest, call.system.digest
         keys: list[tuple[object, ...]] = [head]  # the likest first
         if variant := self._template.variant(call):

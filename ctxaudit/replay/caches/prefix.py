@@ -1,6 +1,6 @@
 """A request as a cache sees it: positions, each with a key and a size."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import lru_cache
 
 from ctxaudit.catalog import Model
@@ -26,9 +26,9 @@ class Prefixes:
         self._links = Links()
 
     def _section_keys(
-        self, options: Options, unseen: str | None, tools: Chain, system: int, has_images: bool
+        self, options: Options, unseen: Hashable, tools: Chain, system: int, has_images: bool
     ) -> tuple[int, int, int]:
-        """Each stands for all that precedes a section. `unseen` names a start that is not shown."""
+        """Each stands for all that precedes a section."""
         keyed = self.terms.settings
         first, second, third = (
             hash(tuple(getattr(options, name) for name in keyed if keyed[name] == section))
@@ -64,7 +64,7 @@ class Prefix:
         self._starts = start, start + tools.tokens, start + tools.tokens + system.tokens
         self._stripped = messages.turn.tally.thinking if prefixes.strips_thinking else 0
         has_images = prefixes.terms.minds_images and messages.tally.media > 0
-        unseen = call.prompt if hidden else None
+        unseen = call.unseen_start
         self._keys = prefixes.section_keys(call.options, unseen, tools, system.digest, has_images)
         self.head = (
             (SYSTEM, system) if system.depth or hidden or not tools.depth else (TOOLS, tools)
