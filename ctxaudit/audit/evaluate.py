@@ -208,6 +208,7 @@ class PromptAudit:
             risk=risk or None,
             locations=Location.each(islice(places, MAX_LOCATIONS)),
             files=frozenset({hit.call.file for hit in verdict.hits}),
+            tokens=verdict.hits[0].tokens,
             remedy=remedy,
             saving=saved,
             is_unpriced=is_unpriced,

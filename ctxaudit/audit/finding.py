@@ -75,6 +75,7 @@ class Diagnosis:
     risk: str | None  # to the quality of answers; None for a safe fix
     locations: tuple[Location, ...]
     files: frozenset[str] = frozenset()  # that it was seen in
+    tokens: int = 0  # at stake in the worst call
     remedy: Remedy | None = None
     saving: int | None = None  # picodollars, over the log; None with no remedy or no price
     is_unpriced: bool = False  # most of the calls that its remedy changes are

@@ -31,25 +31,29 @@ def forerunners(log: Outline, partitions: Sequence[Sequence[int]]) -> list[set[i
     """Where a partition has a lull and the log has none, the call that kept the cache warm.
 
     A remedy can make all the calls of a prompt share a cache, so it need not begin alike. A coding
-    agent's sessions keep their own caches warm.
+    agent's sessions keep their own caches warm. The forerunner's partition gets the later call in
+    turn, which shows that a write was worth paying for.
     """
     found = [set[int]() for _ in partitions]
     cached = [call for call in log.in_time if log.lifetimes[call] and not log.projects[call]]
     places = {call: n for n, own in enumerate(partitions if cached else ()) for call in own}
     routes = grouped(cached, log.routes.__getitem__).values()
-    for route, keys in product(routes, (log.prompts, log.openings, log.heads)):
+    for route, keys in product(routes, (log.prompts, log.openings, log.heads, log.documents)):
         for calls in grouped(route, keys.__getitem__).values():
             before, latest = calls[0], dict[int, float]()
             for call in calls:
                 place, time = places[call], log.times[call]
                 if time - latest.get(place, -inf) > FIVE_MINUTES:
                     found[place].add(before)
+                    if time - log.times[before] <= log.lifetimes[before]:
+                        found[places[before]].add(call)
                 before, latest[place] = call, time
     return found
 
 
 def landmarks(log: Outline, partitions: Sequence[Sequence[int]]) -> Iterator[set[int]]:
-    """A prompt takes its id from its first versions, and its span from its ends.
+    """A prompt takes its id from its first versions, and its span from its ends. One call of
+    a tool shows that the prompt needs it.
 
     A call that was answered beyond its model's window shows, for every prompt, that it is larger.
     """
@@ -67,4 +71,4 @@ def _landmarks(log: Outline, prompt: str) -> list[int]:
     for call in calls:
         if len(versions) < TEXTS_COMPARED:
             versions.setdefault(log.heads[call], call)
-    return [*versions.values(), *calls[:TEXTS_COMPARED], calls[-1]]
+    return [*versions.values(), *calls[:TEXTS_COMPARED], calls[-1], *log.callers[prompt].values()]

@@ -1,11 +1,13 @@
 """A few numbers for each call: all that is needed to decide which calls stay together."""
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
 
+from ctxaudit.analysis.cache.sources import SHARED_TOKENS
+from ctxaudit.analysis.tools.definitions import called_by_each
 from ctxaudit.assembly.calibration import MAX_FRAMING, is_fully_shown, logged_size
 from ctxaudit.assembly.framing import MAX_RATIO
 from ctxaudit.assembly.halves import is_unanswered
@@ -51,6 +53,7 @@ class Index:
     chosen: list[bool] = field(default_factory=list)  # by --since, --until and --where
     openings: list[int] = field(default_factory=list)  # calls share a cache only within one
     heads: list[int] = field(default_factory=list)  # of the tools and the system prompt
+    documents: list[int] = field(default_factory=list)  # long text that opens a conversation, or 0
     routes: list[int] = field(default_factory=list)  # each model and host has a cache of its own
     lifetimes: list[float] = field(default_factory=list)  # 0 where no cache serves it
     habits: list[int] = field(default_factory=list)  # where it puts markers ahead of the messages
@@ -61,6 +64,7 @@ class Index:
     offers: Keys = field(default_factory=Keys)
     # How a first message opens, where it may be a template that is too rare for the batch to show
     templates: Keys = field(default_factory=Keys)
+    callers: Keys = field(default_factory=Keys)  # a tool that its prompt has not called before
     oversized: Keys = field(default_factory=Keys)  # the window that an answered call exceeds
     # To seek a history is to seek the shorter one that it holds, too. The shorter come first.
     shorter: dict[int, int] = field(default_factory=dict)
@@ -85,6 +89,8 @@ def index_of(calls: Sequence[Call], catalog: Catalog, selection: Selection) -> I
     index.prompts, prompts = infer_prompts(calls, predecessors(calls))
     index.sketches = [replace(prompt, title="") for prompt in prompts.values()]
     index.chosen = selection.chooses(calls)
+    if any(call.tools.depth for call in calls):
+        _add_callers(index, calls)
     first = folding(_first_opening, 0)
     for row, call in enumerate(calls):
         model, messages, size = catalog.of(call), call.messages, logged_size(call)
@@ -107,6 +113,7 @@ def index_of(calls: Sequence[Call], catalog: Catalog, selection: Selection) -> I
         index.projects.append(call.project if call.project and profile_of(call).agent else "")
         index.openings.append(opening)
         index.heads.append(call.system.digest ^ call.tools.digest)
+        index.documents.append(_document(messages, first) if lifetime else 0)
         index.routes.append(digest(*cache_name(call)) if lifetime else 0)
         index.lifetimes.append(lifetime)
         index.habits.append(_habit(call) if lifetime and model.needs_markers else 0)
@@ -121,6 +128,15 @@ def index_of(calls: Sequence[Call], catalog: Catalog, selection: Selection) -> I
         _add_records(index, row, call)
         _add_conversation(index, row, call)
     return index
+
+
+def _add_callers(index: Index, calls: Sequence[Call]) -> None:
+    firsts: dict[tuple[str, str], int] = {}
+    for row, names in enumerate(called_by_each(calls)):
+        for name in filter(None, names):
+            firsts.setdefault((index.prompts[row], name), row)
+    for (_, name), row in firsts.items():
+        index.callers.add(row, digest(name))
 
 
 def _add_records(index: Index, row: int, call: Call) -> None:
@@ -166,6 +182,12 @@ def _add_conversation(index: Index, row: int, call: Call) -> None:
 
 def _first_opening(found: int, link: Chain) -> int:
     return found or (0 if link.block.deferred else link.block.opening)
+
+
+def _document(messages: Chain, first: Callable[[Chain], int]) -> int:
+    if messages.answered.depth or messages.tokens < SHARED_TOKENS:
+        return 0
+    return messages.parent.digest if messages.parent.tokens >= SHARED_TOKENS else first(messages)
 
 
 def _lifetime(call: Call, model: Model, size: int | None) -> float:

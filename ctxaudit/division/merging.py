@@ -22,6 +22,8 @@ from ctxaudit.division.prompt_ids import KnownPrompts
 from ctxaudit.results.summary import ScanSummary
 from ctxaudit.trace import Calibration, grouped
 
+ABOUT_AS_LARGE = 0.9
+
 
 def for_partitions(settings: Settings, count: int) -> Settings:
     """The floor in dollars needs the whole log's volume, and a suppression its ids and files."""
@@ -153,12 +155,7 @@ def _name(finding: Diagnosis) -> tuple[str, str, int]:
 
 def _merged(sightings: Sequence[_Sighting], calls: int) -> tuple[Diagnosis, Order | None]:
     """With the words and the remedy of the worst. `calls` are its prompt's, in the whole log."""
-
-    def badness(each: _Sighting) -> tuple[int, int, int]:
-        found = each.finding
-        return -SEVERITIES.index(found.severity), found.saving or 0, found.calls
-
-    ranked = sorted(_of_raised_parts(sightings), key=badness, reverse=True)
+    ranked = _worst_first(_of_raised_parts(_as_priced(sightings)))
     (worst, judged, order), found = ranked[0], [each.finding for each in ranked]
     savings = [each.saving for each in found if each.saving is not None]
     stakes = [each.at_stake for each in found if each.at_stake is not None]
@@ -176,7 +173,7 @@ def _merged(sightings: Sequence[_Sighting], calls: int) -> tuple[Diagnosis, Orde
         locations=tuple(place for each in found for place in each.locations)[:MAX_LOCATIONS],
         files=frozenset[str]().union(*(each.files for each in found)),
         saving=sum(savings) if savings else None,
-        is_unpriced=2 * sum(each.calls for each in found if each.is_unpriced) > affected,
+        is_unpriced=_is_unpriced(found),
         at_stake=sum(stakes) if has_floor else None,
         part=_joined([each.part for each in found]),
     )
@@ -184,6 +181,37 @@ def _merged(sightings: Sequence[_Sighting], calls: int) -> tuple[Diagnosis, Orde
         reach = reduce(Reach.plus, (each.order.reach for each in ranked if each.order))
         order = Order(order.remedy, reach, bool(finding.risk))
     return finding, order
+
+
+def _worst_first(sightings: Sequence[_Sighting]) -> list[_Sighting]:
+    """A rule words its finding, and may size its remedy, by the call with the most at stake."""
+    gravest = min((each.finding.severity for each in sightings), key=SEVERITIES.index)
+    most = max(each.finding.tokens for each in sightings if each.finding.severity == gravest)
+
+    def badness(each: _Sighting) -> tuple[int, bool, int, int]:
+        found = each.finding
+        is_largest = found.tokens >= ABOUT_AS_LARGE * most
+        return -SEVERITIES.index(found.severity), is_largest, found.saving or 0, found.calls
+
+    return sorted(sightings, key=badness, reverse=True)
+
+
+def _as_priced(sightings: Sequence[_Sighting]) -> Sequence[_Sighting]:
+    """A rule about money warns where it has no price. Where most calls have one, those decide."""
+    if _is_unpriced([each.finding for each in sightings]) or not any(
+        each.finding.at_stake is not None for each in sightings
+    ):
+        return sightings
+
+    def judged(found: Diagnosis) -> Diagnosis:
+        is_guess = found.is_unpriced and found.severity == "warning" and not found.part
+        return replace(found, severity="info") if is_guess else found
+
+    return [each._replace(finding=judged(each.finding)) for each in sightings]
+
+
+def _is_unpriced(found: Sequence[Diagnosis]) -> bool:
+    return 2 * sum(each.calls for each in found if each.is_unpriced) > sum(f.calls for f in found)
 
 
 def _of_raised_parts(sightings: Sequence[_Sighting]) -> Sequence[_Sighting]:

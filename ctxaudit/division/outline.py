@@ -1,6 +1,6 @@
 """The indexes of a whole log as one. A call goes by its position in the log."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from math import inf
@@ -27,6 +27,7 @@ class Outline:
 
         self.times, self.weights = column("times"), column("weights")
         self.openings, self.heads, self.routes = map(column, ("openings", "heads", "routes"))
+        self.documents = column("documents")
         self.lifetimes, self.simulated = column("lifetimes"), column("simulated")
         self.prompts, self.projects = list(_prompts(indexes)), column("projects")
         self.in_time = sorted(range(len(self.times)), key=self.times.__getitem__)
@@ -37,6 +38,9 @@ class Outline:
         self.by_opening = grouped(self.in_time, self.openings.__getitem__)
         self.templates = _templates(indexes)  # the calls of each
         self.oversized = _oversized(indexes)
+        self.callers: dict[str, dict[int, int]] = defaultdict(dict)  # by prompt and tool, one call
+        for call, tool in keys_in(indexes, "callers"):
+            self.callers[self.prompts[call]].setdefault(tool, call)
         # For each opening with a simulated bill: its cached calls, and how long they matter
         self.caches = dict(self._caches(strands, column("habits")))
         self.strands = list(map(strands.of, range(len(self.times))))

@@ -19,7 +19,10 @@ class LearnedText:
 
     def plus(self, other: "LearnedText") -> "LearnedText":
         fullest = max(self, other, key=lambda each: each.most_calls)
-        return replace(fullest, calls=self.calls + other.calls, saying=self.saying + other.saying)
+        is_mixed = self.calls and other.calls and self.text.tenant != other.text.tenant
+        text = replace(fullest.text, tenant=None) if is_mixed else fullest.text
+        calls, saying = self.calls + other.calls, self.saying + other.saying
+        return LearnedText(text, fullest.most_calls, calls, saying)
 
     @property
     def fixed(self) -> FixedText:

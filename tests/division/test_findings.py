@@ -378,3 +378,88 @@ def test_a_finding_that_the_whole_log_finds_too_small_leaves_the_others_exact(sc
     whole, divided = scan(log, **floor), scan(log, 5000, **floor)
     assert sorted(finding.severity for finding in divided.findings) == ["error", "info"]
     assert divided.totals.saving_usd == pytest.approx(whole.totals.saving_usd, rel=0.01)
+
+
+def test_a_document_that_users_share_is_priced_with_all_its_readers(scan, tmp_path):
+    writer, records = Writer(1), []
+    usage = {"input_tokens": 1350, "output_tokens": 5} | UNCACHED
+    for minute in range(80):
+        document = text(writer.prose(1300))
+        for turn, user in enumerate(writer.sample(range(16), 3)):
+            asked = [message("user", [document, text(writer.prose(20))])]
+            record = claude(60 * minute + 10 * turn, system="Be brief.", messages=asked)
+            record["response"]["usage"] = usage
+            records.append(record | {"session_id": f"u{user}", "prompt_id": "a"})
+    log = saved(tmp_path, records)
+    whole, divided = (scan(log, weight) for weight in (None, 8000))
+    assert scan.partitions >= 4
+    assert verdicts(divided) == verdicts(whole) == (69, [("missing-cache-marker", "a", "error")])
+    assert divided.totals.saving_usd == pytest.approx(whole.totals.saving_usd, rel=0.01)
+
+
+@pytest.mark.parametrize("idle", [0, 14])
+def test_a_tool_that_another_partition_calls_is_in_use(scan, tmp_path, idle):
+    writer, records = Writer(1), []
+    tools = writer.tools(24 + idle, 100)
+    for n in range(240):
+        name = tools[n // 10]["name"]
+        use = {"type": "tool_use", "id": f"toolu_{writer.id()}", "name": name, "input": {}}
+        sent = {"system": [text("Be brief.", True)], "messages": [message("user", writer.prose(9))]}
+        records.append(claude(20 * n, [use], "tool_use", tools=tools, **sent))
+    log = saved(tmp_path, records)
+    whole, divided = (scan(log, weight) for weight in (None, 10_000))
+    assert scan.partitions >= 4
+    assert verdicts(divided) == verdicts(whole)
+    assert len(whole.findings) == bool(idle)
+    assert divided.totals.saving_usd == pytest.approx(whole.totals.saving_usd, rel=0.01)
+
+
+def test_a_job_that_takes_tenants_in_turn_is_of_no_one_tenant(scan, tmp_path):
+    records = [record | {"tenant": f"t{n // 60}"} for n, record in enumerate(clocked())]
+    for chosen, is_named in (records, False), (records[:60], True):
+        [prompt] = scan(saved(tmp_path, chosen), 3000).prompts
+        assert scan.partitions >= 4
+        assert bool(prompt.fixed_text.tenant) == is_named
+
+
+def test_a_partition_with_no_price_makes_no_warning_of_what_saves_nothing(scan, tmp_path):
+    writer, records = Writer(1), []
+    system = message("system", writer.prose(1200))
+    for n in range(16):
+        history, model = [], "gpt-4o" if n < 12 else "acme-large-7"
+        for turn in range(12):
+            history.append(message("user", writer.prose(40)))
+            at, reply = 200 * n + 15 * turn, writer.prose(120)
+            record = openai(at, reply, model=model, messages=[system, *history[-5:]])
+            records.append(record | {"session_id": f"s{n}"})
+            history.append(message("assistant", reply))
+    log = saved(tmp_path, records)
+    whole, divided = (scan(log, weight) for weight in (None, 45_000))
+    assert scan.partitions == 4
+    assert verdicts(divided) == verdicts(whole)
+    assert [(f.rule, f.severity) for f in whole.findings] == [("rewritten-history", "info")]
+
+
+def test_the_largest_start_sizes_the_fix_though_another_saves_more(scan, tmp_path):
+    writer = Writer(1)
+    for name, head, steps, result in ("shop", 70_000, 3, 8000), ("blog", 50_000, 40, 150):
+        for day in range(12):
+            options = {"head": head, "pause": 400, "result": result}
+            lines = agents.claude_code(writer, name, day * agents.DAY, steps, **options)
+            saved(tmp_path / f"{name}{day:02}", lines)
+    [before], [after] = (
+        scan([tmp_path], weight, select=("large-session-start",)).findings
+        for weight in (None, 130_000)
+    )
+    assert scan.partitions >= 4
+    assert "Take out 44,9" in before.fix and "Take out 44,9" in after.fix
+    assert after.saving_usd == pytest.approx(before.saving_usd, rel=0.001)
+
+
+@pytest.mark.parametrize("other", [{"project": "blog"}, {"subagent": True}])
+def test_an_agent_reads_no_start_that_another_project_or_thread_cached(scan, tmp_path, other):
+    writer = Writer(1)
+    for number, (start, options) in enumerate([(0, {}), (60, other)]):
+        saved(tmp_path / str(number), agents.claude_code(writer, start=start, **options))
+    rates = scan([tmp_path]).hit_rates
+    assert rates.simulated == pytest.approx(rates.logged, abs=0.001)

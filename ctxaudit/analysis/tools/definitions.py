@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ctxaudit.apis.writing.writers import WRITERS
 from ctxaudit.catalog import Model
@@ -17,14 +17,17 @@ _SERVER = re.compile(r"(?:mcp__)?(.+?)(?:__|[./:])|mcp[_-]([^_]+)_")
 
 def tools_called(calls: Sequence[Call]) -> set[str]:
     """The names that a reply or a history calls, or that a tool choice names."""
+    return set[str]().union(*called_by_each(calls)) - {""}
+
+
+def called_by_each(calls: Sequence[Call]) -> Iterator[list[str]]:
+    """A history that several share counts for the first."""
     visited: set[Chain] = set()
-    names = {call.options.tool_choice.partition(":")[2] for call in calls}
     for call in calls:
-        names.update(call.options.allowed_tools)
         blocks = [link.block for link in unvisited(call.messages, visited)]
         blocks += call.reply.blocks if call.reply else ()
-        names.update(block.name for block in blocks if block.kind is Kind.TOOL_CALL)
-    return names - {""}
+        named = call.options.tool_choice.partition(":")[2], *call.options.allowed_tools
+        yield [*named, *[block.name for block in blocks if block.kind is Kind.TOOL_CALL]]
 
 
 def can_defer(call: Call, model: Model) -> bool:

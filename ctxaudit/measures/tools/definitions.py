@@ -72,7 +72,10 @@ class ToolMeasures(MeasureGroup):
     @cached_property
     def unused(self) -> Hits[UnusedToolFacts]:
         """Calls with loaded tools that no reply or history calls."""
-        called = tools_called(self._calls) if self._loaded else set()
+        log, calls = self._log, self._calls
+        if len(calls) == len(log.reported[calls[0].prompt]):
+            calls = log.prompts[calls[0].prompt]  # a call that is not reported needs its tools too
+        called = tools_called(calls) if self._loaded else set()
         links = [link for link in self._loaded if link.block.name not in called]
         if not links:
             return self._hits(())
