@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
+from ctxaudit.analysis.templates.edits import FEWEST_PLACES, VERSIONS_PER_EDIT, edited_pieces
 from ctxaudit.analysis.templates.shapes import Shape, runs_of, shape_of
 from ctxaudit.analysis.templates.volatile import volatile
 from ctxaudit.assembly.sentences import pieces
@@ -14,8 +15,6 @@ FIXED_SHARE = 0.85
 # A variant is this many versions, with this many characters that the others lack.
 VARIANT_VERSIONS = 3
 VARIANT_LENGTH = 1000
-# Text that stays for this many versions in a row came with an edit of the prompt.
-EDITION_VERSIONS = 25
 SHORT = 20  # characters: such a piece may stand in several places
 SAMPLE = 16  # versions: where none of them is in a variant, the rest are not examined
 
@@ -26,8 +25,13 @@ def pieces_of(block: Block) -> list[str]:
     return pieces(block) if block.kind is Kind.TEXT and block.length else [f"\0{block.digest}"]
 
 
+def _long_pieces(links: Version) -> list[int]:
+    texts = [text.strip() for link in links for text in pieces_of(link.block)]
+    return [hash(text) for text in texts if len(text) > SHORT]
+
+
 class Versions:
-    """In order of time. Text is fixed when nearly all have it, or all from one edit to another.
+    """In order of time. Text is fixed when nearly all have it, or an edit put it in or took it out.
 
     If one stands `alone`, its text is fixed unless it looks volatile.
     """
@@ -35,12 +39,8 @@ class Versions:
     def __init__(self, versions: Mapping[int, Version], alone: bool = False) -> None:
         self._versions, self._alone = versions, alone
         seen: Counter[int] = Counter()
-        arrivals, last = list[tuple[int, ...]](), set[int]()
         for links in versions.values():
-            own = {hash(piece.strip()) for link in links for piece in pieces_of(link.block)}
-            seen.update(own)
-            arrivals.append(tuple(own - last))
-            last = own
+            seen.update({hash(piece.strip()) for link in links for piece in pieces_of(link.block)})
         enough = FIXED_SHARE * len(versions)
         self._fixed = {piece for piece, count in seen.items() if count >= enough}
         optional = {piece for piece in self._fixed if seen[piece] < len(versions)}
@@ -48,12 +48,13 @@ class Versions:
         if optional and self._is_shuffled({p for p, n in seen.items() if 1 < n < len(versions)}):
             self._fixed -= optional
         self._recurring = {piece: n for piece, n in seen.items() if VARIANT_VERSIONS <= n < enough}
-        self._edited = _edited(self._recurring, arrivals)
-        if self._edited and len(self.variants) >= enough:  # tenants or documents, one after another
-            self._edited = set()
-        elif self._edited:
+        self._edited: set[int] = set()
+        if (
+            self._fixed
+            and sum(n >= VERSIONS_PER_EDIT for n in self._recurring.values()) >= FEWEST_PLACES
+        ):
+            self._edited = edited_pieces(map(_long_pieces, versions.values()), self._fixed)
             self._fixed |= self._edited
-            del self.variants
 
     @cached_property
     def has_fixed_text(self) -> bool:
@@ -116,15 +117,3 @@ class Versions:
             if times and length >= max(VARIANT_LENGTH, lengths.total() / 2):
                 return longest[times][1]
         return None
-
-
-def _edited(recurring: Mapping[int, int], arrivals: Sequence[Sequence[int]]) -> set[int]:
-    """Of the pieces that so many versions have, those that edits put in or took out.
-
-    `arrivals` are the pieces of each version that the one before it lacks.
-    """
-    times = Counter(piece for new in arrivals for piece in new if piece in recurring)
-    lasting = {piece for piece, n in times.items() if recurring[piece] >= EDITION_VERSIONS * n}
-    # The notes of a memory last too, but they come one by one.
-    edits = sum(not lasting.isdisjoint(new) for new in arrivals[1:])
-    return lasting if EDITION_VERSIONS * edits <= len(arrivals) else set()
