@@ -20,7 +20,15 @@ from ctxaudit.language import Code, template
 from ctxaudit.measures import MEASURES, MeasureGroup
 from ctxaudit.trace import Call
 
-_FAULTS = TemplateError, ArithmeticError, LookupError, TypeError, ValueError, re.error
+_FAULTS = (
+    TemplateError,
+    ArithmeticError,
+    LookupError,
+    StopIteration,
+    TypeError,
+    ValueError,
+    re.error,
+)
 
 
 class blaming:

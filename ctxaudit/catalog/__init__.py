@@ -3,7 +3,7 @@
 from ctxaudit.catalog.catalog import AS_OF, Catalog
 from ctxaudit.catalog.facts import host_of
 from ctxaudit.catalog.model import PICODOLLARS, CacheTerms, Model, Rates
-from ctxaudit.catalog.profiles import profile_of
+from ctxaudit.catalog.profiles import profile_of, setup_of
 
 __all__ = [
     "AS_OF",
@@ -14,4 +14,5 @@ __all__ = [
     "Rates",
     "host_of",
     "profile_of",
+    "setup_of",
 ]

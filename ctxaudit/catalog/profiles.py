@@ -27,6 +27,11 @@ def profile_of(call: Call) -> Profile:
     return _profile(call.producer, call.api)
 
 
+def setup_of(call: Call) -> tuple[str, bool] | None:
+    """A coding agent has a start of its own for each project, and another for its sub-agents."""
+    return (call.project, call.subagent) if _profile(call.producer, call.api).agent else None
+
+
 @cache
 def _profile(producer: str, api: str) -> Profile:
     producers = table("producers")

@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import compress
 from math import inf
 
 from ctxaudit.analysis.cache.sources import SHARED_TOKENS
@@ -132,7 +133,8 @@ def index_of(calls: Sequence[Call], catalog: Catalog, selection: Selection) -> I
 
 def _add_callers(index: Index, calls: Sequence[Call]) -> None:
     firsts: dict[tuple[str, str], int] = {}
-    for row, names in enumerate(called_by_each(calls)):
+    rows = list(compress(range(len(calls)), index.chosen))
+    for row, names in zip(rows, called_by_each([calls[row] for row in rows]), strict=True):
         for name in filter(None, names):
             firsts.setdefault((index.prompts[row], name), row)
     for (_, name), row in firsts.items():

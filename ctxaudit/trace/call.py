@@ -193,11 +193,6 @@ class Call(Frozen, frozen=True):
         return round((count.head + tokens) * count.scale) + count.unseen_head
 
     @property
-    def unseen_start(self) -> tuple[str, str, bool] | None:
-        """Stands for a start that the log hides. Each project has its own, as do its sub-agents."""
-        return (self.prompt, self.project, self.subagent) if self.counted.unseen_head else None
-
-    @property
     def is_sent(self) -> bool:
         """False for the stand-in of code that has a habit, and makes no call."""
         return self.rendering is None or bool(self.rendering.lines or self.tools)

@@ -412,6 +412,9 @@ def test_a_tool_that_another_partition_calls_is_in_use(scan, tmp_path, idle):
     assert verdicts(divided) == verdicts(whole)
     assert len(whole.findings) == bool(idle)
     assert divided.totals.saving_usd == pytest.approx(whole.totals.saving_usd, rel=0.01)
+    for weight in None, 10_000:
+        [finding] = scan(log, weight, since=moment(20 * 180)).findings
+        assert f"{18 + idle} of " in finding.message
 
 
 def test_a_job_that_takes_tenants_in_turn_is_of_no_one_tenant(scan, tmp_path):
@@ -454,6 +457,18 @@ def test_the_largest_start_sizes_the_fix_though_another_saves_more(scan, tmp_pat
     assert scan.partitions >= 4
     assert "Take out 44,9" in before.fix and "Take out 44,9" in after.fix
     assert after.saving_usd == pytest.approx(before.saving_usd, rel=0.001)
+
+
+def test_the_projects_of_an_application_share_the_tools_that_its_traces_hide(scan, tmp_path):
+    writer, records = Writer(1), []
+    body = writer.prose(2500)
+    for n in range(40):
+        sent = [message("system", f"Time: {moment(60 * n)}\n{body}"), message("user", f"Why {n}?")]
+        about = {"id": writer.id(), "traceId": writer.id(), "type": "GENERATION", "model": "gpt-4o"}
+        about |= {"startTime": moment(60 * n), "projectName": f"p{n}", "input": sent}
+        records.append(about | {"usageDetails": {"input": 9000, "input_cached_tokens": 0}})
+    [finding] = scan(saved(tmp_path, records)).findings
+    assert (finding.rule, finding.severity) == ("dynamic-prefix", "error")
 
 
 @pytest.mark.parametrize("other", [{"project": "blog"}, {"subagent": True}])

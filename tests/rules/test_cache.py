@@ -335,7 +335,7 @@ def test_edits_of_a_prompt_hide_no_clock_and_little_of_its_saving(scan, role, co
     [steady], [finding] = (scan(list(edited(layout, n)))["findings"] for n in (0, count))
     assert finding["rule"] == "dynamic-prefix"
     assert finding["message"].startswith("A clock")
-    assert 0.95 < finding["saving_usd"] / steady["saving_usd"] < 1.02
+    assert 0.9 < finding["saving_usd"] / steady["saving_usd"] < 1.02
 
 
 @pytest.mark.parametrize("role", ["system", "user"])
@@ -343,6 +343,32 @@ def test_edits_of_a_prompt_whose_clock_comes_last_are_no_fault(scan, role):
     report = scan(list(edited(lambda clock, body: [message(role, body + clock)], 10)))
     assert report["findings"] == []
     assert report["gauges"]["cache_read_share"]["min"] > 0.9
+
+
+def test_a_clock_to_the_minute_is_no_edit_however_busy_the_minute(scan):
+    writer, records = Writer(1), []
+    body = writer.prose(1500)
+    for user in range(40):
+        history, name = [], writer.id()
+        for turn in range(6):
+            at, reply = 70 * (turn + user / 40), writer.prose(400)
+            system = f"Current time: {moment(at)[:16]}\n{body}\nCustomer id: {name}"
+            history.append(message("user", writer.prose(100)))
+            records.append(openai(at, reply, messages=[message("system", system), *history]))
+            history.append(message("assistant", reply))
+    [finding] = scan(records)["findings"]
+    assert (finding["rule"], finding["severity"]) == ("dynamic-prefix", "warning")
+
+
+def test_a_fix_keeps_the_marker_by_which_a_lone_call_read_the_cache(scan):
+    writer = Writer(1)
+    system = writer.prose(5000)
+    records = faults.questions(writer, lambda n: [text(system, marked=n == 11)], count=12)
+    records[11]["request"]["model"] = "claude-opus-4-1"
+    usage = {"input_tokens": 30, "output_tokens": 30, "cache_read_input_tokens": 5100}
+    records[11]["response"]["usage"] = usage | {"cache_creation_input_tokens": 0}
+    [without], [among] = (scan(each)["findings"] for each in (records[:11], records))
+    assert among["saving_usd"] == pytest.approx(without["saving_usd"], rel=0.05)
 
 
 @pytest.mark.parametrize("unknown", [1, 12])

@@ -1,6 +1,7 @@
 """Finds the earlier call whose cache entries a call should read."""
 
 from ctxaudit.analysis.templates.template import Template
+from ctxaudit.catalog import setup_of
 from ctxaudit.trace import Call
 
 # Messages that calls share are worth finding again, or moving a filling for, from this size.
@@ -18,7 +19,8 @@ class CacheSources:
     def of(self, call: Call, previous: Call | None, lifetime: int) -> Call | None:
         """Its conversation's last call or, with no history, the latest that begins most like it."""
         latest, messages = self._latest, call.messages
-        model = call.model, call.host, call.upstream, call.unseen_start
+        setup = setup_of(call) if call.counted.unseen_head else None
+        model = call.model, call.host, call.upstream, setup
         head = model, call.tools.digest, call.system.digest
         keys: list[tuple[object, ...]] = [head]  # the likest first
         if variant := self._template.variant(call):

@@ -24,7 +24,8 @@ def place_markers(calls: Sequence[Call], editor: Editor) -> list[Call]:
 
     def place(alike: Sequence[Call]) -> list[Call]:
         # One call alone may be a sample of the traffic. Among others, it went to a fallback.
-        return _Placer(alike, editor, len(alike) == 1 and sum(map(_is_shown, calls)) > 2).place()
+        is_stray = len(alike) == 1 and sum(map(_is_shown, calls)) > 2
+        return list(alike) if is_stray else _Placer(alike, editor).place()
 
     return in_groups(calls, model, place)
 
@@ -57,11 +58,11 @@ class _Plan:
 class _Placer:
     """For calls to one model."""
 
-    def __init__(self, calls: Sequence[Call], editor: Editor, is_stray: bool) -> None:
+    def __init__(self, calls: Sequence[Call], editor: Editor) -> None:
         self._model = editor.catalog.of(calls[0])
         assert self._model.cache
         self._editor, self._cache, self._calls = editor, self._model.cache, calls
-        self._lifetime = None if is_stray else lifetime_that_pays(calls, self._cache)
+        self._lifetime = lifetime_that_pays(calls, self._cache)
         self._is_chained = any(call.continues for call in calls)
         self._template = Template(calls)
         self._cuts: dict[Block, set[int]] = defaultdict(set)

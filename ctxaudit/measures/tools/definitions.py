@@ -1,6 +1,8 @@
 """Tool definitions: how many are loaded, and which are ever called."""
 
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import compress
 from operator import attrgetter
 
 from ctxaudit.analysis.hits import HitFacts, Hits, Place
@@ -12,6 +14,7 @@ from ctxaudit.analysis.tools.definitions import (
     tools_called,
     twins,
 )
+from ctxaudit.assembly.selection import Selection
 from ctxaudit.measures.group import MeasureGroup
 from ctxaudit.trace import Call, Chain, Gap
 
@@ -34,6 +37,14 @@ class ToolMeasures(MeasureGroup):
     def _loaded(self) -> list[Chain]:
         tools = self._fullest.tools
         return always_loaded(self._showing(Gap.TOOLS), tools) if tools else []
+
+    def _elsewhere(self) -> Iterable[Call]:
+        """Where a whole prompt is judged, the calls of it that other partitions report."""
+        log, prompt = self._log, self._calls[0].prompt
+        others = [call for call in log.prompts[prompt] if call.left_out]
+        if not others or len(self._calls) < len(log.reported[prompt]):
+            return ()
+        return compress(others, Selection(log.catalog.settings).chooses(others))
 
     def _size(self, *links: Chain) -> int:
         return self._fullest.scaled(sum(link.block.tokens for link in links))
@@ -72,10 +83,7 @@ class ToolMeasures(MeasureGroup):
     @cached_property
     def unused(self) -> Hits[UnusedToolFacts]:
         """Calls with loaded tools that no reply or history calls."""
-        log, calls = self._log, self._calls
-        if len(calls) == len(log.reported[calls[0].prompt]):
-            calls = log.prompts[calls[0].prompt]  # a call that is not reported needs its tools too
-        called = tools_called(calls) if self._loaded else set()
+        called = tools_called([*self._calls, *self._elsewhere()]) if self._loaded else set()
         links = [link for link in self._loaded if link.block.name not in called]
         if not links:
             return self._hits(())

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from functools import lru_cache
 
-from ctxaudit.catalog import Model
+from ctxaudit.catalog import Model, setup_of
 from ctxaudit.trace import EMPTY, Call, Chain, Links, Options, folding
 
 TOOLS, SYSTEM, MESSAGES = range(3)
@@ -28,7 +28,7 @@ class Prefixes:
     def _section_keys(
         self, options: Options, unseen: Hashable, tools: Chain, system: int, has_images: bool
     ) -> tuple[int, int, int]:
-        """Each stands for all that precedes a section."""
+        """Each stands for all that precedes a section. `unseen` names a start that is not shown."""
         keyed = self.terms.settings
         first, second, third = (
             hash(tuple(getattr(options, name) for name in keyed if keyed[name] == section))
@@ -64,7 +64,7 @@ class Prefix:
         self._starts = start, start + tools.tokens, start + tools.tokens + system.tokens
         self._stripped = messages.turn.tally.thinking if prefixes.strips_thinking else 0
         has_images = prefixes.terms.minds_images and messages.tally.media > 0
-        unseen = call.unseen_start
+        unseen = (call.prompt, setup_of(call)) if hidden else None
         self._keys = prefixes.section_keys(call.options, unseen, tools, system.digest, has_images)
         self.head = (
             (SYSTEM, system) if system.depth or hidden or not tools.depth else (TOOLS, tools)
