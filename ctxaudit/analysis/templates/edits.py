@@ -1,37 +1,37 @@
 """Tells the edits of a template from what is filled into it, however seldom that changes."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence, Set
-from itertools import pairwise
+from collections.abc import Callable, Sequence, Set
+from functools import cache
+from itertools import chain, pairwise
 
-VERSIONS_PER_EDIT = 25  # at least, on average
+LASTING = 10  # calls in a row, for which an edit's wording stays
+CALLS_PER_CHANGE = 25  # of one place, at least: a rollout goes back and forth
 # One or two places may as well hold a date, a user or a document.
 FEWEST_PLACES = 3
 # So does a place that changes with this share of the edits, as a clock to the minute would.
 SLOT_SHARE = 0.8
 
+Wording = tuple[int, ...]  # the pieces at one place
+History = list[tuple[int, Wording]]  # of one place: each wording, with the call that brings it
 
-def edited_pieces(versions: Iterable[Sequence[int]], anchors: Set[int]) -> set[int]:
-    """Given each version's pieces, in order of time. A place is what follows one of `anchors`."""
-    changes: dict[int, list[int]] = defaultdict(list)  # by place, the versions that change it
-    held: dict[int, set[int]] = defaultdict(set)
-    kept: dict[int, set[int]] = defaultdict(set)  # through a change of their place
-    count = 1
-    for count, (before, after) in enumerate(pairwise(_places(v, anchors) for v in versions), 2):
-        for place in before.keys() | after.keys() if before != after else ():
-            if (old := before.get(place, [])) != (new := after.get(place, [])):
-                changes[place].append(count)
-                held[place].update(old, new)
-                kept[place].update(set(old).intersection(new))
-    rare = {place: at for place, at in changes.items() if VERSIONS_PER_EDIT * len(at) <= count}
-    edits = len(set[int]().union(*rare.values()))
-    edited = [place for place, at in rare.items() if len(at) < max(2, SLOT_SHARE * edits)]
-    if len(edited) < FEWEST_PLACES or VERSIONS_PER_EDIT * edits > count:
+
+def edited_pieces(
+    sent: Sequence[int], pieces_of: Callable[[int], Sequence[int]], anchors: Set[int]
+) -> set[int]:
+    """Given the version that each call sent, in order. A place is what follows one of `anchors`."""
+    histories = _histories(sent, cache(lambda version: _places(pieces_of(version), anchors)))
+    rare = (each for each in histories if CALLS_PER_CHANGE * (len(each) - 1) <= len(sent))
+    places = [(each, edits) for each in rare if (edits := _edits(each, len(sent)))]
+    slots = max(2, SLOT_SHARE * len({call for _, edits in places for call in edits}))
+    edited = [history for history, edits in places if len(edits) < slots]
+    if len(edited) < FEWEST_PLACES:
         return set()
-    return set[int]().union(*map(held.__getitem__, edited), *map(kept.__getitem__, rare))
+    # What outlasts a change of its place is no filling either.
+    kept = (set(old) & set(new) for each, _ in places for (_, old), (_, new) in pairwise(each))
+    return set(chain(*kept, *(wording for history in edited for _, wording in history)))
 
 
-def _places(pieces: Sequence[int], anchors: Set[int]) -> dict[int, list[int]]:
+def _places(pieces: Sequence[int], anchors: Set[int]) -> dict[int, Wording]:
     """Those that hold anything."""
     places, place = dict[int, list[int]](), 0
     for piece in pieces:
@@ -39,4 +39,21 @@ def _places(pieces: Sequence[int], anchors: Set[int]) -> dict[int, list[int]]:
             place = piece
         else:
             places.setdefault(place, []).append(piece)
-    return places
+    return {place: tuple(held) for place, held in places.items()}
+
+
+def _histories(sent: Sequence[int], places: Callable[[int], dict[int, Wording]]) -> list[History]:
+    histories: dict[int, History] = {}
+    for call, (before, after) in enumerate(pairwise(map(places, sent)), 1):
+        for place in before.keys() | after.keys() if before is not after else ():
+            if (old := before.get(place, ())) != (new := after.get(place, ())):
+                histories.setdefault(place, [(0, old)]).append((call, new))
+    return list(histories.values())
+
+
+def _edits(history: History, calls: int) -> list[int]:
+    """The first call to send each wording that lasts, but for the earliest."""
+    firsts = {wording: call for call, wording in reversed(history)}
+    spells = pairwise([*history, (calls, ())])
+    lasting = {wording for (start, wording), (end, _) in spells if end - start >= LASTING}
+    return sorted(map(firsts.__getitem__, lasting))[1:]

@@ -90,7 +90,8 @@ class Template:
         if self._wide:
             return self._wide._system
         chains = {call.system.digest: call.system for call in self._calls}
-        return Versions({key: chain.since(0) for key, chain in chains.items()}, self.is_snapshot)
+        versions = {key: chain.since(0) for key, chain in chains.items()}
+        return Versions(versions, self.is_snapshot, [call.system.digest for call in self._calls])
 
     @cached_property
     def _turn(self) -> Versions:

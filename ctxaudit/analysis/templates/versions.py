@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
-from ctxaudit.analysis.templates.edits import FEWEST_PLACES, VERSIONS_PER_EDIT, edited_pieces
+from ctxaudit.analysis.templates.edits import FEWEST_PLACES, LASTING, edited_pieces
 from ctxaudit.analysis.templates.shapes import Shape, runs_of, shape_of
 from ctxaudit.analysis.templates.volatile import volatile
 from ctxaudit.assembly.sentences import pieces
@@ -31,12 +31,14 @@ def _long_pieces(links: Version) -> list[int]:
 
 
 class Versions:
-    """In order of time. Text is fixed when nearly all have it, or an edit put it in or took it out.
+    """Text is fixed when nearly all have it, or an edit put it in or took it out.
 
-    If one stands `alone`, its text is fixed unless it looks volatile.
+    If one stands `alone`, its text is fixed unless it looks volatile. `sent` names each call's.
     """
 
-    def __init__(self, versions: Mapping[int, Version], alone: bool = False) -> None:
+    def __init__(
+        self, versions: Mapping[int, Version], alone: bool = False, sent: Sequence[int] = ()
+    ) -> None:
         self._versions, self._alone = versions, alone
         seen: Counter[int] = Counter()
         for links in versions.values():
@@ -48,13 +50,8 @@ class Versions:
         if optional and self._is_shuffled({p for p, n in seen.items() if 1 < n < len(versions)}):
             self._fixed -= optional
         self._recurring = {piece: n for piece, n in seen.items() if VARIANT_VERSIONS <= n < enough}
-        self._edited: set[int] = set()
-        if (
-            self._fixed
-            and sum(n >= VERSIONS_PER_EDIT for n in self._recurring.values()) >= FEWEST_PLACES
-        ):
-            self._edited = edited_pieces(map(_long_pieces, versions.values()), self._fixed)
-            self._fixed |= self._edited
+        self._edited = self._edits(sent or list(versions))
+        self._fixed |= self._edited
 
     @cached_property
     def has_fixed_text(self) -> bool:
@@ -89,6 +86,15 @@ class Versions:
                 edited |= self._edited.intersection(keys)
             runs += runs_of(link, texts, fixed)
         return shape_of(runs, sum(edited))
+
+    def _edits(self, sent: Sequence[int]) -> set[int]:
+        versions = self._versions
+        if len(versions) < 2 or len(sent) < 2 * LASTING or not self._fixed:
+            return set()
+        lasting = sum(count >= LASTING for count in self._recurring.values())
+        if lasting < FEWEST_PLACES and 2 * len(versions) > len(sent):
+            return set()  # most calls have their own, and no text comes or goes for long
+        return edited_pieces(sent, lambda version: _long_pieces(versions[version]), self._fixed)
 
     def _is_shuffled(self, some: set[int]) -> bool:
         """Whether two of those pieces come in one order, and in another version in the other."""
