@@ -7,6 +7,7 @@ params: {max_tokens: 40000, usual_tokens: 25000, jump_tokens: 8000, min_saving: 
 let:
   starts: owner.large_starts(max_tokens, jump_tokens)
   it: starts.worst
+  target: it.before or usual_tokens
 when:
   # What an upgrade of the agent adds is not the owner's doing.
   warning: >-
@@ -21,6 +22,7 @@ message: >-
   files, which every call sends again.
   {% if it.day %}That was {{ it.before | number }} until {{ it.day }}
   {{- ", when the agent's version changed" if it.upgraded }}.{% endif %}
+details: The saving takes no session's start below {{ target | number }} tokens.
 why: >-
   The log seldom shows the start of a session, but the first call's usage gives its size. It grows
   with every MCP server, plugin, skill and line of an instructions file, and is paid for on every
@@ -29,4 +31,4 @@ example: |
   Until March 2 a session's first call took 18,000 tokens. Since then it takes 52,000.
 remedy:
   change: shrink-start
-  with: {tokens: "[it.start - (it.before or usual_tokens), 0] | max"}
+  with: {tokens: "[it.start - target, 0] | max", down_to: target}

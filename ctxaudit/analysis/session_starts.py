@@ -6,7 +6,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from ctxaudit.analysis.hits import HitFacts
-from ctxaudit.catalog import profile_of
+from ctxaudit.catalog import Catalog, profile_of
 from ctxaudit.trace import Call, Gap, Kind, grouped
 
 RECENT = 5  # sessions, on either side of a jump
@@ -25,11 +25,24 @@ class SessionStart(NamedTuple):
     tokens: int
 
 
-def session_starts(calls: Sequence[Call]) -> Iterator[list[SessionStart]]:
-    """For each project, those of its latest model: tokenizers differ more than most jumps do."""
+def session_starts(calls: Sequence[Call], catalog: Catalog) -> Iterator[list[SessionStart]]:
+    """For each project, those of its latest model, and of those that it took over from.
+
+    These must count alike: tokenizers differ more than most jumps do.
+    """
     firsts = (call for call in calls if call.previous is None and _begins_afresh(call))
     for own in grouped(firsts, lambda call: call.project).values():
-        yield [SessionStart(call, _size(call)) for call in own if call.model == own[-1].model]
+        model, tokenizer = own[-1].model, catalog.of(own[-1]).tokenizer
+        earlier = own[: [call.model for call in own].index(model)]
+        alike = [call for call in earlier if tokenizer and catalog.of(call).tokenizer == tokenizer]
+        alike += (call for call in own if call.model == model)
+        yield [SessionStart(call, _size(call)) for call in alike]
+
+
+def start_size(first: Call) -> int:
+    """Of a session, by the first of its calls in the log."""
+    head = first.prefix_size(first.tools.tokens + first.system.tokens)
+    return max(head, _size(first)) if _begins_afresh(first) else head
 
 
 def _begins_afresh(call: Call) -> bool:
@@ -61,7 +74,8 @@ def start_facts(starts: Sequence[SessionStart], jump: int) -> StartFacts | None:
     for at in reversed(range(FEWEST, len(starts) - FEWEST + 1)):
         before = median_low(sizes[max(0, at - RECENT) : at])
         after = min(now, sizes[at], median_low(sizes[at : at + RECENT]))
-        if sizes[at - 1] < before + jump <= after:
+        is_one_model = starts[at - 1].call.model == starts[at].call.model
+        if is_one_model and sizes[at - 1] < before + jump <= after:
             day = str(datetime.fromtimestamp(starts[at].call.time or 0, UTC).date())
             return StartFacts(now, before, day, _version(starts[at - 1]) != _version(starts[at]))
     return StartFacts(now, None, None, False)

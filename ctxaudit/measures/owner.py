@@ -41,7 +41,7 @@ class OwnerMeasures(MeasureGroup):
         over that size, or rose by `jump` tokens on some day.
         """
         hits = []
-        for starts in session_starts(self._calls) if self.agent else ():
+        for starts in session_starts(self._calls, self._log.catalog) if self.agent else ():
             if (facts := start_facts(starts, jump)) and (facts.start > tokens or facts.day):
                 least = facts.before + jump if facts.before else tokens
                 hits += [

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ctxaudit.analysis.history.steps import Steps
+from ctxaudit.analysis.session_starts import start_size
 from ctxaudit.changes.editor import Editor
 from ctxaudit.changes.history.turns import Trimmer
 from ctxaudit.changes.side_calls import sized
-from ctxaudit.trace import Call, Chain, Kind, Part, Reply
+from ctxaudit.trace import Call, Chain, Kind, Part, Reply, by_session
 
 
 class _Compaction(NamedTuple):
@@ -51,12 +52,15 @@ def compact_at(
     return changed
 
 
-def shrink_start(calls: Sequence[Call], editor: Editor, tokens: int) -> list[Call]:
-    """Take that many tokens out of the start of each session that the log does not show."""
+def shrink_start(
+    calls: Sequence[Call], editor: Editor, tokens: int, down_to: int = 0
+) -> list[Call]:
+    """Take that many tokens out of each session's unseen start, and leave at least `down_to`."""
+    spare = {name: start_size(own[0]) - down_to for name, own in by_session(calls).items()}
 
     def shrunk(call: Call) -> Call:
         count = call.counted
-        if not (removed := min(tokens, count.unseen_head)):
+        if (removed := min(tokens, count.unseen_head, spare[call.session])) <= 0:
             return call
         editor.note("removed", removed)
         return call._replace(counted=count._replace(unseen_head=count.unseen_head - removed))
