@@ -1,8 +1,8 @@
 """Calls that a server cut in silence: what it billed stops growing where the prompt does not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import log2
-from statistics import median
+from statistics import median_low
 from typing import NamedTuple
 
 from ctxaudit.analysis.log import Log
@@ -16,6 +16,7 @@ SHORT = 0.8  # of what the model's other calls lead one to expect
 LEANEST_USUAL, LEANEST = 0.7, 0.55
 NEAR = 0.25  # a server that drops whole messages stops anywhere this close to its ceiling
 GROWTH = 1.25
+MANY = 10  # calls
 
 
 class Truncation(NamedTuple):
@@ -40,13 +41,26 @@ def truncations(log: Log) -> dict[int, Truncation]:
         whole = [call for call, own in zip(calls, ratios, strict=True) if own >= SHORT * ratio]
         ratio = ratio if whole else 1
         for cut in grouped(short, lambda call: call.window).values():
-            cut = _at_ceiling([call for call in cut if not _leaves_out_cache(call, log)])
-            if cut and _is_ceiling(cut, whole, ratio):
-                ceiling = max(map(_billed, cut))
-                for call in cut:
+            cut = [call for call in cut if not _leaves_out_cache(call, log)]
+            for level in _ceilings(cut, whole, ratio):
+                ceiling = max(map(_billed, level))
+                for call in level:
                     sent = round(call.own_tokens * ratio)
                     found[call.number] = Truncation(sent, _billed(call), ceiling)
     return found
+
+
+def _ceilings(short: Sequence[Call], whole: Sequence[Call], ratio: float) -> Iterator[list[Call]]:
+    """The calls at each. A server's window may change, but then it takes many calls to show."""
+    taken: set[int] = set()
+    while cut := _at_ceiling([call for call in short if call.number not in taken]):
+        if len(cut) >= MANY and _outgrows(cut):
+            meanwhile = [call for call in whole if cut[0].number < call.number < cut[-1].number]
+            if _is_ceiling(cut, meanwhile, ratio):
+                yield cut
+        elif not taken and _is_ceiling(cut, whole, ratio):
+            yield cut
+        taken.update(call.number for call in cut)
 
 
 def _billed(call: Call) -> int:
@@ -69,9 +83,15 @@ def _leaves_out_cache(call: Call, log: Log) -> bool:
 
 
 def _at_ceiling(short: Sequence[Call]) -> list[Call]:
-    usual = median(map(_billed, short)) if short else 0
+    usual = median_low(map(_billed, short)) if short else 0
     near = [call for call in short if abs(_billed(call) - usual) <= NEAR * usual]
     return near if usual >= MIN_CEILING else []
+
+
+def _outgrows(cut: Sequence[Call]) -> bool:
+    """Whether what was sent varies much more than what was billed."""
+    sent, billed = [call.own_tokens for call in cut], list(map(_billed, cut))
+    return max(sent) / min(sent) >= GROWTH * max(billed) / min(billed)
 
 
 def _is_ceiling(cut: Sequence[Call], whole: Sequence[Call], ratio: float) -> bool:
@@ -81,7 +101,7 @@ def _is_ceiling(cut: Sequence[Call], whole: Sequence[Call], ratio: float) -> boo
         return True
     if any(_billed(call) > max(max(billed) / SHORT, min(sent) * ratio) for call in whole):
         return False  # as long a prompt went through
-    if max(sent) / min(sent) >= GROWTH * max(billed) / min(billed):
+    if _outgrows(cut):
         return True
     is_round = all(abs(size / 2 ** round(log2(size)) - 1) < 0.01 for size in billed)
     return min(map(_ratio, cut)) < LEANEST * ratio and (bool(whole) or is_round)
