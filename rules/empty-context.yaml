@@ -3,23 +3,26 @@ id: empty-context
 category: retrieval
 for: part
 summary: The prompt has a place for retrieved text, and no text reaches it.
-params: {min_calls: 5, min_share: 0.9, advice_share: 0.5, unfilled_share: 0.1}
+params: {min_calls: 5, min_share: 0.9, advice_share: 0.5, unfilled_share: 0.1, min_run: 50}
 let:
   found: retrieval.empty
   holds: found.worst.holds
+  usual: >-
+    found.calls >= min_calls and found.share >= min_share if holds == 'nothing'
+    else found.share >= unfilled_share
 when:
-  warning: >-
-    found and (found.calls >= min_calls and found.share >= min_share if holds == 'nothing'
-    else found.share >= unfilled_share)
+  warning: found and (usual or retrieval.empty_run >= min_run)
   info: found and found.share >= advice_share
 evidence: found
 confidence: {high: holds != 'nothing', medium: true}
 message: >-
   In {{ found.calls | number }} of {{ calls.count | plural('call') }}, the place for retrieved text
   holds {{ holds }}.
+  {% if not usual and retrieval.empty_run >= min_run %}So it does in all of the latest
+  {{ retrieval.empty_run | number }}.{% endif %}
 why: >-
   The call succeeds, and the model answers from memory or makes an answer up. A search that finds
-  nothing now and then is left alone. The place is known by English labels, such as `<context>` or
+  nothing now and then is left alone, unless it has found nothing for the latest 50 calls. The place is known by English labels, such as `<context>` or
   `Context:`.
 example: |
   <context>

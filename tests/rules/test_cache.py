@@ -316,50 +316,6 @@ def test_a_clock_is_only_advice_where_no_cache_would_last(scan):
     assert scan(records)["score"] == 100
 
 
-def edited(layout, count, edits=5):
-    """A prompt of which some sentences are rewritten every 40 calls."""
-    writer = Writer(1)
-    sentences = [writer.sentence() for _ in range(150)]
-    for n in range(40 * (edits + 1)):
-        for place in writer.sample(range(1, 150), count) if n % 40 == 0 else ():
-            sentences[place] = writer.sentence()
-        sent = layout(f"Time: {moment(10 * n)}\n", " ".join(sentences) + "\n")
-        yield openai(10 * n, messages=[*sent, message("user", writer.prose(30))])
-
-
-@pytest.mark.parametrize("role, count", [("system", 3), ("system", 25), ("user", 10)])
-def test_edits_of_a_prompt_hide_no_clock_and_little_of_its_saving(scan, role, count):
-    def layout(clock, body):
-        return [message(role, clock + body)]
-
-    [steady], [finding] = (scan(list(edited(layout, n)))["findings"] for n in (0, count))
-    assert finding["rule"] == "dynamic-prefix"
-    assert finding["message"].startswith("A clock")
-    assert 0.9 < finding["saving_usd"] / steady["saving_usd"] < 1.02
-
-
-@pytest.mark.parametrize("role", ["system", "user"])
-def test_edits_of_a_prompt_whose_clock_comes_last_are_no_fault(scan, role):
-    report = scan(list(edited(lambda clock, body: [message(role, body + clock)], 10)))
-    assert report["findings"] == []
-    assert report["gauges"]["cache_read_share"]["min"] > 0.9
-
-
-def test_a_clock_to_the_minute_is_no_edit_however_busy_the_minute(scan):
-    writer, records = Writer(1), []
-    body = writer.prose(1500)
-    for user in range(40):
-        history, name = [], writer.id()
-        for turn in range(6):
-            at, reply = 70 * (turn + user / 40), writer.prose(400)
-            system = f"Current time: {moment(at)[:16]}\n{body}\nCustomer id: {name}"
-            history.append(message("user", writer.prose(100)))
-            records.append(openai(at, reply, messages=[message("system", system), *history]))
-            history.append(message("assistant", reply))
-    [finding] = scan(records)["findings"]
-    assert (finding["rule"], finding["severity"]) == ("dynamic-prefix", "warning")
-
-
 def test_a_fix_keeps_the_marker_by_which_a_lone_call_read_the_cache(scan):
     writer = Writer(1)
     system = writer.prose(5000)

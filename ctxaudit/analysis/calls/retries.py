@@ -13,6 +13,7 @@ TIMEOUT = 10  # seconds, at the least
 MAX_ATTEMPTS = 12  # a request that comes more often is scheduled, or popular
 DISTINCT_TOKENS = 100  # two people may well ask the same shorter question
 NEARLY_ALL = 0.8
+MANY_GAPS = 20
 SAMPLE = 100
 _USERS = "user", "user_id", "metadata.user_id"
 
@@ -46,8 +47,10 @@ def are_accidents(found: Sequence[Burst], log: Log) -> bool:
     if not repeated or _are_reruns(repeated, log):
         return False
     gaps, usual = _gaps(repeated), usual_gap(repeated)
-    is_regular = sum(abs(gap - usual) <= max(AT_ONCE, usual / 4) for gap in gaps) > 0.7 * len(gaps)
-    timed_out = is_regular and usual >= TIMEOUT
+    is_regular = _are_mostly_near(gaps, [usual] * len(gaps))
+    # A timeout may be changed, and then each gap is still like the one before.
+    is_steady = len(gaps) >= MANY_GAPS and _are_mostly_near(gaps[1:], gaps[:-1])
+    timed_out = (is_regular or is_steady) and usual >= TIMEOUT
     doubled = is_regular and usual <= AT_ONCE and median(map(len, repeated)) == 2
     size, count = Counter(map(len, found)).most_common(1)[0]
     is_even = size > 1 and count >= NEARLY_ALL * len(found)
@@ -60,6 +63,11 @@ def are_accidents(found: Sequence[Burst], log: Log) -> bool:
     is_distinct = median(burst[0].messages.tokens for burst in repeated) >= DISTINCT_TOKENS
     is_stray = is_distinct and size == 1 and (usual > AT_ONCE or temperature == 0)
     return timed_out or doubled or is_stray
+
+
+def _are_mostly_near(gaps: Sequence[float], others: Sequence[float]) -> bool:
+    pairs = zip(gaps, others, strict=True)
+    return sum(abs(gap - to) <= max(AT_ONCE, to / 4) for gap, to in pairs) > 0.7 * len(gaps)
 
 
 def _is_comparable(call: Call) -> bool:

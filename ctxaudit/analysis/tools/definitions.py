@@ -11,6 +11,7 @@ from ctxaudit.trace import Block, Call, Chain, Kind, unvisited
 
 # A tool that goes with this share of the calls is not chosen for the request.
 ALWAYS = 0.9
+SETTLED = 100  # calls, at least, that a tool which was added later is judged by
 _TELLING_DESCRIPTION = 20  # characters
 _SERVER = re.compile(r"(?:mcp__)?(.+?)(?:__|[./:])|mcp[_-]([^_]+)_")
 
@@ -40,12 +41,16 @@ def is_loaded(block: Block) -> bool:
 
 
 def always_loaded(calls: Sequence[Call], tools: Chain) -> list[Chain]:
-    """Those of the tools that nearly every call loads, the largest first."""
+    """Those of the tools that nearly every call has loaded since they came, the largest first."""
     sends: Counter[str] = Counter()
     for listed, count in Counter(call.tools for call in calls).items():
         sends.update({block.name: count for block in listed if is_loaded(block)})
+    since: dict[str, int] = {}  # calls
+    for listed, left in {call.tools: n for n, call in enumerate(reversed(calls), 1)}.items():
+        for block in listed:
+            since[block.name] = max(since.get(block.name, 0), left, min(SETTLED, len(calls)))
     loaded = (link for link in tools.since(0) if is_loaded(link.block))
-    usual = (link for link in loaded if sends[link.block.name] >= ALWAYS * len(calls))
+    usual = (link for link in loaded if sends[link.block.name] >= ALWAYS * since[link.block.name])
     return sorted(usual, key=lambda link: -link.block.tokens)
 
 

@@ -1,6 +1,7 @@
 """Measures of retrieved text as a whole."""
 
 from functools import cached_property
+from itertools import takewhile
 
 from ctxaudit.analysis.history.examples import Examples
 from ctxaudit.analysis.hits import Hit, HitFacts, Hits, Place
@@ -73,6 +74,13 @@ class RetrievalMeasures(RetrievalGroup):
         # A prompt that does no retrieval must not earn a score for it.
         needed(hits or self._survey.holds.retrieved, "retrieved text")
         return self._hits(hits)
+
+    @cached_property
+    def empty_run(self) -> int:
+        """How many of the latest calls in a row are among those."""
+        empty = {hit.call.number for hit in self.empty}
+        latest = (call.number for call in reversed(self._with_prompts))
+        return len(list(takewhile(empty.__contains__, latest)))
 
     def dropped(self, share: float) -> Hits[DroppedFacts]:
         """Calls that send under that share of their logged passages, or not the best one."""

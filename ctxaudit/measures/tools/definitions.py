@@ -1,7 +1,7 @@
 """Tool definitions: how many are loaded, and which are ever called."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import compress
 from operator import attrgetter
 
@@ -27,7 +27,7 @@ class UnusedToolFacts(HitFacts):
 
 
 class ToolMeasures(MeasureGroup):
-    """The tools that go with nine calls in ten, or more."""
+    """The tools that go with nine calls in ten, or more, since they were added."""
 
     @cached_property
     def _fullest(self) -> Call:
@@ -91,7 +91,9 @@ class ToolMeasures(MeasureGroup):
         by_server = ranking((name, self._size(k)) for k in links if (name := server_of(k.block)))
         places = (Place(self._fullest, "tools", link) for link in links[:NAMED])
         size = self._size(*links)
-        sizes = ((call, size) for call in self._showing(Gap.TOOLS) if call.tools)
+        names = {link.block.name for link in links}
+        has_any = cache(lambda tools: any(block.name in names for block in tools))
+        sizes = ((call, size) for call in self._showing(Gap.TOOLS) if has_any(call.tools))
         pairs = [(a.name, b.name) for a, b in twins(self._loaded) if not {a.name, b.name} <= called]
         return self._alike(sizes, UnusedToolFacts(len(links), by_tool, by_server, pairs), *places)
 
