@@ -18,11 +18,11 @@ confidence: {high: holds != 'nothing', medium: true}
 message: >-
   In {{ found.calls | number }} of {{ calls.count | plural('call') }}, the place for retrieved text
   holds {{ holds }}.
-  {% if not usual and retrieval.empty_run >= min_run %}So it does in all of the latest
-  {{ retrieval.empty_run | number }}.{% endif %}
+  {% if not usual and retrieval.empty_run >= min_run %}So it does for each of the latest
+  {{ retrieval.empty_run | number }} questions.{% endif %}
 why: >-
   The call succeeds, and the model answers from memory or makes an answer up. A search that finds
-  nothing now and then is left alone, unless it has found nothing for the latest 50 calls. The place is known by English labels, such as `<context>` or
+  nothing now and then is left alone, unless it has found nothing for the latest 50 questions. The place is known by English labels, such as `<context>` or
   `Context:`.
 example: |
   <context>

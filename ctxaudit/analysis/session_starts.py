@@ -69,16 +69,21 @@ def start_facts(starts: Sequence[SessionStart], jump: int) -> StartFacts | None:
     starts = [start for start in starts if start.tokens]
     if not starts:
         return None
+    by_model = list(grouped(starts, lambda start: start.call.model).values())[::-1]
+    now = median_low([start.tokens for start in by_model[0][-RECENT:]])
+    jumps = (facts for own in by_model for facts in _jumps(own, now, jump))
+    return next(jumps, StartFacts(now, None, None, False))
+
+
+def _jumps(starts: Sequence[SessionStart], now: int, jump: int) -> Iterator[StartFacts]:
+    """Of one model, the latest first."""
     sizes = [start.tokens for start in starts]
-    now = median_low(sizes[-RECENT:])
     for at in reversed(range(FEWEST, len(starts) - FEWEST + 1)):
         before = median_low(sizes[max(0, at - RECENT) : at])
         after = min(now, sizes[at], median_low(sizes[at : at + RECENT]))
-        is_one_model = starts[at - 1].call.model == starts[at].call.model
-        if is_one_model and sizes[at - 1] < before + jump <= after:
+        if sizes[at - 1] < before + jump <= after:
             day = str(datetime.fromtimestamp(starts[at].call.time or 0, UTC).date())
-            return StartFacts(now, before, day, _version(starts[at - 1]) != _version(starts[at]))
-    return StartFacts(now, None, None, False)
+            yield StartFacts(now, before, day, _version(starts[at - 1]) != _version(starts[at]))
 
 
 def _version(start: SessionStart) -> list[str]:

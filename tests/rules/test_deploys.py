@@ -72,6 +72,27 @@ def test_nor_do_frequent_edits_or_rollouts(scan, changes):
     assert report["totals"]["saving_usd"] > 0.88 * steady["totals"]["saving_usd"]
 
 
+def test_slow_fillings_that_take_turns_are_no_edits(scan):
+    writer, records = Writer(1), []
+    fixed, values = [writer.prose(size) for size in (30, 30, 2500)], ["", "", ""]
+    for n in range(240):
+        for slot in (slot for slot in range(3) if not n or n % 30 == 10 * slot):
+            values[slot] = f"The value of this setting is {writer.id()}."
+        system = "\n".join(line for pair in zip(values, fixed, strict=True) for line in pair)
+        sent = [message("user", writer.prose(20))]
+        records.append(claude(20 * n, system=[text(system, True)], messages=sent))
+    assert [finding["rule"] for finding in raised(scan(records))] == ["dynamic-prefix"]
+
+
+@pytest.mark.parametrize("old, new, count", [(16_000, 70_000, 1), (60_000, 16_000, 0)])
+def test_a_start_is_judged_by_the_latest_model(scan, old, new, count):
+    writer, lines = Writer(1), []
+    for day in range(10):
+        head, model = (old, "claude-sonnet-4-5") if day < 8 else (new, "claude-sonnet-4-6")
+        lines += agents.claude_code(writer, start=day * agents.DAY, head=head, model=model)
+    assert len(raised(scan(lines, "--select", "large-session-start"))) == count
+
+
 def test_a_start_that_jumped_is_cut_only_where_it_is_large(scan):
     def sessions(head):
         writer = Writer(1)
@@ -112,6 +133,7 @@ def test_tools_that_were_added_are_judged_once_they_have_had_time(scan, since, c
         records.append(claude(20 * n, [use], "tool_use", **sent) | {"prompt_id": "a"})
     found = scan(records, "--select", "unconditional-tools")["findings"]
     assert [finding["calls"] for finding in found] == calls
+    assert all("never called in 120 replies" in finding["message"] for finding in found)
 
 
 @pytest.mark.parametrize("empty, count", [(range(140, 200), 1), (range(0, 180, 3), 0)])
@@ -123,7 +145,7 @@ def test_a_search_that_broke_and_stayed_broken_is_no_chance(scan, empty, count):
         sent = [message("system", "Answer from the context."), message("user", asked)]
         records.append(openai(20 * n, messages=sent))
     found = raised(scan(records, "--select", "empty-context"))
-    assert ["all of the latest 60." in finding["message"] for finding in found] == [True] * count
+    assert ["the latest 60 questions" in finding["message"] for finding in found] == [True] * count
 
 
 @pytest.mark.parametrize("gaps, calls", [([30] * 12 + [60] * 12, [24]), ([30, 200, 90] * 8, [])])
@@ -136,3 +158,37 @@ def test_retries_follow_a_timeout_that_was_changed(scan, gaps, calls):
         records += (openai(25 * n + later, messages=sent) for later in times)
     found = scan(records, "--select", "repeated-calls")["findings"]
     assert [finding["calls"] for finding in found] == calls
+
+
+def test_samples_that_each_take_their_own_time_are_no_retries(scan):
+    writer, records = Writer(1), []
+    system = message("system", writer.prose(600))
+    for n in range(24):
+        sent, wait = [system, message("user", f"Where is parcel {n}?")], writer.randint(12, 70)
+        times = (900 * n + wait * sample for sample in range(writer.randint(5, 10)))
+        records += (openai(at, messages=sent, temperature=0.8) for at in times)
+    assert not scan(records, "--select", "repeated-calls")["findings"]
+
+
+def test_a_server_that_had_cached_each_document_has_no_ceiling(scan):
+    writer, records = Writer(1), []
+    documents = [writer.prose(size) for size in (3000, 6000, 12_000)]
+    for n in range(24):
+        new = writer.randint(1000, 1500)
+        asked = message("user", f"{documents[n % 3]}\n{writer.prose(new)}")
+        record = openai(60 * n, model="llama3.1:8b", messages=[asked]) | {"prompt_id": "a"}
+        record["response"]["usage"] = {"prompt_tokens": new + (3000 * 2**n if n < 3 else 0)}
+        records.append(record)
+    assert not scan(records, "--select", "silent-truncation")["findings"]
+
+
+def test_one_empty_search_in_a_long_conversation_is_no_run(scan):
+    writer, records = Writer(1), []
+    for n in range(12):
+        found = "" if n == 11 else writer.prose(120)
+        sent = [message("system", f"Answer from the context.\n<context>\n{found}\n</context>")]
+        for turn in range(55 if n == 11 else 6):
+            sent.append(message("user", f"Where is parcel {n}-{turn}?"))
+            records.append(openai(200 * n + 20 * turn, "There.", messages=list(sent)))
+            sent.append(message("assistant", "There."))
+    assert not raised(scan(records, "--select", "empty-context"))

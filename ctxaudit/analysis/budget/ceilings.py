@@ -17,6 +17,7 @@ LEANEST_USUAL, LEANEST = 0.7, 0.55
 NEAR = 0.25  # a server that drops whole messages stops anywhere this close to its ceiling
 GROWTH = 1.25
 MANY = 10  # calls
+LEVEL = 0.02
 
 
 class Truncation(NamedTuple):
@@ -54,7 +55,7 @@ def _ceilings(short: Sequence[Call], whole: Sequence[Call], ratio: float) -> Ite
     """The calls at each. A server's window may change, but then it takes many calls to show."""
     taken: set[int] = set()
     while cut := _at_ceiling([call for call in short if call.number not in taken]):
-        if len(cut) >= MANY and _outgrows(cut):
+        if len(cut) >= MANY and _is_level(cut) and _outgrows(cut):
             meanwhile = [call for call in whole if cut[0].number < call.number < cut[-1].number]
             if _is_ceiling(cut, meanwhile, ratio):
                 yield cut
@@ -86,6 +87,12 @@ def _at_ceiling(short: Sequence[Call]) -> list[Call]:
     usual = median_low(map(_billed, short)) if short else 0
     near = [call for call in short if abs(_billed(call) - usual) <= NEAR * usual]
     return near if usual >= MIN_CEILING else []
+
+
+def _is_level(cut: Sequence[Call]) -> bool:
+    """Unlike the sizes of new text, where a server bills only what it had not cached."""
+    usual = median_low(map(_billed, cut))
+    return 2 * sum(abs(_billed(call) - usual) <= LEVEL * usual for call in cut) > len(cut)
 
 
 def _outgrows(cut: Sequence[Call]) -> bool:

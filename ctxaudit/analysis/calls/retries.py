@@ -13,7 +13,7 @@ TIMEOUT = 10  # seconds, at the least
 MAX_ATTEMPTS = 12  # a request that comes more often is scheduled, or popular
 DISTINCT_TOKENS = 100  # two people may well ask the same shorter question
 NEARLY_ALL = 0.8
-MANY_GAPS = 20
+MANY_BURSTS = 20
 SAMPLE = 100
 _USERS = "user", "user_id", "metadata.user_id"
 
@@ -48,8 +48,9 @@ def are_accidents(found: Sequence[Burst], log: Log) -> bool:
         return False
     gaps, usual = _gaps(repeated), usual_gap(repeated)
     is_regular = _are_mostly_near(gaps, [usual] * len(gaps))
-    # A timeout may be changed, and then each gap is still like the one before.
-    is_steady = len(gaps) >= MANY_GAPS and _are_mostly_near(gaps[1:], gaps[:-1])
+    # A timeout may be changed, and then each request still waits as long as the one before.
+    waits = [_gap(*burst[:2]) for burst in repeated]
+    is_steady = len(waits) >= MANY_BURSTS and _are_mostly_near(waits[1:], waits[:-1])
     timed_out = (is_regular or is_steady) and usual >= TIMEOUT
     doubled = is_regular and usual <= AT_ONCE and median(map(len, repeated)) == 2
     size, count = Counter(map(len, found)).most_common(1)[0]

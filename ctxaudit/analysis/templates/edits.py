@@ -10,6 +10,7 @@ CALLS_PER_CHANGE = 25  # of one place, at least: a rollout goes back and forth
 FEWEST_PLACES = 3
 # So does a place that changes with this share of the edits, as a clock to the minute would.
 SLOT_SHARE = 0.8
+REPLACEMENTS = 3  # and one that is this often given other text altogether
 
 Wording = tuple[int, ...]  # the pieces at one place
 History = list[tuple[int, Wording]]  # of one place: each wording, with the call that brings it
@@ -21,9 +22,10 @@ def edited_pieces(
     """Given the version that each call sent, in order. A place is what follows one of `anchors`."""
     histories = _histories(sent, cache(lambda version: _places(pieces_of(version), anchors)))
     rare = (each for each in histories if CALLS_PER_CHANGE * (len(each) - 1) <= len(sent))
-    places = [(each, edits) for each in rare if (edits := _edits(each, len(sent)))]
-    slots = max(2, SLOT_SHARE * len({call for _, edits in places for call in edits}))
-    edited = [history for history, edits in places if len(edits) < slots]
+    changed = (each for each in rare if each[0][1] != each[-1][1])  # and not only for a while
+    places = [(each, lasting) for each in changed if (lasting := _lasting(each, len(sent)))[1:]]
+    edits = len({call for _, lasting in places for call, _ in lasting[1:]})
+    edited = [history for history, lasting in places if not _is_slot(lasting, edits)]
     if len(edited) < FEWEST_PLACES:
         return set()
     # What outlasts a change of its place is no filling either.
@@ -51,9 +53,14 @@ def _histories(sent: Sequence[int], places: Callable[[int], dict[int, Wording]])
     return list(histories.values())
 
 
-def _edits(history: History, calls: int) -> list[int]:
-    """The first call to send each wording that lasts, but for the earliest."""
+def _lasting(history: History, calls: int) -> History:
+    """The wordings that last, each once, with the first call to send it."""
     firsts = {wording: call for call, wording in reversed(history)}
     spells = pairwise([*history, (calls, ())])
     lasting = {wording for (start, wording), (end, _) in spells if end - start >= LASTING}
-    return sorted(map(firsts.__getitem__, lasting))[1:]
+    return sorted((firsts[wording], wording) for wording in lasting)
+
+
+def _is_slot(lasting: History, edits: int) -> bool:
+    replaced = sum(set(old).isdisjoint(new) for (_, old), (_, new) in pairwise(lasting))
+    return replaced >= REPLACEMENTS or len(lasting) - 1 >= max(2, SLOT_SHARE * edits)

@@ -45,13 +45,26 @@ def always_loaded(calls: Sequence[Call], tools: Chain) -> list[Chain]:
     sends: Counter[str] = Counter()
     for listed, count in Counter(call.tools for call in calls).items():
         sends.update({block.name: count for block in listed if is_loaded(block)})
-    since: dict[str, int] = {}  # calls
-    for listed, left in {call.tools: n for n, call in enumerate(reversed(calls), 1)}.items():
-        for block in listed:
-            since[block.name] = max(since.get(block.name, 0), left, min(SETTLED, len(calls)))
+    fewest = min(SETTLED, len(calls))
+    needed = {name: ALWAYS * max(age, fewest) for name, age in _ages(calls).items()}
     loaded = (link for link in tools.since(0) if is_loaded(link.block))
-    usual = (link for link in loaded if sends[link.block.name] >= ALWAYS * since[link.block.name])
+    usual = (link for link in loaded if sends[link.block.name] >= needed[link.block.name])
     return sorted(usual, key=lambda link: -link.block.tokens)
+
+
+def since_added(calls: Sequence[Call], tools: Sequence[Chain]) -> Sequence[Call]:
+    """The calls since the newest of the tools came, if that was not near the start."""
+    ages = _ages(calls) if tools else {}
+    age = min((ages[link.block.name] for link in tools), default=len(calls))
+    return calls if age >= ALWAYS * len(calls) else calls[-age:]
+
+
+def _ages(calls: Sequence[Call]) -> dict[str, int]:
+    """By tool, how many calls were made from the first that has it on."""
+    ages: dict[str, int] = {}
+    for listed, age in {call.tools: n for n, call in enumerate(reversed(calls), 1)}.items():
+        ages |= {block.name: max(age, ages.get(block.name, 0)) for block in listed}
+    return ages
 
 
 def twins(tools: Sequence[Chain]) -> list[tuple[Block, Block]]:

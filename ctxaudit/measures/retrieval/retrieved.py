@@ -77,10 +77,12 @@ class RetrievalMeasures(RetrievalGroup):
 
     @cached_property
     def empty_run(self) -> int:
-        """How many of the latest calls in a row are among those."""
-        empty = {hit.call.number for hit in self.empty}
-        latest = (call.number for call in reversed(self._with_prompts))
-        return len(list(takewhile(empty.__contains__, latest)))
+        """For how many different questions in a row that is so, up to the latest."""
+        sections = {hit.call.number: hit.places[0].section for hit in self.empty}
+        run = takewhile(lambda call: call.number in sections, reversed(self._with_prompts))
+        # A system prompt may be filled once, for a whole conversation.
+        asked = (c for c in run if c.previous is None or sections[c.number] == "messages")
+        return len({call.messages.digest for call in asked})
 
     def dropped(self, share: float) -> Hits[DroppedFacts]:
         """Calls that send under that share of their logged passages, or not the best one."""

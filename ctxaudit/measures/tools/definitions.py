@@ -11,6 +11,7 @@ from ctxaudit.analysis.tools.definitions import (
     always_loaded,
     can_defer,
     server_of,
+    since_added,
     tools_called,
     twins,
 )
@@ -72,8 +73,9 @@ class ToolMeasures(MeasureGroup):
 
     @cached_property
     def replies(self) -> int:
-        """How many replies show which tools are called."""
-        return sum(bool(call.reply and call.reply.blocks) for call in self._showing(Gap.TOOLS))
+        """How many replies show which tools are called, since the last of them was added."""
+        calls = since_added(self._showing(Gap.TOOLS), self._loaded)
+        return sum(bool(call.reply and call.reply.blocks) for call in calls)
 
     @cached_property
     def can_defer(self) -> bool:
