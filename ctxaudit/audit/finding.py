@@ -78,7 +78,7 @@ class Diagnosis:
     tokens: int = 0  # at stake in the worst call
     remedy: Remedy | None = None
     saving: int | None = None  # picodollars, over the log; None with no remedy or no price
-    is_unpriced: bool = False  # most of the calls that its remedy changes are
+    is_unpriced: bool = False  # most of the calls that its remedy changes have no price
     projected: int | None = None  # picodollars, over the report's projection
     is_rendered: bool = False  # its calls were made from files
     costly: bool = False  # an error only for what it costs

@@ -22,7 +22,7 @@ from ctxaudit.division.prompt_ids import KnownPrompts
 from ctxaudit.results.summary import ScanSummary
 from ctxaudit.trace import Calibration, grouped
 
-ABOUT_AS_LARGE = 0.9
+ABOUT_AS_LARGE = 0.9  # of the most tokens at stake in a call
 
 
 def for_partitions(settings: Settings, count: int) -> Settings:

@@ -17,7 +17,7 @@ LEANEST_USUAL, LEANEST = 0.7, 0.55
 NEAR = 0.25  # a server that drops whole messages stops anywhere this close to its ceiling
 GROWTH = 1.25
 MANY = 10  # calls
-LEVEL = 0.02
+LEVEL = 0.02  # a server that cuts by tokens stops this close to its ceiling
 
 
 class Truncation(NamedTuple):

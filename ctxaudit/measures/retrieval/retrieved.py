@@ -77,7 +77,7 @@ class RetrievalMeasures(RetrievalGroup):
 
     @cached_property
     def empty_run(self) -> int:
-        """For how many different questions in a row that is so, up to the latest."""
+        """How many different questions in a row, up to the latest, had no retrieved text there."""
         sections = {hit.call.number: hit.places[0].section for hit in self.empty}
         run = takewhile(lambda call: call.number in sections, reversed(self._with_prompts))
         # A system prompt may be filled once, for a whole conversation.

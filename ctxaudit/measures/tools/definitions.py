@@ -73,7 +73,7 @@ class ToolMeasures(MeasureGroup):
 
     @cached_property
     def replies(self) -> int:
-        """How many replies show which tools are called, since the last of them was added."""
+        """How many replies show which tools are called, since the newest tool was added."""
         calls = since_added(self._showing(Gap.TOOLS), self._loaded)
         return sum(bool(call.reply and call.reply.blocks) for call in calls)
 
