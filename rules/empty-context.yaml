@@ -22,8 +22,8 @@ message: >-
   {{ retrieval.empty_run | number }} questions.{% endif %}
 why: >-
   The call succeeds, and the model answers from memory or makes an answer up. A search that finds
-  nothing now and then is left alone, unless it has found nothing for the latest 50 questions. The place is known by English labels, such as `<context>` or
-  `Context:`.
+  nothing now and then is left alone, unless it has found nothing for the latest 50 questions. The
+  place is known by English labels, such as `<context>` or `Context:`.
 example: |
   <context>
 

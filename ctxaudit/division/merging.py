@@ -1,7 +1,7 @@
 """The partitions' audits to one. Money sets a finding's severity only here, once all is added."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from statistics import fmean
@@ -159,21 +159,19 @@ def _merged(sightings: Sequence[_Sighting], calls: int) -> tuple[Diagnosis, Orde
     (worst, judged, order), found = ranked[0], [each.finding for each in ranked]
     savings = [each.saving for each in found if each.saving is not None]
     stakes = [each.at_stake for each in found if each.at_stake is not None]
-    affected = sum(each.calls for each in found)
-    unweighed = sum(each.calls for each in found if each.at_stake is None)
-    has_floor = worst.at_stake is not None and 2 * unweighed <= affected
+    has_floor = not (_is_unweighed(worst) or _for_most_calls(found, _is_unweighed))
     message = worst.message
     if judged < calls:
         message += f" (Figures of the worst partition: {judged:,} of the prompt's {calls:,} calls.)"
     finding = replace(
         worst,
-        calls=affected,
+        calls=sum(each.calls for each in found),
         message=message,
         risk=next(filter(None, (each.risk for each in found)), None),
         locations=tuple(place for each in found for place in each.locations)[:MAX_LOCATIONS],
         files=frozenset[str]().union(*(each.files for each in found)),
         saving=sum(savings) if savings else None,
-        is_unpriced=_is_unpriced(found),
+        is_unpriced=_for_most_calls(found, _is_unpriced),
         at_stake=sum(stakes) if has_floor else None,
         part=_joined([each.part for each in found]),
     )
@@ -198,9 +196,8 @@ def _worst_first(sightings: Sequence[_Sighting]) -> list[_Sighting]:
 
 def _as_priced(sightings: Sequence[_Sighting]) -> Sequence[_Sighting]:
     """A rule about money warns where it has no price. Where most calls have one, those decide."""
-    if _is_unpriced([each.finding for each in sightings]) or not any(
-        each.finding.at_stake is not None for each in sightings
-    ):
+    findings = [each.finding for each in sightings]
+    if _for_most_calls(findings, _is_unpriced) or all(map(_is_unweighed, findings)):
         return sightings
 
     def judged(found: Diagnosis) -> Diagnosis:
@@ -210,8 +207,16 @@ def _as_priced(sightings: Sequence[_Sighting]) -> Sequence[_Sighting]:
     return [each._replace(finding=judged(each.finding)) for each in sightings]
 
 
-def _is_unpriced(found: Sequence[Diagnosis]) -> bool:
-    return 2 * sum(each.calls for each in found if each.is_unpriced) > sum(f.calls for f in found)
+def _for_most_calls(found: Sequence[Diagnosis], holds: Callable[[Diagnosis], bool]) -> bool:
+    return 2 * sum(each.calls for each in filter(holds, found)) > sum(each.calls for each in found)
+
+
+def _is_unpriced(finding: Diagnosis) -> bool:
+    return finding.is_unpriced
+
+
+def _is_unweighed(finding: Diagnosis) -> bool:
+    return finding.at_stake is None
 
 
 def _of_raised_parts(sightings: Sequence[_Sighting]) -> Sequence[_Sighting]:

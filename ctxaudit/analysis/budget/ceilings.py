@@ -85,14 +85,16 @@ def _leaves_out_cache(call: Call, log: Log) -> bool:
 
 def _at_ceiling(short: Sequence[Call]) -> list[Call]:
     usual = median_low(map(_billed, short)) if short else 0
-    near = [call for call in short if abs(_billed(call) - usual) <= NEAR * usual]
-    return near if usual >= MIN_CEILING else []
+    return _near(short, usual, NEAR) if usual >= MIN_CEILING else []
 
 
 def _is_level(cut: Sequence[Call]) -> bool:
     """Unlike the sizes of new text, where a server bills only what it had not cached."""
-    usual = median_low(map(_billed, cut))
-    return 2 * sum(abs(_billed(call) - usual) <= LEVEL * usual for call in cut) > len(cut)
+    return 2 * len(_near(cut, median_low(map(_billed, cut)), LEVEL)) > len(cut)
+
+
+def _near(calls: Sequence[Call], size: int, share: float) -> list[Call]:
+    return [call for call in calls if abs(_billed(call) - size) <= share * size]
 
 
 def _outgrows(cut: Sequence[Call]) -> bool:
